@@ -1,0 +1,3 @@
+from sentiment_cli.main import main
+
+main(prog_name="sentiment")

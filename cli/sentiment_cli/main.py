@@ -1,0 +1,44 @@
+"""The `sentiment` command. A subcommand is imported only when it runs, to keep start-up short."""
+
+from importlib import import_module
+
+import click
+
+COMMANDS = {
+    "serve": "Run the service: HTTP, MCP and hooks.",
+    "up": "Run a local Kafka broker, a worker and the service together.",
+    "worker": "Run a Faust worker.",
+    "broker": "Run a local single-node Apache Kafka.",
+    "token": "Print the service's token.",
+    "analyze": "Read a conversation turn by turn, with the reasons.",
+    "mood": "Ask the running service for a session's reading.",
+    "replay": "Feed a conversation to the running service.",
+    "watch": "Watch sessions and strategy changes live.",
+    "scratchpad": "Write SCRATCHPAD.md for OpenClaw.",
+    "setup": "Connect OpenClaw, Claude Code or Cursor, or start at boot.",
+    "doctor": "Check the service and its clients, and name each fix.",
+    "feedback": "Say that a reading was right or wrong; export or erase verdicts.",
+    "evaluate": "Measure accuracy on labelled conversations.",
+    "calibrate": "Fit weights and thresholds to feedback or labels.",
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        command: click.Command = import_module(f"sentiment_cli.commands.{cmd_name}").command
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(COMMANDS.items()))
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="sentiment-archaeology")
+def main() -> None:
+    """Read the mood of a chat, and tell an assistant how to answer this turn."""

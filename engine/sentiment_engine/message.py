@@ -1,0 +1,82 @@
+"""A chat message, and the spellings of roles and times that people and programs use."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from functools import lru_cache
+from zoneinfo import ZoneInfo
+
+USER = "user"
+ASSISTANT = "assistant"
+MACHINE = "system"
+
+_ROLES = {
+    **dict.fromkeys((USER, "human"), USER),
+    **dict.fromkeys((ASSISTANT, "ai", "bot", "model"), ASSISTANT),
+    **dict.fromkeys((MACHINE, "developer", "tool", "toolresult", "function"), MACHINE),
+}
+# As milliseconds this is 1973, and as seconds the year 5138, so the two units cannot be confused.
+_FIRST_MILLISECOND = 100_000_000_000
+_LAST_MILLISECOND = 253_402_000_000_000
+
+
+@dataclass(slots=True)
+class Message:
+    """One turn. Only the `user` role is scored; the others give context."""
+
+    role: str
+    content: str
+    timestamp: int | None = None
+    """Unix milliseconds. Seconds and ISO 8601 are converted."""
+    id: str | None = None
+    timezone: str | None = None
+    """The person's IANA time zone, such as `Europe/Lisbon`."""
+
+    def __post_init__(self) -> None:
+        self.role = to_role(self.role)
+        if self.content is None:
+            self.content = ""
+        elif not isinstance(self.content, str):
+            raise ValueError(f"content must be text, not {type(self.content).__name__}")
+        if self.timestamp is not None:
+            self.timestamp = to_millis(self.timestamp)
+        if self.timezone is not None:
+            to_zone(self.timezone)
+
+
+def to_role(name: str) -> str:
+    """Return `user`, `assistant` or `system` for any common name of a role."""
+    role = _ROLES.get(name.strip().lower()) if isinstance(name, str) else None
+    if role is None:
+        raise ValueError(f"role must be one of: {', '.join(_ROLES)}")
+    return role
+
+
+def to_millis(time: float | str | datetime) -> int:
+    """Convert Unix seconds, Unix milliseconds or ISO 8601 (UTC unless it has an offset)."""
+    if isinstance(time, str):
+        time = _parse_time(time.strip())
+    if isinstance(time, datetime):
+        time = round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)
+    elif isinstance(time, bool) or not isinstance(time, int | float):
+        raise ValueError(f"timestamp must be a number or text, not {type(time).__name__}")
+    elif time < _FIRST_MILLISECOND:
+        time *= 1000
+    if not 0 <= time <= _LAST_MILLISECOND:
+        raise ValueError("timestamp is out of range: give Unix milliseconds, seconds or ISO 8601")
+    return round(time)
+
+
+def _parse_time(text: str) -> float | datetime:
+    try:
+        return datetime.fromisoformat(text) if "-" in text or "T" in text else float(text)
+    except ValueError:
+        raise ValueError("timestamp must be Unix milliseconds, seconds or ISO 8601") from None
+
+
+@lru_cache(maxsize=1024)
+def to_zone(name: str) -> ZoneInfo:
+    """Look up an IANA time zone."""
+    try:
+        return ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        raise ValueError("timezone must be an IANA name, such as Europe/Lisbon") from None

@@ -1,0 +1,1 @@
+"""The bridge: MCP and HTTP in front of a runtime."""
