@@ -8,6 +8,9 @@ from typing import Protocol
 from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Engine, Reading
+from sentiment_streams.errors import NotCountedYet as NotCountedYet
+from sentiment_streams.errors import Refused as Refused
+from sentiment_streams.errors import Unavailable as Unavailable
 from sentiment_streams.records import (
     Event,
     Feedback,
@@ -16,25 +19,6 @@ from sentiment_streams.records import (
     Pattern,
 )
 from sentiment_streams.settings import Settings
-
-
-class Unavailable(Exception):
-    """No true answer can be given right now. The message says why, and is fit to show."""
-
-
-class NotCountedYet(Unavailable):
-    """A message was sent, but not seen to count in time. A retry with its id is safe."""
-
-    def __init__(self, message_id: str) -> None:
-        super().__init__(
-            f"No worker answered in time. The message may still count; "
-            f"retry with id {message_id!r} and it will count once."
-        )
-        self.message_id = message_id
-
-
-class Refused(ValueError):
-    """The request is wrong or past a limit. The message says which, and is fit to show."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,47 @@
+"""The engine that the settings describe, with the user's own extractors loaded."""
+
+import dataclasses
+import pkgutil
+from collections.abc import Callable
+from typing import Any
+
+from sentiment_engine import Config, ConfigError, Engine
+from sentiment_streams.settings import Settings, SettingsError, read_text
+
+ErrorListener = Callable[[str, Exception], None]
+
+_EXTRACTOR_PARTS = ("name", "dimension", "weight", "observe", "signal")
+
+
+def build_engine(settings: Settings, on_error: ErrorListener | None = None) -> Engine:
+    """Raises `SettingsError` if the engine refuses its settings or an extractor does not load."""
+    try:
+        engine = Engine(engine_config(settings), on_error=on_error)
+        for path in settings.extractors:
+            engine.register_extractor(_load_extractor(path))
+    except ConfigError as error:
+        raise SettingsError(f"engine: {error}") from None
+    return engine
+
+
+def engine_config(settings: Settings) -> Config:
+    config = settings.engine
+    return dataclasses.replace(
+        config,
+        timezone=settings.timezone or config.timezone,
+        language_packs=(*config.language_packs, *map(read_text, settings.language_packs)),
+    )
+
+
+def _load_extractor(path: str) -> Any:
+    try:
+        found = pkgutil.resolve_name(path)
+        extractor = found() if isinstance(found, type) else found
+    except Exception as error:  # Importing runs the user's code, which may raise anything.
+        raise SettingsError(
+            f"extractors: cannot load {path!r} ({type(error).__name__}: {error}). "
+            "Give package.module:name, for a module that is installed or on PYTHONPATH."
+        ) from None
+    if missing := [part for part in _EXTRACTOR_PARTS if not hasattr(extractor, part)]:
+        raise SettingsError(f"extractors: {path!r} lacks {', '.join(missing)}.")
+    return extractor

@@ -1,0 +1,29 @@
+"""What can go wrong for a caller. Each message is fit to show, and never quotes a person."""
+
+
+class Refused(ValueError):
+    """The request is wrong or past a limit. `reason` is one of a few words, fit for a label."""
+
+    def __init__(self, message: str, reason: str = "invalid") -> None:
+        super().__init__(message)
+        self.reason = reason
+
+
+class TooLarge(Refused):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, "too_large")
+
+
+class Unavailable(Exception):
+    """No true answer can be given right now."""
+
+
+class NotCountedYet(Unavailable):
+    """A message was sent, but not seen to count in time. A retry with its id is safe."""
+
+    def __init__(self, message_id: str, cause: str = "No worker answered in time.") -> None:
+        super().__init__(
+            f"{cause} The message may still count; "
+            f"retry with id {message_id!r} and it will count once."
+        )
+        self.message_id = message_id

@@ -1,0 +1,111 @@
+"""The fields of a record, in every spelling that people and programs commonly give them."""
+
+from typing import Annotated, Any
+
+import orjson
+from pydantic import BeforeValidator, Field
+
+from sentiment_engine import to_millis, to_role, to_zone
+from sentiment_streams.errors import TooLarge
+from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_ID_LENGTH
+
+_TEXT_BLOCKS = ("text", "input_text", "output_text")
+_LONGEST_ESCAPE = len(r"\u0000")
+
+
+def text_of(content: object) -> str:
+    """The text of a message's content: a string, null, or blocks of which some are text."""
+    if isinstance(content, str):
+        return content
+    if content is None:
+        return ""
+    if not isinstance(content, list | dict):
+        raise ValueError("must be text, null or a list of content blocks")
+    blocks = content if isinstance(content, list) else [content]
+    return "\n".join(filter(None, map(_text_of_block, blocks)))
+
+
+def _text_of_block(block: object) -> str:
+    if isinstance(block, dict):
+        if block.get("type", "text") not in _TEXT_BLOCKS:
+            return ""
+        block = block.get("text")
+    if not isinstance(block, str):
+        raise ValueError("has a block that is neither a string nor {type, text}")
+    return block
+
+
+def _content(value: object) -> str:
+    text = text_of(value)
+    if not text.isascii():
+        # A producer that cuts a string in mid-emoji leaves half of a surrogate pair.
+        text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+    may_be_long = len(text) * _LONGEST_ESCAPE > MAX_CONTENT_BYTES
+    if may_be_long and len(orjson.dumps(text)) - len('""') > MAX_CONTENT_BYTES:
+        raise TooLarge(f"is over the limit of {MAX_CONTENT_BYTES:,} bytes")
+    return text
+
+
+def _id(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise ValueError("must be text or a whole number")
+    text = str(value)
+    if not text.strip():
+        raise ValueError("must not be empty")
+    if len(text) > MAX_ID_LENGTH:
+        raise ValueError(f"is over the limit of {MAX_ID_LENGTH} characters")
+    if not text.isascii() and text.encode(errors="replace").decode() != text:
+        raise ValueError("is not valid Unicode")
+    return text
+
+
+def _optional_id(value: object) -> str | None:
+    return None if value in (None, "") else _id(value)
+
+
+def _timestamp(value: Any) -> int | None:
+    return None if value in (None, "") else to_millis(value)
+
+
+def _timezone(value: object) -> str | None:
+    return None if value in (None, "") else to_zone(str(value).strip()).key
+
+
+def _word(value: object) -> object:
+    return value.strip().lower() or None if isinstance(value, str) else value
+
+
+AnyCase = BeforeValidator(_word)
+
+SessionId = Annotated[
+    str,
+    BeforeValidator(_id, json_schema_input_type=str | int),
+    Field(description="The conversation. Each has its own window."),
+]
+MessageId = Annotated[
+    str | None,
+    BeforeValidator(_optional_id, json_schema_input_type=str | int | None),
+    Field(description="Makes a retry safe: messages with the same id count once."),
+]
+Role = Annotated[
+    str,
+    BeforeValidator(to_role),
+    Field(description="user, assistant or system. Only the user's messages are scored."),
+]
+Content = Annotated[
+    str,
+    BeforeValidator(_content, json_schema_input_type=str | list[dict[str, Any] | str] | None),
+    Field(description="The message's text, or a list of content blocks."),
+]
+Timestamp = Annotated[
+    int | None,
+    BeforeValidator(_timestamp, json_schema_input_type=float | str | None),
+    Field(description="Unix milliseconds, seconds or ISO 8601. By default, the time of arrival."),
+]
+Timezone = Annotated[
+    str | None,
+    BeforeValidator(_timezone),
+    Field(description="The person's IANA time zone, such as Europe/Lisbon."),
+]

@@ -1,0 +1,22 @@
+"""Every limit on input. `docs/settings.md` explains each, and a test keeps the two in step."""
+
+MAX_CONTENT_BYTES = 500_000
+# Kafka refuses more than 1,048,588 bytes by default, and a forwarded record gains headers.
+MAX_RECORD_BYTES = 1_000_000
+MAX_REQUEST_BYTES = 4 * 1024 * 1024
+MAX_ID_LENGTH = 256
+MAX_NESTING = 32
+MAX_MESSAGES_PER_CALL = 10_000
+
+MAX_SESSIONS = 200_000
+REMEMBERED_IDS = 64
+
+MAX_SUBSCRIPTIONS = 50_000
+MAX_STREAMS = 2_048
+MAX_EVENT_BACKLOG = 10_000
+MAX_MEMORY_PAGES = 200
+
+MAX_PATTERN_EXTRACTORS = 32
+MAX_PATTERNS_PER_EXTRACTOR = 32
+MAX_PATTERN_LENGTH = 500
+MAX_NAME_LENGTH = 64
