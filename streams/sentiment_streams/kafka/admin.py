@@ -1,0 +1,172 @@
+"""The few administrative calls that we make, with plain results and errors that name a fix."""
+
+import asyncio
+import logging
+import ssl
+import time
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
+from contextlib import asynccontextmanager, contextmanager
+from typing import Any
+
+from aiokafka import errors
+from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
+from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+
+from sentiment_streams.kafka.connection import client_options
+from sentiment_streams.kafka.errors import KafkaSetupError, KafkaUnreachable
+from sentiment_streams.settings import Settings
+
+logger = logging.getLogger(__name__)
+
+CONNECT_SECONDS = 30
+"""How long start-up waits for a broker, which may be starting at the same time."""
+_SETTLE_SECONDS = 60
+_CLUSTER_DEFAULT = -1
+_SET_ON_THE_TOPIC = 1
+
+
+class Admin:
+    def __init__(self, client: AIOKafkaAdminClient, servers: str) -> None:
+        self._client = client
+        self.servers = servers
+
+    async def partition_counts(self) -> dict[str, int]:
+        return {name: len(partitions) for name, partitions in (await self._partitions()).items()}
+
+    async def create(self, topics: Mapping[str, tuple[int, dict[str, str]]]) -> dict[str, str]:
+        """Create topics from their partition counts and settings. Return why any were refused."""
+        if not topics:
+            return {}
+        response = await self._client.create_topics(
+            [
+                NewTopic(
+                    name, count, _CLUSTER_DEFAULT, replica_assignments={}, topic_configs=config
+                )
+                for name, (count, config) in topics.items()
+            ]
+        )
+        return {
+            name: _reason(code, message)
+            for name, code, message in response.topic_errors
+            if code not in (0, errors.TopicAlreadyExistsError.errno)
+        }
+
+    async def wait_for_leaders(self, names: Sequence[str]) -> None:
+        """Requests for a new topic fail until each of its partitions has a leader."""
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while True:
+            known = await self._partitions()
+            waiting = [
+                n for n in names if not known.get(n) or any(p["leader"] < 0 for p in known[n])
+            ]
+            if not waiting:
+                return
+            if time.monotonic() > deadline:
+                raise KafkaUnreachable(f"These topics have no leader: {', '.join(waiting)}.")
+            await asyncio.sleep(0.1)
+
+    async def config(self, topic: str) -> dict[str, str]:
+        return {key: value for key, value, *_ in await self._config_entries(topic)}
+
+    async def reconfigure(self, topic: str, changes: Mapping[str, str]) -> None:
+        # This request replaces all of a topic's own settings, so the others go back in with it.
+        entries = await self._config_entries(topic)
+        own = {key: value for key, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
+        resource = ConfigResource(ConfigResourceType.TOPIC, topic, {**own, **changes})
+        [response] = await self._client.alter_configs([resource])
+        [(code, message, *_)] = response.resources
+        if code:
+            raise KafkaSetupError(f"Cannot change {topic}: {_reason(code, message)}")
+
+    async def grow(self, topic: str, partitions: int) -> None:
+        await self._client.create_partitions({topic: NewPartitions(partitions)})
+
+    async def _partitions(self) -> dict[str, list[dict[str, int]]]:
+        # Asking by name would create the topic, with default retention, on most clusters.
+        return {t["topic"]: t["partitions"] for t in await self._client.describe_topics()}
+
+    async def _config_entries(self, topic: str) -> Any:
+        deadline = time.monotonic() + _SETTLE_SECONDS
+        while True:
+            resource = ConfigResource(ConfigResourceType.TOPIC, topic)
+            [response] = await self._client.describe_configs([resource])
+            [(code, message, _, _, entries)] = response.resources
+            if not code:
+                return entries
+            # In a cluster, the broker that answers may not have heard of a new topic yet.
+            if not errors.for_code(code).retriable or time.monotonic() > deadline:
+                raise KafkaSetupError(
+                    f"Cannot check how long {topic} keeps records: {_reason(code, message)} "
+                    "This user needs the DescribeConfigs right on the topics."
+                )
+            await asyncio.sleep(0.1)
+
+
+@asynccontextmanager
+async def open_admin(settings: Settings) -> AsyncIterator[Admin]:
+    client = await _connect(settings)
+    try:
+        yield Admin(client, str(settings.kafka))
+    except errors.KafkaError as error:
+        kind = KafkaUnreachable if error.retriable else KafkaSetupError
+        raise kind(f"Kafka at {settings.kafka} failed a request: {error}") from None
+    except TimeoutError:
+        raise KafkaUnreachable(f"Kafka at {settings.kafka} stopped answering.") from None
+    finally:
+        await client.close()
+
+
+async def _connect(settings: Settings) -> AIOKafkaAdminClient:
+    deadline = time.monotonic() + CONNECT_SECONDS
+    announced = False
+    while True:
+        client = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=20_000)
+        with _connection_failures() as failures:
+            try:
+                await client.start()
+            except errors.KafkaError as error:
+                await client.close()
+                cause = failures[-1] if failures else error
+            except ValueError:
+                raise KafkaSetupError("kafka must be HOST:PORT, or several with commas.") from None
+            else:
+                return client
+        problem = f"Cannot connect to Kafka at {settings.kafka}: {str(cause) or 'timed out'}"
+        if _is_refusal(cause):
+            raise KafkaSetupError(f"{problem}\nCheck the kafka_* settings.")
+        if time.monotonic() > deadline:
+            raise KafkaUnreachable(
+                f"{problem}\nCheck that it is running and that the kafka_* settings match its "
+                "listener. A local `sentiment broker` needs the same token as this command."
+            )
+        if not announced:
+            logger.warning("%s. Trying for %d s.", problem, CONNECT_SECONDS)
+            announced = True
+        await asyncio.sleep(0.5)
+
+
+@contextmanager
+def _connection_failures() -> Iterator[list[Exception]]:
+    """aiokafka logs why it could not connect, and raises an error that does not say."""
+    failures: list[Exception] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        found = [arg for arg in record.args or () if isinstance(arg, Exception)]
+        failures.extend(found)
+        return not found
+
+    log = logging.getLogger("aiokafka")
+    log.addFilter(collect)
+    try:
+        yield failures
+    finally:
+        log.removeFilter(collect)
+
+
+def _is_refusal(cause: Exception) -> bool:
+    """A wrong password or certificate, which waiting will not cure."""
+    return isinstance(cause, errors.BrokerResponseError | ssl.SSLCertVerificationError)
+
+
+def _reason(code: int, message: str | None) -> str:
+    return (message or errors.for_code(code).__name__).rstrip(".") + "."

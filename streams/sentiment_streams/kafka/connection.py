@@ -1,0 +1,105 @@
+"""How every Kafka client of ours finds the brokers and proves who it is."""
+
+import logging
+import ssl
+from typing import Any
+
+from sentiment_streams.kafka import broker
+from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.settings import Settings
+from sentiment_streams.token import find_token
+
+__all__ = ["KafkaSetupError", "client_options", "faust_options"]
+
+_DEFAULT_PORT = "9092"
+# Remembered, so that a client made while the local broker restarts still logs in afterwards.
+_local_brokers: set[tuple[int, str]] = set()
+
+
+def client_options(settings: Settings) -> dict[str, Any]:
+    """Keyword arguments for aiokafka's producer, consumer and admin client."""
+    servers = [server.strip() for server in (settings.kafka or "").split(",")]
+    protocol = settings.kafka_security_protocol or _implied_protocol(settings)
+    if protocol is None:
+        return _local_login(settings, servers) or {"bootstrap_servers": servers}
+
+    options: dict[str, Any] = {"bootstrap_servers": servers, "security_protocol": protocol}
+    if protocol.endswith("SSL"):
+        options["ssl_context"] = _tls_context(settings)
+    if protocol.startswith("SASL"):
+        if not (settings.kafka_username and settings.kafka_password):
+            raise KafkaSetupError(f"{protocol} needs both kafka_username and kafka_password.")
+        options["sasl_mechanism"] = settings.kafka_sasl_mechanism
+        options["sasl_plain_username"] = settings.kafka_username
+        options["sasl_plain_password"] = settings.kafka_password.get_secret_value()
+    return options
+
+
+def faust_options(settings: Settings) -> dict[str, Any]:
+    """The same connection, as keyword arguments for `faust.App`."""
+    from faust.auth import Credentials, SASLCredentials, SSLCredentials
+
+    options = client_options(settings)
+    credentials: Credentials | None = None
+    if "sasl_mechanism" in options:
+        credentials = SASLCredentials(
+            username=options["sasl_plain_username"],
+            password=options["sasl_plain_password"],
+            mechanism=options["sasl_mechanism"],
+            ssl_context=options.get("ssl_context"),
+        )
+    elif "ssl_context" in options:
+        credentials = SSLCredentials(options["ssl_context"])
+    return {
+        "broker": [f"kafka://{server}" for server in options["bootstrap_servers"]],
+        "broker_credentials": credentials,
+    }
+
+
+def _implied_protocol(settings: Settings) -> str | None:
+    """A password crosses the network in the clear only if the operator asks for that by name."""
+    if settings.kafka_username or settings.kafka_password:
+        return "SASL_SSL"
+    return "SSL" if settings.kafka_ca_file or settings.kafka_cert_file else None
+
+
+def _tls_context(settings: Settings) -> ssl.SSLContext:
+    try:
+        context = ssl.create_default_context(cafile=settings.kafka_ca_file)
+        if settings.kafka_cert_file:
+            context.load_cert_chain(settings.kafka_cert_file, settings.kafka_key_file)
+    except OSError as error:
+        raise KafkaSetupError(
+            f"Cannot load kafka_ca_file, kafka_cert_file or kafka_key_file as PEM: {error}"
+        ) from None
+    return context
+
+
+def _local_login(settings: Settings, servers: list[str]) -> dict[str, Any] | None:
+    """Log in with the token, but only if every server is a local broker that already has it."""
+    token = find_token(settings)
+    addresses = []
+    for server in servers:
+        host, _, port = server.partition(":")
+        port = port or _DEFAULT_PORT
+        if not (token and host in (broker.HOST, "localhost") and port.isdecimal()):
+            return None
+        if (int(port), token) not in _local_brokers and not broker.serves(int(port), token):
+            return None
+        _local_brokers.add((int(port), token))
+        # Not `localhost`, which may mean ::1, where anyone can listen on the same port.
+        addresses.append(f"{broker.HOST}:{port}")
+
+    logging.getLogger("aiokafka.conn").addFilter(_is_not_cleartext_warning)
+    return {
+        "bootstrap_servers": addresses,
+        "security_protocol": "SASL_PLAINTEXT",
+        "sasl_mechanism": "PLAIN",
+        "sasl_plain_username": broker.USER,
+        "sasl_plain_password": token,
+    }
+
+
+def _is_not_cleartext_warning(record: logging.LogRecord) -> bool:
+    """aiokafka warns about SASL PLAIN on every connection, though ours never leaves loopback."""
+    return record.msg != "Sending username and password in the clear"
