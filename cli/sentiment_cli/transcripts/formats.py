@@ -1,0 +1,147 @@
+"""Turns each program's entries into our own records, leaving out what no person or reply said."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from sentiment_engine import is_machine_written, to_role
+from sentiment_engine.message import ASSISTANT, MACHINE, USER
+from sentiment_streams.errors import Refused
+from sentiment_streams.fields import text_of
+from sentiment_streams.records import DEFAULT_SESSION
+
+Entry = dict[str, Any]
+
+SENDER = "\0sender"
+"""In a record, who wrote it when that was not the owner. No file's own field has this name."""
+
+_SLASH_COMMAND = re.compile(r"\s*/[A-Za-z][\w-]*(?:[\s:@]|$)")
+_CLAUDE_CODE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
+
+
+def to_fields(entry: Entry) -> Entry | None:
+    """Return the message or reset that an entry stands for, if any."""
+    if "role" in entry:
+        from_openclaw = "__openclaw" in entry or "provenance" in entry or "provider" in entry
+        if from_openclaw or entry.get("model") == "gateway-injected":
+            return _openclaw(entry, entry)
+        return _chat_message(entry)
+    kind = str(entry.get("type", "")).strip().lower()
+    if kind in ("reset", "session.reset"):
+        return {"type": "reset", "session_id": entry.get("session_id") or DEFAULT_SESSION}
+    if entry.get("traceSchema") == "openclaw-trajectory":
+        message = _part(_part(entry, "data"), "message")
+        in_transcript = entry.get("source") == "transcript"
+        return _openclaw(message, {"timestamp": entry.get("ts")}) if in_transcript else None
+    if message := _part(entry, "message"):
+        if kind == "message":
+            return _openclaw(message, entry)
+        if kind in (USER, ASSISTANT):
+            return _claude_code(message, entry)
+    if kind in ("", "message", USER, "human"):
+        raise Refused("role: is missing")
+    return None
+
+
+def _chat_message(entry: Entry) -> Entry | None:
+    """Our own messages, and those of the OpenAI and Anthropic APIs."""
+    role = entry["role"]
+    if role != USER:
+        role = ASSISTANT if role == ASSISTANT else to_role(role)
+    if role == MACHINE:
+        # Nothing reads a tool's output, so it may be of any size and shape.
+        return {**entry, "content": ""}
+    if role == ASSISTANT and "content" not in entry and "tool_calls" in entry:
+        return None
+    if isinstance(blocks := entry.get("content"), list) and blocks:
+        text = _spoken(blocks)
+        return {**entry, "content": text} if text else None
+    return entry
+
+
+def _openclaw(message: Entry, event: Entry) -> Entry | None:
+    provenance = _part(message, "provenance").get("kind", "external_user")
+    role = message.get("role")
+    if role not in (USER, ASSISTANT) or provenance != "external_user":
+        return None
+    if message.get("model") == "gateway-injected":
+        return None
+    fields = _said(role, message.get("content"), message.get("timestamp") or event.get("timestamp"))
+    if fields is None or role == ASSISTANT:
+        return fields
+    if _SLASH_COMMAND.match(fields["content"]):
+        return None
+    details = _part(message, "__openclaw")
+    if not details.get("senderIsOwner") and details.get("senderId") is not None:
+        fields[SENDER] = str(details["senderId"])
+    return fields
+
+
+def _claude_code(message: Entry, line: Entry) -> Entry | None:
+    role, content = message.get("role", line["type"]), message.get("content")
+    if any(line.get(flag) for flag in _CLAUDE_CODE_FLAGS):
+        return None
+    if role == USER:
+        by_machine = _part(line, "origin").get("kind", "human") != "human"
+        if by_machine or line.get("promptSource") == "system" or _has_tool_result(content):
+            return None
+    return _said(role, content, line.get("timestamp"))
+
+
+def chatgpt_branch(conversation: Entry) -> Iterator[tuple[str, Entry]]:
+    """Yield the node ids and visible messages of the branch that was on the screen last."""
+    nodes = _part(conversation, "mapping")
+    node_id = conversation.get("current_node")
+    if node_id is None and nodes:
+        raise Refused("current_node: is missing, so the current branch is unknown")
+    branch: dict[str, Entry] = {}
+    while node_id is not None:
+        if not isinstance(node_id, str) or node_id in branch:
+            raise Refused("mapping: the nodes' parents do not form a tree")
+        node = _part(nodes, node_id)
+        branch[node_id] = _part(node, "message")
+        node_id = node.get("parent")
+    for node_id, message in reversed(branch.items()):
+        if fields := _chatgpt(message):
+            yield node_id, fields
+
+
+def _chatgpt(message: Entry) -> Entry | None:
+    role, content = _part(message, "author").get("role"), _part(message, "content")
+    parts = content.get("parts")
+    if (
+        role not in (USER, ASSISTANT)
+        or content.get("content_type") not in ("text", "multimodal_text")
+        or message.get("recipient") not in ("all", None)
+        or _part(message, "metadata").get("is_visually_hidden_from_conversation")
+        or not isinstance(parts, list)
+    ):
+        return None
+    strings = [part for part in parts if isinstance(part, str)]
+    return _said(role, strings, message.get("create_time"))
+
+
+def _said(role: object, content: object, timestamp: object) -> Entry | None:
+    text = _spoken(content if isinstance(content, list) else [content or ""])
+    return {"role": role, "content": text, "timestamp": timestamp} if text else None
+
+
+def _spoken(blocks: list[Any]) -> str:
+    """Join the text blocks, without those that a client put beside the person's own."""
+    try:
+        texts = [text_of([block]) for block in blocks]
+    except ValueError as error:
+        raise Refused(f"content: {error}") from None
+    return "\n".join(text for text in texts if text and not is_machine_written(text))
+
+
+def _has_tool_result(content: object) -> bool:
+    return isinstance(content, list) and any(
+        isinstance(block, dict) and block.get("type") == "tool_result" for block in content
+    )
+
+
+def _part(entry: Entry, name: str) -> Entry:
+    """A nested object, or an empty one: these formats change without notice."""
+    part = entry.get(name)
+    return part if isinstance(part, dict) else {}

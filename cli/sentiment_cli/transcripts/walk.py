@@ -1,0 +1,146 @@
+"""Finds the messages in a JSON stream, however they are wrapped."""
+
+import re
+from collections.abc import Generator, Iterable, Iterator
+from pathlib import PurePath
+
+from sentiment_cli.transcripts.errors import NotATranscript, TranscriptError
+from sentiment_cli.transcripts.formats import SENDER, Entry, chatgpt_branch, to_fields
+from sentiment_cli.transcripts.json_stream import LONG, JsonStream
+from sentiment_cli.transcripts.turns import Section, Thread, Turn
+from sentiment_engine.message import USER
+from sentiment_streams.errors import Refused
+from sentiment_streams.limits import MAX_NESTING
+from sentiment_streams.records import MessageRecord, check_nesting, to_record
+
+_LISTS = frozenset({"messages", "entries", "conversations"})
+# OpenClaw's `sessions_history` tool answers {"result": {"details": {"messages": [...]}}}.
+_WRAPPERS = frozenset({"result", "details"})
+_HOLDERS = _LISTS | _WRAPPERS
+_NAMES_A_FIELD = re.compile(r"\w+: ")
+
+
+class Walk:
+    """One pass over one file. A `place` is the path to a value, such as `messages[3]`."""
+
+    def __init__(self, stream: JsonStream) -> None:
+        self._stream = stream
+        self._stem = PurePath(stream.name.removesuffix(".gz")).stem
+        self._sections = 0
+        self._recognised = False
+        self._doubt: tuple[str, int] | None = None
+
+    def __iter__(self) -> Iterator[Turn]:
+        loose = Section()
+        while self._stream.peek():
+            yield from self._value(loose, "", 0)
+        if not self._recognised:
+            raise NotATranscript(self._stream.name, *self._doubt or ())
+
+    def _value(self, section: Section, place: str, depth: int) -> Iterable[Turn]:
+        stream = self._stream
+        if stream.token == "[":
+            return self._list(Section(), place, depth)
+        entry = stream.short_value() if stream.token == "{" else stream.value()
+        if isinstance(entry, dict) and "role" not in entry and not _HOLDERS.isdisjoint(entry):
+            stream.back_up()
+        elif entry is not LONG:
+            return self._entry(entry, section, place)
+        return self._object(section, place, depth)
+
+    def _list(self, section: Section, place: str, depth: int) -> Iterator[Turn]:
+        self._check(depth)
+        index = None
+        for index in self._stream.elements():
+            yield from self._value(section, f"{place}[{index}]", depth + 1)
+        if index is None:
+            self._recognise()
+
+    def _object(self, outer: Section, place: str, depth: int) -> Iterator[Turn]:
+        section, line = Section(), self._stream.line
+        if not (yield from self._fields(section, place, depth)):
+            yield from self._entry(section.fields, outer, place, line)
+
+    def _fields(self, section: Section, place: str, depth: int) -> Generator[Turn, None, bool]:
+        """Take an object field by field, and return whether one was a list of messages."""
+        self._check(depth)
+        stream, found = self._stream, False
+        for key in stream.fields():
+            may_hold = "role" not in section.fields
+            if may_hold and key in _LISTS and stream.token == "[":
+                yield from self._list(section, _join(place, key), depth + 1)
+                found = True
+            elif may_hold and key in _WRAPPERS and stream.token == "{":
+                found |= yield from self._fields(Section(), _join(place, key), depth + 1)
+            else:
+                section.fields[key] = stream.value()
+        return found
+
+    def _entry(self, entry: object, section: Section, place: str, line: int = 0) -> list[Turn]:
+        try:
+            if not isinstance(entry, dict):
+                raise Refused("a message must be a JSON object")
+            if "role" in entry:
+                self._recognise()
+            elif "mapping" in entry and ("current_node" in entry or "title" in entry):
+                self._recognise()
+                return self._chatgpt(entry)
+            if (fields := to_fields(entry)) is None:
+                return []
+            self._recognise()
+            return self._turns(fields, section)
+        except ValueError as error:
+            problem = _at(place, error), line or self._stream.line
+            if self._recognised:
+                raise TranscriptError(self._stream.name, *problem) from None
+            # Whether this is a broken message or another kind of file shows only later.
+            self._doubt = self._doubt or problem
+            return []
+
+    def _chatgpt(self, conversation: Entry) -> list[Turn]:
+        section = Section({key: value for key, value in conversation.items() if key != "mapping"})
+        turns = []
+        for node_id, message in chatgpt_branch(conversation):
+            try:
+                turns += self._turns(message, section)
+            except Refused as error:
+                raise Refused(_at(f"mapping.{node_id}", error)) from None
+        return turns
+
+    def _turns(self, fields: Entry, section: Section) -> list[Turn]:
+        check_nesting(fields)
+        record = to_record(fields)
+        if not section.name:
+            self._sections += 1
+            section.name = self._stem if self._sections == 1 else f"{self._stem}:{self._sections}"
+        threads = section.threads.setdefault(record.session_id, {})
+        if not isinstance(record, MessageRecord):
+            return [Turn(thread, None) for thread in threads.values()]
+        if record.role == USER:
+            section.last_sender = fields.get(SENDER)
+        sender = section.last_sender
+        thread = threads.get(sender) or threads.setdefault(sender, Thread(section, sender))
+        if fields.get("session_id") is not None:
+            thread.own_session_id = record.session_id
+        labels = fields.get("labels")
+        return [Turn(thread, record, labels if isinstance(labels, dict) else None)]
+
+    def _recognise(self) -> None:
+        if self._doubt:
+            raise TranscriptError(self._stream.name, *self._doubt)
+        self._recognised = True
+
+    def _check(self, depth: int) -> None:
+        if depth >= MAX_NESTING:
+            raise self._stream.too_deep()
+
+
+def _join(place: str, key: str) -> str:
+    return f"{place}.{key}" if place else key
+
+
+def _at(place: str, error: ValueError) -> str:
+    cause = str(error)
+    if _NAMES_A_FIELD.match(cause) or cause.startswith("mapping."):
+        return _join(place, cause)
+    return f"{place}: {cause}" if place else cause
