@@ -1,7 +1,30 @@
 """Reads a person's mood from their chat messages, with heuristics that can always say why."""
 
 from sentiment_engine.config import Config, ConfigError
+from sentiment_engine.custom import Extractor, Observed, Turn
+from sentiment_engine.engine import Engine
+from sentiment_engine.explanation import explain, reasons
 from sentiment_engine.message import Message, to_millis, to_role, to_zone
+from sentiment_engine.prose import is_machine_written
 from sentiment_engine.reading import (
-    DIMENSIONS, EMOTIONS, MOODS, STYLES, Dimension, Mood, Reading, Signal, State, Strategy, Style,
+    DIMENSIONS,
+    EMOTIONS,
+    MOODS,
+    STYLES,
+    Dimension,
+    Mood,
+    Reading,
+    Signal,
+    State,
+    Strategy,
+    Style,
 )
+from sentiment_engine.scorer import Scorer, Scores
+from sentiment_engine.window import Window
+
+__all__ = [
+    "DIMENSIONS", "EMOTIONS", "MOODS", "STYLES", "Config", "ConfigError", "Dimension", "Engine",
+    "Extractor", "Message", "Mood", "Observed", "Reading", "Scorer", "Scores", "Signal", "State",
+    "Strategy", "Style", "Turn", "Window", "explain", "is_machine_written", "reasons", "to_millis",
+    "to_role", "to_zone",
+]  # fmt: skip

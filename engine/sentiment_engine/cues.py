@@ -1,0 +1,21 @@
+"""The kinds of cue, as `data/cues.toml` declares them."""
+
+from sentiment_engine import tables
+
+Cues = dict[str, float]
+"""How strongly each kind of cue is present. One plain occurrence is about 1."""
+
+_TABLE = tables.load("cues")
+
+EXTRACTORS: tuple[str, ...] = tuple(_TABLE["kinds"])
+EXTRACTOR_OF: dict[str, str] = {
+    kind: extractor for extractor, kinds in _TABLE["kinds"].items() for kind in kinds
+}
+DESCRIPTIONS: dict[str, str] = {
+    kind: text for kinds in _TABLE["kinds"].values() for kind, text in kinds.items()
+}
+NEGATED: dict[str, str] = _TABLE["negated"]
+MINOR, FACTUAL, HABITUAL, HEATED, LASTING, WEARY = (
+    frozenset(_TABLE["traits"][trait].split())
+    for trait in ("minor", "factual", "habitual", "heated", "lasting", "weary")
+)

@@ -1,0 +1,146 @@
+"""The built-in extractors.
+
+Each has two halves. The first observes one message and adds its cues; for `keywords` and
+`correction` that is the language pack's work. The second, which all share, turns the cues that
+are alive in the window into a signal.
+"""
+
+import re
+from collections.abc import Sequence
+from datetime import datetime
+from math import log2
+
+from sentiment_engine.cues import EXTRACTOR_OF, EXTRACTORS, HABITUAL, HEATED, WEARY, Cues
+from sentiment_engine.language import Language
+from sentiment_engine.message import to_zone
+from sentiment_engine.reading import Signal
+from sentiment_engine.tokens import EMOJI, tokenize
+from sentiment_engine.trace import CUES, TIME, WORDS, Trace
+
+_SECOND, _MINUTE = 1000, 60_000
+_SHORT, _LONG = 4, 30
+"""Words in a short and in a long message."""
+_BURST_GAP = 20 * _SECOND
+_CAPITALS = re.compile(r"(?<![\w./-])[^\W\d_a-zà-ÿа-яёіїєґ]{2,}(?:['’][A-Z]{1,2})?(?![\w/=-]|\.\w)")
+_TWO_CAPITALS = re.compile(r"[A-ZА-Я]{2}")
+_STRETCHED = re.compile(r"([a-vx-zа-я])\1\1")
+_STARRED_FIX = re.compile(r"\*\w[^*]{0,30}$|\w{1,20}\*$")
+
+
+def terseness(cues: Cues, words: int, gap: int | None, earlier: Sequence[Trace]) -> None:
+    """Length, against this person's own: someone who is always brief is not being curt."""
+    if words >= _LONG:
+        cues["long_message"] = min(2.0, log2(words / _LONG * 2) / 2)
+    if words > 2 * _SHORT:
+        return
+    if words <= _SHORT:
+        cues["short_message"] = 1.0
+    if len(earlier) < 2:
+        return
+    before_last, last = earlier[-2][WORDS], earlier[-1][WORDS]
+    if words <= last <= before_last and words * 3 <= before_last:
+        cues["shrinking_messages"] = 1.0
+    if gap is not None and gap < _BURST_GAP and last <= 2 * _SHORT:
+        cues["short_burst"] = 1.0
+
+
+def timing(
+    cues: Cues, now: int, gap: int | None, timezone: str | None, earlier: Sequence[Trace]
+) -> None:
+    """Gaps and bursts, and the hour where the person is, which counts only beside weariness."""
+    if gap is not None:
+        if gap > 30 * _MINUTE:
+            cues["long_gap"] = 1.0
+        elif gap < _BURST_GAP and len(earlier) > 1 and now - earlier[-2][TIME] < 2 * _BURST_GAP:
+            cues["burst"] = 1.0
+    if WEARY.isdisjoint(cues):
+        return
+    if timezone:
+        hour = datetime.fromtimestamp(now / 1000, to_zone(timezone)).hour
+        if hour >= 23 or hour < 5:
+            cues["late_hour"] = 1.0
+    if earlier and now - earlier[0][TIME] > 120 * _MINUTE:
+        cues["long_sitting"] = 1.0
+
+
+def punctuation(cues: Cues, prose: str, words: int, language: Language) -> None:
+    """Exclamation, ellipses, capitals and emoji."""
+    if not prose.isascii():
+        if emoji := len(EMOJI.findall(prose)):
+            cues["emoji"] = min(1.5, 0.5 + 2 * emoji / (words + 1))
+        prose = prose.replace("！", "!").replace("？", "?").replace("…", "...").replace("。", ".")
+    if "!" in prose:
+        cues["exclamation"] = min(3.0, 1 + log2(prose.count("!")) / 2)
+        if "?!" in prose or "!?" in prose:
+            cues["incredulous_marks"] = 1.0
+        if "!!" in prose:
+            cues["repeated_exclamation"] = 1.0
+    if "??" in prose:
+        cues["incredulous_marks"] = 1.3 if "???" in prose else 1.0
+    if ".." in prose:
+        cues["ellipsis"] = 1.0
+    if _STRETCHED.search(prose):
+        cues["stretched_word"] = 1.0
+    if _TWO_CAPITALS.search(prose):
+        _capitals(cues, prose, words, language)
+
+
+def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
+    # Acronyms and constants are not words of the language, so they do not count.
+    capitals = tokenize(" ".join(filter(str.isupper, _CAPITALS.findall(prose)[:40])))
+    loud = sum(token != "ok" and language.knows(token) for token in capitals)
+    if loud >= 4 or (loud and len(capitals) * 2 > words and len(capitals) > 1):
+        cues["shouting"] = 1.3 if len(capitals) * 2 > words else 1.0
+    elif loud:
+        cues["capitals"] = 0.7 + 0.3 * loud
+
+
+def correction(cues: Cues, prose: str) -> None:
+    """The starred word with which people mend a typo."""
+    if "*" in prose and _STARRED_FIX.match(prose):
+        cues["edit"] = 1.0
+
+
+def cadence(cues: Cues, now: int, delay: int | None, earlier: Sequence[Trace]) -> None:
+    """Messages a minute, and how soon the person answers the assistant."""
+    if delay is not None:
+        if delay < 45 * _SECOND:
+            cues["quick_reply"] = 1.0
+        elif delay > 15 * _MINUTE:
+            cues["slow_reply"] = 1.0
+    if len(earlier) >= 3 and 3 * _SECOND < (span := now - earlier[-3][TIME]) < 6 * _MINUTE:
+        cues["brisk_pace"] = min(1.5, 2 * _MINUTE / span + 0.2)
+
+
+def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) -> None:
+    """Questions against commands, in this message and the few before it."""
+    if "?" not in tokens:
+        return
+    cues["question"] = 1.0 if tokens[-1] == "?" else 0.8
+    if tokens.count("?") > 1 and "incredulous_marks" not in cues:
+        cues["several_questions"] = 1.0
+    balance = sum(("question" in t[CUES]) - ("command" in t[CUES]) for t in earlier[-3:])
+    if balance > 0:
+        cues["mostly_questions"] = balance / 3
+
+
+def discount_habits(cues: Cues, earlier: Sequence[Trace]) -> None:
+    """Weaken what this person also does when calm, such as swearing or writing in capitals."""
+    for kind in HABITUAL.intersection(cues):
+        calm_uses = sum(kind in t[CUES] and HEATED.isdisjoint(t[CUES]) for t in earlier)
+        cues[kind] /= 1 + calm_uses * calm_uses / 2
+
+
+def signals(cues: Cues, confidence: float) -> list[Signal]:
+    """One signal for each built-in extractor, from the cues alive in the window."""
+    evidence: dict[str, list[str]] = {name: [] for name in EXTRACTORS}
+    totals = dict.fromkeys(EXTRACTORS, 0.0)
+    for kind, strength in cues.items():
+        if strength >= 0.2:
+            name = EXTRACTOR_OF[kind]
+            evidence[name].append(kind)
+            totals[name] += strength
+    return [
+        Signal(name, int(1000 * total / (total + 1.5)) / 1000, confidence, tuple(evidence[name]))
+        for name, total in totals.items()
+    ]

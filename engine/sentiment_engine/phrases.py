@@ -1,0 +1,186 @@
+"""Finds phrases in tokens, at a cost that does not grow with the number of phrases.
+
+A phrase is a row of parts, with spaces between:
+
+    word        itself               a|b|c+d     one of these; `+` joins words
+    stem*       any word so begun    [a|b]       optional
+    @slot       any phrase in a slot ..          up to three words of the same clause
+    ^ and $     the edge of a clause ~           an optional comma
+
+All phrases form one automaton. Its nodes are built when first reached, so start-up stays short.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from sentiment_engine.config import ConfigError
+from sentiment_engine.tokens import BREAKS, PAUSE, tokenize
+
+_ANY_WORD = "<word>"
+
+
+@dataclass(eq=False, slots=True)
+class _Part:
+    words: frozenset[str]
+    rows: tuple[tuple["_Part", ...], ...] = ()
+    """Choices of several words. An empty row makes the part optional."""
+
+
+_Thread = tuple[tuple[_Part, ...], str]
+"""The parts that a phrase still needs, and its kind."""
+
+_ONE = _Part(frozenset([_ANY_WORD]))
+_SPECIAL = {
+    "..": _Part(frozenset(), ((), (_ONE,), (_ONE, _ONE), (_ONE, _ONE, _ONE))),
+    "^": _Part(BREAKS),
+    "$": _Part(BREAKS),
+    "~": _Part(frozenset([PAUSE]), ((),)),
+}
+
+
+class _Node(dict[str, "_Node | None"]):
+    """Maps a known word to the next node, or to None where no phrase goes on."""
+
+    __slots__ = ("_nodes", "_steps", "kinds")
+
+    def __init__(self, threads: Iterable[_Thread], nodes: dict[frozenset[_Thread], "_Node"]):
+        self._nodes = nodes
+        self._steps: list[tuple[frozenset[str], _Thread]] = []
+        kinds = set()
+        waiting = list(threads)
+        while waiting:
+            parts, kind = waiting.pop()
+            if not parts:
+                kinds.add(kind)
+                continue
+            first, rest = parts[0], parts[1:]
+            if first.words:
+                self._steps.append((first.words, (rest, kind)))
+            for row in first.rows:
+                waiting.append((row + rest, kind))
+        self.kinds = tuple(sorted(kinds))
+
+    def __missing__(self, word: str) -> "_Node | None":
+        wild = word if word in BREAKS else _ANY_WORD
+        threads = [thread for words, thread in self._steps if word in words or wild in words]
+        self[word] = node = _node_for(threads, self._nodes) if threads else None
+        return node
+
+    def by_first_word(self) -> dict[str, list[_Thread]]:
+        threads = defaultdict(list)
+        for words, thread in self._steps:
+            for word in words:
+                threads[word].append(thread)
+        return threads
+
+
+def _node_for(threads: list[_Thread], nodes: dict[frozenset[_Thread], _Node]) -> _Node:
+    key = frozenset(threads)
+    if key not in nodes:
+        nodes[key] = _Node(key, nodes)
+    return nodes[key]
+
+
+class Phrases:
+    """A compiled set of phrases, each of some kind."""
+
+    def __init__(self, kinds: Mapping[str, Iterable[str]], slots: Mapping[str, Iterable[str]]):
+        parser = _Parser(slots)
+        threads = [(parser.row(text), kind) for kind, texts in kinds.items() for text in texts]
+        self.stems = frozenset(word[:-1] for word in parser.words if word.endswith("*"))
+        self.words = frozenset(parser.words | BREAKS)
+        if self.stems:
+            parser.widen_stems(self.stems)
+        self._nodes: dict[frozenset[_Thread], _Node] = {}
+        self._openings = _Node(threads, self._nodes).by_first_word()
+        self._first: dict[str, _Node] = {}
+
+    def find(self, words: list[str]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
+        """Yield start, end and kinds of the longest phrase at each place.
+
+        Each of `words` is in `self.words`, or is "" for an unknown word.
+        """
+        first, openings, count = self._first, self._openings, len(words)
+        for start, word in enumerate(words):
+            if word not in openings:
+                continue
+            node = first.get(word)
+            if node is None:
+                node = first[word] = _node_for(openings[word], self._nodes)
+            kinds = node.kinds
+            at = end = start + 1
+            while at < count and (node := node[words[at]]) is not None:
+                at += 1
+                if node.kinds:
+                    kinds, end = node.kinds, at
+            if kinds:
+                yield start, end, kinds
+
+
+class _Parser:
+    def __init__(self, slots: Mapping[str, Iterable[str]]) -> None:
+        self._slots = slots
+        self._parts = dict(_SPECIAL)
+        self._open_slots: set[str] = set()
+        self.words: set[str] = set()
+
+    def row(self, phrase: str) -> tuple[_Part, ...]:
+        parts = self._parts
+        return tuple([parts.get(text) or self._part(text) for text in phrase.split()])
+
+    def widen_stems(self, stems: frozenset[str]) -> None:
+        """Let a stem also stand for the longer words and stems that other phrases name."""
+        longer = defaultdict(set)
+        for word in self.words:
+            for length in range(1, len(word) + 1):
+                if word[:length] in stems:
+                    longer[word[:length] + "*"].add(word)
+        for part in self._parts.values():
+            if found := [longer[word] for word in part.words if word in longer]:
+                part.words = part.words.union(*found)
+
+    def _part(self, text: str) -> _Part:
+        if text[0] == "[" and text[-1] == "]":
+            part = self._any_of([(), self.row(text[1:-1])])
+        elif "|" in text:
+            part = self._any_of(self.row(choice.replace("+", " ")) for choice in text.split("|"))
+        elif "+" in text:
+            part = self._any_of([self.row(text.replace("+", " "))])
+        elif text[0] == "@":
+            part = self._slot(text[1:])
+        else:
+            part = self._literal(text)
+        self._parts[text] = part
+        return part
+
+    def _any_of(self, rows: Iterable[tuple[_Part, ...]]) -> _Part:
+        words: set[str] = set()
+        longer: list[tuple[_Part, ...]] = []
+        for row in rows:
+            if len(row) == 1:
+                words |= row[0].words
+                longer += row[0].rows
+            else:
+                longer.append(row)
+        return _Part(frozenset(words), tuple(longer))
+
+    def _slot(self, name: str) -> _Part:
+        if name not in self._slots:
+            raise ConfigError(f"there is no slot @{name}; choose from: {', '.join(self._slots)}")
+        if name in self._open_slots:
+            raise ConfigError(f"the slot @{name} contains itself")
+        self._open_slots.add(name)
+        return self._any_of(map(self.row, self._slots[name]))
+
+    def _literal(self, text: str) -> _Part:
+        if text.isascii() and text.isalpha():
+            words = [text.lower()]
+        elif "[" in text or "]" in text or not (words := tokenize(text)):
+            raise ConfigError(f"{text!r} is not a word; inside [ ], join words with +")
+        if len(words) > 1:
+            stem = "*" if text.endswith("*") else ""
+            return self._any_of([self.row(" ".join(words) + stem)])
+        word = words[0] + "*" if text.endswith("*") else words[0]
+        self.words.add(word)
+        return _Part(frozenset([word]))

@@ -1,0 +1,290 @@
+"""One conversation's decaying window."""
+
+from __future__ import annotations
+
+from math import ceil, log2
+from typing import TYPE_CHECKING, Any, Literal
+
+from sentiment_engine import extractors, prose
+from sentiment_engine.cues import EXTRACTOR_OF, HABITUAL, LASTING, Cues
+from sentiment_engine.custom import Turn
+from sentiment_engine.languages import DEFAULT
+from sentiment_engine.message import ASSISTANT, USER, Message
+from sentiment_engine.reading import MOODS, Mood, Reading, Signal, State, Style
+from sentiment_engine.scorer import Scores
+from sentiment_engine.strategies import NEUTRAL, Rule, emotion
+from sentiment_engine.tokens import tokenize
+from sentiment_engine.trace import CARRY, CUES, TIME, WORDS, Trace
+
+if TYPE_CHECKING:
+    from sentiment_engine.engine import Engine
+
+TurnKind = Literal["read", "unreadable", "paste", "machine", "assistant"]
+
+SNAPSHOT_VERSION = 1
+_FAINT = 0.05
+_UNSURE = 0.2
+_FASTEST_TYPING_MS = 1000
+"""Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
+
+
+class Window:
+    """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
+
+    __slots__ = (
+        "_confidence", "_engine", "_language", "_level", "_reply", "_rule", "_scored", "_traces",
+        "last_turn", "latest",
+    )  # fmt: skip
+
+    def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
+        self._engine = engine
+        self.last_turn: TurnKind = "read"
+        """How the last push was taken."""
+        self.reset()
+        if snapshot is not None:
+            self._restore(snapshot)
+
+    def __len__(self) -> int:
+        return len(self._traces)
+
+    def reset(self) -> None:
+        """Forget the conversation."""
+        self.latest: int | None = None
+        """The time of the last message of any role."""
+        self._traces: list[Trace] = []
+        self._reply: tuple[int | None, Cues] | None = None
+        self._language = DEFAULT
+        self._confidence = 0.0
+        self._rule: Rule | None = None
+        self._level = 0.0
+        self._scored: tuple[list[float], list[Signal]] | None = None
+
+    def push(self, message: Message) -> Reading:
+        """Count a message, and answer as of its time. A late one counts at the latest time."""
+        now, timed = self._advance(message.timestamp)
+        if message.role == USER:
+            own = prose.split(message.content)
+            if not own.machine:
+                self._observe(message, own, now, timed)
+                return self._decide(now)
+        if message.role == ASSISTANT:
+            self.last_turn = "assistant"
+            self._note_reply(message.content, now if timed else None)
+        else:
+            self.last_turn = "machine"
+        return self.read(now)
+
+    def read(self, now_ms: int | None = None) -> Reading:
+        """The reading at a later time. This changes nothing."""
+        now = max(now_ms or 0, self.latest or 0)
+        oldest = now - self._engine.config.max_age_ms
+        traces = self._traces
+        if not traces or traces[-1][TIME] <= oldest:
+            return _reading(list(Scores()), 0.0, [], 0, now, None)
+        scores, signals = self._scored or self._score()
+        confidence = self._confidence
+        if (fade := self._engine.fade(now - traces[-1][TIME])) < 1:
+            scores = [int(score * fade * 10_000) / 10_000 for score in scores]
+            confidence = int(confidence * fade * 10_000) / 10_000
+            signals = [
+                Signal(s.name, int(s.score * fade * 1000) / 1000, s.confidence, s.evidence)
+                for s in signals
+            ]
+        size = len(traces) if traces[0][TIME] > oldest else sum(t[TIME] > oldest for t in traces)
+        return _reading(scores, confidence, signals, size, now, self._rule_at(now))
+
+    def correct(self, mood: Mood | None = None) -> Reading:
+        """Take the person's word that the reading is wrong, and for what they are instead."""
+        if mood is not None and mood not in MOODS:
+            raise ValueError(f"mood must be one of: {', '.join(MOODS)}")
+        now = self.latest or 0
+        # Faint cues score nothing, but still show what this person does as a habit.
+        *earlier, last = [
+            (t[TIME], t[WORDS], t[CARRY], dict.fromkeys(sorted(HABITUAL & set(t[CUES])), 0.0), None)
+            for t in self._traces
+        ] or [(now, 0, 1.0, {}, None)]
+        if mood is not None:
+            last[CUES][f"said_{mood}"] = 1.0
+        self._traces = [*earlier, (now, *last[1:])]
+        self._confidence, self._rule = 0.95 if mood else 0.5, None
+        self.latest = now
+        return self._decide(now)
+
+    def cues(self) -> Cues:
+        """The cues alive as of the person's last message, each weakened by its age."""
+        traces = reversed(self._traces)
+        alive: Cues = {}
+        weight = 1.0
+        for trace in traces:
+            # A mood such as tiredness outlives the message that names it.
+            lasting_weight = weight**0.25
+            if weight >= _FAINT:
+                for kind, strength in trace[CUES].items():
+                    strength *= lasting_weight if kind in LASTING else weight
+                    alive[kind] = alive[kind] + strength if kind in alive else strength
+            elif lasting_weight < 2 * _FAINT:
+                break
+            elif not LASTING.isdisjoint(trace[CUES]):
+                for kind, strength in trace[CUES].items():
+                    if kind in LASTING:
+                        alive[kind] = alive.get(kind, 0.0) + strength * lasting_weight
+            weight *= trace[CARRY]
+        if not alive.keys() <= EXTRACTOR_OF.keys():  # A snapshot from another release.
+            return {kind: strength for kind, strength in alive.items() if kind in EXTRACTOR_OF}
+        return alive
+
+    @property
+    def style(self) -> Style:
+        """The style as of the last message."""
+        rule = self._rule_at(self.latest or 0)
+        return rule.strategy.style if rule else "neutral"
+
+    @property
+    def style_ends_at(self) -> int | None:
+        """When silence alone will turn the style neutral. It never starts another style."""
+        if self._rule is None:
+            return None
+        config = self._engine.config
+        halvings = log2(max(1.0, self._level / self._rule.leave))
+        lasts = self._engine.hold_ms + ceil(halvings * config.half_life_ms)
+        return self._traces[-1][TIME] + min(lasts, config.max_age_ms)
+
+    @property
+    def expires_at(self) -> int | None:
+        """When the last of the person's messages leaves the window."""
+        return self._traces[-1][TIME] + self._engine.config.max_age_ms if self._traces else None
+
+    def snapshot(self) -> dict[str, Any]:
+        """Plain JSON data, without text, from which `Engine.window` restores this window."""
+        return {
+            "version": SNAPSHOT_VERSION,
+            "latest": self.latest,
+            "traces": self._traces,
+            "reply": self._reply,
+            "language": self._language,
+            "confidence": self._confidence,
+            "rule": self._rule and self._rule.dimension,
+            "level": self._level,
+        }
+
+    def _restore(self, snapshot: dict[str, Any]) -> None:
+        if snapshot.get("version") != SNAPSHOT_VERSION:
+            raise ValueError(
+                f"this window has format {snapshot.get('version')!r}, and this release reads "
+                f"{SNAPSHOT_VERSION}: upgrade the package"
+            )
+        self.latest = snapshot["latest"]
+        self._traces = snapshot["traces"]
+        self._reply = snapshot["reply"]
+        self._language = snapshot["language"]
+        self._confidence = snapshot["confidence"]
+        self._rule = self._engine.rules.by_dimension.get(snapshot["rule"])
+        self._level = snapshot["level"]
+
+    def _advance(self, timestamp: int | None) -> tuple[int, bool]:
+        """Move to a message's time. Returns that time, and whether it is the message's own."""
+        latest = self.latest
+        if timestamp is None or (latest is not None and timestamp <= latest):
+            self.latest = latest = latest or 0
+            return latest, False
+        if latest == 0:  # So far no message had a time: they are recent, not from 1970.
+            self._traces = [(timestamp, *trace[1:]) for trace in self._traces]
+        self.latest = timestamp
+        if self._rule and not self._rule_at(timestamp):
+            self._rule = None
+        oldest = timestamp - self._engine.config.max_age_ms
+        if self._traces and self._traces[0][TIME] <= oldest:
+            self._traces = [trace for trace in self._traces if trace[TIME] > oldest]
+            self._scored = None
+            if not self._traces:
+                self.reset()
+                self.latest = timestamp
+        return timestamp, True
+
+    def _observe(self, message: Message, own: prose.Prose, now: int, timed: bool) -> None:
+        engine, earlier, text = self._engine, self._traces, own.text
+        tokens = tokenize(text)
+        words = len(tokens) - tokens.count(".") - tokens.count(",")
+        language = engine.languages.detect(tokens, words, self._language)
+        silence = now - earlier[-1][TIME] if earlier else 0
+        gap = silence if timed and silence >= _FASTEST_TYPING_MS else None
+        carry = engine.config.decay_factor
+
+        if language is None or not (words and any(map(str.isalnum, tokens)) or not own.pasted):
+            self.last_turn = "paste" if language else "unreadable"
+            self._confidence = _UNSURE
+            cues: Cues = {}
+            carry **= 0.5  # "Cannot tell" is not "calm", so more of what came before stands.
+        else:
+            self.last_turn = "read"
+            if words > 2 or language.code != DEFAULT:
+                self._language = language.code
+            cues = language.cues(tokens)
+            words = round(words / language.tokens_per_word)
+            confidence = 0.55 + 0.05 * min(len(earlier), 4) + 0.05 * min(len(cues), 4)
+            self._confidence = int(confidence * (70 if own.skipped else 100)) / 100
+            extractors.punctuation(cues, text, words, language)
+            extractors.correction(cues, text)
+            extractors.question_density(cues, tokens, earlier)
+            if own.pasted:
+                cues["beside_paste"] = 1.0
+            else:
+                extractors.terseness(cues, words, gap, earlier)
+            extractors.discount_habits(cues, earlier)
+
+        delay = None
+        if self._reply:
+            replied_at, reply_cues = self._reply
+            if timed and replied_at and now - replied_at >= _FASTEST_TYPING_MS:
+                delay = now - replied_at
+            cues |= reply_cues
+            self._reply = None
+        if message.timestamp is not None:
+            extractors.timing(cues, now, gap, message.timezone or engine.config.timezone, earlier)
+            extractors.cadence(cues, now, delay, earlier)
+
+        custom = engine.custom.observe(Turn(message, text)) if engine.custom else None
+        trace = (now, words, carry * engine.fade(silence), cues, custom)
+        self._traces = [*earlier, trace][-engine.config.max_messages :]
+
+    def _note_reply(self, text: str, time: int | None) -> None:
+        language = self._engine.languages.named(self._language)
+        cues = language.assistant_cues(tokenize(text[:160]))
+        # One reply can come in several parts, and the apology is in the first.
+        self._reply = (time, self._reply[1] | cues if self._reply else cues)
+
+    def _score(self) -> tuple[list[float], list[Signal]]:
+        engine, cues = self._engine, self.cues()
+        signals = extractors.signals(cues, self._confidence)
+        custom_signals = engine.custom.signals(self._traces) if engine.custom else []
+        signals += custom_signals
+        scores = list(engine.scorer(signals, cues))
+        engine.custom.pull(scores, custom_signals)
+        self._scored = scores, signals
+        return self._scored
+
+    def _decide(self, now: int) -> Reading:
+        scores, signals = self._score()
+        self._rule = rule = self._engine.rules.choose(scores, self._confidence, self._rule)
+        self._level = scores[rule.index] if rule else 0.0
+        return _reading(scores, self._confidence, signals, len(self._traces), now, rule)
+
+    def _rule_at(self, now: int) -> Rule | None:
+        ends_at = self.style_ends_at
+        return self._rule if ends_at is not None and now < ends_at else None
+
+
+def _reading(
+    scores: list[float],
+    confidence: float,
+    signals: list[Signal],
+    size: int,
+    now: int,
+    rule: Rule | None,
+) -> Reading:
+    frustration, playfulness, urgency, curiosity, fatigue, engagement, arousal, valence = scores
+    state = State(
+        frustration, playfulness, urgency, curiosity, fatigue, engagement,
+        emotion(scores), valence, arousal, confidence, tuple(signals), size, now,
+    )  # fmt: skip
+    return Reading(state, rule.strategy, rule.hint) if rule else Reading(state, NEUTRAL, "")
