@@ -10,17 +10,18 @@ from sentiment_streams.settings import Settings, SettingsError, read_text
 
 ErrorListener = Callable[[str, Exception], None]
 
-_EXTRACTOR_PARTS = ("name", "dimension", "weight", "observe", "signal")
-
 
 def build_engine(settings: Settings, on_error: ErrorListener | None = None) -> Engine:
     """Raises `SettingsError` if the engine refuses its settings or an extractor does not load."""
     try:
         engine = Engine(engine_config(settings), on_error=on_error)
-        for path in settings.extractors:
-            engine.register_extractor(_load_extractor(path))
     except ConfigError as error:
         raise SettingsError(f"engine: {error}") from None
+    for path in settings.extractors:
+        try:
+            engine.register_extractor(_load_extractor(path))
+        except ConfigError as error:
+            raise SettingsError(f"extractors: {path}: {error}") from None
     return engine
 
 
@@ -42,6 +43,4 @@ def _load_extractor(path: str) -> Any:
             f"extractors: cannot load {path!r} ({type(error).__name__}: {error}). "
             "Give package.module:name, for a module that is installed or on PYTHONPATH."
         ) from None
-    if missing := [part for part in _EXTRACTOR_PARTS if not hasattr(extractor, part)]:
-        raise SettingsError(f"extractors: {path!r} lacks {', '.join(missing)}.")
     return extractor

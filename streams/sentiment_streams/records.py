@@ -59,7 +59,7 @@ class Feedback:
     dimensions: dict[str, float]
     signals: dict[str, float]
     cues: dict[str, float]
-    version: int = 1
+    version: Literal[1] = 1
 
 
 @dataclass(slots=True)

@@ -1,7 +1,7 @@
 """The one interface through which the bridge sees sessions, in process or on Kafka."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import AbstractAsyncContextManager, asynccontextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -74,5 +74,14 @@ class Runtime(Protocol):
 @asynccontextmanager
 async def open_runtime(settings: Settings, registry: CollectorRegistry) -> AsyncIterator[Runtime]:
     """Run on Kafka if a broker is configured, and in this process otherwise."""
-    raise NotImplementedError
-    yield
+    runtime: AbstractAsyncContextManager[Runtime]
+    if settings.kafka:
+        from sentiment_streams.kafka.runtime import KafkaRuntime
+
+        runtime = KafkaRuntime(settings, registry)
+    else:
+        from sentiment_streams.embedded import EmbeddedRuntime
+
+        runtime = EmbeddedRuntime(settings, registry)
+    async with runtime as opened:
+        yield opened
