@@ -1,0 +1,68 @@
+// Ties each of OpenClaw's runs to the person whose message started it.
+
+/** @import { Person, Reading } from "./types.js" */
+import { randomBytes } from "node:crypto";
+import { Recent } from "./recent.js";
+
+/**
+ * @typedef {object} Speaker What is known of one person in one session.
+ * @property {object} floor Stays their session's floor until somebody else speaks there.
+ * @property {Promise<Reading | undefined>} [pending] For a message that no turn has answered yet.
+ *
+ * @typedef {object} Run
+ * @property {Person} [person]
+ * @property {object} [floor]
+ * @property {Reading} [reading]
+ * @property {boolean} [scheduled] A heartbeat or a cron job, outside any group.
+ */
+
+export class Conversations {
+  /** Keys the ids of messages, so that a stored id does not give away a short text. */
+  idKey = randomBytes(16);
+  /** @type {Recent<{who?: string}>} */
+  #floors = new Recent();
+  /** @type {Recent<Speaker>} */
+  #speakers = new Recent();
+  /** @type {Recent<Run>} */
+  runs = new Recent();
+
+  /** Note that somebody spoke in a session, even if it cannot be told who. */
+  takeFloor(/** @type {string} */ sessionKey, /** @type {string | undefined} */ who) {
+    const held = this.#floors.get(sessionKey);
+    const floor = held && held.who === who ? held : { who };
+    this.#floors.set(sessionKey, floor);
+    return floor;
+  }
+
+  /** @returns {Speaker} */
+  heard(/** @type {Person} */ person) {
+    const floor = this.takeFloor(person.sessionKey, person.who);
+    const speaker = Object.assign(this.speaker(person) ?? {}, { floor });
+    this.#speakers.set(person.windowId, speaker);
+    return speaker;
+  }
+
+  speaker(/** @type {Person} */ { windowId }) {
+    return this.#speakers.get(windowId);
+  }
+
+  /**
+   * OpenClaw steers a message that arrives during a run into that run. After somebody else's,
+   * the run no longer acts for one person.
+   * @param {Run | undefined} run
+   */
+  solePerson(run) {
+    const held = run?.person && this.#floors.get(run.person.sessionKey) === run.floor;
+    return held ? run.person : undefined;
+  }
+
+  /** Drop the readings held for some windows, and list those windows. */
+  forget(/** @type {(windowId: string) => boolean} */ chosen) {
+    for (const run of this.runs.values()) {
+      if (run.person && chosen(run.person.windowId)) run.reading = undefined;
+    }
+    const speakers = [...this.#speakers].filter(([windowId]) => chosen(windowId));
+    for (const [, speaker] of speakers) speaker.pending = undefined;
+    return speakers.map(([windowId]) => windowId);
+  }
+}

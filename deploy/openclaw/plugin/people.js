@@ -1,0 +1,131 @@
+// Who is speaking, which window is theirs, and whether a group is listening.
+
+/** @import { HostConfig, Origin, Person, Settings } from "./types.js" */
+import { createHash } from "node:crypto";
+
+export const OWNER = "owner";
+
+const MAIN_WINDOW = "main";
+// Only the gateway's operators reach this channel. Its sender ids name apps, not people.
+const OPERATOR_CHANNEL = "webchat";
+// Two parts of this length fit in the service's limit for an id.
+const MAX_PART_LENGTH = 127;
+
+export class People {
+  #hostConfig;
+  #mainSession;
+  #names;
+
+  /**
+   * @param {() => HostConfig} hostConfig
+   * @param {Pick<Settings, "mainSession">} settings
+   * @param {Map<string, string[]>} names A sender's id and phone number, under each of the two.
+   */
+  constructor(hostConfig, { mainSession }, names) {
+    this.#hostConfig = hostConfig;
+    this.#mainSession = mainSession;
+    this.#names = names;
+  }
+
+  /**
+   * On some channels, commands and the list of owners name a sender by phone number, not by id.
+   * @param {Origin} origin
+   * @param {unknown} number
+   */
+  learnNumber({ channel, senderId }, number) {
+    if (!senderId || !number || typeof number !== "string") return;
+    const names = [senderId.toLowerCase(), number];
+    for (const name of names) this.#names.set(`${channel}:${name}`, names);
+  }
+
+  /**
+   * @param {Origin} origin
+   * @returns {Person | undefined} Nothing if the sender cannot be told from others.
+   */
+  identify({ sessionKey, channel, senderId }) {
+    const who = channel === OPERATOR_CHANNEL ? OWNER : this.#who(channel, senderId);
+    if (!sessionKey || !who) return undefined;
+    const windowId = this.#windowId(sessionKey, who);
+    return { who, sessionKey, windowId, alone: this.#alone(sessionKey, channel) };
+  }
+
+  /** OpenClaw knows one time zone, the owner's. Other people may be anywhere. */
+  timezoneOf(/** @type {Person} */ { who }) {
+    const zone = this.#hostConfig().agents?.defaults?.userTimezone;
+    return who === OWNER && zone ? knownZone(zone) : undefined;
+  }
+
+  /** @returns {(windowId: string) => boolean} */
+  inSession(/** @type {string} */ sessionKey) {
+    const owners = this.#windowId(sessionKey, OWNER);
+    return (windowId) => windowId === owners || windowId.startsWith(`${part(sessionKey)}|`);
+  }
+
+  /** @returns {(windowId: string) => boolean} */
+  belongingTo(/** @type {Person} */ { who }) {
+    const main = this.#windowId(this.#mainSession, who);
+    return (windowId) => windowId === main || windowId.endsWith(`|${part(who)}`);
+  }
+
+  /**
+   * @param {string} sessionKey
+   * @param {string} who
+   */
+  #windowId(sessionKey, who) {
+    const isMain = who === OWNER && sessionKey === this.#mainSession;
+    return isMain ? MAIN_WINDOW : `${part(sessionKey)}|${part(who)}`;
+  }
+
+  /**
+   * @param {string | undefined} channel
+   * @param {string | undefined} senderId
+   */
+  #who(channel, senderId) {
+    if (!channel || !senderId) return undefined;
+    // OpenClaw lowers the case of an id before it hands it to a command.
+    const id = senderId.toLowerCase();
+    const names = this.#names.get(`${channel}:${id}`) ?? [id];
+    const owners = (this.#hostConfig().commands?.ownerAllowFrom ?? []).map((entry) =>
+      String(entry).trim().toLowerCase(),
+    );
+    const isOwner = names.some(
+      (name) => owners.includes(`${channel}:${name}`) || owners.includes(name),
+    );
+    return isOwner ? OWNER : `${channel}:${names[0]}`;
+  }
+
+  /**
+   * Commands are not told the kind of chat, so this goes by routing, and doubt counts as a group.
+   * @param {string} sessionKey
+   * @param {string | undefined} channel
+   */
+  #alone(sessionKey, channel) {
+    if (isGroupSession(sessionKey)) return false;
+    if (channel === OPERATOR_CHANNEL || sessionKey.includes(":direct:")) return true;
+    const { session, bindings = [] } = this.#hostConfig();
+    const scopes = [session, ...bindings.map((route) => "session" in route && route.session)];
+    const groupsJoinMain = scopes.some((scope) => scope && scope.groupScope === "main");
+    const isSharedInbox = /^agent:[^:]+:[^:]+(:thread:.+)?$/.test(sessionKey);
+    return isSharedInbox && !groupsJoinMain && session?.scope !== "global";
+  }
+}
+
+export function isGroupSession(/** @type {string} */ sessionKey) {
+  return /:(group|channel):/.test(sessionKey);
+}
+
+/** Half of a window's id: readable when it can be, and never too long or ambiguous. */
+function part(/** @type {string} */ text) {
+  const fits = text.length <= MAX_PART_LENGTH && !text.includes("|");
+  return fits ? text : createHash("sha256").update(text).digest("hex");
+}
+
+/** OpenClaw accepts any text as a time zone, and the service would refuse the whole message. */
+function knownZone(/** @type {string} */ name) {
+  try {
+    const { timeZone } = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions();
+    return /^[+-]/.test(timeZone) ? undefined : timeZone;
+  } catch {
+    return undefined;
+  }
+}

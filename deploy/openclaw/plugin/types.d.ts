@@ -1,0 +1,84 @@
+import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
+
+export type Api = OpenClawPluginApi;
+export type HostConfig = ReturnType<Api["runtime"]["config"]["current"]>;
+
+/** The plugin's settings. OpenClaw checks them and fills in the defaults of the manifest. */
+export type Settings = {
+  url: string;
+  token?: string;
+  deadlineMs: number;
+  observeOnly: boolean;
+  memoryFields: "owner" | "everyone" | "nobody";
+  mainSession: string;
+  mcpServer: string;
+  kafka?: KafkaSettings;
+};
+
+export type KafkaSettings = {
+  brokers: string[];
+  topic: string;
+  sasl?: {
+    mechanism: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
+    username: string;
+    password: string;
+  };
+  tls?: { caFile?: string; certFile?: string; keyFile?: string };
+};
+
+/** Where a message or a turn comes from, as OpenClaw tells it. */
+export type Origin = { sessionKey?: string; channel?: string; senderId?: string };
+
+/** A message as OpenClaw hands it over. */
+export type Inbound = { content: string; messageId?: string; timestamp?: number };
+
+export type Transcribed = Omit<Inbound, "content"> & {
+  transcript: string;
+  channelId: string;
+  senderId?: string;
+};
+
+/** One person in one OpenClaw session. */
+export type Person = {
+  /** `owner`, or the channel and the sender's id there. The same in every session. */
+  who: string;
+  sessionKey: string;
+  /** The service's `session_id` for this person in this session. */
+  windowId: string;
+  /** Whether it is certain that no group sees the answers. */
+  alone: boolean;
+};
+
+export type Message = {
+  session_id: string;
+  role: "user" | "assistant";
+  content: string;
+  id: string;
+  timestamp?: number;
+  timezone?: string;
+};
+
+/** The part of the service's answer that the plugin uses. */
+export type Reading = {
+  hint: string;
+  state: { emotion: string; valence: number; arousal: number; window_size: number };
+};
+
+/** What every loaded copy of the plugin must see alike. It holds no text and no settings. */
+export type Shared = {
+  conversations: import("./conversations.js").Conversations;
+  senderNames: import("./recent.js").Recent<string[]>;
+  queues: Map<string, Promise<unknown>>;
+  outage: { logged: boolean };
+  topic?: import("./kafka.js").MessagesTopic;
+};
+
+/** What the hooks and the command work with. */
+export type Plugin = {
+  settings: Settings;
+  people: import("./people.js").People;
+  conversations: import("./conversations.js").Conversations;
+  windows: import("./windows.js").Windows;
+  optOuts: import("./opt-outs.js").OptOuts;
+  outages: import("./outages.js").Outages;
+};
