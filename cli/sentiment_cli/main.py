@@ -9,6 +9,7 @@ COMMANDS = {
     "up": "Run a local Kafka broker, a worker and the service together.",
     "worker": "Run a Faust worker.",
     "broker": "Run a local single-node Apache Kafka.",
+    "topics": "Create, check or fix the Kafka topics.",
     "token": "Print the service's token.",
     "analyze": "Read a conversation turn by turn, with the reasons.",
     "mood": "Ask the running service for a session's reading.",
