@@ -15,7 +15,7 @@ DESCRIPTIONS: dict[str, str] = {
     kind: text for kinds in _TABLE["kinds"].values() for kind, text in kinds.items()
 }
 NEGATED: dict[str, str] = _TABLE["negated"]
-MINOR, FACTUAL, HABITUAL, HEATED, LASTING, WEARY = (
+MINOR, FACTUAL, FAILURE, HABITUAL, HEATED, LASTING, WEARY = (
     frozenset(_TABLE["traits"][trait].split())
-    for trait in ("minor", "factual", "habitual", "heated", "lasting", "weary")
+    for trait in ("minor", "factual", "failure", "habitual", "heated", "lasting", "weary")
 )

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from datetime import datetime
 from math import log2
 
-from sentiment_engine.cues import EXTRACTOR_OF, EXTRACTORS, HABITUAL, HEATED, WEARY, Cues
+from sentiment_engine.cues import EXTRACTOR_OF, EXTRACTORS, FAILURE, HABITUAL, HEATED, WEARY, Cues
 from sentiment_engine.language import Language
 from sentiment_engine.message import to_zone
 from sentiment_engine.reading import Signal
@@ -95,8 +95,12 @@ def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
         cues["capitals"] = 0.7 + 0.3 * loud
 
 
-def correction(cues: Cues, prose: str) -> None:
-    """The starred word with which people mend a typo."""
+def correction(cues: Cues, prose: str, earlier: Sequence[Trace]) -> None:
+    """The starred word with which people mend a typo, and how the conversation has gone."""
+    if heat := sum(not HEATED.isdisjoint(t[CUES]) for t in earlier):
+        cues["simmering"] = min(1.0, heat / 4)
+    if earlier and not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier[-1][CUES]):
+        cues["failure_streak"] = 1.0
     if "*" in prose and _STARRED_FIX.match(prose):
         cues["edit"] = 1.0
 

@@ -96,6 +96,9 @@ class Language:
                     elif not inside:
                         negated = min(end + _NEGATION_REACH, _end_of_clause(words, end))
                         negated_from = end
+                        found["negative_wording"] = min(
+                            _STRONGEST, found.get("negative_wording", 0.4) + 0.4
+                        )
                     continue
                 if (inside and kind in MINOR) or (start < supposed and kind in FACTUAL):
                     continue

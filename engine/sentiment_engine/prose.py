@@ -1,139 +1,122 @@
 """Separates a person's own words from what they pasted and from what a machine wrote."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
-EDGE = 3000
+from sentiment_engine import machine
+
+EDGE = 2000
 """Characters looked at from each end of a message. People write around a paste, seldom deep in."""
-_HEAD, _TAIL = 700, 400
+_HEAD, _TAIL = 600, 300
+"""Characters of the person's own words that are read."""
 _FENCE = "```"
-OMITTED = " _ "
+_OMITTED = " _ "
 """Stands for code or a quotation, so that the words on either side do not become a phrase."""
 
-_MACHINE_TAGS = (
-    "task-notification|system-reminder|system_reminder|command-name|command-message|command-args"
-    "|local-command-[a-z]+|bash-(?:input|stdout|stderr)|ide_[a-z_]+|environment_details"
-    "|environment_context|tool_result|tool_response|function_results|user-prompt-submit-hook"
-    "|attached_files|additional_data|teammate-message|cross-session-message|scheduled-task"
-    "|media:[a-z]+"
-)
-_MACHINE_BLOCK = re.compile(
-    rf"<({_MACHINE_TAGS})\b.*?(?:</\1>|\Z)"
-    r"|<<<BEGIN_OPENCLAW_INTERNAL_CONTEXT>>>.*?(?:<<<END_OPENCLAW_INTERNAL_CONTEXT>>>|\Z)"
-    r"|\[Reply style[^\n]*"
-    r"|\A\[[A-Z][a-z]{2} \d{4}-\d\d-\d\d [^\]\n]{1,30}\]",
-    re.DOTALL,
-)
-_MACHINE_OPENING = re.compile(
-    r"\s{0,9}(?:\[(?:cron:|Subagent Context|OpenClaw heartbeat|Request interrupted|System Message"
-    r"|Terminal \S+ notification|ERROR\] You did not use a tool|TASK RESUMPTION)"
-    r"|@agent (?:Continue|Try Again|Enable|Accept|Dismiss|Pause)\b"
-    r"|This session is being continued from a previous conversation"
-    r"|Caveat: The messages below were generated|Stop hook feedback:|Read HEARTBEAT\.md)"
-)
-
-_FENCED = re.compile(r"```.*?```|~~~.*?~~~|\"\"\".*?\"\"\"", re.DOTALL)
-_MAY_HOLD_PASTE = re.compile(r"[\n`\"“«„「‘<>{}\[\]/\\=:;|#$(]|\B'")
+_MAY_HOLD_MORE_THAN_PROSE = re.compile(r"[\n`\"'“«„「‘<>{\[=:;$@](?<!\w')")
+_FENCED = re.compile(r"```(?:[^`]++|`(?!``))*+```|~~~[^~]*+~~~|\"\"\"[^\"]*+\"\"\"")
 _PASTED_LINE = re.compile(
-    r"(?:[ ]{3}|\t)[ \t]*+(?![-*•] |\d\d?[.)] )"  # indented, and not an item of a list
-    r"|\s*+(?:[>$|{}<\]+│├└┌╭╰─═^❌✅⚠✓✔✗✘×⨯ℹ→●]|//|/\*|#[^# ]|--|==|@@|\[[^\]]{1,40}\]"
-    r"|at \S+ ?[(:]|File \"|Traceback|Caused by|npm (?:ERR|WARN|error|warn)|PS [A-Z]:|\(\S+\) \S"
-    r"|(?:import|from|const|let|var|def|class|return|export|async|function) [\w.{*]+ ?(?:[=(:;,{]"
-    r"|import |from |$)|\"[^\"]{1,60}\":|\S+ @ \S+$|On .{5,80} wrote:$)"
-    r"|.*[;{}]$"
+    r"(?:[ ]{3}|\t)[ \t]*+(?![-*•] |\d\d?[.)] )"  # Indented, and not an item of a list.
+    r"|\s*+(?:[$|{}\]+│├└┌╭╰─═^❌✅⚠✓✔✗✘×⨯ℹ→●]|>(?!:)|<(?!3|-)|//|/\*|#[^# ]|--|==|@@"
+    r"|\[(?:[^\]]{0,40}[\d:/]|[A-Z]{3,5}\]|info|warn|error|debug|vite|webpack)"
+    r"|at \S+ ?[(:]|File \"|Traceback|Caused by|npm (?:ERR|WARN|error|warn)|PS [A-Z]:"
+    r"|(?:import|from|const|let|var|def|class|return|raise|export|function) [\w.{*]+ ?"
+    r"(?:[=(:;,{]|import |from |$)|\"[^\"]{1,60}\":|[\w.]+ ?= |[\w.]+\(.*\)$|On .{5,80} wrote:$)"
 )
+# Each mark begins at a rare character, which lets the search skip along a line.
 _PASTE_MARK = re.compile(
-    r"(?<![\w.])(?:[\w.]{1,60}(?:Error|Exception|Warning)(?::| \[)"
-    r"|(?:Error|Warning|Uncaught|fatal|error(?= ?[\[:] ?[A-Z\[])|FAIL(?:ED)?|ERROR|WARN(?:ING)?"
-    r"|INFO|DEBUG|FATAL)(?: ?[:\[\]|(-]| [a-z]+[./_]| [A-Z]\w+Error)"
-    r"|\d{4}[-/]\d\d[-/]\d\d[ T]\d\d:|\d\d:\d\d:\d\d|[\w-]{1,60}\.\w{1,4}(?:\?\S{1,30})?:\d+"
-    r"|(?:GET|POST|PUT|DELETE|PATCH) (?:/|http)|Failed to \w+|\w{1,30}@[\w.-]{1,40}[: ]\S{0,60} ?[$%#] )"
-    r"|\{[\"'\s]|=>|\); "
+    r"[:{=EWIDF](?:(?<=:)(?:(?<=Error:)|(?<=Exception:)|(?<=Warning:)|(?<=^error:)|(?<=fatal:)"
+    r"|(?<=ERROR:)|\d\d:\d\d|(?<=[a-z)]:)\d+[: ]|(?<=[a-z)]:)\d+$)"
+    r"|(?<=\{)[\"'\s]|(?<==)>"
+    r"|(?<!\w\w)(?:(?<=E)RROR|(?<=W)ARN(?:ING)?|(?<=I)NFO|(?<=D)EBUG|(?<=F)(?:ATAL|AIL(?:ED)?))"
+    r"(?:[\]|:]| +[-\[a-z]))"
+)
+_WORD = r"[^\W\d_][a-zß-ÿа-яіїєґё'’]*+[,.!?]*+"
+_PLAIN_LINE = re.compile(
+    rf"\n(?:[-*•] |\d\d?[.)] )?((?:{_WORD} (?:{_WORD} ){{2}}|[\u3040-\u9fff]{{4}})[^\n]*+"
+    rf"|(?:{_WORD} ?|[A-Z']++[,.!?]*+ ){{1,3}}(?:[A-Z']++[.!?]++)?(?=\n))"
 )
 _INLINE = re.compile(
-    r"`[^`\n]{1,300}`|\"[^\"\n]{1,400}\"|“[^”\n]{1,400}”|«[^»\n]{1,400}»|„[^“”\n]{1,400}[“”]"
-    r"|「[^」\n]{1,400}」|‘[^’\n]{1,300}’(?!\w)|'(?<!\w')\w[^'\n]{0,200}(?:'\w[^'\n]{0,80})?'(?!\w)"
-    r"|https?://\S+|</?[a-zA-Z][^<>\n]{0,200}>"
+    r"[`\"“«„「‘'<@h](?:(?<=`)[^`\n]{1,300}`|(?<=\")[^\"\n]{1,400}\"|(?<=“)[^”\n]{1,400}”"
+    r"|(?<=«)[^»\n]{1,400}»|(?<=„)[^“”\n]{1,400}[“”]|(?<=「)[^」\n]{1,400}」"
+    r"|(?<=[‘'])(?<!\w.)\w[^'’\n]{0,200}+(?:['’]\w[^'’\n]{0,80}+)?['’](?!\w)"
+    r"|(?<=<)/?[a-zA-Z][^<>\n]{0,200}>|(?<=@)[!-~]+|(?<=h)ttps?://[!-~]+)"
 )
+_END_OF_PASTE = re.compile(r"[)\]}'\"] +|  +| [-–—] |<-+ ?")
+_END_OF_PASTE_OR_SENTENCE = re.compile(rf"{_END_OF_PASTE.pattern}|\. ")
 
 
-class Prose(NamedTuple):
+@dataclass(slots=True)
+class Prose:
     text: str
     pasted: bool = False
     """Whether code, logs or quoted lines were left out."""
     skipped: bool = False
     """Whether the message was too long to read whole."""
-    machine: bool = False
-    """Whether a program wrote all of it."""
 
 
-def split(message: str) -> Prose:
-    """Return the person's own words, in time that does not depend on the message's length."""
-    if len(message) <= _HEAD and not _MAY_HOLD_PASTE.search(message):
-        return Prose(message, machine=message[:1] in "@TR" and _opens_like_a_machine(message))
-    if _opens_like_a_machine(message):
-        return Prose("", machine=True)
+def split(message: str) -> Prose | None:
+    """The person's own words, or None if a program wrote the whole turn."""
+    if machine.OPENING.match(message):
+        return None
+    if len(message) <= _HEAD and not _MAY_HOLD_MORE_THAN_PROSE.search(message):
+        return Prose(message)
 
     skipped = len(message) > 2 * EDGE
     text = _both_ends(message) if skipped else message
     if "<" in text or "[" in text:
-        text, blocks = _MACHINE_BLOCK.subn("", text)
-        if blocks and not text.strip():
-            return Prose("", machine=True)
+        text, blocks = machine.BLOCK.subn("", text)
+        text, notes = machine.NOTE.subn("", text)
+        if (blocks or notes) and not text.strip():
+            return None
     fences = 0
     if _FENCE in text or "~~~" in text or '"""' in text:
         text, fences = _FENCED.subn("\n", text)
-    text, pasted = _own_lines(text)
+    text, pasted = _own_lines(text.strip().replace("\r", ""))
     if len(text) > _HEAD + _TAIL:
         text, skipped = f"{text[:_HEAD]}\n{text[-_TAIL:]}", True
-    return Prose(_INLINE.sub(OMITTED, text), pasted or fences > 0, skipped)
+    return Prose(text, pasted or fences > 0, skipped)
 
 
 def is_machine_written(message: str) -> bool:
     """Whether a program, not the person, wrote the whole of this "user" turn."""
-    return split(message).machine
-
-
-def _opens_like_a_machine(message: str) -> bool:
-    return _MACHINE_OPENING.match(message) is not None
+    return split(message) is None
 
 
 def _both_ends(message: str) -> str:
-    head, tail = message[:EDGE], message[-EDGE:]
     # The part left out may open or close a fence; keep each end on its own side of it.
     fence = _FENCE if message.count(_FENCE, EDGE, -EDGE) % 2 else ""
     # A line cut in half loses the opening that shows it to be a log line.
-    cut = tail.find("\n", 0, EDGE // 2) + 1
-    return f"{head}\n{fence}\n{tail[cut:]}"
+    tail = message[-EDGE:]
+    return f"{message[:EDGE]}\n{fence}\n{tail[tail.find(chr(10), 0, EDGE // 2) + 1 :]}"
 
 
 def _own_lines(text: str) -> tuple[str, bool]:
     """Drop pasted lines, keeping words typed just before a paste or just after its end."""
-    lines = text.strip().splitlines()
-    last = len(lines) - 1
+    lines = [line for line in text.split("\n") if line]
+    count = len(lines)
+    if count > 6:  # Deep in a long message, only a line that looks typed is taken to be.
+        middle = "\n".join(["", *lines[2:-2], ""])
+        lines[2:-2] = list(dict.fromkeys(_PLAIN_LINE.findall(middle)))[:12]
+    pasted = len(lines) * 2 < count
     own = []
-    pasted = False
-    for number, line in enumerate(lines):
-        if not line:
+    for line in lines:
+        if line[-1] in ";{}" and line is not lines[0] or _PASTED_LINE.match(line):
+            pasted = True
             continue
-        if _PASTED_LINE.match(line) and (number or line[0] in ">$" or not _mark(line)):
+        bare = _INLINE.sub(_OMITTED, line)
+        if mark := _PASTE_MARK.search(bare):
             pasted = True
-        elif mark := _mark(line):
-            pasted = True
-            if before := line[: mark.start()].strip(" ["):
-                own.append(before)
-            if number == last:
-                own.append(_words_after_paste(line[mark.end() :]))
+            own.append(bare[: bare.rfind(" ", 0, mark.start()) + 1])
+            if line is lines[-1]:
+                own.append(_words_after_paste(bare[mark.end() :], alone=count == 1))
         else:
-            own.append(line)
-    return "\n".join(own), pasted
+            own.append(bare)
+    return "\n".join(filter(None, own)), pasted
 
 
-def _mark(line: str) -> re.Match[str] | None:
-    return _PASTE_MARK.search(line, 0, _HEAD)
-
-
-def _words_after_paste(rest: str) -> str:
-    """An error's own text ends with a full stop, a bracket or a dash; a person may write on."""
-    parts = re.split(r"[.)\]}'\"] +|  +| [-–—] ", rest[-_TAIL:])
-    return parts[-1] if len(parts) > 1 else ""
+def _words_after_paste(rest: str, alone: bool) -> str:
+    """On the last line a person may write on after the paste. A log's own sentences go on too."""
+    end = _END_OF_PASTE_OR_SENTENCE if alone else _END_OF_PASTE
+    parts = end.split(rest[-_TAIL:].strip())
+    return parts[-1] if len(parts) > 1 and (alone or _PLAIN_LINE.match(f"\n{parts[-1]}\n")) else ""

@@ -64,7 +64,7 @@ class Window:
         now, timed = self._advance(message.timestamp)
         if message.role == USER:
             own = prose.split(message.content)
-            if not own.machine:
+            if own is not None:
                 self._observe(message, own, now, timed)
                 return self._decide(now)
         if message.role == ASSISTANT:
@@ -211,9 +211,9 @@ class Window:
         carry = engine.config.decay_factor
 
         if language is None or not (words and any(map(str.isalnum, tokens)) or not own.pasted):
-            self.last_turn = "paste" if language else "unreadable"
+            self.last_turn = "paste" if own.pasted else "unreadable"
             self._confidence = _UNSURE
-            cues: Cues = {}
+            cues: Cues = {} if own.pasted else {"unread": 1.0}
             carry **= 0.5  # "Cannot tell" is not "calm", so more of what came before stands.
         else:
             self.last_turn = "read"
@@ -224,7 +224,7 @@ class Window:
             confidence = 0.55 + 0.05 * min(len(earlier), 4) + 0.05 * min(len(cues), 4)
             self._confidence = int(confidence * (70 if own.skipped else 100)) / 100
             extractors.punctuation(cues, text, words, language)
-            extractors.correction(cues, text)
+            extractors.correction(cues, text, earlier)
             extractors.question_density(cues, tokens, earlier)
             if own.pasted:
                 cues["beside_paste"] = 1.0
