@@ -1,1 +1,5 @@
-"""The bridge: MCP and HTTP in front of a runtime."""
+"""The bridge: sessions served over HTTP, MCP and the hooks of coding assistants."""
+
+from importlib.metadata import version
+
+VERSION = version("sentiment-archaeology")

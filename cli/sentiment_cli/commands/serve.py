@@ -1,0 +1,43 @@
+import logging
+from pathlib import Path
+
+import click
+
+from sentiment_cli.options import config_option, settings_from
+
+
+@click.command("serve")
+@click.option("--port", type=click.IntRange(0, 65535), help="The port (default 8787).")
+@click.option("--host", help="The address to listen on (default 127.0.0.1).")
+@click.option("--kafka", metavar="HOST:PORT", help="Run on this broker instead of embedded.")
+@click.option("--stdio", is_flag=True, help="Serve MCP to one client, through any running service.")
+@click.option("--client", metavar="NAME", help="With --stdio: the X-Sentiment-Client of its hook.")
+@config_option
+def command(
+    port: int | None,
+    host: str | None,
+    kafka: str | None,
+    stdio: bool,
+    client: str | None,
+    config: Path | None,
+) -> None:
+    """Run the service: HTTP, MCP and hooks."""
+    if client and not (stdio and client.isascii() and client.isprintable()):
+        raise click.UsageError("--client takes a plain ASCII name, and goes with --stdio.")
+    settings = settings_from(config, port=port, host=host, kafka=kafka)
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+
+    from mcp_sentiment.banner import how_to_connect
+    from mcp_sentiment.protocol.stdio import serve_stdio
+    from mcp_sentiment.server import run, serve
+    from sentiment_streams.errors import Unavailable
+    from sentiment_streams.kafka.errors import KafkaSetupError
+    from sentiment_streams.settings import SettingsError
+
+    try:
+        if stdio:
+            run(serve_stdio(settings, client))
+        else:
+            run(serve(settings, lambda bound: click.echo(how_to_connect(bound))))
+    except (SettingsError, KafkaSetupError, Unavailable) as error:
+        raise click.ClickException(str(error)) from None

@@ -1,0 +1,32 @@
+"""Which session each client's hook fed last, so that its MCP calls can reach the same one."""
+
+import time
+from typing import NamedTuple
+
+CLIENT_HEADER = "x-sentiment-client"
+_REMEMBERED_CLIENTS = 1024
+
+
+class _LastPrompt(NamedTuple):
+    session_id: str
+    at_ms: int
+
+
+class HookedSessions:
+    """A client is the value of its `X-Sentiment-Client` header, or `None` if it sends none."""
+
+    def __init__(self) -> None:
+        self._last: dict[str | None, _LastPrompt] = {}
+
+    def note(self, client: str | None, session_id: str) -> None:
+        self._last.pop(client, None)
+        self._last[client] = _LastPrompt(session_id, round(time.time() * 1000))
+        if len(self._last) > _REMEMBERED_CLIENTS:
+            del self._last[next(iter(self._last))]
+
+    def session_of(self, client: str | None) -> str | None:
+        last = self._last.get(client)
+        return last.session_id if last else None
+
+    def last_heard(self) -> dict[str, int]:
+        return {client: last.at_ms for client, last in self._last.items() if client}

@@ -1,0 +1,1 @@
+"""Emotion fields for memories, and the client of mcp-memory-service."""

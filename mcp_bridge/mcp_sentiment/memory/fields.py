@@ -1,0 +1,59 @@
+"""A state as the SHODH emotion fields that memory services keep."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from pydantic import Field
+from typing_extensions import TypedDict
+
+from sentiment_engine import State
+
+TAG_PREFIX = "emotion:"
+_LEAST_CONFIDENCE_IN_NEUTRAL = 0.2
+# SHODH's examples are nouns, and we write adjectives. Either finds both.
+_OUR_WORDS = {
+    "frustration": "frustrated",
+    "playfulness": "playful",
+    "urgency": "urgent",
+    "curiosity": "curious",
+    "fatigue": "tired",
+    "tiredness": "tired",
+    "joyful": "joy",
+    "displeasure": "displeased",
+    "calm": "neutral",
+}
+
+
+class EmotionFields(TypedDict, total=False):
+    emotion: Annotated[str, Field(min_length=1)]
+    emotional_valence: Annotated[float, Field(ge=-1, le=1)]
+    emotional_arousal: Annotated[float, Field(ge=0, le=1)]
+
+
+@dataclass
+class MemoryFields:
+    """What to add to a memory. All but `session_id` are empty when there is no reading."""
+
+    session_id: str
+    metadata: EmotionFields
+    tags: list[str]
+    line: str
+
+
+def memory_fields(session_id: str, state: State) -> MemoryFields:
+    cannot_tell = state.emotion == "neutral" and state.confidence < _LEAST_CONFIDENCE_IN_NEUTRAL
+    if cannot_tell or not state.window_size:
+        return MemoryFields(session_id, {}, [], "")
+    # Adding zero turns -0.0 into 0.0.
+    valence, arousal = round(state.valence, 2) + 0.0, round(state.arousal, 2)
+    return MemoryFields(
+        session_id,
+        EmotionFields(emotion=state.emotion, emotional_valence=valence, emotional_arousal=arousal),
+        [TAG_PREFIX + state.emotion],
+        f"[emotion: {state.emotion}, valence: {valence:+.2f}, arousal: {arousal:.2f}]",
+    )
+
+
+def our_word(emotion: str) -> str:
+    word = emotion.strip().lower()
+    return _OUR_WORDS.get(word, word)
