@@ -1,4 +1,17 @@
-"""Keeps other people's text from acting on the terminal."""
+"""Writes to the terminal, and keeps other people's text from acting on it."""
+
+import json
+import os
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from typing import Any
+
+import click
+
+_LINES_PER_WRITE = 1000
+_WORTH_A_BAR_BYTES = 1_000_000
 
 
 def plain(text: str) -> str:
@@ -13,3 +26,62 @@ def _visible(character: str) -> str:
     if character.isprintable() or character in "\u200c\u200d":
         return character
     return ascii(character)[1:-1]
+
+
+def clip(text: str, width: int) -> str:
+    """Make text plain, and cut it to so many terminal cells."""
+    text = plain(text)
+    if text.isascii():
+        return text if len(text) <= width else f"{text[: width - 1]}…"
+    from rich.cells import cell_len, set_cell_size
+
+    return text if cell_len(text) <= width else f"{set_cell_size(text, width - 1)}…"
+
+
+def paint(text: str, colour: str | None = None, *, dim: bool = False, bold: bool = False) -> str:
+    """Colour text, if a person is looking and has not asked for none."""
+    if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
+        return text
+    return click.style(text, fg=colour, dim=dim or None, bold=bold or None)
+
+
+def json_line(value: object) -> str:
+    """JSON in ASCII alone, which is safe in any terminal and any encoding."""
+    return json.dumps(value, separators=(",", ":"), default=_fields_of)
+
+
+def _fields_of(instance: Any) -> dict[str, object]:
+    return {name: getattr(instance, name) for name in instance.__dataclass_fields__}
+
+
+def echo_lines(lines: Iterable[str]) -> None:
+    lines, encoding = iter(lines), sys.stdout.encoding or "utf-8"
+    while batch := list(islice(lines, _LINES_PER_WRITE)):
+        click.echo("\n".join(batch).encode(encoding, errors="replace"))
+
+
+@contextmanager
+def progress_bar(label: str, always: bool) -> Iterator[Callable[[int, int], None] | None]:
+    """Yield a function of work done and total. A bar shows on a terminal, when the job is long."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    bar = None
+
+    def advance(done: int, total: int) -> None:
+        nonlocal bar
+        if bar is None and (always or total > _WORTH_A_BAR_BYTES):
+            from rich.console import Console
+            from rich.progress import Progress
+
+            bar = Progress(console=Console(stderr=True), transient=True)
+            bar.add_task(label, total=total)
+            bar.start()
+        if bar is not None:
+            bar.update(bar.task_ids[0], completed=done)
+
+    try:
+        yield advance
+    finally:
+        if bar is not None:
+            bar.stop()

@@ -1,0 +1,50 @@
+"""Arguments that the commands for transcripts and sessions share."""
+
+from pathlib import Path
+
+import click
+
+from sentiment_cli.transcripts import TranscriptError
+from sentiment_engine import Engine
+from sentiment_engine.custom import log_failure
+from sentiment_streams.engines import build_engine
+from sentiment_streams.errors import Refused
+from sentiment_streams.records import parse_session_id
+from sentiment_streams.settings import Settings, SettingsError
+
+transcript_path = click.Path(allow_dash=True, readable=False, path_type=Path)
+
+conversation_option = click.option(
+    "--conversation", metavar="ID", help="Take only the conversation with this id or title."
+)
+
+
+class SessionId(click.ParamType):
+    name = "session"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return parse_session_id(value)
+        except Refused as error:
+            self.fail(str(error), param, ctx)
+
+
+def nothing_found(file: Path, conversation: str | None) -> TranscriptError:
+    if conversation is None:
+        return TranscriptError(str(file), "no messages found")
+    return TranscriptError(str(file), f"no conversation has the id or title {conversation!r}")
+
+
+def engine_from(settings: Settings) -> Engine:
+    """The configured engine. An extractor that fails is reported once, and left out."""
+    reported: set[str] = set()
+
+    def report(name: str, error: Exception) -> None:
+        if name not in reported:
+            reported.add(name)
+            log_failure(name, error)
+
+    try:
+        return build_engine(settings, report)
+    except SettingsError as error:
+        raise click.ClickException(str(error)) from None

@@ -1,0 +1,94 @@
+"""`sentiment replay`: feed a saved conversation to the running service."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from sentiment_cli.arguments import SessionId, conversation_option, nothing_found, transcript_path
+from sentiment_cli.openclaw import window_id
+from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.service import Service
+from sentiment_cli.terminal import echo_lines, plain, progress_bar
+from sentiment_cli.transcripts import Conversation, gather, only, read_turns
+from sentiment_engine import Message
+from sentiment_streams.records import DEFAULT_SESSION
+
+
+@click.command()
+@click.argument("file", type=transcript_path)
+@click.option("--session", type=SessionId(), help="By default the one that FILE names, or main.")
+@click.option("--reset", is_flag=True, help="Empty the session's window first.")
+@click.option(
+    "--pause",
+    type=click.FloatRange(0, 3600),
+    default=0,
+    metavar="SECONDS",
+    help="Wait between messages, to follow them in `sentiment watch`.",
+)
+@conversation_option
+@config_option
+def command(
+    file: Path,
+    session: str | None,
+    reset: bool,
+    pause: float,
+    conversation: str | None,
+    config: Path | None,
+) -> None:
+    """Feed a conversation to the running service, shifted so that it ends now.
+
+    Each of several conversations goes to the session named by its id.
+    """
+    settings = settings_from(config)
+    # Reading to the end first means that a broken file changes no session.
+    conversations = list(gather(only(read_turns(file), conversation)))
+    if not conversations:
+        raise nothing_found(file, conversation)
+    sessions = _sessions(conversations, session)
+    total, sent = sum(len(each.messages) for each in conversations), 0
+    endings: dict[str, str] = {}
+    with Service(settings) as service, progress_bar("Replaying", always=True) as advance:
+        for session_id, each in zip(sessions, conversations, strict=True):
+            if reset or session_id in endings:
+                service.reset(session_id)
+            endings[session_id] = "neutral"
+            for message in shifted(each.messages, time.time_ns() // 1_000_000):
+                time.sleep(pause if sent else 0)
+                answer = service.post("/v1/messages", {"session_id": session_id, **message})
+                endings[session_id] = answer["strategy"]["style"]
+                sent += 1
+                if advance:
+                    advance(sent, total)
+        if len(endings) == 1:
+            heading = f"Replayed {total:,} messages into {plain(sessions[0])}."
+            lines = [heading, *service.explanation(sessions[0])]
+        else:
+            lines = [f"{style:<11}  {plain(name)}" for name, style in endings.items()]
+            lines.append(f"Replayed {total:,} messages into {len(endings):,} sessions.")
+    echo_lines(lines)
+
+
+def _sessions(conversations: list[Conversation], chosen: str | None) -> list[str]:
+    if len({each.id for each in conversations}) == 1:
+        named = window_id(conversations[0].session_id or DEFAULT_SESSION)
+        return [chosen or named] * len(conversations)
+    if chosen:
+        raise click.UsageError("--session takes one conversation: name it with --conversation.")
+    return [SessionId().convert(window_id(each.id), None, None) for each in conversations]
+
+
+def shifted(messages: list[Message], now: int) -> Iterator[dict[str, object]]:
+    """Keep the gaps and end at `now`. Ids are left out, or a second replay would be ignored."""
+    times = [message.timestamp for message in messages if message.timestamp is not None] or [now]
+    shift, latest = now - max(times), times[0]
+    for message in messages:
+        # Left without a time, a message would count as of its arrival and make the rest late.
+        latest = max(latest, message.timestamp or 0)
+        yield {
+            "role": message.role,
+            "content": message.content,
+            "timestamp": latest + shift,
+            "timezone": message.timezone,
+        }

@@ -1,0 +1,165 @@
+"""`sentiment scratchpad`: the mood as a file, which OpenClaw's bootstrap hook injects."""
+
+import io
+import sys
+from collections.abc import Iterable
+from datetime import UTC, datetime
+from itertools import count
+from pathlib import Path
+
+import click
+
+from sentiment_cli import openclaw
+from sentiment_cli.analysis import analyse
+from sentiment_cli.arguments import (
+    SessionId,
+    conversation_option,
+    engine_from,
+    nothing_found,
+    transcript_path,
+)
+from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.service import Service
+from sentiment_cli.terminal import echo_lines, plain
+from sentiment_cli.transcripts import Turn, only, read_turns
+from sentiment_cli.views.scratchpad import HEADING, scratchpad
+from sentiment_engine import Engine, Reading, to_millis, to_zone
+from sentiment_streams.files import private_draft
+from sentiment_streams.records import parse
+from sentiment_streams.settings import Settings
+
+_CONFIGURED_GATEWAY = "configured"
+
+
+@click.command()
+@click.argument("file", type=transcript_path, required=False)
+@click.option(
+    "--gateway",
+    is_flag=False,
+    flag_value=_CONFIGURED_GATEWAY,
+    metavar="[URL]",
+    help="Read the history from OpenClaw's gateway, by default the one on this machine.",
+)
+@click.option("--service", is_flag=True, help="Take the running service's reading.")
+@click.option(
+    "--session",
+    type=SessionId(),
+    help=f"The OpenClaw session to describe. By default the one that FILE names, "
+    f"or {openclaw.MAIN_SESSION_KEY}.",
+)
+@click.option(
+    "--workspace",
+    type=click.Path(file_okay=False, path_type=Path),
+    help="The folder to write SCRATCHPAD.md in. By default OpenClaw's workspace.",
+)
+@click.option(
+    "--output",
+    "-o",
+    type=click.Path(dir_okay=False, allow_dash=True, path_type=Path),
+    help="The file to write instead, or - for standard output.",
+)
+@conversation_option
+@config_option
+def command(
+    file: Path | None,
+    gateway: str | None,
+    service: bool,
+    session: str | None,
+    workspace: Path | None,
+    output: Path | None,
+    conversation: str | None,
+    config: Path | None,
+) -> None:
+    """Write SCRATCHPAD.md for OpenClaw, with the mood as of now.
+
+    It reads FILE, --gateway or --service. With none of them it reads standard input if
+    something is piped in, and asks the service if not.
+    """
+    if sum(map(bool, (file, gateway, service))) > 1:
+        raise click.UsageError("Give only one of FILE, --gateway and --service.")
+    if not (file or gateway or service) and _something_is_piped():
+        file = Path("-")
+    settings = settings_from(config)
+    engine = engine_from(settings)
+    zone = engine.config.timezone
+    now = datetime.now(UTC).astimezone(to_zone(zone) if zone else None)
+
+    key = openclaw.session_key(session or openclaw.MAIN_SESSION_KEY)
+    if file:
+        named, readings = _from_turns(only(read_turns(file), conversation), engine, now)
+        if conversation and not readings:
+            raise nothing_found(file, conversation)
+        key = key if session or not named else openclaw.session_key(named)
+    elif gateway:
+        url = openclaw.gateway_url() if gateway == _CONFIGURED_GATEWAY else gateway
+        with openclaw.Gateway(url) as client:
+            _, readings = _from_turns(client.history(key), engine, now)
+    else:
+        readings = _from_service(settings, key)
+
+    text = scratchpad(_of_one_person(readings, key) or engine.window().read(), key, now)
+    if str(output) == "-":
+        echo_lines(text.splitlines())
+    else:
+        path = output or (workspace or openclaw.workspace()) / "SCRATCHPAD.md"
+        _write(path, text)
+        click.echo(f"Wrote {plain(str(path))}.", err=True)
+
+
+def _something_is_piped() -> bool:
+    stdin = sys.stdin and sys.stdin.buffer
+    return isinstance(stdin, io.BufferedReader) and not stdin.isatty() and stdin.peek(1) != b""
+
+
+def _from_turns(
+    turns: Iterable[Turn], engine: Engine, now: datetime
+) -> tuple[str | None, list[Reading]]:
+    """Return the session that the turns name, and a reading for each person in it."""
+    analyses = list(analyse(turns, engine, detailed=False))
+    sessions = {(each.thread.section, each.thread.own_session_id) for each in analyses}
+    if len(sessions) > 1:
+        raise click.UsageError("There are several conversations: name one with --conversation.")
+    # Messages without any time are taken to be current.
+    readings = [
+        each.window.read(to_millis(now) if each.window.latest else None) for each in analyses
+    ]
+    return analyses[0].thread.session_id if analyses else None, readings
+
+
+def _from_service(settings: Settings, key: str) -> list[Reading]:
+    with Service(settings) as service:
+        windows = {openclaw.window_id(key)}
+        windows.update(each for each in service.sessions() if openclaw.session_key(each) == key)
+        return [parse(Reading, service.reading(window)) for window in windows]
+
+
+def _of_one_person(readings: list[Reading], key: str) -> Reading | None:
+    """The file reaches everyone in a session, so it holds a mood only while one person is there."""
+    recent = [reading for reading in readings if reading.state.window_size]
+    if openclaw.is_group(key) or len(recent) > 1:
+        click.echo("Several people share this session, so the scratchpad holds no mood.", err=True)
+    elif not recent:
+        click.echo("No message is recent, so the scratchpad holds no mood.", err=True)
+    else:
+        return recent[0]
+    return None
+
+
+def _write(path: Path, text: str) -> None:
+    try:
+        with private_draft(path, text.encode()) as draft:
+            _keep_if_not_ours(path)
+            draft.replace(path)
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {path}: {error.strerror}") from None
+
+
+def _keep_if_not_ours(path: Path) -> None:
+    if not path.exists():
+        return
+    if not path.is_file():
+        raise click.ClickException(f"Cannot write {path}: it is not a regular file.")
+    if (old := path.read_bytes()).strip() and not old.startswith(HEADING.encode()):
+        names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
+        kept = path.rename(next(name for name in names if not name.exists()))
+        click.echo(f"{path} was not written by this command. It is kept as {kept.name}.", err=True)

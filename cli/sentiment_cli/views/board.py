@@ -1,0 +1,97 @@
+"""The screen of `sentiment watch`: live sessions, and their latest changes of strategy."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from rich.console import Group, RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from sentiment_cli.terminal import plain
+from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
+from sentiment_engine import DIMENSIONS
+
+Json = dict[str, Any]
+
+_LINES_BESIDE_ROWS = 6
+_MOST_CHANGES = 8
+_WIDTH_FOR_BARS = 118
+_BAR_CELLS = 6
+
+
+def room_for_sessions(height: int) -> int:
+    return max(1, height - _LINES_BESIDE_ROWS - _room_for_changes(height))
+
+
+def _room_for_changes(height: int) -> int:
+    return max(1, min(_MOST_CHANGES, height // 3))
+
+
+def board(
+    status: Text, readings: Sequence[Json], changes: Sequence[Json], width: int, height: int
+) -> RenderableType:
+    """Every id is wrapped in `Text`, so that rich takes none of it for markup."""
+    latest = [change_line(change) for change in reversed(changes[-_room_for_changes(height) :])]
+    return Group(
+        status,
+        Text(),
+        _sessions(readings, bars=width >= _WIDTH_FOR_BARS),
+        *([] if readings else [Text("No sessions yet. Try `sentiment replay FILE`.", "dim")]),
+        Text(),
+        Text("Strategy changes", "bold"),
+        *(latest or [Text("None since this view opened.", "dim")]),
+    )
+
+
+def change_line(event: Json) -> Text:
+    clock = datetime.fromtimestamp(event["timestamp"] / 1000).strftime("%H:%M:%S")
+    before, after = event["previous_style"], event["strategy"]["style"]
+    return Text.assemble(
+        (clock, "dim"),
+        "  ",
+        _style(before, f"{before:>11}"),
+        " → ",
+        _style(after, f"{after:<11}"),
+        "  ",
+        plain(event["session_id"]),
+        no_wrap=True,
+        overflow="ellipsis",
+    )
+
+
+def _sessions(readings: Sequence[Json], bars: bool) -> Table:
+    table = Table(
+        Column("session", ratio=1, no_wrap=True),
+        Column("style", width=11),
+        *(
+            Column(name if bars else name[:5], header_style=DIMENSION_COLOURS[name].terminal)
+            for name in DIMENSIONS
+        ),
+        Column("msgs", justify="right"),
+        box=None,
+        expand=True,
+        pad_edge=False,
+    )
+    for reading in readings:
+        state, style = reading["state"], reading["strategy"]["style"]
+        table.add_row(
+            Text(plain(reading["session_id"])),
+            _style(style, style),
+            *(_score(state[name], DIMENSION_COLOURS[name].terminal, bars) for name in DIMENSIONS),
+            str(state["window_size"]),
+        )
+    return table
+
+
+def _score(score: float, colour: str, bar: bool) -> Text:
+    filled = round(score * _BAR_CELLS)
+    text = Text.assemble((f"{score:.2f}", colour if filled else "dim"))
+    if bar:
+        text.append(" " + "■" * filled, colour)
+        text.append("·" * (_BAR_CELLS - filled), "dim")
+    return text
+
+
+def _style(style: str, label: str) -> Text:
+    return Text(label, "dim" if style == "neutral" else f"bold {STYLE_COLOURS[style].terminal}")

@@ -1,0 +1,72 @@
+"""A conversation turn by turn, with the reasons. Plain strings, because there may be 100,000."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from functools import lru_cache
+
+from sentiment_cli.analysis import Moment
+from sentiment_cli.terminal import clip, paint
+from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
+from sentiment_engine import DIMENSIONS, STYLES, Reading, explain, to_zone
+
+_FAINT = 15
+"""In hundredths. A lower score is not worth a mention."""
+_MOST_REASONS = 4
+_STYLE_WIDTH = max(map(len, STYLES))
+
+
+def turn_by_turn(
+    moments: list[Moment], last: Reading, timezone: str | None, width: int
+) -> Iterator[str]:
+    timed = any(moment.timestamp is not None for moment in moments)
+    digits = len(str(len(moments)))
+    margin = digits + len("  00:00" if timed else "") + 2 + _STYLE_WIDTH + 2
+    indent, room = " " * margin, max(width - margin, 20)
+    styles = {style: _style_label(style) for style in STYLES}
+    dim = paint("{}", dim=True).format
+    day = None
+    for number, moment in enumerate(moments, 1):
+        clock = "       " if timed else ""
+        if moment.timestamp is not None:
+            new_day, clock = _day_and_clock(moment.timestamp // 60_000, moment.timezone or timezone)
+            if new_day != day:
+                yield paint(day := new_day, bold=True)
+        opening = clip(" ".join(moment.opening.split()), room)
+        yield f"{dim(f'{number:>{digits}}{clock}')}  {styles[moment.style]}  {opening}"
+        if scores := _scores(moment.scores):
+            yield indent + scores
+        if moment.reasons:
+            yield indent + dim(clip("; ".join(moment.reasons[:_MOST_REASONS]), room))
+    yield ""
+    yield explain(last)
+
+
+def _style_label(style: str) -> str:
+    label = style.ljust(_STYLE_WIDTH)
+    if style == "neutral":
+        return paint(label, dim=True)
+    return paint(label, STYLE_COLOURS[style].terminal, bold=True)
+
+
+def _scores(scores: tuple[float, ...]) -> str:
+    # Engagement is seldom near zero, so it would crowd every line.
+    return "  ".join(
+        [
+            _score_label(name, hundredths)
+            for name, score in zip(DIMENSIONS, scores, strict=True)
+            if (hundredths := round(score * 100)) >= _FAINT and name != "engagement"
+        ]
+    )
+
+
+@lru_cache(maxsize=1024)
+def _score_label(name: str, hundredths: int) -> str:
+    return paint(f"{name} {hundredths / 100:.2f}", DIMENSION_COLOURS[name].terminal)
+
+
+@lru_cache(maxsize=1)
+def _day_and_clock(minute: int, timezone: str | None) -> tuple[str, str]:
+    time = datetime.fromtimestamp(minute * 60, UTC).astimezone(
+        to_zone(timezone) if timezone else None
+    )
+    return f"{time.date()} ({time.tzname()})", f"  {time.hour:02}:{time.minute:02}"
