@@ -15,7 +15,18 @@ DESCRIPTIONS: dict[str, str] = {
     kind: text for kinds in _TABLE["kinds"].values() for kind, text in kinds.items()
 }
 NEGATED: dict[str, str] = _TABLE["negated"]
-MINOR, FACTUAL, FAILURE, HABITUAL, HEATED, LASTING, WEARY = (
-    frozenset(_TABLE["traits"][trait].split())
-    for trait in ("minor", "factual", "failure", "habitual", "heated", "lasting", "weary")
-)
+
+
+def _having(trait: str) -> frozenset[str]:
+    return frozenset(_TABLE["traits"][trait].split())
+
+
+MINOR = _having("minor")
+FACTUAL = _having("factual")
+FAILURE = _having("failure")
+HABITUAL = _having("habitual")
+HEATED = _having("heated")
+EXPLETIVE = _having("expletive")
+GLAD = _having("glad")
+LASTING = _having("lasting")
+WEARY = _having("weary")

@@ -10,7 +10,17 @@ from collections.abc import Sequence
 from datetime import datetime
 from math import log2
 
-from sentiment_engine.cues import EXTRACTOR_OF, EXTRACTORS, FAILURE, HABITUAL, HEATED, WEARY, Cues
+from sentiment_engine.cues import (
+    EXPLETIVE,
+    EXTRACTOR_OF,
+    EXTRACTORS,
+    FAILURE,
+    GLAD,
+    HABITUAL,
+    HEATED,
+    WEARY,
+    Cues,
+)
 from sentiment_engine.language import Language
 from sentiment_engine.message import to_zone
 from sentiment_engine.reading import Signal
@@ -21,9 +31,11 @@ _SECOND, _MINUTE = 1000, 60_000
 _SHORT, _LONG = 4, 30
 """Words in a short and in a long message."""
 _BURST_GAP = 20 * _SECOND
+_NOTABLE = 0.25
+_SIGNAL_OF = {kind: EXTRACTORS.index(name) for kind, name in EXTRACTOR_OF.items()}
 _CAPITALS = re.compile(r"(?<![\w./-])[^\W\d_a-zà-ÿа-яёіїєґ]{2,}(?:['’][A-Z]{1,2})?(?![\w/=-]|\.\w)")
 _TWO_CAPITALS = re.compile(r"[A-ZА-Я]{2}")
-_STRETCHED = re.compile(r"([a-vx-zа-я])\1\1")
+_STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]{2,}s(?: [a-z' ,]{1,60})?\*(?![*\w])")
 _STARRED_FIX = re.compile(r"\*\w[^*]{0,30}$|\w{1,20}\*$")
 
 
@@ -77,11 +89,11 @@ def punctuation(cues: Cues, prose: str, words: int, language: Language) -> None:
             cues["repeated_exclamation"] = 1.0
     if "??" in prose:
         cues["incredulous_marks"] = 1.3 if "???" in prose else 1.0
+    if "*" in prose and _STAGE_DIRECTION.search(prose):
+        cues["stage_direction"] = 1.0
     if ".." in prose:
         cues["ellipsis"] = 1.0
-    if _STRETCHED.search(prose):
-        cues["stretched_word"] = 1.0
-    if _TWO_CAPITALS.search(prose):
+    if not prose[1:].islower() and _TWO_CAPITALS.search(prose):
         _capitals(cues, prose, words, language)
 
 
@@ -97,8 +109,8 @@ def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
 
 def correction(cues: Cues, prose: str, earlier: Sequence[Trace]) -> None:
     """The starred word with which people mend a typo, and how the conversation has gone."""
-    if heat := sum(not HEATED.isdisjoint(t[CUES]) for t in earlier):
-        cues["simmering"] = min(1.0, heat / 4)
+    if not HEATED.isdisjoint(cues):
+        cues["simmering"] = 1.0
     if earlier and not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier[-1][CUES]):
         cues["failure_streak"] = 1.0
     if "*" in prose and _STARRED_FIX.match(prose):
@@ -128,8 +140,12 @@ def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) ->
         cues["mostly_questions"] = balance / 3
 
 
-def discount_habits(cues: Cues, earlier: Sequence[Trace]) -> None:
-    """Weaken what this person also does when calm, such as swearing or writing in capitals."""
+def discount_style(cues: Cues, earlier: Sequence[Trace]) -> None:
+    """Weaken swearing, capitals and the like where they are a cheer or this person's habit."""
+    if not EXPLETIVE.isdisjoint(cues) and not GLAD.isdisjoint(cues) and HEATED.isdisjoint(cues):
+        for kind in EXPLETIVE.intersection(cues):
+            cues["cheering"] = 1.0
+            cues[kind] /= 4
     for kind in HABITUAL.intersection(cues):
         calm_uses = sum(kind in t[CUES] and HEATED.isdisjoint(t[CUES]) for t in earlier)
         cues[kind] /= 1 + calm_uses * calm_uses / 2
@@ -137,14 +153,10 @@ def discount_habits(cues: Cues, earlier: Sequence[Trace]) -> None:
 
 def signals(cues: Cues, confidence: float) -> list[Signal]:
     """One signal for each built-in extractor, from the cues alive in the window."""
-    evidence: dict[str, list[str]] = {name: [] for name in EXTRACTORS}
-    totals = dict.fromkeys(EXTRACTORS, 0.0)
+    signals = [Signal(name, 0.0, confidence, ()) for name in EXTRACTORS]
     for kind, strength in cues.items():
-        if strength >= 0.2:
-            name = EXTRACTOR_OF[kind]
-            evidence[name].append(kind)
-            totals[name] += strength
-    return [
-        Signal(name, int(1000 * total / (total + 1.5)) / 1000, confidence, tuple(evidence[name]))
-        for name, total in totals.items()
-    ]
+        if strength >= _NOTABLE:
+            signal = signals[_SIGNAL_OF[kind]]
+            signal.score = (1000 - 1000 * (1 - signal.score) / (1 + strength)) // 1 / 1000
+            signal.evidence += (kind,)
+    return signals

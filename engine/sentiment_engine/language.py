@@ -7,11 +7,13 @@ from typing import Any
 
 from sentiment_engine.config import ConfigError
 from sentiment_engine.cues import EXTRACTOR_OF, FACTUAL, MINOR, NEGATED, Cues
-from sentiment_engine.phrases import Phrases
+from sentiment_engine.phrases import END, Phrases
 from sentiment_engine.tables import check_keys
-from sentiment_engine.tokens import BREAKS, STOP, tokenize
+from sentiment_engine.tokens import BREAKS, STOP, has_triple, tokenize
 
-_MODIFIERS = ("harmless", "negation", "intensifier", "condition")
+_MODIFIERS = dict.fromkeys(("harmless", "reported", "negation", "intensifier", "condition"))
+_SENTENCE_ENDS = frozenset([STOP])
+_STRETCHED = re.compile(r"([a-vx-z])\1\1")
 _PACK_KEYS = (
     "code", "name", "letters", "elisions", "tokens_per_word", "common_words", "slots", "cues",
     "assistant",
@@ -23,7 +25,7 @@ _LATER = 0.7
 _INTENSIFIED = 1.3
 _REPEATED = 0.3
 _STRONGEST = 1.6
-_NEGATION_REACH = 2
+_NEGATION_REACH = 3
 
 Edits = Mapping[str, Mapping[str, list[str]]]
 
@@ -37,6 +39,7 @@ class Language:
         check_keys(f"languages.{self.code}", edits, ("add", "remove", "replace"))
         self.readable = "cues" in pack
         self.tokens_per_word: float = pack.get("tokens_per_word", 1)
+        self._opening = _OPENING_WORDS * self.tokens_per_word
         self._pack, self._universal, self._edits = pack, universal, edits
         self._elisions = tuple(pack.get("elisions", "").split())
 
@@ -58,7 +61,7 @@ class Language:
         return self._compile("assistant")
 
     @cached_property
-    def _known(self) -> dict[str, str]:
+    def known(self) -> dict[str, str]:
         return {word: word for word in self.common_words} | {w: w for w in self._phrases.words}
 
     def prepare(self) -> None:
@@ -67,18 +70,18 @@ class Language:
         lists += [f"@{slot}" for slot in self._pack.get("slots", ())]
         for action, edits in self._edits.items():
             check_keys(f"languages.{self.code}.{action}", edits, lists)
-        _ = self._known, self._assistant_phrases
+        _ = self.known, self._assistant_phrases
 
     def knows(self, token: str) -> bool:
-        return token in self._known or self._respell(token) != ""
+        return token in self.known or self._respell(token) is not None
 
     def cues(self, tokens: list[str]) -> Cues:
         """The cues in a person's tokens, with negation, emphasis and position applied."""
-        known = self._known.get
-        words = [STOP, *[known(token) or self._respell(token) for token in tokens], STOP]
         found: Cues = {}
-        covered = masked = 0
-        negated = intensified = supposed = -1
+        if has_triple(tokens) and _STRETCHED.search(" ".join(tokens)):
+            found["stretched_word"] = 1.0
+        words = self._words(tokens, respell=bool(found))
+        covered = masked = supposed = negated_from = negated_to = intensified = 0
         for start, end, kinds in self._phrases.find(words):
             if words[start] in BREAKS:
                 start += 1
@@ -87,25 +90,23 @@ class Language:
             inside = start < covered
             for kind in kinds:
                 if kind in _MODIFIERS:
-                    if kind == "harmless":
-                        masked = end
+                    if kind == "negation":
+                        found["negative_wording"] = 1.2 if "negative_wording" in found else 0.8
+                        if not inside:
+                            negated_from = end
+                            negated_to = min(end + _NEGATION_REACH, _next(BREAKS, words, end))
                     elif kind == "intensifier":
                         intensified = end
                     elif kind == "condition":
-                        supposed = _end_of_clause(words, end)
-                    elif not inside:
-                        negated = min(end + _NEGATION_REACH, _end_of_clause(words, end))
-                        negated_from = end
-                        found["negative_wording"] = min(
-                            _STRONGEST, found.get("negative_wording", 0.4) + 0.4
-                        )
+                        supposed = _next(BREAKS, words, end)
+                    else:
+                        masked = end if kind == "harmless" else _next(_SENTENCE_ENDS, words, end)
                     continue
                 if (inside and kind in MINOR) or (start < supposed and kind in FACTUAL):
                     continue
-                if start <= negated and kind in NEGATED and start >= negated_from:
-                    if not (kind := NEGATED[kind]):
-                        continue
-                strength = 1.0 if start <= _OPENING_WORDS * self.tokens_per_word else _LATER
+                if negated_from <= start < negated_to and not (kind := NEGATED.get(kind, kind)):
+                    continue
+                strength = 1.0 if start <= self._opening else _LATER
                 if start == intensified:
                     strength *= _INTENSIFIED
                 if kind not in found:
@@ -119,17 +120,25 @@ class Language:
     def assistant_cues(self, tokens: list[str]) -> Cues:
         phrases = self._assistant_phrases
         words = [token if token in phrases.words else _stem(token, phrases) for token in tokens]
-        return {kind: 1.0 for _, _, kinds in phrases.find([STOP, *words, STOP]) for kind in kinds}
+        found = phrases.find([STOP, *words, STOP, END])
+        return {kind: 1.0 for _, _, kinds in found for kind in kinds}
 
-    def _respell(self, token: str) -> str:
-        """The known form of a stretched, elided or inflected word, or "" if there is none."""
+    def _words(self, tokens: list[str], respell: bool) -> list[str | None]:
+        """Tokens as phrases spell them. Other words become None, so no text reaches a cache."""
+        known = self.known.get
+        if respell or self._phrases.stems or self._elisions:
+            return [STOP, *[known(token) or self._respell(token) for token in tokens], STOP, END]
+        return [STOP, *map(known, tokens), STOP, END]
+
+    def _respell(self, token: str) -> str | None:
+        """The known form of a stretched, elided or inflected word."""
         if _STRETCH.search(token):
             for spelling in (_STRETCH.sub(r"\1\1", token), _STRETCH.sub(r"\1", token)):
-                if spelling in self._known:
+                if spelling in self.known:
                     return spelling
             token = spelling
         for elision in self._elisions:
-            if token.startswith(elision) and token[len(elision) :] in self._known:
+            if token.startswith(elision) and token[len(elision) :] in self.known:
                 return token[len(elision) :]
         return _stem(token, self._phrases)
 
@@ -139,7 +148,9 @@ class Language:
         check_keys(f"languages.{self.code}.{section}", kinds, [*EXTRACTOR_OF, *_MODIFIERS])
         slots = self._edited(slots, prefix="@")
         if section == "cues":
-            kinds = {kind: [] for kind in EXTRACTOR_OF if not kind.startswith("after_")} | kinds
+            kinds = {
+                kind: [] for kind in (*EXTRACTOR_OF, *_MODIFIERS) if not kind.startswith("after_")
+            } | kinds
         try:
             return Phrases(self._edited(kinds), slots)
         except ConfigError as error:
@@ -169,15 +180,16 @@ def _lists(*sections: Mapping[str, str]) -> dict[str, list[str]]:
     return lists
 
 
-def _stem(token: str, phrases: Phrases) -> str:
+def _stem(token: str, phrases: Phrases) -> str | None:
     if phrases.stems:
         for length in range(min(len(token), 20), 1, -1):
             if token[:length] in phrases.stems:
                 return token[:length] + "*"
-    return ""
+    return None
 
 
-def _end_of_clause(words: list[str], at: int) -> int:
-    while at < len(words) and words[at] not in BREAKS:
+def _next(marks: frozenset[str], words: list[str | None], at: int) -> int:
+    last = len(words) - 1
+    while at < last and words[at] not in marks:
         at += 1
     return at

@@ -7,10 +7,9 @@ from functools import cache, cached_property
 from sentiment_engine import tables
 from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.language import Edits, Language
+from sentiment_engine.tokens import BREAKS
 
 DEFAULT = "en"
-_PLAINLY_ENGLISH = 0.4
-"""With this share of common English words, the other packs need not be loaded to vote."""
 _ENOUGH_TO_JUDGE = 5
 _RECOGNISED = 0.15
 
@@ -35,30 +34,40 @@ class Languages:
     def named(self, code: str) -> Language:
         return self.english if code == DEFAULT else self.all.get(code, self.english)
 
-    def detect(self, tokens: list[str], words: int, usual: str) -> Language | None:
+    def detect(self, tokens: list[str], usual: str) -> Language | None:
         """The language of these tokens, or None if no pack reads it. Ties go to `usual`."""
         english = self.english
-        distinct = set(tokens)
-        if usual == DEFAULT and len(distinct & english.common_words) >= _PLAINLY_ENGLISH * min(
-            words, len(distinct)
-        ):
-            return english
-        letters = {letter for letter in "".join(distinct) if letter.isalpha()}
-        best = max(
-            self.all.values(),
-            key=lambda language: (
-                len(distinct & language.common_words),
-                len(letters & language.letters),
-                language.code == usual,
-            ),
-        )
+        distinct = set(tokens) - BREAKS
+        if usual == DEFAULT:
+            common = len(distinct & english.common_words)
+            if common * 2 > len(distinct) or (common >= 4 and common * 3 >= len(distinct)):
+                return english  # Plainly English: the other packs need not even be loaded.
+        votes: dict[Language, int] = {}
+        for word in self._voters.keys() & distinct:
+            for language in self._voters[word]:
+                votes[language] = votes.get(language, 0) + 1
+        most = max(votes.values(), default=0)
+        leaders = [language for language in self.all.values() if votes.get(language, 0) == most]
+        words = [token for token in distinct if token.isalpha()]
+        letters = set("".join(words))
+        best = leaders[0]
+        if len(leaders) > 1:
+            best = max(leaders, key=lambda it: (len(letters & it.letters), it.code == usual))
         if not best.readable:
             return None
-        if words >= _ENOUGH_TO_JUDGE:
-            known = sum(token.isalpha() and best.knows(token) for token in tokens)
-            return best if known >= _RECOGNISED * words else None
+        if len(words) >= _ENOUGH_TO_JUDGE * best.tokens_per_word:
+            enough = _RECOGNISED * len(words)
+            return best if most >= enough or sum(map(best.knows, words)) >= enough else None
         spelled = len(letters & (best.letters | english.letters))
-        return best if spelled * 2 >= len(letters) or distinct & best.common_words else None
+        return best if most or spelled * 2 >= len(letters) else None
+
+    @cached_property
+    def _voters(self) -> dict[str, list[Language]]:
+        voters: dict[str, list[Language]] = {}
+        for language in self.all.values():
+            for word in language.common_words:
+                voters.setdefault(word, []).append(language)
+        return voters
 
     def _shipped(self, code: str) -> Language:
         pack = tables.load(f"languages/{code}")

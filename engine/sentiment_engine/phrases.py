@@ -11,12 +11,14 @@ All phrases form one automaton. Its nodes are built when first reached, so start
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sentiment_engine.config import ConfigError
 from sentiment_engine.tokens import BREAKS, PAUSE, tokenize
 
+END = "<end>"
+"""Closes a list of words, so that a search needs no check of its length."""
 _ANY_WORD = "<word>"
 
 
@@ -39,14 +41,15 @@ _SPECIAL = {
 }
 
 
-class _Node(dict[str, "_Node | None"]):
-    """Maps a known word to the next node, or to None where no phrase goes on."""
+class _Node(dict[str | None, "_Node | None"]):
+    """Maps a word to the next node, or to None where no phrase goes on."""
 
     __slots__ = ("_nodes", "_steps", "kinds")
 
     def __init__(self, threads: Iterable[_Thread], nodes: dict[frozenset[_Thread], "_Node"]):
+        self[END] = None
         self._nodes = nodes
-        self._steps: list[tuple[frozenset[str], _Thread]] = []
+        self._steps: defaultdict[frozenset[str], list[_Thread]] = defaultdict(list)
         kinds = set()
         waiting = list(threads)
         while waiting:
@@ -56,23 +59,18 @@ class _Node(dict[str, "_Node | None"]):
                 continue
             first, rest = parts[0], parts[1:]
             if first.words:
-                self._steps.append((first.words, (rest, kind)))
+                self._steps[first.words].append((rest, kind))
             for row in first.rows:
                 waiting.append((row + rest, kind))
         self.kinds = tuple(sorted(kinds))
 
-    def __missing__(self, word: str) -> "_Node | None":
-        wild = word if word in BREAKS else _ANY_WORD
-        threads = [thread for words, thread in self._steps if word in words or wild in words]
+    def __missing__(self, word: str | None) -> "_Node | None":
+        threads = [] if word in BREAKS else [*self._steps.get(_ONE.words, ())]
+        for words, more in self._steps.items():
+            if word in words:
+                threads += more
         self[word] = node = _node_for(threads, self._nodes) if threads else None
         return node
-
-    def by_first_word(self) -> dict[str, list[_Thread]]:
-        threads = defaultdict(list)
-        for words, thread in self._steps:
-            for word in words:
-                threads[word].append(thread)
-        return threads
 
 
 def _node_for(threads: list[_Thread], nodes: dict[frozenset[_Thread], _Node]) -> _Node:
@@ -92,30 +90,31 @@ class Phrases:
         self.words = frozenset(parser.words | BREAKS)
         if self.stems:
             parser.widen_stems(self.stems)
-        self._nodes: dict[frozenset[_Thread], _Node] = {}
-        self._openings = _Node(threads, self._nodes).by_first_word()
-        self._first: dict[str, _Node] = {}
+        self._first = _Node(threads, {})
 
-    def find(self, words: list[str]) -> Iterator[tuple[int, int, tuple[str, ...]]]:
-        """Yield start, end and kinds of the longest phrase at each place.
+    def find(self, words: Sequence[str | None]) -> list[tuple[int, int, tuple[str, ...]]]:
+        """The start, end and kinds of the longest phrase at each place.
 
-        Each of `words` is in `self.words`, or is "" for an unknown word.
+        Each of `words` is in `self.words` or is None, and the last two are `STOP` and `END`.
         """
-        first, openings, count = self._first, self._openings, len(words)
-        for start, word in enumerate(words):
-            if word not in openings:
-                continue
-            node = first.get(word)
+        first = self._first
+        found = []
+        start = -1
+        for word in words:
+            start += 1
+            node = first[word]
             if node is None:
-                node = first[word] = _node_for(openings[word], self._nodes)
+                continue
             kinds = node.kinds
             at = end = start + 1
-            while at < count and (node := node[words[at]]) is not None:
+            while (node := node[words[at]]) is not None:
                 at += 1
                 if node.kinds:
-                    kinds, end = node.kinds, at
+                    kinds = node.kinds
+                    end = at
             if kinds:
-                yield start, end, kinds
+                found.append((start, end, kinds))
+        return found
 
 
 class _Parser:

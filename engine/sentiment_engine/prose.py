@@ -18,7 +18,7 @@ _FENCED = re.compile(r"```(?:[^`]++|`(?!``))*+```|~~~[^~]*+~~~|\"\"\"[^\"]*+\"\"
 _PASTED_LINE = re.compile(
     r"(?:[ ]{3}|\t)[ \t]*+(?![-*•] |\d\d?[.)] )"  # Indented, and not an item of a list.
     r"|\s*+(?:[$|{}\]+│├└┌╭╰─═^❌✅⚠✓✔✗✘×⨯ℹ→●]|>(?!:)|<(?!3|-)|//|/\*|#[^# ]|--|==|@@"
-    r"|\[(?:[^\]]{0,40}[\d:/]|[A-Z]{3,5}\]|info|warn|error|debug|vite|webpack)"
+    r"|\[(?:[^\]]{0,40}[\d:/]|(?i:info|warn|error|debug|trace|fatal|vite|webpack))"
     r"|at \S+ ?[(:]|File \"|Traceback|Caused by|npm (?:ERR|WARN|error|warn)|PS [A-Z]:"
     r"|(?:import|from|const|let|var|def|class|return|raise|export|function) [\w.{*]+ ?"
     r"(?:[=(:;,{]|import |from |$)|\"[^\"]{1,60}\":|[\w.]+ ?= |[\w.]+\(.*\)$|On .{5,80} wrote:$)"

@@ -1,41 +1,64 @@
 """Turns prose into the tokens that cues are written in. Language packs go through it too."""
 
 import re
+import string
 import unicodedata
 
 STOP = "."
 PAUSE = ","
 BREAKS = frozenset((STOP, PAUSE, "?", "!"))
 
-_UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 _EMOJI = "\u23f0-\u23f3\u2600-\u27bf\u2b50\U0001f198\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
-_TOKEN = re.compile(rf"[^\W{_UNSPACED}]+(?:[./\\][a-z0-9_]+)*|[.,?!{_UNSPACED}{_EMOJI}]")
-_EMOTICON = re.compile(r"[:;=]-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])|\^_?\^|<3\b|-_-|>:\(")
-_ACCENT = re.compile("[\u0300-\u036f]")
-_FOREIGN_MARKS = str.maketrans("。、¿¡—–；", ".,..,,,", "’‘´ʼ")
 EMOJI = re.compile(f"[{_EMOJI}]")
-UNSPACED = re.compile(f"[{_UNSPACED}]")
+_STANDS_ALONE = re.compile(f"([\u3040-\u30fa\u30fc\u3400-\u9fff{_EMOJI}])")
+_ACCENT_OR_APOSTROPHE = re.compile("[\u0300-\u036f’‘ʼ]")
+_OTHER_SYMBOL = re.compile(rf"[^\w\x00-\x7f{_EMOJI}]")
+_FOREIGN_MARKS = (("。", ". "), ("、", ","), ("¿", " . "), ("¡", " . "), ("—", ","), ("–", ","))
+_EMOTICON = re.compile(r"[:;=]-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])|\^_?\^|<3\b|-_-|>:\(")
+
+# A dot or slash inside a word stays, so that a path or an identifier is one unknown token.
+_SEPARATORS = "".join(set(string.punctuation + string.whitespace) - set(".,?!_/\\:;\n")).encode()
+_ASCII_FORMS = bytes.maketrans(b":;" + _SEPARATORS, b",," + b" " * len(_SEPARATORS))
 
 
 def tokenize(text: str) -> list[str]:
     """Lower-case words without accents or apostrophes, marks, emoji, and single CJK characters."""
     text = text.casefold()
     if not text.isascii():
-        text = _ACCENT.sub("", unicodedata.normalize("NFKD", text.translate(_FOREIGN_MARKS)))
-        text = unicodedata.normalize("NFC", text)
+        text = _plain_spelling(text)
     if ":" in text or ";" in text or "^" in text or "<3" in text or "-_" in text or "=)" in text:
-        text = _EMOTICON.sub(_as_emoji, text).replace(": ", ", ").replace(";", ",")
-    return _TOKEN.findall(text.replace("'", "").replace("\n", " . ").replace(" - ", ","))
+        text = _EMOTICON.sub(_as_emoji, text)
+    text = f"{text} ".replace(" - ", ",").encode().translate(_ASCII_FORMS, b"'").decode()
+    text = text.replace(",", " , ").replace("?", " ? ").replace("!", " ! ").replace("\n", " . ")
+    if ".." in text:
+        text = text.replace("...", " . ").replace("..", " . ")
+    return text.replace(". ", " . ").split()
+
+
+def has_triple(tokens: list[str]) -> bool:
+    """Whether any character comes three times in a row."""
+    # Equal neighbours cancel to zero bytes. This is ten times faster than a back-reference.
+    data = " ".join(tokens).encode()
+    number = int.from_bytes(data)
+    return b"\0\0" in (number ^ number >> 8).to_bytes(len(data))
+
+
+def _plain_spelling(text: str) -> str:
+    text = _ACCENT_OR_APOSTROPHE.sub("", unicodedata.normalize("NFKD", text.replace("´", "'")))
+    text = unicodedata.normalize("NFC", text)
+    for mark, plain in _FOREIGN_MARKS:
+        text = text.replace(mark, plain)
+    return " ".join(_STANDS_ALONE.split(_OTHER_SYMBOL.sub(" ", text)))
 
 
 def _as_emoji(emoticon: re.Match[str]) -> str:
     face = emoticon.group()
     if face == "<3":
-        return "❤"
+        return " ❤ "
     if face in ("-_-", ">:("):
-        return "😑"
+        return " 😑 "
     if face.endswith("("):
-        return "🙁"
+        return " 🙁 "
     if face.endswith("p") or face.startswith(";"):
-        return "😉"
-    return "😄" if face.endswith("d") else "🙂"
+        return " 😉 "
+    return " 😄 " if face.endswith("d") else " 🙂 "

@@ -205,12 +205,12 @@ class Window:
         engine, earlier, text = self._engine, self._traces, own.text
         tokens = tokenize(text)
         words = len(tokens) - tokens.count(".") - tokens.count(",")
-        language = engine.languages.detect(tokens, words, self._language)
+        language = engine.languages.detect(tokens, self._language)
         silence = now - earlier[-1][TIME] if earlier else 0
         gap = silence if timed and silence >= _FASTEST_TYPING_MS else None
         carry = engine.config.decay_factor
 
-        if language is None or not (words and any(map(str.isalnum, tokens)) or not own.pasted):
+        if language is None or (own.pasted and not any(map(str.isalpha, tokens))):
             self.last_turn = "paste" if own.pasted else "unreadable"
             self._confidence = _UNSURE
             cues: Cues = {} if own.pasted else {"unread": 1.0}
@@ -230,7 +230,7 @@ class Window:
                 cues["beside_paste"] = 1.0
             else:
                 extractors.terseness(cues, words, gap, earlier)
-            extractors.discount_habits(cues, earlier)
+            extractors.discount_style(cues, earlier)
 
         delay = None
         if self._reply:
