@@ -4,6 +4,7 @@ MAX_CONTENT_BYTES = 500_000
 # Kafka refuses more than 1,048,588 bytes by default, and a forwarded record gains headers.
 MAX_RECORD_BYTES = 1_000_000
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
+MAX_HEADER_BYTES = 65_536
 MAX_ID_LENGTH = 256
 MAX_NESTING = 32
 MAX_MESSAGES_PER_CALL = 10_000

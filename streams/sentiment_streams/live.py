@@ -3,8 +3,9 @@
 import asyncio
 import logging
 import time
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Coroutine, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
 
 from sentiment_engine import Engine, Reading
 from sentiment_streams.engines import build_engine
@@ -86,9 +87,24 @@ def parse_feedback(entries: Iterable[bytes]) -> list[Feedback]:
 async def cancel(*tasks: asyncio.Task[None]) -> None:
     for task in tasks:
         task.cancel()
-    for task in tasks:
-        with suppress(asyncio.CancelledError):
-            await task
+    await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def best_effort(closing: Coroutine[Any, Any, Any], seconds: float = 1) -> None:
+    """Give a clean-up some time, whatever comes of it. With the broker away it may never end."""
+    task = asyncio.create_task(closing)
+    task.add_done_callback(lambda done: done.cancelled() or done.exception())
+    await asyncio.wait([task], timeout=seconds)
+    task.cancel()
+
+
+async def first_failure(*jobs: Coroutine[Any, Any, None]) -> None:
+    """Run endless jobs side by side, and raise the error of the first that fails."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    try:
+        await asyncio.gather(*tasks)
+    finally:
+        await cancel(*tasks)
 
 
 class Listeners:

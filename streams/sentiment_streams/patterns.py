@@ -79,9 +79,12 @@ class Patterns:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._reserved = frozenset(engine.extractor_names)
+        self._in_engine: dict[str, Pattern] = {}
+        self.clear()
+
+    def clear(self) -> None:
         self._times: list[int] = []
         self._versions: list[dict[str, Pattern]] = [{}]
-        self._in_engine = self._versions[0]
 
     @property
     def latest(self) -> Mapping[str, Pattern]:

@@ -4,11 +4,12 @@ Only records change a row, and nothing here reads a clock. So a replay gives the
 the same events under the same ids.
 """
 
+import re
 from base64 import urlsafe_b64encode
 from dataclasses import dataclass
 from hashlib import blake2b
 from operator import attrgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 from sentiment_engine import DIMENSIONS, Engine, Message, Reading, State, Style, Window
 from sentiment_streams.limits import REMEMBERED_IDS
@@ -30,7 +31,16 @@ BACKLOG_GRACE_MS = 2_000
 
 _DIGEST_LENGTH = 8
 _IDS_LENGTH = REMEMBERED_IDS * (_DIGEST_LENGTH + 1)
+_EVENT_ID = re.compile(r"[^.]+\.(\d{1,19})\.(\d{1,19})\.(\d{1,19})\.\w+")
 _summarise = attrgetter("emotion", *DIMENSIONS)
+
+
+class Cause(NamedTuple):
+    """The row that an event describes, and the time at which silence caused it (0 for a record)."""
+
+    born: int
+    revision: int
+    transition: int
 
 
 @dataclass(slots=True)
@@ -122,15 +132,9 @@ def digest(text: str) -> str:
     return urlsafe_b64encode(blake2b(text.encode(), digest_size=6).digest()).decode()
 
 
-def row_of_event(event_id: str) -> tuple[int, int]:
-    """The birth and revision of the row that an event describes."""
-    _, born, revision, *_ = event_id.split(".")
-    return int(born), int(revision)
-
-
-def transition_of_event(event_id: str) -> int:
-    """The event time at which silence caused an event, or 0 if a record did."""
-    return int(event_id.split(".")[3])
+def parse_event_id(event_id: str) -> Cause | None:
+    parts = _EVENT_ID.fullmatch(event_id)
+    return parts and Cause._make(map(int, parts.groups()))
 
 
 def _event_time(record: Record, arrival: int) -> int:

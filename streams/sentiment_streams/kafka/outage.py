@@ -1,0 +1,83 @@
+"""Says once that the broker is away, and once that it is back."""
+
+import asyncio
+import logging
+
+from aiokafka import AIOKafkaClient
+
+from sentiment_streams.kafka.connection import client_options
+from sentiment_streams.kafka.errors import KafkaUnreachable
+from sentiment_streams.kafka.topics import Topics, ensure_topics
+from sentiment_streams.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+_PROBE_SECONDS = 0.5
+_PROBE_MS = 4_000
+_RECREATE_SECONDS = 3
+"""How long whoever deleted a topic has to create it their own way, before we do."""
+
+
+class TopicsChanged(Exception):
+    """The topics have changed so much under a running process that it must start afresh."""
+
+
+def silence_libraries() -> None:
+    """They repeat each failure many times a second, and Faust's reports quote whole records."""
+    for name in ("aiokafka", "faust", "mode"):
+        logger = logging.getLogger(name)
+        logger.propagate = False
+        logger.handlers = [logging.NullHandler()]
+
+
+class Outage:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self.problem: str | None = None
+
+    def begin(self, problem: str | None = None) -> None:
+        if self.problem is None:
+            self.problem = problem or f"Kafka at {self._settings.kafka} is not answering."
+            _log.warning("%s Work resumes by itself when it is back.", self.problem)
+
+    def end(self) -> None:
+        if self.problem is not None:
+            self.problem = None
+            _log.warning("Kafka at %s is back.", self._settings.kafka)
+
+    async def wait_for_topics(self) -> int:
+        """`ensure_topics`, for as long as it takes."""
+        while True:
+            try:
+                return await ensure_topics(self._settings)
+            except KafkaUnreachable as error:
+                self.begin(str(error))
+                await asyncio.sleep(_PROBE_SECONDS)
+
+    async def watch(self, partitions: int) -> None:
+        """Probe the brokers until the topics change."""
+        names = Topics(self._settings)
+        topics = [names.messages, names.windows, names.state, names.strategy]
+        others = [names.dead_letters, names.patterns, names.feedback]
+        client = AIOKafkaClient(**client_options(self._settings), request_timeout_ms=_PROBE_MS)
+        try:
+            await client.bootstrap()
+            client.set_topics(topics + others)
+            while True:
+                if await client.force_metadata_update():
+                    self.end()
+                    count = client.cluster.partitions_for_topic
+                    resized = any(len(count(topic) or ()) != partitions for topic in topics)
+                    if resized or not all(map(count, others)):
+                        await self._check_topics(partitions)
+                else:
+                    self.begin()
+                await asyncio.sleep(_PROBE_SECONDS)
+        finally:
+            await client.close()
+
+    async def _check_topics(self, partitions: int) -> None:
+        _log.warning("A topic is missing or has changed size. Checking them all again.")
+        await asyncio.sleep(_RECREATE_SECONDS)
+        if await self.wait_for_topics() != partitions:
+            raise TopicsChanged("The topics were resized.")

@@ -1,0 +1,115 @@
+"""An idempotent producer that is replaced whenever it fails."""
+
+import asyncio
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from aiokafka import AIOKafkaProducer, TopicPartition, errors
+
+from sentiment_streams.kafka.connection import client_options
+from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.kafka.wire import Outgoing
+from sentiment_streams.live import best_effort
+from sentiment_streams.row import Origin
+from sentiment_streams.settings import Settings
+
+_BATCH_BYTES = 512 * 1024
+_RETRY_SECONDS = 0.5
+_LASTING_ERRORS = (
+    errors.TopicAuthorizationFailedError,
+    errors.ClusterAuthorizationFailedError,
+    errors.MessageSizeTooLargeError,
+    errors.RecordListTooLargeError,
+)
+
+
+class Written(NamedTuple):
+    place: TopicPartition
+    start: int
+    end: int
+
+
+class Sender:
+    """After one failed batch aiokafka's sequence numbers have a hole, and all later ones fail."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._producer: AIOKafkaProducer | None = None
+        self._starting = asyncio.Lock()
+
+    async def send_one(self, topic: str, partition: int, record: Outgoing) -> Origin:
+        """Try once. Raises aiokafka's errors."""
+        producer = await self.connect()
+        try:
+            written = await producer.send_and_wait(
+                topic, record.value, record.key, partition, record.timestamp, list(record.headers)
+            )
+        except errors.KafkaError:
+            await self._discard(producer)
+            raise
+        return Origin(partition, written.offset, written.timestamp)
+
+    async def send_all(self, records: Mapping[TopicPartition, Sequence[Outgoing]]) -> list[Written]:
+        """Write everything at least once and in order, however long the broker is away."""
+        while True:
+            try:
+                return await self._send_batches(await self.connect(), records)
+            except _LASTING_ERRORS as error:
+                raise KafkaSetupError(f"Kafka refuses what the worker writes: {error!r}") from None
+            except errors.KafkaError:
+                await self.close()
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def connect(self) -> AIOKafkaProducer:
+        async with self._starting:
+            if self._producer is None:
+                producer = AIOKafkaProducer(
+                    **client_options(self._settings),
+                    enable_idempotence=True,
+                    max_batch_size=_BATCH_BYTES,
+                    request_timeout_ms=10_000,
+                )
+                try:
+                    await producer.start()
+                except BaseException:
+                    await self._discard(producer)
+                    raise
+                self._producer = producer
+            return self._producer
+
+    async def close(self) -> None:
+        if self._producer:
+            await self._discard(self._producer)
+
+    async def _discard(self, producer: AIOKafkaProducer) -> None:
+        if self._producer is producer:
+            self._producer = None
+        # Stopping waits for every batch to be delivered, which may be never.
+        await best_effort(producer.stop())
+        await best_effort(producer._sender.close())
+        await producer.client.close()
+
+    async def _send_batches(
+        self, producer: AIOKafkaProducer, records: Mapping[TopicPartition, Sequence[Outgoing]]
+    ) -> list[Written]:
+        counts, deliveries = [], []
+        for place, outgoing in records.items():
+            for batch in _batches(producer, outgoing):
+                counts.append(batch.record_count())
+                deliveries.append(
+                    await producer.send_batch(batch, place.topic, partition=place.partition)
+                )
+        return [
+            Written(delivered.topic_partition, delivered.offset, delivered.offset + count)
+            for delivered, count in zip(await asyncio.gather(*deliveries), counts, strict=True)
+        ]
+
+
+def _batches(producer: AIOKafkaProducer, records: Sequence[Outgoing]) -> Iterator[Any]:
+    batch = producer.create_batch()
+    for key, value, headers, timestamp in records:
+        while not batch.append(key=key, value=value, headers=list(headers), timestamp=timestamp):
+            yield batch
+            batch = producer.create_batch()
+    if batch.record_count():
+        yield batch

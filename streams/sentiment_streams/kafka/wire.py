@@ -1,0 +1,92 @@
+"""What workers and bridges agree on beyond the records: placement, headers and heartbeats."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import orjson
+from aiokafka.partitioner import murmur2
+
+from sentiment_engine import Engine
+from sentiment_streams.errors import Refused
+from sentiment_streams.records import decode_json, parse
+from sentiment_streams.row import Origin
+from sentiment_streams.settings import Settings
+from sentiment_streams.step import digest
+
+Header = tuple[str, bytes]
+Fetched = Any
+"""aiokafka's `ConsumerRecord`."""
+
+ORIGIN = "sentiment-origin"
+"""On a forwarded record: `partition:offset:arrival` of where it first landed."""
+AWAITED = "sentiment-awaited"
+"""A bridge is waiting for the row as of this very record, so it must not be merged with later ones."""
+
+HEARTBEAT_KEY = b"\xff"
+"""Not UTF-8, so no session can have it."""
+HEARTBEAT_SECONDS = 2
+
+PATTERN_DELAY_MS = 500
+"""How long after it is written a change of patterns applies, so that every worker hears in time."""
+
+
+class Outgoing(NamedTuple):
+    key: bytes | None
+    value: bytes | None
+    headers: tuple[Header, ...] = ()
+    timestamp: int | None = None
+
+
+@dataclass(slots=True)
+class Heartbeat:
+    """What a worker writes to each changelog partition that it owns."""
+
+    settings: str
+    version: Literal[1] = 1
+
+
+def home_partition(key: bytes, partitions: int) -> int:
+    """Where Java, kafkajs and aiokafka put a key."""
+    return int(murmur2(key) & 0x7FFFFFFF) % partitions
+
+
+def origin_header(origin: Origin) -> Header:
+    return ORIGIN, b"%d:%d:%d" % origin
+
+
+def origin_of(record: Fetched) -> Origin:
+    for name, value in record.headers:
+        if name == ORIGIN:
+            try:
+                partition, offset, arrival = map(int, (value or b"").split(b":"))
+                if 0 <= partition < 2**31 and 0 <= offset < 2**63 and arrival > 0:
+                    return Origin(partition, offset, min(arrival, record.timestamp))
+            except ValueError:
+                pass
+            raise Refused(f"The header {ORIGIN} is for workers to set.")
+    return Origin(record.partition, record.offset, record.timestamp)
+
+
+def is_awaited(record: Fetched) -> bool:
+    return any(name == AWAITED for name, _ in record.headers)
+
+
+def session_of(record: Fetched) -> str | None:
+    """The session of a changelog record, if it has one."""
+    try:
+        return record.key.decode() if record.key else None
+    except UnicodeDecodeError:
+        return None
+
+
+def read_heartbeat(record: Fetched) -> Heartbeat | None:
+    try:
+        return parse(Heartbeat, decode_json(record.value or b""))
+    except Refused:
+        return None
+
+
+def settings_digest(settings: Settings, engine: Engine) -> str:
+    """Equal in two processes if they read the same row alike."""
+    config = orjson.dumps(vars(engine.config), option=orjson.OPT_SORT_KEYS).decode()
+    return digest(f"{config} {sorted(settings.extractors)}")

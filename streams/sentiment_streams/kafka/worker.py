@@ -1,0 +1,103 @@
+"""Runs one worker: puts its parts together, watches them, and stops them."""
+
+import asyncio
+import gc
+import logging
+import time
+from contextlib import AsyncExitStack
+
+from aiokafka.errors import KafkaError
+
+from sentiment_streams.kafka.agent import Agent
+from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.kafka.faust_app import WorkerApp
+from sentiment_streams.kafka.outage import Outage, TopicsChanged, silence_libraries
+from sentiment_streams.kafka.probes import serve_probes
+from sentiment_streams.kafka.reader import open_reader
+from sentiment_streams.kafka.sender import Sender
+from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.live import best_effort, cancel, start_engine
+from sentiment_streams.metrics import Metrics, new_registry
+from sentiment_streams.patterns import Patterns
+from sentiment_streams.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+_STOP_SECONDS = 8
+_STALL_SECONDS = 45
+
+
+class StartAfresh(Exception):
+    """Faust has given up on something that may pass. It cannot start twice in one process."""
+
+
+class Worker:
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._registry = new_registry()
+        self._metrics = Metrics(self._registry, settings)
+        self._patterns = Patterns(start_engine(settings, self._metrics))
+        self._outage = Outage(settings)
+        self._agent: Agent | None = None
+
+    def problem(self) -> str | None:
+        recovering = not (self._agent and self._agent.is_ready)
+        return self._outage.problem or ("Recovering the window table." if recovering else None)
+
+    async def run(self) -> None:
+        """Work until cancelled. Whatever is raised, nothing past the last good row is committed."""
+        settings = self._settings
+        silence_libraries()
+        async with AsyncExitStack() as stack:
+            if settings.metrics_port is not None:
+                address = settings.host, settings.metrics_port
+                stack.enter_context(serve_probes(*address, self._registry, self.problem))
+            partitions = await ensure_topics(settings)
+            try:
+                await self._work(partitions)
+            except (KafkaError, TopicsChanged, TimeoutError) as error:
+                if type(error).__name__.endswith("AuthorizationFailedError"):
+                    raise KafkaSetupError(f"Kafka refuses this user: {error!r}") from None
+                await self._outage.wait_for_topics()
+                raise StartAfresh(repr(error)) from None
+
+    async def _work(self, partitions: int) -> None:
+        settings, sender = self._settings, Sender(self._settings)
+        async with open_reader(settings) as reader, AsyncExitStack() as stack:
+            stack.push_async_callback(sender.close)
+            await sender.connect()
+            agent = Agent(settings, partitions, self._patterns, self._metrics, reader, sender)
+            self._agent, app = agent, WorkerApp(settings, agent)
+            self._metrics.watch_sessions(agent.processor.session_count)
+            self._metrics.watch_lag(app.lag)
+            gc.freeze()  # Collections need not walk the engine's tables again and again.
+            tasks = [
+                asyncio.create_task(agent.writer.run()),
+                asyncio.create_task(self._outage.watch(partitions)),
+                asyncio.create_task(self._run_app(app, agent)),
+            ]
+            try:
+                done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+                done.pop().result()
+            finally:
+                agent.pause()
+                await best_effort(app.stop(), _STOP_SECONDS)
+                await cancel(*tasks)
+
+    async def _run_app(self, app: WorkerApp, agent: Agent) -> None:
+        starting = asyncio.create_task(app.start())
+        progress, progressed_at = None, time.monotonic()
+        try:
+            while True:
+                await asyncio.sleep(0.1)
+                if starting.done():
+                    starting.result()
+                if failure := app.failure or app.crash_reason:
+                    raise failure
+                now = [partition.known_until for partition in agent.processor.partitions.values()]
+                if agent.is_ready or self._outage.problem or now != progress:
+                    progress, progressed_at = now, time.monotonic()
+                elif time.monotonic() - progressed_at > _STALL_SECONDS:
+                    raise TimeoutError("recovery has stalled")
+        finally:
+            starting.cancel()

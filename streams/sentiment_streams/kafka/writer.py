@@ -1,0 +1,91 @@
+"""The order of a worker's effects, on which exactness rests.
+
+1. Events, forwarded records, dead letters and verdicts are written and acknowledged.
+2. Then the rows that caused them.
+3. Then the offsets of the records that caused the rows may be committed.
+
+A crash before 2 replays the records on the old rows, which repeats 1 under the same ids. A crash
+before 3 replays them on the new rows, which have seen them and do nothing.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from aiokafka import TopicPartition
+
+from sentiment_streams.kafka.sender import Sender, Written
+from sentiment_streams.kafka.wire import Outgoing
+from sentiment_streams.live import now_ms
+from sentiment_streams.metrics import Metrics
+
+_MOST_WAITING = 2_000
+
+Records = defaultdict[TopicPartition, list[Outgoing]]
+
+
+class Progress(NamedTuple):
+    """How far a partition has been handled."""
+
+    offset: int
+    """The next to read."""
+    arrival: int
+    """The greatest among the records before it."""
+
+
+@dataclass
+class Output:
+    effects: Records = field(default_factory=lambda: defaultdict(list))
+    rows: Records = field(default_factory=lambda: defaultdict(list))
+    progress: dict[int, Progress] = field(default_factory=dict)
+    arrivals: list[int] = field(default_factory=list)
+
+    def __bool__(self) -> bool:
+        return bool(self.effects or self.rows or self.progress)
+
+
+class Writer:
+    def __init__(
+        self, sender: Sender, metrics: Metrics, on_written: Callable[[Written], None]
+    ) -> None:
+        self._sender = sender
+        self._metrics = metrics
+        self._on_written = on_written
+        self.output = Output()
+        """Add to this, and call `submit` before the next `await`."""
+        self.committable: dict[int, Progress] = {}
+        self._work = asyncio.Event()
+        self._room = asyncio.Event()
+        self._idle = asyncio.Event()
+        self._idle.set()
+
+    async def submit(self) -> None:
+        """Have `output` written. This waits only if the broker is falling behind."""
+        if self.output:
+            self._idle.clear()
+            self._work.set()
+        if len(self.output.arrivals) >= _MOST_WAITING:
+            self._room.clear()
+            await self._room.wait()
+
+    async def drain(self) -> None:
+        await self._idle.wait()
+
+    async def run(self) -> None:
+        earlier = Output()
+        while True:
+            if not (earlier or self.output):
+                self._idle.set()
+                self._work.clear()
+                await self._work.wait()
+            later, self.output = self.output, Output()
+            self._room.set()
+            # One request carries step 2 of the earlier output and step 1 of the later.
+            for written in await self._sender.send_all({**earlier.rows, **later.effects}):
+                self._on_written(written)
+            self.committable.update(earlier.progress)
+            if count := len(later.arrivals):
+                self._metrics.latency((now_ms() - sum(later.arrivals) / count) / 1000, count)
+            earlier = later
