@@ -12,7 +12,6 @@ import { Recent } from "./recent.js";
  * @typedef {object} Run
  * @property {Person} [person]
  * @property {object} [floor]
- * @property {Reading} [reading]
  * @property {boolean} [scheduled] A heartbeat or a cron job, outside any group.
  */
 
@@ -58,9 +57,6 @@ export class Conversations {
 
   /** Drop the readings held for some windows, and list those windows. */
   forget(/** @type {(windowId: string) => boolean} */ chosen) {
-    for (const run of this.runs.values()) {
-      if (run.person && chosen(run.person.windowId)) run.reading = undefined;
-    }
     const speakers = [...this.#speakers].filter(([windowId]) => chosen(windowId));
     for (const [, speaker] of speakers) speaker.pending = undefined;
     return speakers.map(([windowId]) => windowId);

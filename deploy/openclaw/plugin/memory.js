@@ -1,6 +1,6 @@
 // Adds the SHODH emotion fields to the model's writes to mcp-memory-service.
 
-/** @import { Plugin, Reading } from "./types.js" */
+/** @import { Person, Plugin } from "./types.js" */
 import { OWNER } from "./people.js";
 
 /** The service's tool for storing, under its current name and its earlier one. */
@@ -11,34 +11,34 @@ export function isMemoryWrite(/** @type {string} */ tool) {
 /**
  * A memory outlasts the window and the owner reads it, so by default it keeps only their mood.
  * @param {Plugin} plugin
- * @param {import("./conversations.js").Run | undefined} run
+ * @param {Person} person
  */
-export function mayKeepMood({ settings, conversations, optOuts }, run) {
-  const person = conversations.solePerson(run);
-  if (!person || settings.observeOnly || optOuts.has(person)) return false;
-  const { memoryFields } = settings;
+export function mayKeepMood({ settings, optOuts }, person) {
+  const { observeOnly, memoryFields } = settings;
+  if (observeOnly || optOuts.has(person)) return false;
   return memoryFields === "everyone" || (memoryFields === "owner" && person.who === OWNER);
 }
 
 /**
+ * @param {Plugin} plugin
  * @param {Record<string, any>} params
- * @param {Reading} reading
- * @returns {Record<string, unknown> | undefined} Nothing if the write should stay as it is.
+ * @param {import("./conversations.js").Run | undefined} run
+ * @returns {Promise<{params: Record<string, unknown>} | undefined>} Nothing to leave it as it is.
  */
-export function withMood(params, { state }) {
+export async function addMood(plugin, params, run) {
+  const { conversations, outages, settings, windows } = plugin;
+  const person = conversations.solePerson(run);
+  if (!person || !mayKeepMood(plugin, person)) return undefined;
+
   const metadata = params.metadata ?? {};
-  if (typeof metadata !== "object" || Array.isArray(metadata)) return undefined;
-  // A memory that is merged or copied brings the mood in which it was first made.
-  if (!state.window_size || metadata.emotion) return undefined;
   const given = metadata.tags ?? [];
   const tags = typeof given === "string" ? given.split(",").map((tag) => tag.trim()) : given;
-  return {
-    metadata: {
-      ...metadata,
-      emotion: state.emotion,
-      emotional_valence: state.valence,
-      emotional_arousal: state.arousal,
-      tags: [...new Set([...tags, `emotion:${state.emotion}`])].filter(Boolean),
-    },
-  };
+  const wellFormed = typeof metadata === "object" && !Array.isArray(metadata) && Array.isArray(tags);
+  // A memory that is merged or copied brings the mood in which it was first made.
+  if (!wellFormed || metadata.emotion) return undefined;
+
+  const mood = await outages.within(settings.deadlineMs, windows.memoryFields(person.windowId));
+  if (!mood?.tags.length) return undefined;
+  const allTags = [...new Set([...tags, ...mood.tags])].filter(Boolean);
+  return { params: { metadata: { ...metadata, ...mood.metadata, tags: allTags } } };
 }

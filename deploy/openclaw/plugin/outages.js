@@ -1,5 +1,7 @@
 // Keeps failures away from the turn, and logs each outage once.
 
+const LATE = Symbol("late");
+
 export class Outages {
   #logger;
   #outage;
@@ -22,18 +24,34 @@ export class Outages {
     return work.catch((error) => void this.failed(error));
   }
 
+  /**
+   * An outage ends when an answer next comes in time.
+   * @template Result
+   * @param {number} deadlineMs
+   * @param {Promise<Result | undefined>} work
+   * @returns {Promise<Result | undefined>} Nothing if the work failed or is late.
+   */
+  async within(deadlineMs, work) {
+    /** @type {NodeJS.Timeout | undefined} */
+    let timer;
+    /** @type {Promise<typeof LATE>} */
+    const deadline = new Promise((end) => (timer = setTimeout(end, deadlineMs, LATE)));
+    const first = await Promise.race([this.watch(work), deadline]);
+    clearTimeout(timer);
+    if (first === LATE) return void this.failed(`no answer within ${deadlineMs} ms`);
+    if (first && this.#outage.logged) {
+      this.#outage.logged = false;
+      this.#logger.info("sentiment: the service answers again.");
+    }
+    return first;
+  }
+
   failed(/** @type {unknown} */ cause) {
     if (this.#outage.logged) return;
     this.#outage.logged = true;
     this.#logger.warn(
       `sentiment: turns go on without a hint (${describe(cause)}). Run \`sentiment doctor\`.`,
     );
-  }
-
-  /** An outage ends when a reading next comes in time. */
-  recovered() {
-    if (this.#outage.logged) this.#logger.info("sentiment: readings arrive again.");
-    this.#outage.logged = false;
   }
 }
 

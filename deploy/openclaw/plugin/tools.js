@@ -2,7 +2,7 @@
 
 /** @import { Plugin } from "./types.js" */
 /** @import { Run } from "./conversations.js" */
-import { isMemoryWrite, mayKeepMood, withMood } from "./memory.js";
+import { addMood, isMemoryWrite, mayKeepMood } from "./memory.js";
 import { OWNER } from "./people.js";
 
 const STATELESS = ["analyze_messages"];
@@ -21,23 +21,17 @@ const OWNERS = ["register_extractor", "remove_extractor", "find_memories", "summ
 const EMPTY_WINDOW = "openclaw|nobody";
 
 /**
- * Decide from what is already known. OpenClaw blocks the call if this hook throws or is slow.
+ * OpenClaw blocks the call if this hook fails, which is right for our tools and for no other.
  * @param {Plugin} plugin
  * @param {{toolName: string, params: Record<string, unknown>}} call
  * @param {string} [runId]
  */
-export function prepareToolCall(plugin, { toolName, params }, runId = "") {
+export async function prepareToolCall(plugin, { toolName, params }, runId = "") {
   const run = plugin.conversations.runs.get(runId);
   const [server, tool = ""] = toolName.split("__").slice(-2);
   if (server === plugin.settings.mcpServer && tool) return guardOwnTool(plugin, tool, run);
   if (!isMemoryWrite(tool)) return undefined;
-  try {
-    const enriched = mayKeepMood(plugin, run) && run?.reading && withMood(params, run.reading);
-    return enriched ? { params: enriched } : undefined;
-  } catch (error) {
-    plugin.outages.failed(error);
-    return undefined;
-  }
+  return plugin.outages.watch(addMood(plugin, params, run));
 }
 
 /**
@@ -49,7 +43,7 @@ function guardOwnTool(plugin, tool, run) {
   const person = plugin.conversations.solePerson(run);
   if (STATELESS.includes(tool)) return undefined;
   if (STORING.includes(tool)) {
-    return inWindow(person && mayKeepMood(plugin, run) ? person.windowId : EMPTY_WINDOW);
+    return inWindow(person && mayKeepMood(plugin, person) ? person.windowId : EMPTY_WINDOW);
   }
   if (OWNERS.includes(tool)) {
     const allowed = run?.scheduled || (person?.who === OWNER && person.alone);

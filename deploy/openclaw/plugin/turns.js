@@ -1,16 +1,13 @@
 // The life of a turn: the person's message, the hint, the reply, and the end of the session.
 
-/** @import { Inbound, Origin, Plugin, Reading } from "./types.js" */
+/** @import { Inbound, Origin, Plugin } from "./types.js" */
 import { createHmac, randomUUID } from "node:crypto";
 import { isGroupSession } from "./people.js";
 import { utterances } from "./speech.js";
 
 // A turn that waited in a queue for longer than this asks for the reading again.
 const FRESH_MS = 60_000;
-// No reading stays in the gateway's memory for longer than a run is likely to last.
-const KEPT_MS = 30 * 60_000;
 const CLEARING_REASONS = ["new", "reset", "deleted"];
-const LATE = Symbol("late");
 
 /**
  * Publish a message. OpenClaw does not wait for this hook, so it must not pause before the
@@ -59,40 +56,16 @@ export async function startTurn(plugin, context) {
   const speaker = person && conversations.speaker(person);
   const scheduled = (trigger === "cron" || trigger === "heartbeat") && !isGroupSession(sessionKey);
 
-  /** @type {import("./conversations.js").Run} */
   const run = speaker ? { person, floor: speaker.floor } : { scheduled };
   if (runId) conversations.runs.set(runId, run);
   if (!speaker || optOuts.has(person)) return undefined;
 
-  const pending = speaker.pending ?? outages.watch(windows.read(person.windowId));
+  const pending = speaker.pending ?? windows.read(person.windowId);
   speaker.pending = undefined;
-  // Even a reading that misses the deadline serves this run's memory writes.
-  void pending.then((reading) => (run.reading = reading));
-  setTimeout(() => (run.reading = undefined), KEPT_MS).unref();
-
-  const reading = inTime(plugin, pending);
+  const reading = outages.within(settings.deadlineMs, pending);
   const hint = !settings.observeOnly && (await reading)?.hint;
   // The system prompt's tail keeps the cached history valid for as long as the style lasts.
   return hint ? { appendSystemContext: hint } : undefined;
-}
-
-/**
- * @param {Plugin} plugin
- * @param {Promise<Reading | undefined>} reading
- */
-async function inTime({ settings, outages }, reading) {
-  /** @type {NodeJS.Timeout | undefined} */
-  let timer;
-  /** @type {Promise<typeof LATE>} */
-  const deadline = new Promise((end) => (timer = setTimeout(end, settings.deadlineMs, LATE)));
-  const first = await Promise.race([reading, deadline]);
-  clearTimeout(timer);
-  if (first === LATE) {
-    outages.failed(`no reading within ${settings.deadlineMs} ms`);
-    return undefined;
-  }
-  if (first) outages.recovered();
-  return first;
 }
 
 /**

@@ -59,10 +59,10 @@ export type Message = {
 };
 
 /** The part of the service's answer that the plugin uses. */
-export type Reading = {
-  hint: string;
-  state: { emotion: string; valence: number; arousal: number; window_size: number };
-};
+export type Reading = { hint: string };
+
+/** The SHODH emotion fields and their tag. Both are empty when the service cannot tell. */
+export type MemoryFields = { metadata: Record<string, unknown>; tags: string[] };
 
 /** What every loaded copy of the plugin must see alike. It holds no text and no settings. */
 export type Shared = {

@@ -1,9 +1,10 @@
 // The service's windows. What is asked of one window happens in the order asked.
 
-/** @import { Message, Reading, Shared } from "./types.js" */
+/** @import { MemoryFields, Message, Reading, Shared } from "./types.js" */
 
 // This counts from the asking, so a service that hangs cannot make a queue grow without end.
 const GIVE_UP_MS = 10_000;
+const MOST_SESSIONS = 200_000;
 
 export class Windows {
   #bridge;
@@ -45,6 +46,11 @@ export class Windows {
     return (await this.#ask(windowId, "GET", path)).text;
   }
 
+  /** @returns {Promise<MemoryFields>} */
+  memoryFields(/** @type {string} */ windowId) {
+    return this.#ask(windowId, "GET", `/v1/memory-fields/${encodeURIComponent(windowId)}`);
+  }
+
   async reset(/** @type {string} */ windowId) {
     await this.#ask(windowId, "DELETE", sessionPath(windowId));
   }
@@ -59,7 +65,7 @@ export class Windows {
 
   /** @returns {Promise<string[]>} */
   async list() {
-    return (await this.#bridge.call("GET", "/v1/sessions", patience())).sessions;
+    return (await this.#bridge.call("GET", `/v1/sessions?limit=${MOST_SESSIONS}`, patience())).sessions;
   }
 
   /**

@@ -1,0 +1,1 @@
+"""Connects assistants to the service, and checks that they still are."""

@@ -1,0 +1,199 @@
+"""What `sentiment doctor` looks at. Every fault comes with its fix."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from sentiment_cli.clients import openclaw_home
+from sentiment_cli.clients.changes import read_document
+from sentiment_cli.clients.connection import broker_problem, service_of
+from sentiment_cli.clients.edits import Document, Edit, lookup
+from sentiment_cli.clients.openclaw import PLUGIN, WHATSAPP_OPT_IN, uses_whatsapp
+from sentiment_cli.clients.plan import NAMES, Receipt, read_receipt, receipt_path
+from sentiment_cli.clients.system import SetupError, file_mode, read_file, run
+from sentiment_cli.service import Service, ServiceError
+from sentiment_streams.settings import Settings
+
+
+@dataclass(frozen=True)
+class Finding:
+    level: Literal["ok", "note", "fail"]
+    subject: str
+    text: str
+    fix: str = ""
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    receipts: list[Receipt] = []
+    for name in NAMES:
+        try:
+            receipts += filter(None, [read_receipt(receipt_path(settings, name))])
+        except SetupError as error:
+            yield Finding("fail", name, error.message)
+
+    # Clients of a remote service, and the scratchpad, need no service on this machine.
+    needs_own_service = not receipts or any(
+        receipt.connection.url == settings.service_url
+        if receipt.connection
+        else receipt.name == "service"
+        for receipt in receipts
+    )
+    if needs_own_service or settings.url:
+        yield from _check_service(settings)
+    if not any(receipt.name != "service" for receipt in receipts):
+        fix = "sentiment setup openclaw, claude-code or cursor"
+        yield Finding("note", "clients", "None is set up.", fix)
+    for receipt in receipts:
+        try:
+            yield from _check_setup(receipt, settings)
+        except SetupError as error:
+            yield Finding("fail", receipt.name, error.message)
+
+
+def _check_service(settings: Settings) -> Iterator[Finding]:
+    status = None
+    try:
+        with Service(settings) as service:
+            status = service.get("/v1/status")
+    except ServiceError as error:
+        yield Finding("fail", "service", error.message, _fix_for(error))
+    if settings.kafka:
+        problem = broker_problem(settings)
+        yield Finding("fail" if problem else "ok", "broker", problem or f"at {settings.kafka}")
+    if status:
+        yield from _read_status(settings.service_url, status)
+
+
+def _fix_for(error: ServiceError) -> str:
+    if error.status is None:
+        return "sentiment setup service"
+    if error.status == 401:
+        return "Set SENTIMENT_TOKEN to what `sentiment token` prints where the service runs."
+    return ""
+
+
+def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
+    for problem in status["problems"]:
+        yield Finding("fail", "service", problem)
+    if not status["problems"]:
+        text = f"version {status['version']} at {url}, {status['runtime']}"
+        yield Finding("ok", "service", text)
+    if status["runtime"] == "kafka":
+        if status["workers_alive"]:
+            yield Finding("ok", "worker", "running")
+        else:
+            yield Finding(
+                "fail", "worker", "None is running.", "sentiment worker --kafka HOST:PORT"
+            )
+    if status["last_message_at"] is None:
+        yield Finding("note", "messages", "None has arrived lately.", "Send one from a client.")
+    else:
+        text = f"the last arrived {_ago(status['last_message_at'])}"
+        yield Finding("ok", "messages", f"{text}; live sessions: {status['sessions']}")
+
+
+def _check_setup(receipt: Receipt, settings: Settings) -> Iterator[Finding]:
+    findings = [
+        *(Finding("fail", receipt.name, fault, receipt.command) for fault in _drift(receipt)),
+        *_check_host(receipt),
+        *_check_connection(receipt, settings),
+    ]
+    if all(finding.level == "note" for finding in findings):
+        yield Finding("ok", receipt.name, f"set up by `{receipt.command}`")
+    yield from findings
+
+
+def _drift(receipt: Receipt) -> Iterator[str]:
+    """How things differ from what set-up left."""
+    plan = receipt.plan
+    if not receipt.python.exists():
+        yield f"It runs {receipt.python}, which is gone."
+    for path in [*plan.files, *plan.undo_folders]:
+        if not path.exists():
+            yield f"{path} is missing."
+    for path, passage in plan.passages.items():
+        if passage not in (read_file(path) or ""):
+            yield f"{path} has lost its passage."
+    for path, edits in plan.documents.items():
+        yield from _lost_edits(path, read_document(path), edits, plan.secrets)
+    for path, edits in plan.openclaw.items():
+        yield from _lost_edits(path, openclaw_home.read_config(path), edits, plan.secrets)
+    for command in plan.check_commands:
+        try:
+            run(command)
+        except SetupError as error:
+            yield error.message
+
+
+def _lost_edits(
+    path: Path, document: Document, edits: list[Edit], secrets: list[str]
+) -> Iterator[str]:
+    for edit in edits:
+        if not edit.is_in(document):
+            yield f"{'.'.join(edit.keys)} is missing or changed in {path}."
+    holds_secret = any(secret in str(document) for secret in secrets)
+    if holds_secret and (file_mode(path) or 0) & 0o077:
+        yield f"{path} holds the token, and other accounts can read it."
+
+
+def _check_connection(receipt: Receipt, settings: Settings) -> Iterator[Finding]:
+    if receipt.connection is None:
+        return
+    url = receipt.connection.url
+    try:
+        with service_of(receipt.connection, settings) as service:
+            status = service.get("/v1/status")
+    except ServiceError as error:
+        if error.status == 401:
+            fix = f"{receipt.command}, with the service's token in SENTIMENT_TOKEN if it is remote"
+            yield Finding("fail", receipt.name, f"{url} refuses its token.", fix)
+        else:
+            yield Finding("fail", receipt.name, f"It cannot use {url}.", "Start that service.")
+        return
+    if url != settings.service_url:
+        yield from _read_status(url, status)
+
+
+def _check_host(receipt: Receipt) -> Iterator[Finding]:
+    """The host's own settings that silently keep ours from working."""
+    for path in receipt.plan.documents:
+        if read_document(path).get("disableAllHooks"):
+            yield Finding(
+                "fail", receipt.name, "Hooks are off.", f"Remove disableAllHooks in {path}"
+            )
+    for path, edits in receipt.plan.openclaw.items():
+        config = openclaw_home.read_config(path)
+        if any(edit.keys[: len(PLUGIN)] == PLUGIN for edit in edits):
+            yield from _check_plugin(config, receipt.command)
+        elif receipt.connection is None and lookup(config, "hooks", "internal", "enabled") is False:
+            yield _switched_off("hooks.internal.enabled")
+
+
+def _check_plugin(config: Document, repair: str) -> Iterator[Finding]:
+    for keys in (("plugins", "enabled"), (*PLUGIN, "hooks", "allowPromptInjection")):
+        if lookup(config, *keys) is False:
+            yield _switched_off(".".join(keys))
+    if "sentiment" in (lookup(config, "plugins", "deny") or []):
+        yield Finding("fail", "openclaw", "The plugin is denied.", "Take it out of plugins.deny")
+    if "sentiment" not in (lookup(config, "plugins", "allow") or ["sentiment"]):
+        yield Finding("fail", "openclaw", "plugins.allow does not list the plugin.", repair)
+    if uses_whatsapp(config) and lookup(config, *WHATSAPP_OPT_IN) is not True:
+        yield Finding("fail", "openclaw", "WhatsApp withholds its messages from plugins.", repair)
+    if lookup(config, *PLUGIN, "config", "observeOnly"):
+        yield Finding("note", "openclaw", "It only observes, so no hint reaches the model.")
+    if lookup(config, "channels") and not lookup(config, "commands", "ownerAllowFrom"):
+        fix = """openclaw config set commands.ownerAllowFrom '["CHANNEL:YOUR_ID"]'"""
+        yield Finding("note", "openclaw", "Only web chat counts as the owner's `main`.", fix)
+
+
+def _switched_off(key: str) -> Finding:
+    return Finding("fail", "openclaw", f"{key} is false.", f"openclaw config set {key} true")
+
+
+def _ago(timestamp_ms: int) -> str:
+    seconds = max(0, round(time.time() - timestamp_ms / 1000))
+    if seconds < 120:
+        return f"{seconds} s ago"
+    return f"{seconds // 60} min ago" if seconds < 7200 else f"{seconds // 3600} h ago"

@@ -1,0 +1,82 @@
+"""Chooses the address and the token that a client is given, and tries them."""
+
+import asyncio
+import ipaddress
+import secrets
+from urllib.parse import urlsplit
+
+import click
+from pydantic import SecretStr
+
+from sentiment_cli.clients.plan import Connection, Receipt
+from sentiment_cli.clients.system import SetupError
+from sentiment_cli.service import Service
+from sentiment_streams.settings import Settings
+from sentiment_streams.token import ensure_token, find_token
+
+_BROKER_SECONDS = 10
+
+
+def connect(settings: Settings, old: Receipt, *, allow_http: bool, dry_run: bool) -> Connection:
+    url = _checked_url(settings, allow_http)
+    earlier = old.connection
+    if settings.token or _is_local(settings):
+        token = (find_token(settings) or "not-made-yet") if dry_run else ensure_token(settings)
+    else:
+        # The token in this machine's file is for this machine's service, and is sent to no other.
+        known = earlier.token if earlier and earlier.url == url else None
+        token = known or click.prompt(f"The token of {url}", hide_input=True).strip()
+    client = earlier.client if earlier else f"{old.name}-{secrets.token_hex(4)}"
+    return Connection(url, token, client)
+
+
+def service_of(connection: Connection, settings: Settings) -> Service:
+    """The service, reached just as the client reaches it."""
+    own = {"url": connection.url, "token": SecretStr(connection.token)}
+    return Service(settings.model_copy(update=own))
+
+
+def broker_problem(settings: Settings) -> str | None:
+    """Why Kafka cannot be reached with these settings, if it cannot."""
+    from sentiment_streams.kafka.admin import open_admin
+    from sentiment_streams.kafka.errors import KafkaSetupError
+
+    async def log_in() -> None:
+        async with asyncio.timeout(_BROKER_SECONDS), open_admin(settings):
+            pass
+
+    try:
+        asyncio.run(log_in())
+    except KafkaSetupError as error:
+        return str(error)
+    except TimeoutError:
+        return (
+            f"Kafka at {settings.kafka} does not let us in. Start it (a local one with "
+            "`sentiment broker`), or check the kafka_* settings."
+        )
+    return None
+
+
+def _checked_url(settings: Settings, allow_http: bool) -> str:
+    url = settings.service_url
+    try:
+        parts = urlsplit(url)
+        plain = parts.port != 0 and not (parts.username or parts.query or parts.fragment)
+    except ValueError:
+        plain = False
+    if not plain:
+        raise SetupError("Give the service's address as http(s)://HOST[:PORT][/PATH].")
+    if parts.scheme == "http" and not (allow_http or _is_local(settings)):
+        raise SetupError(
+            f"Messages and the token would travel to {url} in the clear. "
+            "Use https, or add --allow-http if you trust that network."
+        )
+    return url
+
+
+def _is_local(settings: Settings) -> bool:
+    host = urlsplit(settings.service_url).hostname or ""
+    try:
+        return settings.url is None or ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"

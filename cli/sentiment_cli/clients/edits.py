@@ -1,0 +1,97 @@
+"""Changes to a JSON document that leave the rest of it alone, and can be taken back."""
+
+import json
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+Document = dict[str, Any]
+
+
+class WrongShape(ValueError):
+    """The document has another kind of value where an edit needs an object or a list."""
+
+
+@dataclass(frozen=True)
+class Edit:
+    """Set the value at `keys` or, with `append`, add it to the list there."""
+
+    keys: tuple[str, ...]
+    value: Any
+    append: bool = False
+    marker: str | None = None
+    """Text by which our item is known in the list, even after the user has adjusted it."""
+
+    displaced: list[Any] = field(default_factory=list)
+    """Once made: the value or the items that were there before."""
+    existing_keys: int = 0
+    """Once made: how many of `keys` were there before."""
+
+    def __str__(self) -> str:
+        sign = "+=" if self.append else "="
+        return f"{'.'.join(self.keys)} {sign} {json.dumps(self.value)}"
+
+    def make(self, document: Document) -> "Edit":
+        """Change `document`, and return this edit with what `undo` needs."""
+        *parents, last = self.keys
+        holder, existing = document, 0
+        for depth, key in enumerate(parents, 1):
+            existing += key in holder
+            holder = holder.setdefault(key, {})
+            if not isinstance(holder, dict):
+                raise WrongShape(f"{'.'.join(parents[:depth])} should be an object")
+        existing += last in holder
+        if not self.append:
+            displaced = [holder[last]] if last in holder else []
+            holder[last] = self.value
+        elif isinstance(items := holder.get(last, []), list):
+            displaced = [item for item in items if self._is_ours(item)]
+            holder[last] = [*self._others(items), self.value]
+        else:
+            raise WrongShape(f"{'.'.join(self.keys)} should be a list")
+        return replace(self, displaced=displaced, existing_keys=existing)
+
+    def undo(self, document: Document) -> None:
+        *parents, last = self.keys
+        holder = lookup(document, *parents)
+        if not isinstance(holder, dict):
+            return
+        if not self.append:
+            if self.displaced and last in holder:
+                holder[last] = self.displaced[0]
+            else:
+                holder.pop(last, None)
+        elif isinstance(holder.get(last), list):
+            holder[last] = self._others(holder[last]) + self.displaced
+        for depth in range(len(self.keys), self.existing_keys, -1):
+            if lookup(document, *self.keys[:depth]) in ({}, []):
+                del lookup(document, *self.keys[: depth - 1])[self.keys[depth - 1]]
+
+    def is_in(self, document: Document) -> bool:
+        found = lookup(document, *self.keys)
+        if not self.append:
+            return bool(found == self.value)
+        return isinstance(found, list) and any(map(self._is_ours, found))
+
+    def _is_ours(self, item: object) -> bool:
+        return item == self.value or (self.marker is not None and self.marker in json.dumps(item))
+
+    def _others(self, items: list[Any]) -> list[Any]:
+        return [item for item in items if not self._is_ours(item)]
+
+
+def lookup(document: Any, *keys: str) -> Any:
+    """The value at `keys`, or None if any step is missing."""
+    for key in keys:
+        document = document.get(key) if isinstance(document, dict) else None
+    return document
+
+
+def merge_patch(before: Document, after: Document) -> Document:
+    """The JSON merge patch that turns `before` into `after`."""
+    patch: Document = dict.fromkeys(before.keys() - after.keys())
+    for key, value in after.items():
+        if key in before and before[key] == value:
+            continue
+        both_objects = isinstance(value, dict) and isinstance(before.get(key), dict)
+        patch[key] = merge_patch(before[key], value) if both_objects else value
+    return patch

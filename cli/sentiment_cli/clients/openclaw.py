@@ -1,0 +1,168 @@
+"""The plans for OpenClaw: the plugin, the scratchpad without a service, or the tools alone."""
+
+from pathlib import Path
+from typing import Any
+
+import sentiment_cli
+from sentiment_cli.clients import openclaw_home
+from sentiment_cli.clients.connection import broker_problem
+from sentiment_cli.clients.edits import Document, Edit, lookup
+from sentiment_cli.clients.plan import Connection, Plan
+from sentiment_cli.clients.scheduler import Job, carried_variables, schedule
+from sentiment_cli.clients.system import SetupError
+from sentiment_streams.settings import Settings
+
+PLUGIN = ("plugins", "entries", "sentiment")
+WHATSAPP_OPT_IN = ("channels", "whatsapp", "pluginHooks", "messageReceived")
+_HOOK = "sentiment-inject"
+_RESTART = "Restart the gateway: openclaw gateway restart"
+
+
+def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) -> Plan:
+    config = _existing_config()
+    folder = openclaw_home.state_dir() / "sentiment" / "plugin"
+    edits = [
+        Edit(("plugins", "load", "paths"), str(folder), append=True),
+        Edit((*PLUGIN, "enabled"), True),
+        # Without this, /mood answers but no hint ever reaches the model.
+        Edit((*PLUGIN, "hooks", "allowConversationAccess"), True),
+        Edit((*PLUGIN, "config", "url"), connection.url),
+        Edit((*PLUGIN, "config", "token"), connection.token),
+        _mcp_server(connection),
+    ]
+    plan = Plan(
+        files=_copies("plugin", folder),
+        openclaw={openclaw_home.config_path(): edits},
+        secrets=[connection.token],
+        notes=[_RESTART],
+    )
+    if lookup(config, "plugins", "allow"):
+        edits.append(Edit(("plugins", "allow"), "sentiment", append=True))
+    if observe_only:
+        edits.append(Edit((*PLUGIN, "config", "observeOnly"), True))
+    if uses_whatsapp(config):
+        edits.append(Edit(WHATSAPP_OPT_IN, True))
+        plan.notes.append("WhatsApp's opt-in shows its messages to all of your plugins.")
+    if settings.kafka:
+        kafka = _kafka_settings(settings)
+        edits.append(Edit((*PLUGIN, "config", "kafka"), kafka))
+        plan.secrets += [kafka["sasl"]["password"]] if "sasl" in kafka else []
+        quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
+        plan.commands.append(["npm", "install", "--prefix", str(folder), *quietly])
+        plan.undo_folders.append(folder / "node_modules")
+    return plan
+
+
+def scratchpad_plan(settings: Settings, config_file: Path | None, hours: list[int] | None) -> Plan:
+    """Without `hours` there is no timer, and the heartbeat refreshes the scratchpad."""
+    config = _existing_config()
+    folder = openclaw_home.state_dir() / "hooks" / _HOOK
+    if hours:
+        workspace = str(openclaw_home.workspace(config))
+        job = Job(
+            "sentiment-scratchpad",
+            "Refresh OpenClaw's SCRATCHPAD.md",
+            [
+                "scratchpad",
+                "--gateway",
+                openclaw_home.gateway_url(config),
+                "--workspace",
+                workspace,
+            ],
+            carried_variables(settings, config_file, "OPENCLAW_"),
+            hours,
+        )
+        plan = schedule(job, settings)
+    else:
+        line = (_sources() / "heartbeat.md").read_text("utf-8").strip()
+        plan = Plan(
+            notes=[
+                "Add this line to the heartbeat's checklist. `openclaw cron list --all` gives its "
+                f"job, and `openclaw cron scratch JOB` shows and sets the list.\n  {line}"
+            ]
+        )
+    plan.files |= _copies(f"hooks/{_HOOK}", folder)
+    hooks = lookup(config, "hooks", "internal")
+    # With no hook named, OpenClaw loads all that it finds. Naming ours would turn the others off.
+    if not (lookup(hooks, "enabled") is True and not lookup(hooks, "entries")):
+        enable = Edit(("hooks", "internal", "entries", _HOOK, "enabled"), True)
+        plan.openclaw[openclaw_home.config_path()] = [enable]
+    plan.notes.append(_RESTART)
+    return plan
+
+
+def tools_plan(connection: Connection) -> Plan:
+    agents = openclaw_home.workspace(_existing_config()) / "AGENTS.md"
+    return Plan(
+        passages={agents: (_sources() / "agents-text.md").read_text("utf-8")},
+        openclaw={openclaw_home.config_path(): [_mcp_server(connection)]},
+        secrets=[connection.token],
+        notes=[
+            "Without the plugin, whoever talks to this agent can have it read any session. "
+            "Use this route only if that is you alone.",
+            _RESTART,
+        ],
+    )
+
+
+def uses_whatsapp(config: Document) -> bool:
+    channel = lookup(config, "channels", "whatsapp")
+    return channel is not None and lookup(channel, "enabled") is not False
+
+
+def _existing_config() -> Document:
+    if not openclaw_home.config_path().is_file():
+        raise SetupError(
+            f"There is no {openclaw_home.config_path()}. Run `openclaw onboard` first, "
+            "or say where it is with OPENCLAW_CONFIG_PATH or OPENCLAW_STATE_DIR."
+        )
+    return openclaw_home.read_config()
+
+
+def _sources() -> Path:
+    """A wheel holds a copy of deploy/openclaw, and an editable install uses the checkout's."""
+    package = Path(sentiment_cli.__file__).parent
+    packaged = package / "openclaw"
+    return packaged if packaged.is_dir() else package.parents[1] / "deploy" / "openclaw"
+
+
+def _copies(source: str, folder: Path) -> dict[Path, str]:
+    files = sorted(path for path in (_sources() / source).iterdir() if path.is_file())
+    return {folder / path.name: path.read_text("utf-8") for path in files}
+
+
+def _mcp_server(connection: Connection) -> Edit:
+    entry = {
+        "url": f"{connection.url}/mcp",
+        "transport": "streamable-http",
+        "headers": connection.authorization,
+        # These tools of OpenClaw's own can name any session.
+        "toolFilter": {"exclude": ["resources_*", "prompts_*"]},
+    }
+    return Edit(("mcp", "servers", "sentiment"), entry)
+
+
+def _kafka_settings(settings: Settings) -> dict[str, Any]:
+    """The service's own way into Kafka, in the plugin's terms."""
+    from sentiment_streams.kafka.connection import client_options
+    from sentiment_streams.kafka.topics import Topics
+
+    # The local broker is given the token only while it runs, so it must run now.
+    if problem := broker_problem(settings):
+        raise SetupError(problem)
+    options = client_options(settings)
+    kafka = {"brokers": options["bootstrap_servers"], "topic": Topics(settings).messages}
+    if "sasl_mechanism" in options:
+        kafka["sasl"] = {
+            "mechanism": options["sasl_mechanism"],
+            "username": options["sasl_plain_username"],
+            "password": options["sasl_plain_password"],
+        }
+    if "ssl_context" in options:
+        files = {
+            "caFile": settings.kafka_ca_file,
+            "certFile": settings.kafka_cert_file,
+            "keyFile": settings.kafka_key_file or settings.kafka_cert_file,
+        }
+        kafka["tls"] = {key: str(path.absolute()) for key, path in files.items() if path}
+    return kafka

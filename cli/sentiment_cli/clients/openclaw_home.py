@@ -1,0 +1,85 @@
+"""Where OpenClaw keeps its files, and what its configuration says."""
+
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import json5
+
+from sentiment_cli.clients.edits import Document, lookup
+from sentiment_cli.clients.system import SetupError, read_file, run
+
+_DEFAULT_GATEWAY_PORT = 18789
+_MAX_INCLUDE_DEPTH = 10
+
+
+def state_dir() -> Path:
+    home = _path_in("OPENCLAW_HOME") or Path.home()
+    profile = os.environ.get("OPENCLAW_PROFILE") or "default"
+    name = ".openclaw" if profile == "default" else f".openclaw-{profile}"
+    return _path_in("OPENCLAW_STATE_DIR") or home / name
+
+
+def config_path() -> Path:
+    return _path_in("OPENCLAW_CONFIG_PATH") or state_dir() / "openclaw.json"
+
+
+def read_config(path: Path | None = None) -> Document:
+    """The configuration as its author wrote it, with included files in place."""
+    path = path or config_path()
+    config = _load(path, depth=0)
+    if not isinstance(config, dict):
+        raise SetupError(f"{path} should hold an object.")
+    return config
+
+
+def patch_config(path: Path, patch: Document) -> None:
+    """Have OpenClaw write a change. It checks it first, so the gateway is sure to start."""
+    command = ["openclaw", "config", "patch", "--stdin"]
+    run(command, json.dumps(patch), OPENCLAW_CONFIG_PATH=str(path))
+
+
+def workspace(config: Document) -> Path:
+    configured = lookup(config, "agents", "entries", "main", "workspace") or lookup(
+        config, "agents", "defaults", "workspace"
+    )
+    if isinstance(configured, str):
+        return Path(os.path.expandvars(configured)).expanduser()
+    return _path_in("OPENCLAW_WORKSPACE_DIR") or state_dir() / "workspace"
+
+
+def gateway_url(config: Document) -> str:
+    port = os.environ.get("OPENCLAW_GATEWAY_PORT") or lookup(config, "gateway", "port")
+    return f"http://127.0.0.1:{port or _DEFAULT_GATEWAY_PORT}"
+
+
+def _path_in(variable: str) -> Path | None:
+    value = os.environ.get(variable, "").strip()
+    return Path(value).expanduser().absolute() if value else None
+
+
+def _load(path: Path, depth: int) -> Any:
+    if depth > _MAX_INCLUDE_DEPTH:
+        raise SetupError(f"{path} is included in a circle.")
+    try:
+        return _with_includes(json5.loads(read_file(path) or "{}"), path, depth)
+    except ValueError as error:
+        raise SetupError(f"{path} is not valid JSON5: {error}") from None
+
+
+def _with_includes(value: Any, path: Path, depth: int) -> Any:
+    if not isinstance(value, dict):
+        return value
+    names = value.pop("$include", [])
+    merged: Any = {}
+    for name in names if isinstance(names, list) else [names]:
+        merged = _merge(merged, _load(path.parent / str(name), depth + 1))
+    own = {key: _with_includes(inner, path, depth) for key, inner in value.items()}
+    return _merge(merged, own) if own else merged
+
+
+def _merge(base: Any, over: Any) -> Any:
+    if isinstance(base, dict) and isinstance(over, dict):
+        return base | {key: _merge(base.get(key), value) for key, value in over.items()}
+    return base + over if isinstance(base, list) and isinstance(over, list) else over

@@ -1,0 +1,89 @@
+"""What a set-up wants, and the receipt that it leaves so that it can be checked and undone."""
+
+import sys
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Literal
+
+from pydantic import TypeAdapter, ValidationError
+
+from sentiment_cli.clients.edits import Edit
+from sentiment_cli.clients.system import SetupError, read_file
+from sentiment_streams.settings import Settings
+
+NAMES = ("openclaw", "claude-code", "cursor", "service")
+
+
+@dataclass(frozen=True)
+class Connection:
+    """How one client reaches the service."""
+
+    url: str
+    token: str
+    client: str
+    """Sent as `X-Sentiment-Client`, to tie the client's MCP calls to the session its hook feeds."""
+
+    @property
+    def authorization(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.token}"}
+
+
+@dataclass
+class Plan:
+    """Carried out in the order of these fields."""
+
+    first_commands: list[list[str]] = field(default_factory=list)
+    """These, like `undo_commands`, stop what may not be running, and so may fail."""
+    files: dict[Path, str] = field(default_factory=dict)
+    """Files that are wholly ours."""
+    passages: dict[Path, str] = field(default_factory=dict)
+    """Text to keep between markers in a Markdown file of the user's."""
+    commands: list[list[str]] = field(default_factory=list)
+    documents: dict[Path, list[Edit]] = field(default_factory=dict)
+    """Edits to JSON files of the user's."""
+    openclaw: dict[Path, list[Edit]] = field(default_factory=dict)
+    """Edits to OpenClaw's configuration, which OpenClaw itself checks and writes."""
+    notes: list[str] = field(default_factory=list)
+
+    check_commands: list[list[str]] = field(default_factory=list)
+    """These succeed for as long as all is well."""
+    undo_commands: list[list[str]] = field(default_factory=list)
+    undo_folders: list[Path] = field(default_factory=list)
+    """Folders that `commands` fill."""
+    secrets: list[str] = field(default_factory=list)
+    """Never shown, and written only to owner-only files."""
+
+
+@dataclass
+class Receipt:
+    name: str
+    command: str = ""
+    """The command that made it, which also repairs it."""
+    python: Path = Path(sys.executable)
+    connection: Connection | None = None
+    plan: Plan = field(default_factory=Plan)
+    displaced_files: dict[Path, str] = field(default_factory=dict)
+    created: list[Path] = field(default_factory=list)
+    """Files and folders that were not there before."""
+    version: Literal[1] = 1
+
+
+_RECEIPT = TypeAdapter(Receipt)
+
+
+def receipt_path(settings: Settings, name: str) -> Path:
+    return settings.data_dir.absolute() / "clients" / f"{name}.json"
+
+
+def read_receipt(path: Path) -> Receipt | None:
+    text = read_file(path)
+    try:
+        return None if text is None else _RECEIPT.validate_json(text)
+    except ValidationError:
+        raise SetupError(
+            f"{path} is damaged, or from a newer version. Delete it, then run set-up again."
+        ) from None
+
+
+def receipt_text(receipt: Receipt) -> str:
+    return _RECEIPT.dump_json(receipt, indent=2).decode() + "\n"

@@ -1,0 +1,30 @@
+"""`sentiment doctor`."""
+
+from pathlib import Path
+
+import click
+
+from sentiment_cli.clients.checks import examine
+from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.terminal import plain
+
+_COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
+
+
+@click.command("doctor")
+@click.option("--url", help="The service's address, if it is not on this machine.")
+@config_option
+def command(url: str | None, config: Path | None) -> None:
+    """Check the service, broker, worker and clients, and name the fix for whatever is wrong.
+
+    Exits with 1 if any check fails.
+    """
+    failed = False
+    for finding in examine(settings_from(config, url=url)):
+        failed |= finding.level == "fail"
+        level = click.style(f"{finding.level:<4}", fg=_COLOURS[finding.level])
+        click.echo(f"{level}  {finding.subject:<11}  {plain(finding.text)}")
+        if finding.fix:
+            click.echo(f"{'':<19}Fix: {plain(finding.fix)}")
+    if failed:
+        raise SystemExit(1)

@@ -1,0 +1,196 @@
+"""`sentiment setup`."""
+
+import json
+import re
+import shlex
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, wraps
+from pathlib import Path
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+from sentiment_cli.clients import coding_tools, openclaw
+from sentiment_cli.clients.changes import Change, Step, take_all
+from sentiment_cli.clients.connection import connect, service_of
+from sentiment_cli.clients.plan import Connection, Plan, Receipt, read_receipt, receipt_path
+from sentiment_cli.clients.scheduler import Job, carried_variables, schedule
+from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.service import ServiceError
+from sentiment_cli.terminal import plain
+from sentiment_streams.settings import Settings, SettingsError
+
+_SETTINGS_FLAGS = ("url", "kafka")
+
+
+@dataclass
+class Setup:
+    """What a plan is made from."""
+
+    settings: Settings
+    config: Path | None
+    receipt: Receipt
+    make_connection: Callable[[], Connection]
+
+    @property
+    def receipt_path(self) -> Path:
+        return receipt_path(self.settings, self.receipt.name)
+
+    @cached_property
+    def connection(self) -> Connection:
+        """Made on demand, since some plans need no service and so no token."""
+        self.receipt.connection = self.make_connection()
+        return self.receipt.connection
+
+
+@click.group("setup")
+def command() -> None:
+    """Connect an assistant to the service, or keep the service running.
+
+    Each shows what it changes and keeps your other settings. Run it again to repair or update.
+    """
+
+
+def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
+    """Turn a function that makes a plan into a subcommand that carries it out or undoes it."""
+
+    @click.option("--dry-run", is_flag=True, help="Show the changes without making them.")
+    @click.option("--undo", is_flag=True, help="Take back what set-up did.")
+    @config_option
+    @wraps(make_plan)
+    def carry_out(
+        config: Path | None, undo: bool, dry_run: bool, allow_http: bool = False, **options: Any
+    ) -> None:
+        context = click.get_current_context()
+        name = str(context.command.name)
+        settings = settings_from(config, **{f: options.pop(f, None) for f in _SETTINGS_FLAGS})
+        old = read_receipt(receipt_path(settings, name)) or Receipt(name)
+        new = Receipt(name, _as_typed(context))
+        setup = Setup(
+            settings,
+            config,
+            new,
+            lambda: connect(settings, old, allow_http=allow_http, dry_run=dry_run),
+        )
+        try:
+            new.plan = Plan() if undo else make_plan(setup, **options)
+        except SettingsError as error:
+            raise click.ClickException(str(error)) from None
+        steps = Change(old, new).steps(setup.receipt_path, keep_receipt=not undo)
+        _take(steps, new.plan.secrets, dry_run)
+        if not dry_run:
+            _conclude(new, settings)
+
+    return carry_out
+
+
+def _service_address(function: Callable[..., None]) -> Callable[..., None]:
+    url = click.option(
+        "--url", help="A remote service. Its token is asked for, or read from SENTIMENT_TOKEN."
+    )
+    allow_http = click.option("--allow-http", is_flag=True, help="Accept a remote http:// --url.")
+    return url(allow_http(function))
+
+
+def _hours(text: str) -> list[int]:
+    span = re.fullmatch(r"(\d\d?)-(\d\d?)", text)
+    if not span or int(span[1]) > 23 or int(span[2]) > 24:
+        raise click.UsageError("--hours takes two hours of the day, such as 8-23 or 22-6.")
+    start, end = int(span[1]), int(span[2])
+    return sorted((start + hour) % 24 for hour in range((end - start) % 24 or 24))
+
+
+@command.command("openclaw")
+@click.option(
+    "--route",
+    type=click.Choice(["plugin", "scratchpad", "tools"]),
+    default="plugin",
+    show_default=True,
+    help="The plugin; SCRATCHPAD.md, with no service; or MCP tools and a passage in AGENTS.md.",
+)
+@click.option("--observe-only", is_flag=True, help="Plugin: read messages, but give no hints.")
+@click.option("--kafka", metavar="HOST:PORT", help="Plugin: publish straight to these brokers.")
+@click.option(
+    "--hours", default="8-23", show_default=True, help="Scratchpad: when the timer refreshes it."
+)
+@click.option("--heartbeat", is_flag=True, help="Scratchpad: use the heartbeat, not a timer.")
+@_service_address
+@_target
+def _openclaw(setup: Setup, route: str, observe_only: bool, hours: str, heartbeat: bool) -> Plan:
+    """Install the OpenClaw plugin, its permissions and the MCP entry."""
+    if observe_only and route != "plugin":
+        raise click.UsageError("--observe-only needs the plugin, and other routes always act.")
+    if route == "scratchpad":
+        return openclaw.scratchpad_plan(
+            setup.settings, setup.config, None if heartbeat else _hours(hours)
+        )
+    if route == "tools":
+        return openclaw.tools_plan(setup.connection)
+    return openclaw.plugin_plan(setup.connection, setup.settings, observe_only)
+
+
+@command.command("claude-code")
+@_service_address
+@_target
+def _claude_code(setup: Setup) -> Plan:
+    """Add the hooks and the MCP entry to Claude Code."""
+    return coding_tools.claude_code_plan(setup.connection, setup.receipt_path)
+
+
+@command.command("cursor")
+@_service_address
+@_target
+def _cursor(setup: Setup) -> Plan:
+    """Add the hooks and the MCP entry to Cursor."""
+    return coding_tools.cursor_plan(setup.connection, setup.receipt_path)
+
+
+@command.command("service")
+@click.option("--with-broker", is_flag=True, help="Run `sentiment up`, not `sentiment serve`.")
+@_target
+def _service(setup: Setup, with_broker: bool) -> Plan:
+    """Start the service now and after every reboot, with this shell's settings."""
+    variables = carried_variables(setup.settings, setup.config)
+    job = Job("sentiment", "Sentiment Archaeology", ["up" if with_broker else "serve"], variables)
+    return schedule(job, setup.settings)
+
+
+def _as_typed(context: click.Context) -> str:
+    """The command again, for `sentiment doctor` to offer as the fix."""
+    words = ["sentiment", "setup", str(context.command.name)]
+    for name, value in context.params.items():
+        if context.get_parameter_source(name) is ParameterSource.COMMANDLINE and name != "dry_run":
+            words.append(f"--{name.replace('_', '-')}")
+            if value is not True:
+                words.append(str(value.absolute() if isinstance(value, Path) else value))
+    return shlex.join(words)
+
+
+def _take(steps: list[Step], secrets: list[str], dry_run: bool) -> None:
+    def show(step: Step) -> None:
+        for number, line in enumerate(step.summary):
+            for secret in secrets:
+                line = line.replace(json.dumps(secret)[1:-1] + '"', '***"')
+            click.echo(("    " if number else "") + plain(line))
+
+    if not steps:
+        click.echo("Nothing to change.")
+    elif dry_run:
+        for step in steps:
+            show(step)
+        click.echo("This was a dry run: nothing was changed.")
+    else:
+        take_all(steps, show)
+
+
+def _conclude(receipt: Receipt, settings: Settings) -> None:
+    for note in receipt.plan.notes:
+        click.echo(note)
+    if receipt.connection:
+        try:
+            with service_of(receipt.connection, settings) as service:
+                service.get("/v1/status")
+        except ServiceError as error:
+            click.echo(f"No hints will come yet. {error.message}")
