@@ -6,7 +6,7 @@ from math import ceil, log2
 from typing import TYPE_CHECKING, Any, Literal
 
 from sentiment_engine import extractors, prose
-from sentiment_engine.cues import EXTRACTOR_OF, HABITUAL, LASTING, Cues
+from sentiment_engine.cues import EXTRACTOR_OF, GLAD, HABITUAL, LASTING, Cues
 from sentiment_engine.custom import Turn
 from sentiment_engine.languages import DEFAULT
 from sentiment_engine.message import ASSISTANT, USER, Message
@@ -24,6 +24,7 @@ TurnKind = Literal["read", "unreadable", "paste", "machine", "assistant"]
 SNAPSHOT_VERSION = 1
 _FAINT = 0.05
 _UNSURE = 0.2
+_BARE_WORDS = 4
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
 
@@ -231,6 +232,8 @@ class Window:
             else:
                 extractors.terseness(cues, words, gap, earlier)
             extractors.discount_style(cues, earlier)
+            if words <= _BARE_WORDS and GLAD.isdisjoint(cues):
+                carry **= 0.5  # "Go on" or "the second one" does not change how a person feels.
 
         delay = None
         if self._reply:
