@@ -7,6 +7,7 @@ from sentiment_engine.explanation import explain, reasons
 from sentiment_engine.message import Message, to_millis, to_role, to_zone
 from sentiment_engine.prose import is_machine_written
 from sentiment_engine.reading import (
+    DIMENSION_OF_MOOD,
     DIMENSIONS,
     EMOTIONS,
     MOODS,
@@ -23,7 +24,8 @@ from sentiment_engine.scorer import Scorer, Scores
 from sentiment_engine.window import Window
 
 __all__ = [
-    "DIMENSIONS", "EMOTIONS", "MOODS", "STYLES", "Config", "ConfigError", "Dimension", "Engine",
+    "DIMENSIONS", "DIMENSION_OF_MOOD",
+    "EMOTIONS", "MOODS", "STYLES", "Config", "ConfigError", "Dimension", "Engine",
     "Extractor", "Message", "Mood", "Observed", "Reading", "Scorer", "Scores", "Signal", "State",
     "Strategy", "Style", "Turn", "Window", "explain", "is_machine_written", "reasons", "to_millis",
     "to_role", "to_zone",

@@ -12,6 +12,7 @@ from sentiment_engine.reading import Reading
 from sentiment_engine.scorer import Scorer, WeightedScorer, in_range
 from sentiment_engine.strategies import Rules
 from sentiment_engine.tables import check_range
+from sentiment_engine.trace import can_outlast
 from sentiment_engine.window import Window
 
 
@@ -30,10 +31,13 @@ class Engine:
         self.rules = Rules(config.thresholds)
         weighted = WeightedScorer(config.weights)
         self.weights = weighted.weights
-        self.scorer: Scorer = in_range(scorer) if scorer else weighted
+        self.scorer = in_range(scorer) if scorer else weighted
         self.custom = CustomExtractors(on_error or log_failure)
         self.hold_ms = config.half_life_ms // 6
         """Silence that does not count as cooling off: the time it takes to read a reply."""
+        self.gentle_decay = round(config.decay_factor**0.5, 2)
+        """What carries over a message that says little."""
+        self.cues_can_outlast_window = can_outlast(self.gentle_decay, config.max_messages)
 
     @property
     def extractor_names(self) -> tuple[str, ...]:

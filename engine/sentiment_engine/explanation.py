@@ -1,24 +1,44 @@
 """Says in plain words what a reading is and why."""
 
+from functools import cache
+
 from sentiment_engine import tables
 from sentiment_engine.cues import DESCRIPTIONS, EXTRACTORS
-from sentiment_engine.reading import DIMENSIONS, Reading, State
+from sentiment_engine.observation import UNSURE
+from sentiment_engine.reading import DIMENSION_OF_MOOD, DIMENSIONS, Reading, State
+
+_MOODS = tuple(DIMENSION_OF_MOOD.values())
+_WORTH_NAMING = 0.12
 
 
 def reasons(state: State) -> list[str]:
     """Short phrases for the cues behind a state, those that bear on its scores most first."""
-    weights = tables.load("weights")
-    scores = {name: getattr(state, name) for name in DIMENSIONS if name != "engagement"}
-    scores["valence"] = state.valence / 2
     bearing: dict[str, float] = {}
+    weights = _weights_by_cue()
     for signal in state.signals:
-        if signal.name in EXTRACTORS:
-            for kind in signal.evidence:
-                pull = max(weights[name].get(kind, 0) * score for name, score in scores.items())
-                bearing[DESCRIPTIONS[kind]] = pull
-        elif signal.score > 0:
+        if signal.name not in EXTRACTORS:
             bearing[f"the {signal.name} extractor"] = signal.score
-    return [text for text in sorted(bearing, key=lambda t: -bearing[t]) if bearing[text] >= 0.05]
+            continue
+        for kind in signal.evidence:
+            most = 0.0
+            for name, weight in weights[kind]:
+                if (pull := weight * getattr(state, name)) > most:
+                    most = pull
+            if most >= _WORTH_NAMING:
+                bearing[DESCRIPTIONS[kind]] = most
+    return [
+        text for text in sorted(bearing, key=bearing.__getitem__, reverse=True) if bearing[text]
+    ]
+
+
+@cache
+def _weights_by_cue() -> dict[str, list[tuple[str, float]]]:
+    """The shipped weights that make a cue a reason: for a mood, or for the tone either way."""
+    table = tables.load("weights")
+    return {
+        kind: [(name, table[name][kind]) for name in (*_MOODS, "valence") if kind in table[name]]
+        for kind in DESCRIPTIONS
+    }
 
 
 def explain(reading: Reading) -> str:
@@ -28,7 +48,7 @@ def explain(reading: Reading) -> str:
         return "No recent messages, so there is no reading."
     messages = "message" if state.window_size == 1 else "messages"
     because = "; ".join(reasons(state)[:6]) or "nothing stands out"
-    if state.confidence <= 0.2:
+    if state.confidence <= UNSURE:
         because += (
             " (unsure: the last message is old, only a paste, or in a language not read here)"
         )

@@ -8,7 +8,6 @@ are alive in the window into a signal.
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from math import log2
 
 from sentiment_engine.cues import (
     EXPLETIVE,
@@ -42,7 +41,7 @@ _STARRED_FIX = re.compile(r"\*\w[^*]{0,30}$|\w{1,20}\*$")
 def terseness(cues: Cues, words: int, gap: int | None, earlier: Sequence[Trace]) -> None:
     """Length, against this person's own: someone who is always brief is not being curt."""
     if words >= _LONG:
-        cues["long_message"] = min(2.0, log2(words / _LONG * 2) / 2)
+        cues["long_message"] = min(8, words // (_LONG // 2)) / 4
     if words > 2 * _SHORT:
         return
     if words <= _SHORT:
@@ -79,10 +78,10 @@ def punctuation(cues: Cues, prose: str, words: int, language: Language) -> None:
     """Exclamation, ellipses, capitals and emoji."""
     if not prose.isascii():
         if emoji := len(EMOJI.findall(prose)):
-            cues["emoji"] = min(1.5, 0.5 + 2 * emoji / (words + 1))
+            cues["emoji"] = min(1.5, 0.5 + 8 * emoji // (words + 1) / 4)
         prose = prose.replace("！", "!").replace("？", "?").replace("…", "...").replace("。", ".")
     if "!" in prose:
-        cues["exclamation"] = min(3.0, 1 + log2(prose.count("!")) / 2)
+        cues["exclamation"] = min(3.0, 0.5 + prose.count("!").bit_length() / 2)
         if "?!" in prose or "!?" in prose:
             cues["incredulous_marks"] = 1.0
         if "!!" in prose:
@@ -104,7 +103,7 @@ def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
     if loud >= 4 or (loud and len(capitals) * 2 > words and len(capitals) > 1):
         cues["shouting"] = 1.3 if len(capitals) * 2 > words else 1.0
     elif loud:
-        cues["capitals"] = 0.7 + 0.3 * loud
+        cues["capitals"] = 0.75 + 0.25 * loud
 
 
 def correction(cues: Cues, prose: str, earlier: Sequence[Trace]) -> None:
@@ -125,7 +124,7 @@ def cadence(cues: Cues, now: int, delay: int | None, earlier: Sequence[Trace]) -
         elif delay > 15 * _MINUTE:
             cues["slow_reply"] = 1.0
     if len(earlier) >= 3 and 3 * _SECOND < (span := now - earlier[-3][TIME]) < 6 * _MINUTE:
-        cues["brisk_pace"] = min(1.5, 2 * _MINUTE / span + 0.2)
+        cues["brisk_pace"] = 1.5 if span < 90 * _SECOND else 1.0 if span < 3 * _MINUTE else 0.5
 
 
 def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) -> None:
@@ -137,7 +136,7 @@ def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) ->
         cues["several_questions"] = 1.0
     balance = sum(("question" in t[CUES]) - ("command" in t[CUES]) for t in earlier[-3:])
     if balance > 0:
-        cues["mostly_questions"] = balance / 3
+        cues["mostly_questions"] = balance / 4 + 0.25
 
 
 def discount_style(cues: Cues, earlier: Sequence[Trace]) -> None:
@@ -148,7 +147,8 @@ def discount_style(cues: Cues, earlier: Sequence[Trace]) -> None:
             cues[kind] /= 4
     for kind in HABITUAL.intersection(cues):
         calm_uses = sum(kind in t[CUES] and HEATED.isdisjoint(t[CUES]) for t in earlier)
-        cues[kind] /= 1 + calm_uses * calm_uses / 2
+        if calm_uses:
+            cues[kind] = round(cues[kind] / (1 + calm_uses * calm_uses / 2), 2)
 
 
 def signals(cues: Cues, confidence: float) -> list[Signal]:

@@ -8,7 +8,7 @@ from typing import Any
 from sentiment_engine.config import ConfigError
 from sentiment_engine.cues import EXTRACTOR_OF, FACTUAL, MINOR, NEGATED, Cues
 from sentiment_engine.phrases import END, Phrases
-from sentiment_engine.tables import check_keys
+from sentiment_engine.tables import check_keys, check_range
 from sentiment_engine.tokens import BREAKS, STOP, has_triple, tokenize
 
 _MODIFIERS = dict.fromkeys(("harmless", "reported", "negation", "intensifier", "condition"))
@@ -20,11 +20,11 @@ _PACK_KEYS = (
 )  # fmt: skip
 _STRETCH = re.compile(r"([^\W\d]{1,2}?)\1\1+")
 _OPENING_WORDS = 12
-_LATER = 0.7
+_LATER = 0.75
 """The strength of a cue past the opening words: people lead with what they feel."""
-_INTENSIFIED = 1.3
-_REPEATED = 0.3
-_STRONGEST = 1.6
+_INTENSIFIED = 1.25
+_REPEATED = 0.25
+_STRONGEST = 1.5
 _NEGATION_REACH = 3
 
 Edits = Mapping[str, Mapping[str, list[str]]]
@@ -37,6 +37,7 @@ class Language:
         self.code: str = pack["code"]
         check_keys(f"languages.{self.code}", pack, _PACK_KEYS)
         check_keys(f"languages.{self.code}", edits, ("add", "remove", "replace"))
+        _check_text(f"languages.{self.code}", pack)
         self.readable = "cues" in pack
         self.tokens_per_word: float = pack.get("tokens_per_word", 1)
         self._opening = _OPENING_WORDS * self.tokens_per_word
@@ -137,10 +138,14 @@ class Language:
                 if spelling in self.known:
                     return spelling
             token = spelling
-        for elision in self._elisions:
-            if token.startswith(elision) and token[len(elision) :] in self.known:
-                return token[len(elision) :]
-        return _stem(token, self._phrases)
+        bare = [token[len(e) :] for e in self._elisions if token.startswith(e)]
+        for form in bare:
+            if form in self.known:
+                return form
+        for form in (token, *bare):
+            if stem := _stem(form, self._phrases):
+                return stem
+        return None
 
     def _compile(self, section: str) -> Phrases:
         kinds = _lists(self._universal.get(section, {}), self._pack.get(section, {}))
@@ -152,7 +157,7 @@ class Language:
                 kind: [] for kind in (*EXTRACTOR_OF, *_MODIFIERS) if not kind.startswith("after_")
             } | kinds
         try:
-            return Phrases(self._edited(kinds), slots)
+            return Phrases(self._edited(kinds), slots, always=frozenset(["negation", "condition"]))
         except ConfigError as error:
             raise ConfigError(f"languages.{self.code}: {error}") from None
 
@@ -168,6 +173,16 @@ class Language:
             edited[name] = [phrase for phrase in phrases if phrase not in unwanted]
             edited[name] += add.get(key, [])
         return edited
+
+
+def _check_text(where: str, table: Mapping[str, Any]) -> None:
+    for key, value in table.items():
+        if key == "tokens_per_word":
+            check_range(f"{where}.{key}", value, 1)
+        elif key in ("slots", "cues", "assistant") and isinstance(value, dict):
+            _check_text(f"{where}.{key}", value)
+        elif not isinstance(value, str):
+            raise ConfigError(f"{where}.{key} must be text")
 
 
 def _lists(*sections: Mapping[str, str]) -> dict[str, list[str]]:

@@ -52,7 +52,9 @@ class Languages:
         letters = set("".join(words))
         best = leaders[0]
         if len(leaders) > 1:
-            best = max(leaders, key=lambda it: (len(letters & it.letters), it.code == usual))
+            best = max(
+                leaders, key=lambda it: (it.readable, len(letters & it.letters), it.code == usual)
+            )
         if not best.readable:
             return None
         if len(words) >= _ENOUGH_TO_JUDGE * best.tokens_per_word:

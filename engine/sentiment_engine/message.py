@@ -32,7 +32,8 @@ class Message:
     """The person's IANA time zone, such as `Europe/Lisbon`."""
 
     def __post_init__(self) -> None:
-        self.role = to_role(self.role)
+        if self.role != USER and self.role != ASSISTANT:
+            self.role = to_role(self.role)
         if self.content is None:
             self.content = ""
         elif not isinstance(self.content, str):
@@ -53,6 +54,8 @@ def to_role(name: str) -> str:
 
 def to_millis(time: float | str | datetime) -> int:
     """Convert Unix seconds, Unix milliseconds or ISO 8601 (UTC unless it has an offset)."""
+    if type(time) is int and _FIRST_MILLISECOND <= time <= _LAST_MILLISECOND:
+        return time
     if isinstance(time, str):
         time = _parse_time(time.strip())
     if isinstance(time, datetime):

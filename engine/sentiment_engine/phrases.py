@@ -83,7 +83,14 @@ def _node_for(threads: list[_Thread], nodes: dict[frozenset[_Thread], _Node]) ->
 class Phrases:
     """A compiled set of phrases, each of some kind."""
 
-    def __init__(self, kinds: Mapping[str, Iterable[str]], slots: Mapping[str, Iterable[str]]):
+    def __init__(
+        self,
+        kinds: Mapping[str, Iterable[str]],
+        slots: Mapping[str, Iterable[str]],
+        always: frozenset[str],
+    ) -> None:
+        """A kind in `always` is found even where a longer phrase begins at the same word."""
+        self._always = always
         parser = _Parser(slots)
         threads = [(parser.row(text), kind) for kind, texts in kinds.items() for text in texts]
         self.stems = frozenset(word[:-1] for word in parser.words if word.endswith("*"))
@@ -91,6 +98,10 @@ class Phrases:
         if self.stems:
             parser.widen_stems(self.stems)
         self._first = _Node(threads, {})
+        if self._first.kinds:
+            raise ConfigError(
+                f"a phrase of {self._first.kinds[0]} needs a word that is not optional"
+            )
 
     def find(self, words: Sequence[str | None]) -> list[tuple[int, int, tuple[str, ...]]]:
         """The start, end and kinds of the longest phrase at each place.
@@ -110,6 +121,8 @@ class Phrases:
             while (node := node[words[at]]) is not None:
                 at += 1
                 if node.kinds:
+                    if kinds and not self._always.isdisjoint(kinds):
+                        found.append((start, end, tuple(k for k in kinds if k in self._always)))
                     kinds = node.kinds
                     end = at
             if kinds:
@@ -143,6 +156,8 @@ class _Parser:
         if text[0] == "[" and text[-1] == "]":
             part = self._any_of([(), self.row(text[1:-1])])
         elif "|" in text:
+            if "" in text.split("|"):
+                raise ConfigError(f"{text!r} has an empty choice")
             part = self._any_of(self.row(choice.replace("+", " ")) for choice in text.split("|"))
         elif "+" in text:
             part = self._any_of([self.row(text.replace("+", " "))])

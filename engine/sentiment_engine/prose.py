@@ -101,7 +101,7 @@ def _own_lines(text: str) -> tuple[str, bool]:
     pasted = len(lines) * 2 < count
     own = []
     for line in lines:
-        if line[-1] in ";{}" and line is not lines[0] or _PASTED_LINE.match(line):
+        if (line[-1] in ";{}" and line is not lines[0]) or _PASTED_LINE.match(line):
             pasted = True
             continue
         bare = _INLINE.sub(_OMITTED, line)

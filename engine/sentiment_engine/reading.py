@@ -11,7 +11,8 @@ Mood = Literal["frustrated", "playful", "urgent", "curious", "tired", "calm"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 STYLES: tuple[Style, ...] = get_args(Style)
 MOODS: tuple[Mood, ...] = get_args(Mood)
-EMOTIONS = ("frustrated", "playful", "urgent", "curious", "tired", "joy", "displeased", "neutral")
+DIMENSION_OF_MOOD: dict[Mood, Dimension] = dict(zip(MOODS[:5], DIMENSIONS[:5], strict=True))
+EMOTIONS = (*DIMENSION_OF_MOOD, "joy", "displeased", "neutral")
 
 
 @dataclass(slots=True)

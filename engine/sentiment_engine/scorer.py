@@ -1,7 +1,7 @@
 """Turns cues into the numbers of a state."""
 
-from collections.abc import Mapping, Sequence
-from math import exp, tanh
+from collections.abc import Callable, Mapping, Sequence
+from math import tanh
 from typing import NamedTuple, Protocol
 
 from sentiment_engine import tables
@@ -52,16 +52,17 @@ class WeightedScorer:
             for index, weight in by_cue[kind]:
                 sums[index] += weight * strength
         valence = sums.pop()
-        scores = [10_000 // (1 + exp(-total)) / 10_000 if total > -20 else 0.0 for total in sums]
-        scores.append(int(10_000 * tanh(valence)) / 10_000)
+        # Both lines round to four places, far faster than `round`.
+        scores = [int(5000.5 + 5000.0 * tanh(total * 0.5)) / 10_000 for total in sums]
+        scores.append(int(10_000.0 * tanh(valence)) / 10_000)
         return scores
 
 
-def in_range(scorer: Scorer) -> Scorer:
+def in_range(scorer: Scorer) -> Callable[[Sequence[Signal], Mapping[str, float]], list[float]]:
     """Hold a user's scorer to the ranges that consumers rely on."""
 
     def clamped(signals: Sequence[Signal], cues: Mapping[str, float]) -> list[float]:
-        *scores, valence = Scores(*scorer(signals, cues))
+        *scores, valence = Scores(*scorer(signals, dict(cues)))
         return [*(min(1.0, max(0.0, score)) for score in scores), min(1.0, max(-1.0, valence))]
 
     return clamped

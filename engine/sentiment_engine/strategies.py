@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from sentiment_engine import tables
 from sentiment_engine.config import ConfigError
-from sentiment_engine.reading import DIMENSIONS, Strategy
+from sentiment_engine.reading import DIMENSIONS, EMOTIONS, Strategy
 
 _TABLE = tables.load("strategies")
 _FRUSTRATION = DIMENSIONS.index("frustration")
@@ -84,8 +84,8 @@ class Rules:
 
 def emotion(scores: Sequence[float]) -> str:
     """The strongest mood, or failing that the tone."""
-    frustration, playfulness, urgency, curiosity, fatigue, _, _, valence = scores
-    strongest = max(frustration, playfulness, urgency, curiosity, fatigue)
-    if strongest < 0.5:
-        return "joy" if valence >= 0.4 else "displeased" if valence <= -0.3 else "neutral"
-    return ("frustrated", "playful", "urgent", "curious", "tired")[scores.index(strongest)]
+    strongest = max(scores[:5])
+    if strongest >= 0.5:
+        return EMOTIONS[scores.index(strongest)]
+    valence = scores[-1]
+    return "joy" if valence >= 0.4 else "displeased" if valence <= -0.3 else "neutral"

@@ -5,7 +5,7 @@ A trace is a plain tuple so that a snapshot is JSON as it stands, with nothing t
 
 from typing import Final
 
-from sentiment_engine.cues import Cues
+from sentiment_engine.cues import LASTING, Cues
 
 Trace = tuple[int, int, float, Cues, dict[str, dict[str, float]] | None]
 
@@ -16,3 +16,27 @@ CARRY: Final = 2
 CUES: Final = 3
 CUSTOM: Final = 4
 """What each custom extractor observed, by its name."""
+
+FAINT: Final = 0.08
+"""Below this strength a cue is gone."""
+_LASTING_SLOWS_DECAY_BY = 4
+
+
+def carried(alive: Cues, trace: Trace) -> Cues:
+    """The cues that are alive after one more message."""
+    cues = trace[CUES].copy()
+    carry = trace[CARRY]
+    # A mood such as tiredness outlives the message that names it.
+    lasting_carry = carry ** (1 / _LASTING_SLOWS_DECAY_BY)
+    for kind, strength in alive.items():
+        strength *= lasting_carry if kind in LASTING else carry
+        if kind in cues:
+            cues[kind] += strength
+        elif strength >= FAINT:
+            cues[kind] = strength
+    return cues
+
+
+def can_outlast(carry: float, messages: int) -> bool:
+    """Whether a cue could still be alive when its message leaves a window of this size."""
+    return bool(carry ** (messages / _LASTING_SLOWS_DECAY_BY) >= FAINT)

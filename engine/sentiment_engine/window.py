@@ -2,29 +2,27 @@
 
 from __future__ import annotations
 
+from functools import reduce
 from math import ceil, log2
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 from sentiment_engine import extractors, prose
-from sentiment_engine.cues import EXTRACTOR_OF, GLAD, HABITUAL, LASTING, Cues
+from sentiment_engine.cues import EXTRACTOR_OF, HABITUAL, Cues
 from sentiment_engine.custom import Turn
 from sentiment_engine.languages import DEFAULT
 from sentiment_engine.message import ASSISTANT, USER, Message
+from sentiment_engine.observation import TurnKind, observe
 from sentiment_engine.reading import MOODS, Mood, Reading, Signal, State, Style
 from sentiment_engine.scorer import Scores
 from sentiment_engine.strategies import NEUTRAL, Rule, emotion
 from sentiment_engine.tokens import tokenize
-from sentiment_engine.trace import CARRY, CUES, TIME, WORDS, Trace
+from sentiment_engine.trace import CARRY, CUES, TIME, WORDS, Trace, carried
 
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
-TurnKind = Literal["read", "unreadable", "paste", "machine", "assistant"]
-
 SNAPSHOT_VERSION = 1
-_FAINT = 0.05
-_UNSURE = 0.2
-_BARE_WORDS = 4
+_REPLY_OPENING = 160
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
 
@@ -33,8 +31,8 @@ class Window:
     """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
 
     __slots__ = (
-        "_confidence", "_engine", "_language", "_level", "_reply", "_rule", "_scored", "_traces",
-        "last_turn", "latest",
+        "_alive", "_confidence", "_engine", "_language", "_level", "_reply", "_rule", "_scored",
+        "_traces", "last_turn", "latest",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
@@ -53,6 +51,7 @@ class Window:
         self.latest: int | None = None
         """The time of the last message of any role."""
         self._traces: list[Trace] = []
+        self._alive: Cues = {}
         self._reply: tuple[int | None, Cues] | None = None
         self._language = DEFAULT
         self._confidence = 0.0
@@ -94,45 +93,25 @@ class Window:
         size = len(traces) if traces[0][TIME] > oldest else sum(t[TIME] > oldest for t in traces)
         return _reading(scores, confidence, signals, size, now, self._rule_at(now))
 
-    def correct(self, mood: Mood | None = None) -> Reading:
+    def correct(self, mood: Mood | None = None, now_ms: int | None = None) -> Reading:
         """Take the person's word that the reading is wrong, and for what they are instead."""
         if mood is not None and mood not in MOODS:
             raise ValueError(f"mood must be one of: {', '.join(MOODS)}")
-        now = self.latest or 0
-        # Faint cues score nothing, but still show what this person does as a habit.
+        now, _ = self._advance(now_ms)
+        # A cue of no strength scores nothing, but still shows a habit of this person's.
         *earlier, last = [
-            (t[TIME], t[WORDS], t[CARRY], dict.fromkeys(sorted(HABITUAL & set(t[CUES])), 0.0), None)
+            (t[TIME], t[WORDS], t[CARRY], {kind: 0.0 for kind in t[CUES] if kind in HABITUAL}, None)
             for t in self._traces
         ] or [(now, 0, 1.0, {}, None)]
         if mood is not None:
             last[CUES][f"said_{mood}"] = 1.0
-        self._traces = [*earlier, (now, *last[1:])]
+        self._keep([*earlier, (now, *last[1:])])
         self._confidence, self._rule = 0.95 if mood else 0.5, None
-        self.latest = now
         return self._decide(now)
 
     def cues(self) -> Cues:
         """The cues alive as of the person's last message, each weakened by its age."""
-        traces = reversed(self._traces)
-        alive: Cues = {}
-        weight = 1.0
-        for trace in traces:
-            # A mood such as tiredness outlives the message that names it.
-            lasting_weight = weight**0.25
-            if weight >= _FAINT:
-                for kind, strength in trace[CUES].items():
-                    strength *= lasting_weight if kind in LASTING else weight
-                    alive[kind] = alive[kind] + strength if kind in alive else strength
-            elif lasting_weight < 2 * _FAINT:
-                break
-            elif not LASTING.isdisjoint(trace[CUES]):
-                for kind, strength in trace[CUES].items():
-                    if kind in LASTING:
-                        alive[kind] = alive.get(kind, 0.0) + strength * lasting_weight
-            weight *= trace[CARRY]
-        if not alive.keys() <= EXTRACTOR_OF.keys():  # A snapshot from another release.
-            return {kind: strength for kind, strength in alive.items() if kind in EXTRACTOR_OF}
-        return alive
+        return {kind: round(strength, 3) for kind, strength in self._alive.items() if strength}
 
     @property
     def style(self) -> Style:
@@ -161,6 +140,7 @@ class Window:
             "version": SNAPSHOT_VERSION,
             "latest": self.latest,
             "traces": self._traces,
+            "alive": self._alive,
             "reply": self._reply,
             "language": self._language,
             "confidence": self._confidence,
@@ -176,6 +156,9 @@ class Window:
             )
         self.latest = snapshot["latest"]
         self._traces = snapshot["traces"]
+        self._alive = snapshot["alive"]
+        if not self._alive.keys() <= EXTRACTOR_OF.keys():  # Saved by a release with other cues.
+            self._keep(self._traces)
         self._reply = snapshot["reply"]
         self._language = snapshot["language"]
         self._confidence = snapshot["confidence"]
@@ -195,45 +178,29 @@ class Window:
             self._rule = None
         oldest = timestamp - self._engine.config.max_age_ms
         if self._traces and self._traces[0][TIME] <= oldest:
-            self._traces = [trace for trace in self._traces if trace[TIME] > oldest]
-            self._scored = None
+            self._keep([trace for trace in self._traces if trace[TIME] > oldest])
             if not self._traces:
                 self.reset()
                 self.latest = timestamp
         return timestamp, True
 
+    def _keep(self, traces: list[Trace]) -> None:
+        """Hold these traces alone, with nothing left over from any others."""
+        nothing: Cues = {}
+        alive = reduce(carried, traces, nothing)
+        self._alive = {kind: alive[kind] for kind in alive if kind in EXTRACTOR_OF}
+        self._traces, self._scored = traces, None
+
     def _observe(self, message: Message, own: prose.Prose, now: int, timed: bool) -> None:
-        engine, earlier, text = self._engine, self._traces, own.text
-        tokens = tokenize(text)
-        words = len(tokens) - tokens.count(".") - tokens.count(",")
-        language = engine.languages.detect(tokens, self._language)
+        engine, earlier = self._engine, self._traces
+        config = engine.config
         silence = now - earlier[-1][TIME] if earlier else 0
         gap = silence if timed and silence >= _FASTEST_TYPING_MS else None
-        carry = engine.config.decay_factor
-
-        if language is None or (own.pasted and not any(map(str.isalpha, tokens))):
-            self.last_turn = "paste" if own.pasted else "unreadable"
-            self._confidence = _UNSURE
-            cues: Cues = {} if own.pasted else {"unread": 1.0}
-            carry **= 0.5  # "Cannot tell" is not "calm", so more of what came before stands.
-        else:
-            self.last_turn = "read"
-            if words > 2 or language.code != DEFAULT:
-                self._language = language.code
-            cues = language.cues(tokens)
-            words = round(words / language.tokens_per_word)
-            confidence = 0.55 + 0.05 * min(len(earlier), 4) + 0.05 * min(len(cues), 4)
-            self._confidence = int(confidence * (70 if own.skipped else 100)) / 100
-            extractors.punctuation(cues, text, words, language)
-            extractors.correction(cues, text, earlier)
-            extractors.question_density(cues, tokens, earlier)
-            if own.pasted:
-                cues["beside_paste"] = 1.0
-            else:
-                extractors.terseness(cues, words, gap, earlier)
-            extractors.discount_style(cues, earlier)
-            if words <= _BARE_WORDS and GLAD.isdisjoint(cues):
-                carry **= 0.5  # "Go on" or "the second one" does not change how a person feels.
+        self.last_turn, cues, words, self._confidence, says_little, language = observe(
+            own, engine.languages, self._language, gap, earlier
+        )
+        if language and (words > 2 or language.code != DEFAULT):  # "OK" is not a move to English.
+            self._language = language.code
 
         delay = None
         if self._reply:
@@ -243,26 +210,37 @@ class Window:
             cues |= reply_cues
             self._reply = None
         if message.timestamp is not None:
-            extractors.timing(cues, now, gap, message.timezone or engine.config.timezone, earlier)
+            extractors.timing(cues, now, gap, message.timezone or config.timezone, earlier)
             extractors.cadence(cues, now, delay, earlier)
 
-        custom = engine.custom.observe(Turn(message, text)) if engine.custom else None
-        trace = (now, words, carry * engine.fade(silence), cues, custom)
-        self._traces = [*earlier, trace][-engine.config.max_messages :]
+        # "Cannot tell" is not "calm": after a message that says little, more of the mood stands.
+        carry = engine.gentle_decay if says_little else config.decay_factor
+        if silence > engine.hold_ms:
+            carry = round(carry * engine.fade(silence), 4)
+        custom = engine.custom.observe(Turn(message, own.text)) if engine.custom else None
+        trace = (now, words, carry, cues, custom)
+        traces = [*earlier, trace][-config.max_messages :]
+        if engine.cues_can_outlast_window and len(earlier) >= config.max_messages:
+            self._keep(traces)
+        else:
+            self._traces, self._alive = traces, carried(self._alive, trace)
 
     def _note_reply(self, text: str, time: int | None) -> None:
         language = self._engine.languages.named(self._language)
-        cues = language.assistant_cues(tokenize(text[:160]))
+        cues = language.assistant_cues(tokenize(text[:_REPLY_OPENING]))
         # One reply can come in several parts, and the apology is in the first.
         self._reply = (time, self._reply[1] | cues if self._reply else cues)
 
     def _score(self) -> tuple[list[float], list[Signal]]:
-        engine, cues = self._engine, self.cues()
+        engine, cues = self._engine, self._alive
         signals = extractors.signals(cues, self._confidence)
-        custom_signals = engine.custom.signals(self._traces) if engine.custom else []
-        signals += custom_signals
-        scores = list(engine.scorer(signals, cues))
-        engine.custom.pull(scores, custom_signals)
+        if engine.custom:
+            custom_signals = engine.custom.signals(self._traces)
+            signals += custom_signals
+            scores = engine.scorer(signals, cues)
+            engine.custom.pull(scores, custom_signals)
+        else:
+            scores = engine.scorer(signals, cues)
         self._scored = scores, signals
         return self._scored
 

@@ -1,0 +1,36 @@
+"""Short ways to read a few messages with the default engine."""
+
+from sentiment_engine import Engine, Message
+
+SECOND, MINUTE, HOUR = 1000, 60_000, 3_600_000
+MIDNIGHT = 1_767_225_600_000
+NOON = MIDNIGHT + 12 * HOUR
+
+
+def chat(*turns, start=NOON, gap=MINUTE, timezone=None):
+    """Turns are the person's, unless they start with "AI: "."""
+    return [
+        Message(
+            "assistant" if text.startswith("AI: ") else "user",
+            text.removeprefix("AI: "),
+            start + number * gap,
+            timezone=timezone,
+        )
+        for number, text in enumerate(turns)
+    ]
+
+
+def read(*turns, **timing):
+    return Engine().analyze(chat(*turns, **timing))
+
+
+def state(*turns, **timing):
+    return read(*turns, **timing).state
+
+
+def style(*turns, **timing):
+    return read(*turns, **timing).strategy.style
+
+
+def evidence(state, extractor):
+    return next(signal.evidence for signal in state.signals if signal.name == extractor)
