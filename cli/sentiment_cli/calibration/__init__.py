@@ -1,0 +1,1 @@
+"""Measures readings against labels or verdicts, and fits weights and thresholds to them."""
