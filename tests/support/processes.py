@@ -58,6 +58,15 @@ def answers(url):
         return False
 
 
+def http_client(port, token):
+    return httpx2.Client(
+        base_url=f"http://127.0.0.1:{port}",
+        headers={"Authorization": f"Bearer {token}"},
+        timeout=PATIENCE_SECONDS,
+        trust_env=False,
+    )
+
+
 class Program(Child):
     """A running program. `env` adds to the test's own environment."""
 

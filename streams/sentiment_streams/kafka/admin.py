@@ -53,17 +53,10 @@ class Admin:
 
     async def wait_for_leaders(self, names: Sequence[str]) -> None:
         """Requests for a new topic fail until each of its partitions has a leader."""
-        deadline = time.monotonic() + _SETTLE_SECONDS
-        while True:
+        async for _ in _attempts("Some of the topics' partitions have no leader."):
             known = await self._partitions()
-            waiting = [
-                n for n in names if not known.get(n) or any(p["leader"] < 0 for p in known[n])
-            ]
-            if not waiting:
+            if all(known.get(n) and all(part["leader"] >= 0 for part in known[n]) for n in names):
                 return
-            if time.monotonic() > deadline:
-                raise KafkaUnreachable(f"These topics have no leader: {', '.join(waiting)}.")
-            await asyncio.sleep(0.1)
 
     async def config(self, topic: str) -> dict[str, str]:
         return {key: value for key, value, *_ in await self._config_entries(topic)}
@@ -77,29 +70,41 @@ class Admin:
         [(code, message, *_)] = response.resources
         if code:
             raise KafkaSetupError(f"Cannot change {topic}: {_reason(code, message)}")
+        async for _ in _attempts(f"The change to {topic} has not taken effect."):
+            if changes.items() <= (await self.config(topic)).items():
+                return
 
     async def grow(self, topic: str, partitions: int) -> None:
         await self._client.create_partitions({topic: NewPartitions(partitions)})
+        async for _ in _attempts(f"{topic} has not got its new partitions."):
+            if (await self.partition_counts())[topic] >= partitions:
+                return
 
     async def _partitions(self) -> dict[str, list[dict[str, int]]]:
         # Asking by name would create the topic, with default retention, on most clusters.
         return {t["topic"]: t["partitions"] for t in await self._client.describe_topics()}
 
-    async def _config_entries(self, topic: str) -> Any:
-        deadline = time.monotonic() + _SETTLE_SECONDS
-        while True:
+    async def _config_entries(self, topic: str) -> Any:  # noqa: RET503 - `_attempts` raises
+        async for _ in _attempts(f"Kafka does not describe {topic}."):
             resource = ConfigResource(ConfigResourceType.TOPIC, topic)
             [response] = await self._client.describe_configs([resource])
-            [(code, message, _, _, entries)] = response.resources
+            [(code, message, *_, entries)] = response.resources
             if not code:
                 return entries
-            # In a cluster, the broker that answers may not have heard of a new topic yet.
-            if not errors.for_code(code).retriable or time.monotonic() > deadline:
+            if not errors.for_code(code).retriable:
                 raise KafkaSetupError(
                     f"Cannot check how long {topic} keeps records: {_reason(code, message)} "
                     "This user needs the DescribeConfigs right on the topics."
                 )
-            await asyncio.sleep(0.1)
+
+
+async def _attempts(failure: str) -> AsyncIterator[object]:
+    """Pace a loop that waits for news of a change to reach the broker that answers."""
+    deadline = time.monotonic() + _SETTLE_SECONDS
+    while time.monotonic() < deadline:
+        yield None
+        await asyncio.sleep(0.05)
+    raise KafkaUnreachable(failure)
 
 
 @asynccontextmanager
@@ -127,8 +132,6 @@ async def _connect(settings: Settings) -> AIOKafkaAdminClient:
             except errors.KafkaError as error:
                 await client.close()
                 cause = failures[-1] if failures else error
-            except ValueError:
-                raise KafkaSetupError("kafka must be HOST:PORT, or several with commas.") from None
             else:
                 return client
         problem = f"Cannot connect to Kafka at {settings.kafka}: {str(cause) or 'timed out'}"

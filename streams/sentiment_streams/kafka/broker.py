@@ -24,7 +24,6 @@ USER = "sentiment"
 
 # The token reaches Kafka in its environment, which other accounts cannot read.
 _LOGIN_VARIABLE = "SENTIMENT_BROKER_LOGIN"
-_MARK = "-Dsentiment.broker=true"
 _READY_LINE = "Kafka Server started"
 _START_SECONDS = 180
 _JAVA_OPTIONS = (
@@ -83,14 +82,15 @@ class LocalBroker:
     def launch(self) -> None:
         """Start without waiting, as the nodes of a cluster must."""
         java = [*java_command(), *_JAVA_OPTIONS]
-        require_free_port(self.port)
         with self._lock_folder() as lock, self.log_file.open("w") as log:
+            if is_listening(HOST, self.port):
+                raise KafkaSetupError(f"{self.address} is in use. Give the broker another port.")
             config = self.folder / "server.properties"
             config.write_text(_as_properties({**self._properties(), **self._overrides}))
             if not (self.folder / "data/meta.properties").exists():
                 self._format(java, config, log)
             self._java = Child(
-                [*java, _MARK, "kafka.Kafka", str(config)],
+                [*java, _mark(self.port), "kafka.Kafka", str(config)],
                 env=self._environment,
                 cwd=self.folder,
                 stdout=log,
@@ -188,7 +188,7 @@ def serves(port: int, token: str) -> bool:
     for process in psutil.process_iter(["cmdline"]):
         with suppress(psutil.Error):
             if (
-                _MARK in (process.info["cmdline"] or ())
+                _mark(port) in (process.info["cmdline"] or ())
                 and process.environ().get(_LOGIN_VARIABLE) == _login(token)
                 and any(
                     held.status == psutil.CONN_LISTEN and held.laddr == (HOST, port)
@@ -204,12 +204,16 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def require_free_port(port: int) -> None:
+def is_listening(host: str, port: int) -> bool:
     try:
-        socket.create_server((HOST, port)).close()
-    except OSError as error:
-        reason = os.strerror(error.errno or 0)
-        raise KafkaSetupError(f"Cannot listen on {HOST}:{port}: {reason}.") from None
+        socket.create_connection((host, port), timeout=1).close()
+    except OSError:
+        return False
+    return True
+
+
+def _mark(port: int) -> str:
+    return f"-Dsentiment.broker.port={port}"
 
 
 def _login(token: str) -> str:

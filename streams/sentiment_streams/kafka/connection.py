@@ -11,18 +11,17 @@ from sentiment_streams.token import find_token
 
 __all__ = ["KafkaSetupError", "client_options", "faust_options"]
 
-_DEFAULT_PORT = "9092"
 # Remembered, so that a client made while the local broker restarts still logs in afterwards.
 _local_brokers: set[tuple[int, str]] = set()
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
     """Keyword arguments for aiokafka's producer, consumer and admin client."""
-    servers = [server.strip() for server in (settings.kafka or "").split(",")]
-    protocol = settings.kafka_security_protocol or _implied_protocol(settings)
-    if protocol is None:
-        return _local_login(settings, servers) or {"bootstrap_servers": servers}
+    servers = str(settings.kafka).split(",")
+    if local := _local_login(settings, servers):
+        return local
 
+    protocol = settings.kafka_security_protocol or _implied_protocol(settings)
     options: dict[str, Any] = {"bootstrap_servers": servers, "security_protocol": protocol}
     if protocol.endswith("SSL"):
         options["ssl_context"] = _tls_context(settings)
@@ -56,11 +55,11 @@ def faust_options(settings: Settings) -> dict[str, Any]:
     }
 
 
-def _implied_protocol(settings: Settings) -> str | None:
+def _implied_protocol(settings: Settings) -> str:
     """A password crosses the network in the clear only if the operator asks for that by name."""
     if settings.kafka_username or settings.kafka_password:
         return "SASL_SSL"
-    return "SSL" if settings.kafka_ca_file or settings.kafka_cert_file else None
+    return "SSL" if settings.kafka_ca_file or settings.kafka_cert_file else "PLAINTEXT"
 
 
 def _tls_context(settings: Settings) -> ssl.SSLContext:
@@ -80,9 +79,8 @@ def _local_login(settings: Settings, servers: list[str]) -> dict[str, Any] | Non
     token = find_token(settings)
     addresses = []
     for server in servers:
-        host, _, port = server.partition(":")
-        port = port or _DEFAULT_PORT
-        if not (token and host in (broker.HOST, "localhost") and port.isdecimal()):
+        host, _, port = server.rpartition(":")
+        if not (token and host in (broker.HOST, "localhost")):
             return None
         if (int(port), token) not in _local_brokers and not broker.serves(int(port), token):
             return None

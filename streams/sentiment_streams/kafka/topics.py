@@ -25,8 +25,6 @@ class Topics:
         """The window table's changelog."""
         self.patterns = f"{prefix}.patterns"
         self.feedback = f"{prefix}.feedback"
-        self.workers = f"{prefix}.workers"
-        """The workers' heartbeats."""
 
 
 @dataclass(frozen=True)
@@ -96,7 +94,6 @@ def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
     patterns: _Config = {**lasting, "message.timestamp.type": "LogAppendTime"}
     # Verdicts carry no time. The record that erases them does, and so closes their segment.
     feedback: _Config = {**lasting, "message.timestamp.type": "CreateTime", "segment.ms": "1"}
-    heartbeats: _Config = {**expiring, "retention.ms": _Range(60_000), "segment.ms": _Range(60_000)}
 
     by_session = {
         names.messages: expiring,
@@ -111,7 +108,6 @@ def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
         Topic(names.dead_letters, 1, expiring),
         Topic(names.patterns, 1, patterns),
         Topic(names.feedback, 1, feedback),
-        Topic(names.workers, 1, heartbeats),
     ]
 
 

@@ -1,0 +1,58 @@
+"""`sentiment up`: a broker, a worker and the bridge, which start and stop as one."""
+
+import asyncio
+import sys
+from contextlib import ExitStack
+from pathlib import Path
+
+import click
+
+from sentiment_cli import local_kafka
+from sentiment_cli.service import Service, ServiceError
+from sentiment_streams.child import Child
+from sentiment_streams.kafka.broker import HOST, free_port, is_listening
+from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.settings import Settings
+
+
+def run_stack(settings: Settings, config: Path | None) -> None:
+    settings = settings.model_copy(update={"port": settings.port or free_port(), "url": None})
+    if is_listening(settings.host, settings.port):
+        raise click.ClickException(f"Port {settings.port} is in use. Choose another with --port.")
+
+    # The stack unwinds in reverse, so the worker can still commit to the broker as it stops.
+    with local_kafka.until_stopped(), ExitStack() as stack:
+        broker = stack.enter_context(local_kafka.local_broker(settings, _broker_port(settings)))
+        # This broker is ours alone, so its topics follow a changed window without being asked.
+        asyncio.run(ensure_topics(settings.model_copy(update={"kafka": broker.address}), fix=True))
+
+        def start(*arguments: str) -> Child:
+            shared = ["--kafka", broker.address, *(["--config", str(config)] if config else [])]
+            child = Child([sys.executable, "-P", "-m", "sentiment_cli", *arguments, *shared])
+            stack.callback(child.stop)
+            return child
+
+        parts: dict[str, local_kafka.Part] = {
+            local_kafka.broker_name(broker): broker,
+            "The worker": start("worker"),
+            "The bridge": start("serve", "--port", str(settings.port)),
+        }
+        with Service(settings) as service:
+            local_kafka.watch(parts, until=lambda: _is_ready(service))
+        click.echo(local_kafka.how_to_connect(broker, settings, config), err=True)
+        click.echo(f"Broker, worker and bridge are ready at {service.url}. Ctrl-C stops all three.")
+        local_kafka.watch(parts)
+
+
+def _broker_port(settings: Settings) -> int:
+    """Another Kafka may have the usual port. Unless that port was asked for, take any."""
+    asked_for = "broker_port" in settings.model_fields_set
+    return settings.broker_port if asked_for or not is_listening(HOST, settings.broker_port) else 0
+
+
+def _is_ready(service: Service) -> bool:
+    try:
+        status = service.get("/v1/status")
+    except ServiceError:
+        return False
+    return bool(status["workers_alive"] and not status["problems"])
