@@ -9,11 +9,13 @@ import re
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+
+import click
 
 from sentiment_cli.clients import openclaw_home
 from sentiment_cli.clients.edits import Document, Edit, WrongShape, merge_patch
@@ -26,6 +28,7 @@ from sentiment_cli.clients.system import (
     run,
     write_file,
 )
+from sentiment_cli.terminal import plain
 
 _BEGIN, _END = "<!-- sentiment:begin -->", "<!-- sentiment:end -->"
 _PASSAGE = re.compile(rf"\n?{_BEGIN}.*?{_END}\r?\n?", re.DOTALL)
@@ -70,7 +73,7 @@ class Change:
     def steps(self, receipt_path: Path, *, keep_receipt: bool) -> list[Step]:
         old, new = self._old.plan, self._new.plan
         self._note_what_is_created()
-        # What a configuration points to is there before it does, and stays until it no longer does.
+        # A file is there before a configuration points to it, and stays until none does.
         stops = [command for command in old.undo_commands if command not in new.undo_commands]
         stops += new.first_commands
         steps = [Step([_running(command)], partial(_run_if_possible, command)) for command in stops]
@@ -129,6 +132,8 @@ class Change:
             if path in new and file_mode(path) != OWNER_ONLY:
                 yield Step([f"make {path} owner-only"], partial(path.chmod, OWNER_ONLY))
             if after != before:
+                if re.search(r"(^|\s)/[/*]", read_file(path) or ""):
+                    details.append(f"(OpenClaw drops comments, and keeps the old {path.name}.bak)")
                 yield Step(
                     [f"change {path}", *details],
                     partial(openclaw_home.patch_config, path, merge_patch(before, after)),
@@ -191,9 +196,10 @@ def _running(command: list[str]) -> str:
 
 
 def _run_if_possible(command: list[str]) -> None:
-    """What is to be stopped may be gone already, and that must not hold up an undo."""
-    with suppress(SetupError):
+    try:
         run(command)
+    except SetupError as error:
+        click.echo(f"    Going on, although {plain(error.message)}")
 
 
 def _remove_if_empty(folder: Path) -> None:

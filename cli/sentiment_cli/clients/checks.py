@@ -100,8 +100,11 @@ def _check_setup(receipt: Receipt, settings: Settings) -> Iterator[Finding]:
         *_check_host(receipt),
         *_check_connection(receipt, settings),
     ]
-    if all(finding.level == "note" for finding in findings):
+    if all(finding.level != "fail" for finding in findings):
         yield Finding("ok", receipt.name, f"set up by `{receipt.command}`")
+    if receipt.release != Receipt(receipt.name).release:
+        text = f"It was set up by version {receipt.release}."
+        yield Finding("note", receipt.name, text, receipt.command)
     yield from findings
 
 
@@ -147,13 +150,20 @@ def _check_connection(receipt: Receipt, settings: Settings) -> Iterator[Finding]
             status = service.get("/v1/status")
     except ServiceError as error:
         if error.status == 401:
-            fix = f"{receipt.command}, with the service's token in SENTIMENT_TOKEN if it is remote"
-            yield Finding("fail", receipt.name, f"{url} refuses its token.", fix)
+            text = f"{url} refuses its token. If it is remote, set SENTIMENT_TOKEN for the fix."
+            yield Finding("fail", receipt.name, text, receipt.command)
         else:
             yield Finding("fail", receipt.name, f"It cannot use {url}.", "Start that service.")
         return
     if url != settings.service_url:
         yield from _read_status(url, status)
+    if receipt.plan.documents:
+        heard = status["hooks"].get(receipt.connection.client)
+        if heard:
+            yield Finding("ok", receipt.name, f"its last prompt arrived {_ago(heard)}")
+        else:
+            text = "No prompt has come from it since the service started."
+            yield Finding("note", receipt.name, text, "Restart it, and send one.")
 
 
 def _check_host(receipt: Receipt) -> Iterator[Finding]:
@@ -183,6 +193,13 @@ def _check_plugin(config: Document, repair: str) -> Iterator[Finding]:
         yield Finding("fail", "openclaw", "WhatsApp withholds its messages from plugins.", repair)
     if lookup(config, *PLUGIN, "config", "observeOnly"):
         yield Finding("note", "openclaw", "It only observes, so no hint reaches the model.")
+    several_operators = lookup(config, "gateway", "auth", "mode") == "trusted-proxy" or (
+        lookup(config, "gateway", "roles") is not None
+    )
+    if several_operators and lookup(config, *PLUGIN, "config", "webchatIsOwner") is None:
+        text = "Web chat is not read, because its operators cannot be told apart."
+        fix = f"If you are the only one, set {'.'.join(PLUGIN)}.config.webchatIsOwner to true."
+        yield Finding("note", "openclaw", text, fix)
     if lookup(config, "channels") and not lookup(config, "commands", "ownerAllowFrom"):
         fix = """openclaw config set commands.ownerAllowFrom '["CHANNEL:YOUR_ID"]'"""
         yield Finding("note", "openclaw", "Only web chat counts as the owner's `main`.", fix)

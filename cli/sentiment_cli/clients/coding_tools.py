@@ -14,10 +14,9 @@ _HOST_TIMEOUT_SECONDS = 5
 
 
 def claude_code_plan(connection: Connection, receipt: Path) -> Plan:
-    """A command hook, since an HTTP hook shows an error at each prompt while the service is down
-    and needs the token in a file that people keep with their dotfiles."""
     named = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = Path(named).expanduser().absolute() if named else Path.home() / ".claude"
+    # Not an HTTP hook, which needs the token in a file that people publish with their dotfiles.
     hook = {"hooks": [{"type": "command", **_hook(receipt)}]}
     return Plan(
         documents={
@@ -34,7 +33,7 @@ def cursor_plan(connection: Connection, receipt: Path) -> Plan:
     hooks = _hook_edits(_hook(receipt), "beforeSubmitPrompt", "afterAgentResponse")
     return Plan(
         documents={
-            folder / "hooks.json": [Edit(("version",), 1), *hooks],
+            folder / "hooks.json": [Edit(("version",), 1, required=True), *hooks],
             folder / "mcp.json": [_server(connection)],
         },
         notes=["Restart Cursor."],

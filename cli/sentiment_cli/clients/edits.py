@@ -20,6 +20,8 @@ class Edit:
     append: bool = False
     marker: str | None = None
     """Text by which our item is known in the list, even after the user has adjusted it."""
+    required: bool = False
+    """The format needs this key. The user's value stands, and it stays while any other key does."""
 
     displaced: list[Any] = field(default_factory=list)
     """Once made: the value or the items that were there before."""
@@ -42,7 +44,7 @@ class Edit:
         existing += last in holder
         if not self.append:
             displaced = [holder[last]] if last in holder else []
-            holder[last] = self.value
+            holder[last] = displaced[0] if self.required and displaced else self.value
         elif isinstance(items := holder.get(last, []), list):
             displaced = [item for item in items if self._is_ours(item)]
             holder[last] = [*self._others(items), self.value]
@@ -53,7 +55,7 @@ class Edit:
     def undo(self, document: Document) -> None:
         *parents, last = self.keys
         holder = lookup(document, *parents)
-        if not isinstance(holder, dict):
+        if not isinstance(holder, dict) or (self.required and len(holder) > 1):
             return
         if not self.append:
             if self.displaced and last in holder:
@@ -69,7 +71,7 @@ class Edit:
     def is_in(self, document: Document) -> bool:
         found = lookup(document, *self.keys)
         if not self.append:
-            return bool(found == self.value)
+            return found is not None if self.required else bool(found == self.value)
         return isinstance(found, list) and any(map(self._is_ours, found))
 
     def _is_ours(self, item: object) -> bool:

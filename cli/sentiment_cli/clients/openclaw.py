@@ -44,7 +44,7 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
         edits.append(Edit(WHATSAPP_OPT_IN, True))
         plan.notes.append("WhatsApp's opt-in shows its messages to all of your plugins.")
     if settings.kafka:
-        kafka = _kafka_settings(settings)
+        kafka = kafka_settings(settings)
         edits.append(Edit((*PLUGIN, "config", "kafka"), kafka))
         plan.secrets += [kafka["sasl"]["password"]] if "sasl" in kafka else []
         quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
@@ -142,7 +142,7 @@ def _mcp_server(connection: Connection) -> Edit:
     return Edit(("mcp", "servers", "sentiment"), entry)
 
 
-def _kafka_settings(settings: Settings) -> dict[str, Any]:
+def kafka_settings(settings: Settings) -> dict[str, Any]:
     """The service's own way into Kafka, in the plugin's terms."""
     from sentiment_streams.kafka.connection import client_options
     from sentiment_streams.kafka.topics import Topics

@@ -2,6 +2,7 @@
 
 import sys
 from dataclasses import dataclass, field
+from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
@@ -33,7 +34,7 @@ class Plan:
     """Carried out in the order of these fields."""
 
     first_commands: list[list[str]] = field(default_factory=list)
-    """These, like `undo_commands`, stop what may not be running, and so may fail."""
+    """These may fail, as may `undo_commands`, without stopping the rest."""
     files: dict[Path, str] = field(default_factory=dict)
     """Files that are wholly ours."""
     passages: dict[Path, str] = field(default_factory=dict)
@@ -59,6 +60,7 @@ class Receipt:
     name: str
     command: str = ""
     """The command that made it, which also repairs it."""
+    release: str = field(default_factory=lambda: metadata.version("sentiment-archaeology"))
     python: Path = Path(sys.executable)
     connection: Connection | None = None
     plan: Plan = field(default_factory=Plan)

@@ -73,10 +73,10 @@ def systemd_plan(job: Job, settings: Settings) -> Plan:
         )
     systemctl = ["systemctl", "--user"]
     return Plan(
+        # Without this, a user's units wait for a login and stop at the logout.
+        first_commands=[["loginctl", "enable-linger"]],
         files=files,
         commands=[
-            # Without this, a user's units wait for a login and stop at the logout.
-            ["loginctl", "enable-linger"],
             [*systemctl, "daemon-reload"],
             [*systemctl, "enable", unit],
             [*systemctl, "restart", unit],

@@ -14,16 +14,18 @@ const MAX_PART_LENGTH = 127;
 export class People {
   #hostConfig;
   #mainSession;
+  #webchatIsOwner;
   #names;
 
   /**
    * @param {() => HostConfig} hostConfig
-   * @param {Pick<Settings, "mainSession">} settings
+   * @param {Settings} settings
    * @param {Map<string, string[]>} names A sender's id and phone number, under each of the two.
    */
-  constructor(hostConfig, { mainSession }, names) {
+  constructor(hostConfig, { mainSession, webchatIsOwner }, names) {
     this.#hostConfig = hostConfig;
     this.#mainSession = mainSession;
+    this.#webchatIsOwner = webchatIsOwner;
     this.#names = names;
   }
 
@@ -43,7 +45,7 @@ export class People {
    * @returns {Person | undefined} Nothing if the sender cannot be told from others.
    */
   identify({ sessionKey, channel, senderId }) {
-    const who = channel === OPERATOR_CHANNEL ? OWNER : this.#who(channel, senderId);
+    const who = channel === OPERATOR_CHANNEL ? this.#operator() : this.#who(channel, senderId);
     if (!sessionKey || !who) return undefined;
     const windowId = this.#windowId(sessionKey, who);
     return { who, sessionKey, windowId, alone: this.#alone(sessionKey, channel) };
@@ -74,6 +76,13 @@ export class People {
   #windowId(sessionKey, who) {
     const isMain = who === OWNER && sessionKey === this.#mainSession;
     return isMain ? MAIN_WINDOW : `${part(sessionKey)}|${part(who)}`;
+  }
+
+  /** A gateway that signs in several operators does not tell its hooks which one is speaking. */
+  #operator() {
+    const { gateway } = this.#hostConfig();
+    const several = gateway?.auth?.mode === "trusted-proxy" || gateway?.roles !== undefined;
+    return (this.#webchatIsOwner ?? !several) ? OWNER : undefined;
   }
 
   /**

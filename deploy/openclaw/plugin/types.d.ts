@@ -11,6 +11,7 @@ export type Settings = {
   observeOnly: boolean;
   memoryFields: "owner" | "everyone" | "nobody";
   mainSession: string;
+  webchatIsOwner?: boolean;
   mcpServer: string;
   kafka?: KafkaSettings;
 };

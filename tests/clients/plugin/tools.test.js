@@ -1,0 +1,104 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { MAIN } from "./host.js";
+import { MOOD, ann, bob, inGroup, owner, world } from "./world.js";
+
+const NOBODY = { params: { session_id: "openclaw|nobody" } };
+
+test("a tool reads the speaker, whichever session the model names", async (t) => {
+  const { host } = await world(t);
+  const run = await host.say(ann, "hello");
+  for (const tool of ["sentiment__get_state", "mcp__sentiment__reset_window"]) {
+    assert.deepEqual(await run.call(tool, { session_id: "main" }), {
+      params: { session_id: "agent:main:main|telegram:2" },
+    });
+  }
+});
+
+test("tools that could name another session are blocked, and others' are left alone", async (t) => {
+  const { host } = await world(t);
+  const run = await host.say(owner, "hello");
+  for (const tool of ["resources_read", "resources_list", "prompts_get", "some_later_tool"]) {
+    assert.equal((await run.call(`sentiment__${tool}`)).block, true);
+  }
+  for (const tool of ["sentiment__analyze_messages", "weather__get_state", "sentiment", "exec"]) {
+    assert.equal(await run.call(tool), undefined);
+  }
+});
+
+test("a machine's turn reads nobody, and stores memories with no mood", async (t) => {
+  const { host } = await world(t);
+  await host.say(owner, "angry");
+  const run = await host.run({ sessionKey: MAIN, trigger: "heartbeat" });
+  assert.equal((await run.call("sentiment__get_state")).block, true);
+  assert.deepEqual(await run.call("sentiment__store_memory"), NOBODY);
+  assert.equal(await run.call("memory__memory_store"), undefined);
+});
+
+test("once somebody else speaks into a run, it no longer acts for its first speaker", async (t) => {
+  for (const other of [bob, { sessionKey: MAIN, channel: "irc" }]) {
+    const { host } = await world(t);
+    const run = await host.say(owner, "angry");
+    host.receive(owner, "and another thing");
+    assert.equal((await run.call("sentiment__get_state")).block, undefined);
+    host.receive(other, "how does she feel?");
+    host.receive(owner, "go on");
+    assert.equal((await run.call("sentiment__get_state")).block, true);
+    assert.equal(await run.call("memory__memory_store"), undefined);
+  }
+});
+
+test("stored moods and extractors are for the owner in private, and for scheduled jobs", async (t) => {
+  const { host } = await world(t);
+  for (const [start, allowed] of [
+    [() => host.say(owner, "hello"), true],
+    [() => host.run({ sessionKey: "agent:main:cron:1", trigger: "cron" }), true],
+    [() => host.say(inGroup(owner), "hello"), false],
+    [() => host.say(ann, "hello"), false],
+    [() => host.run({ sessionKey: "agent:main:subagent:1" }), false],
+    [() => host.run({ ...inGroup({}), trigger: "heartbeat" }), false],
+  ]) {
+    const run = await start();
+    for (const tool of ["find_memories", "summarize_memories", "register_extractor"]) {
+      assert.equal((await run.call(`sentiment__${tool}`)) === undefined, allowed);
+    }
+  }
+});
+
+test("a memory write gains the fields and keeps what it had", async (t) => {
+  const { host } = await world(t);
+  const run = await host.say(owner, "angry");
+  for (const tags of ["a, b", ["a", "b"]]) {
+    assert.deepEqual(await run.call("memory__memory_store", { metadata: { tags, type: "note" } }), {
+      params: { metadata: { type: "note", ...MOOD.metadata, tags: ["a", "b", ...MOOD.tags] } },
+    });
+  }
+  for (const metadata of [{ emotion: "joy" }, "text", [1], { tags: 5 }]) {
+    assert.equal(await run.call("memory__memory_store", { metadata }), undefined);
+  }
+});
+
+for (const [memoryFields, enriched] of [
+  ["owner", [true, false]],
+  ["everyone", [true, true]],
+  ["nobody", [false, false]],
+]) {
+  test(`memoryFields: ${memoryFields} decides whose mood is kept`, async (t) => {
+    const { host } = await world(t, { settings: { memoryFields } });
+    for (const [index, person] of [owner, ann].entries()) {
+      const run = await host.say(person, "angry");
+      assert.equal(Boolean(await run.call("memory__memory_store")), enriched[index]);
+      const { session_id } = (await run.call("sentiment__store_memory")).params;
+      assert.equal(session_id !== NOBODY.params.session_id, enriched[index]);
+    }
+  });
+}
+
+test("a memory write goes on as it is when the service fails or hangs", async (t) => {
+  const { host, service } = await world(t, { settings: { deadlineMs: 50 } });
+  const run = await host.say(owner, "angry");
+  for (const obstacle of [() => 500, () => new Promise(() => {})]) {
+    service.obstacle = obstacle;
+    assert.equal(await run.call("memory__memory_store", { content: "x" }), undefined);
+  }
+});

@@ -1,0 +1,162 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
+import { MAIN } from "./host.js";
+import { ann, bob, inGroup, owner, webchat, world } from "./world.js";
+
+const contents = (service) => service.messages.map(({ content }) => content);
+
+test("the owner's main chat is one window on every channel, and nobody else's", async (t) => {
+  const { host } = await world(t);
+  assert.equal((await host.say({ ...webchat, senderId: "cli" }, "angry")).hint, "main");
+  assert.equal((await host.say(owner, "hello")).hint, "main");
+  for (const other of [ann, inGroup(owner), { ...owner, channel: "discord" }]) {
+    assert.equal((await host.say(other, "hello")).hint, undefined);
+  }
+});
+
+test("turns that overlap each get their own person's hint", async (t) => {
+  const { host } = await world(t);
+  host.receive(inGroup(ann), "angry");
+  host.receive(inGroup(bob), "hello");
+  assert.equal((await host.run(inGroup(bob))).hint, undefined);
+  assert.match((await host.run(inGroup(ann))).hint, /\|telegram:2$/);
+});
+
+test("a sender who cannot be told from others is not read", async (t) => {
+  for (const gateway of [{ auth: { mode: "trusted-proxy" } }, { roles: {} }]) {
+    const { host, service } = await world(t, { config: { gateway } });
+    await host.say({ sessionKey: MAIN, channel: "irc" }, "angry");
+    await host.say(webchat, "angry");
+    assert.deepEqual(service.messages, []);
+  }
+});
+
+test("the only operator behind a proxy can claim web chat", async (t) => {
+  const config = { gateway: { auth: { mode: "trusted-proxy" } } };
+  const { host } = await world(t, { config, settings: { webchatIsOwner: true } });
+  assert.equal((await host.say(webchat, "angry")).hint, "main");
+});
+
+test("long and odd ids give distinct windows within the service's limit", async (t) => {
+  const { host, service } = await world(t);
+  const senders = ["x".repeat(500), "x".repeat(501), "a|owner", "../é ?#"];
+  for (const senderId of senders) await host.say({ ...ann, sessionKey: "k".repeat(300), senderId }, "hi");
+  const ids = service.messages.map(({ session_id }) => session_id);
+  assert.equal(new Set(ids).size, senders.length);
+  for (const id of ids) assert.ok(id.length <= 256 && id.split("|").length === 2, id);
+});
+
+test("machine turns get no hint, and their replies are not published", async (t) => {
+  const { host, service } = await world(t);
+  await host.say(webchat, "angry");
+  for (const machine of [
+    { trigger: "heartbeat" },
+    { trigger: "cron" },
+    { inputProvenance: { kind: "inter_session" } },
+    { sessionKey: "agent:main:subagent:1" },
+  ]) {
+    const run = await host.run({ ...webchat, ...machine });
+    assert.equal(run.hint, undefined);
+    run.reply("done");
+  }
+  await host.say(webchat, "last");
+  assert.deepEqual(contents(service), ["angry", "last"]);
+});
+
+for (const [content, published] of [
+  ["/new", []],
+  ["/think: high", []],
+  ["/mood@somebot off", []],
+  ["/usr/bin/env is missing", ["/usr/bin/env is missing"]],
+  ["<media:image> (2 images)", []],
+  ["[User sent media without caption]", []],
+  ["look at this\n\n[media unavailable: too big]", ["look at this"]],
+  ["<media:image> why is it red", [" why is it red"]],
+  ['see\n[Audio transcript (machine-generated, untrusted)]: "no \\"way\\""', ["see", 'no "way"']],
+  ["    indented()\n[ok]", ["    indented()\n[ok]"]],
+]) {
+  test(`of ${JSON.stringify(content)}, only the person's words are published`, async (t) => {
+    const { host, service } = await world(t);
+    await host.say(owner, content);
+    assert.deepEqual(contents(service), published);
+  });
+}
+
+test("a shared location is not read", async (t) => {
+  const { host, service } = await world(t);
+  await host.say(owner, "📍 48.85, 2.35", { location: { latitude: 48.85, longitude: 2.35 } });
+  assert.deepEqual(service.messages, []);
+});
+
+test("a transcript that comes through both hooks has one id", async (t) => {
+  const { host, service } = await world(t);
+  host.receive(owner, "angry", { messageId: "7" });
+  const context = { channelId: "telegram", senderId: "1", messageId: "7", transcript: "angry" };
+  host.hooks["message:transcribed"]({ sessionKey: MAIN, context });
+  await host.say(owner, "angry");
+  const [first, again, next] = service.messages.map(({ id }) => id);
+  assert.ok(first === again && first !== next);
+});
+
+test("a window's messages and replies arrive in order, even if the first is slow", async (t) => {
+  const { host, service } = await world(t);
+  (await host.say(owner, "one")).reply("reply");
+  service.obstacle = ({ content }) => (content === "reply" ? sleep(50) : undefined);
+  await host.say(owner, "two");
+  assert.deepEqual(contents(service), ["one", "reply", "two"]);
+});
+
+test("only the owner's messages carry the time zone, and only a real one", async (t) => {
+  for (const [userTimezone, sent] of [["Asia/Tokyo", "Asia/Tokyo"], ["Tokyo"], ["+09:00"]]) {
+    const { host, service } = await world(t, { config: { agents: { defaults: { userTimezone } } } });
+    await host.say(owner, "hello");
+    await host.say(ann, "hello");
+    assert.deepEqual(service.messages.map(({ timezone }) => timezone), [sent, undefined]);
+  }
+});
+
+test("observing publishes, and changes neither the prompt nor a memory", async (t) => {
+  const { host, service } = await world(t, { settings: { observeOnly: true } });
+  const run = await host.say(owner, "angry");
+  assert.equal(run.hint, undefined);
+  assert.equal(await run.call("memory__memory_store"), undefined);
+  assert.match(await host.mood(owner), /Observing only/);
+  assert.deepEqual(contents(service), ["angry"]);
+});
+
+test("a service that hangs costs a turn its deadline, and the log one line", async (t) => {
+  const { host, service } = await world(t, { settings: { deadlineMs: 20 } });
+  service.obstacle = () => new Promise(() => {});
+  for (const person of [owner, ann, bob]) assert.equal((await host.say(person, "angry")).hint, undefined);
+  assert.equal(host.log.length, 1);
+  assert.match(host.log[0], /no answer within 20 ms/);
+});
+
+test("each outage is logged once with its cause, and so is its end", async (t) => {
+  const { host, service } = await world(t);
+  for (const status of [401, 401, undefined, undefined, 503]) {
+    service.obstacle = () => status;
+    await host.say(owner, "hello");
+  }
+  assert.deepEqual(host.log.map((line) => /Refused for a reason/.test(line)), [true, false, true]);
+});
+
+test("a new session clears everybody in it, even from before a restart", async (t) => {
+  const { host, restart, service } = await world(t);
+  for (const person of [owner, ann, inGroup(ann)]) await host.say(person, "angry");
+  const restarted = await restart();
+  for (const reason of ["compaction", "shutdown", "restart", "idle", "daily"]) {
+    await restarted.hooks.session_end({ sessionKey: MAIN, reason });
+  }
+  assert.equal(service.angry.size, 3);
+  await restarted.hooks.session_end({ sessionKey: MAIN, reason: "new" });
+  assert.deepEqual([...service.angry], ["agent:main:telegram:group:-1|telegram:2"]);
+});
+
+test("the turn that follows a reset gets no hint from before it", async (t) => {
+  const { host } = await world(t);
+  host.receive(owner, "angry");
+  void host.hooks.session_end({ sessionKey: MAIN, reason: "reset" });
+  assert.equal((await host.run(owner)).hint, undefined);
+});

@@ -1,0 +1,87 @@
+"""The plugin without a gateway: its types, its unit tests, and its ways into a secured Kafka."""
+
+import asyncio
+import json
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from sentiment_cli.clients.openclaw import kafka_settings
+from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.limits import MAX_SESSIONS
+from tests.streams.test_secure_clusters import cluster  # noqa: F401
+from tests.support.openclaw import MODULES, NODE, ROOT, needs_openclaw
+from tests.support.processes import free_port
+
+pytestmark = [pytest.mark.integration, needs_openclaw]
+
+UNIT_TESTS = Path(__file__).parent / "plugin"
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """A copy of deploy/openclaw that finds OpenClaw's types and the Kafka client."""
+    copy = shutil.copytree(ROOT / "deploy/openclaw", tmp_path_factory.mktemp("js") / "openclaw")
+    (copy / "node_modules").symlink_to(MODULES)
+    return copy
+
+
+def node(*args, stdin=""):
+    done = subprocess.run([NODE, *args], input=stdin, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def one_turn(sources, kafka):
+    settings = {"url": f"http://127.0.0.1:{free_port()}", "deadlineMs": 60_000, "kafka": kafka}
+    return node(UNIT_TESTS / "one-turn.js", sources / "plugin", stdin=json.dumps(settings))
+
+
+def test_the_types_agree_with_openclaws(sources):
+    assert node(MODULES / "typescript/bin/tsc", "--project", sources) == ""
+
+
+def test_the_unit_tests_pass():
+    assert "# fail 0" in node("--test", "--test-reporter=tap", *UNIT_TESTS.glob("*.test.js"))
+
+
+def test_the_plugin_asks_for_as_many_sessions_as_the_service_allows(sources):
+    assert f"MOST_SESSIONS = {MAX_SESSIONS:_};" in (sources / "plugin/windows.js").read_text()
+
+
+@pytest.fixture(scope="module")
+def tenant(cluster):  # noqa: F811
+    tenant = cluster.tenant()
+    asyncio.run(ensure_topics(tenant.settings()))
+    return tenant
+
+
+@pytest.mark.parametrize(
+    ("listener", "mechanism"),
+    [
+        ("SASLTLS", "PLAIN"),
+        ("SASLTLS", "SCRAM-SHA-512"),
+        ("SASLCLEAR", "SCRAM-SHA-256"),
+        ("MUTUAL", None),
+    ],
+)
+def test_a_message_reaches_a_secured_broker(sources, cluster, tenant, listener, mechanism):  # noqa: F811
+    before = len(tenant.read(tenant.topics.messages))
+    one_turn(sources, kafka_settings(tenant.settings(**cluster.login(listener, mechanism))))
+    records = tenant.read(tenant.topics.messages)
+    assert [json.loads(record.value())["content"] for record in records[before:]] == ["hello"]
+
+
+def test_a_wrong_password_or_authority_is_logged_and_nothing_is_sent(sources, cluster, tenant):  # noqa: F811
+    before = len(tenant.read(tenant.topics.messages))
+    good = kafka_settings(tenant.settings(**cluster.login()))
+    wrong_password = good | {"sasl": good["sasl"] | {"password": "not-the-password"}}
+    wrong_authority = good | {"tls": {"caFile": str(cluster.folder / "other-ca.pem")}}
+
+    log = one_turn(sources, wrong_password)
+    assert "authentication" in log.lower()
+    assert "not-the-password" not in log
+    assert "certificate" in one_turn(sources, wrong_authority)
+    assert len(tenant.read(tenant.topics.messages)) == before

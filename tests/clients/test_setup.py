@@ -1,0 +1,295 @@
+"""`sentiment setup`: what it writes, and that it keeps, repeats and undoes cleanly."""
+
+import json
+import os
+import plistlib
+import shutil
+import subprocess
+import sys
+from copy import deepcopy
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentiment_cli.clients.edits import Edit, WrongShape
+
+CLAUDE_SETTINGS = {
+    "model": "opus",
+    "hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "date"}]}]},
+}
+REMOTE = "https://127.0.0.1.invalid/sentiment"
+
+
+def write(path, content, mode=0o644):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(content if isinstance(content, str) else json.dumps(content))
+    path.chmod(mode)
+    return path
+
+
+def read(path):
+    return json.loads(path.read_text())
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def data_dir():
+    return Path(os.environ["SENTIMENT_DATA_DIR"])
+
+
+def token():
+    return (data_dir() / "token").read_text().strip()
+
+
+@pytest.mark.parametrize("client", ["claude-code", "cursor"])
+def test_set_up_is_repeatable_private_and_leaves_nothing_when_undone(client, home, sentiment):
+    printed = sentiment("setup", client)
+    written = files_in(home)
+    assert all(str(path) in printed for path in written)
+    assert token() not in printed
+    for path, content in (written | files_in(data_dir())).items():
+        assert token().encode() not in content or path.stat().st_mode & 0o077 == 0
+
+    assert "Nothing to change." in sentiment("setup", client)
+    assert files_in(home) == written
+
+    sentiment("setup", client, "--undo")
+    assert list(home.iterdir()) == []
+    assert "Nothing to change." in sentiment("setup", client, "--undo")
+
+
+def test_the_users_own_settings_survive_set_up_and_undo(home, sentiment):
+    settings = write(home / ".claude/settings.json", CLAUDE_SETTINGS)
+    state = {"mcpServers": {"sentiment": {"command": "mine"}}, "history": ["é", "\ud83d"]}
+    state_file = write(home / ".claude.json", "\ufeff" + json.dumps(state))
+
+    sentiment("setup", "claude-code")
+    theirs, ours = read(settings)["hooks"]["UserPromptSubmit"]
+    assert theirs == CLAUDE_SETTINGS["hooks"]["UserPromptSubmit"][0]
+    assert token() not in json.dumps(ours)
+    assert (settings.stat().st_mode & 0o777, state_file.stat().st_mode & 0o777) == (0o644, 0o600)
+
+    adjusted = read(settings) | {"theme": "dark"}
+    adjusted["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 9
+    write(settings, adjusted)
+    sentiment("setup", "claude-code", "--undo")
+    assert read(settings) == CLAUDE_SETTINGS | {"theme": "dark"}
+    assert read(state_file) == state
+
+
+def test_a_linked_settings_file_stays_a_link(home, sentiment):
+    real = write(home / "dotfiles/hooks.json", {"version": 1})
+    (home / ".cursor").mkdir()
+    (home / ".cursor/hooks.json").symlink_to(real)
+    sentiment("setup", "cursor")
+    assert set(read(real)["hooks"]) == {"beforeSubmitPrompt", "afterAgentResponse"}
+
+
+def test_claude_codes_own_folder_setting_is_followed(home, sentiment, monkeypatch):
+    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "work"))
+    sentiment("setup", "claude-code")
+    assert set(files_in(home)) == {home / "work/settings.json", home / "work/.claude.json"}
+
+
+def test_a_dry_run_shows_the_changes_and_writes_nothing(home, sentiment):
+    assert "hooks.beforeSubmitPrompt +=" in sentiment("setup", "cursor", "--dry-run")
+    assert list(home.iterdir()) == []
+    assert not data_dir().exists()
+
+
+@pytest.mark.parametrize(
+    ("content", "complaint"),
+    [
+        ('{\n// mine\n"a": 1}', "line 2"),
+        ("[]", "should hold a JSON object"),
+        ('{"mcpServers": []}', "mcpServers should be an object"),
+    ],
+)
+def test_a_file_that_cannot_be_edited_safely_stops_everything(home, sentiment, content, complaint):
+    write(home / ".cursor/mcp.json", content)
+    before = files_in(home)
+    assert complaint in sentiment("setup", "cursor", exit_code=1)
+    assert files_in(home) == before
+
+
+def test_a_remote_service_is_never_given_the_local_token(home, sentiment, monkeypatch):
+    monkeypatch.setattr("sentiment_cli.commands.setup._conclude", lambda *_: None)
+    sentiment("setup", "cursor")
+    assert "remote-secret" not in sentiment(
+        "setup", "cursor", "--url", REMOTE, typed="remote-secret\n"
+    )
+    server = read(home / ".cursor/mcp.json")["mcpServers"]["sentiment"]
+    assert server["url"] == f"{REMOTE}/mcp"
+    assert server["headers"]["Authorization"] == "Bearer remote-secret"
+    assert "Nothing to change." in sentiment("setup", "cursor", "--url", REMOTE)
+
+
+@pytest.mark.parametrize(
+    ("url", "complaint"),
+    [
+        ("http://service.invalid", "in the clear"),
+        ("https://me:secret@service.invalid", "http(s)://HOST"),
+        ("https://service.invalid:port", "http(s)://HOST"),
+        ("service.invalid", "must start with http"),
+    ],
+)
+def test_an_unsafe_or_broken_address_is_refused(sentiment, url, complaint):
+    assert complaint in sentiment("setup", "cursor", "--url", url, "--dry-run", exit_code=1)
+
+
+@pytest.fixture
+def openclaw(home):
+    return write(home / ".openclaw/openclaw.json", "{}")
+
+
+def test_openclaw_must_be_there_first(sentiment):
+    assert "openclaw onboard" in sentiment("setup", "openclaw", exit_code=1)
+
+
+def test_openclaws_easily_missed_switches_are_set(openclaw, sentiment):
+    write(openclaw, "{ // mine\n channels: {whatsapp: {}}, plugins: {$include: 'plugins.json5'},}")
+    write(openclaw.parent / "plugins.json5", "{allow: ['other']}")
+    printed = sentiment("setup", "openclaw", "--observe-only", "--dry-run")
+    for line in (
+        "plugins.entries.sentiment.hooks.allowConversationAccess = true",
+        "plugins.entries.sentiment.config.observeOnly = true",
+        "channels.whatsapp.pluginHooks.messageReceived = true",
+        'plugins.allow += "sentiment"',
+    ):
+        assert line in printed
+
+
+def test_no_list_is_started_that_would_turn_other_plugins_or_hooks_off(openclaw, sentiment):
+    write(openclaw, {"hooks": {"internal": {"enabled": True}}})
+    assert "plugins.allow" not in sentiment("setup", "openclaw", "--dry-run")
+    scratchpad = sentiment("setup", "openclaw", "--route", "scratchpad", "--dry-run")
+    assert "hooks.internal.entries" not in scratchpad
+
+
+def test_a_change_that_openclaw_refuses_is_rolled_back(openclaw, home, sentiment, managers):
+    managers.answer("openclaw", 1)
+    before = files_in(home)
+    assert "openclaw config patch --stdin` failed" in sentiment("setup", "openclaw", exit_code=1)
+    assert files_in(home) == before
+    assert managers.calls == ["openclaw config patch --stdin"]
+
+
+def test_the_tools_route_keeps_one_passage_in_agents_md(openclaw, sentiment, managers):
+    managers.answer("openclaw", 0)
+    agents = write(openclaw.parent / "workspace/AGENTS.md", "# Mine\r\nBe kind.")
+    for _ in range(2):
+        sentiment("setup", "openclaw", "--route", "tools")
+    assert agents.read_text().count("push_message") == 1
+    sentiment("setup", "openclaw", "--undo")
+    assert agents.read_bytes() == b"# Mine\r\nBe kind."
+
+
+def test_a_hook_of_the_same_name_comes_back_after_an_undo(openclaw, sentiment, managers):
+    managers.answer("openclaw", 0)
+    theirs = write(openclaw.parent / "hooks/sentiment-inject/HOOK.md", "mine")
+    for _ in range(2):
+        printed = sentiment("setup", "openclaw", "--route", "scratchpad", "--heartbeat")
+    assert "sentiment scratchpad --gateway" in printed
+    assert "agent:bootstrap" in theirs.read_text()
+    sentiment("setup", "openclaw", "--undo")
+    assert files_in(theirs.parent) == {theirs: b"mine"}
+
+
+@pytest.fixture
+def linux(monkeypatch):
+    monkeypatch.setattr(sys, "platform", "linux")
+
+
+@pytest.mark.usefixtures("linux")
+def test_the_service_starts_with_this_shells_settings(home, sentiment, managers, monkeypatch):
+    secret = 'a"b$c`d\\e%f'
+    monkeypatch.setenv("SENTIMENT_TOKEN", secret)
+    sentiment("setup", "service", "--with-broker")
+
+    unit = (home / ".config/systemd/user/sentiment.service").read_text()
+    assert '"sentiment_cli" "up"' in unit
+    assert "SENTIMENT_TOKEN" not in unit
+    environment = data_dir() / "clients/sentiment.env"
+    assert environment.stat().st_mode & 0o077 == 0
+    # systemd documents its double-quoted values as following the shell's rules.
+    script = '. "$0"; printf %s "$SENTIMENT_TOKEN"'
+    assert subprocess.check_output(["sh", "-c", script, environment], text=True, env={}) == secret
+    assert "loginctl enable-linger" in managers.calls
+    assert managers.calls[-1] == "systemctl --user restart sentiment.service"
+
+    sentiment("setup", "service", "--undo")
+    assert managers.calls[-1] == "systemctl --user disable --now sentiment.service"
+    assert list(home.iterdir()) == []
+
+
+@pytest.mark.integration
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="Run apt-get install systemd")
+def test_systemd_accepts_the_units(openclaw, home, sentiment, managers, tmp_path):
+    managers.answer("openclaw", 0)
+    write(openclaw, {"agents": {"defaults": {"workspace": '~/100% "odd" $place'}}})
+    sentiment("setup", "service")
+    sentiment("setup", "openclaw", "--route", "scratchpad", "--hours", "22-2")
+
+    units = sorted((home / ".config/systemd/user").iterdir())
+    assert len(units) == 3
+    env = os.environ | {"XDG_RUNTIME_DIR": str(tmp_path)}
+    verify = ["systemd-analyze", "--user", "--man=no", "verify", *units]
+    verified = subprocess.run(verify, env=env, capture_output=True, text=True)
+    assert verified.returncode == 0, verified.stderr
+    assert "sentiment" not in verified.stderr
+
+    calendar = units[1].read_text().partition("OnCalendar=")[2].splitlines()[0]
+    times = ["--iterations=3", "--base-time=2027-01-01 01:35"]
+    elapses = subprocess.check_output(["systemd-analyze", "calendar", *times, calendar], text=True)
+    assert all(time in elapses for time in ("01:40:00", "01:50:00", "22:00:00"))
+
+
+def test_launchd_gets_an_agent_for_the_service_and_one_for_the_timer(
+    openclaw, home, sentiment, managers, monkeypatch
+):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    managers.answer("openclaw", 0)
+    sentiment("setup", "service")
+    sentiment("setup", "openclaw", "--route", "scratchpad", "--hours", "9-17")
+
+    agents = sorted((home / "Library/LaunchAgents").iterdir())
+    timer, service = (plistlib.loads(path.read_bytes()) for path in agents)
+    assert (service["ProgramArguments"][-1], service["RunAtLoad"]) == ("serve", True)
+    times = timer["StartCalendarInterval"]
+    assert (len(times), times[-1]) == (48, {"Hour": 16, "Minute": 50})
+    assert f"launchctl bootstrap gui/{os.getuid()} {agents[1]}" in managers.calls
+
+
+@pytest.mark.usefixtures("linux")
+def test_nothing_stays_when_the_service_manager_refuses(home, sentiment, managers):
+    managers.answer("systemctl", 1)
+    assert "daemon-reload` failed" in sentiment("setup", "service", exit_code=1)
+    assert files_in(home) == {}
+
+
+KEYS = st.sampled_from("abc")
+VALUES = st.recursive(
+    st.integers(0, 2) | st.none(),
+    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner),
+    max_leaves=6,
+)
+EDITS = st.builds(
+    Edit, st.lists(KEYS, min_size=1, max_size=3).map(tuple), st.just("ours"), st.booleans()
+)
+
+
+@given(st.dictionaries(KEYS, VALUES), st.lists(EDITS, max_size=4, unique_by=lambda edit: edit.keys))
+def test_undoing_any_edits_gives_the_document_back(document, edits):
+    edited = deepcopy(document)
+    try:
+        made = [edit.make(edited) for edit in edits]
+    except WrongShape:
+        return
+    assert not made or made[-1].is_in(edited)
+    for edit in reversed(made):
+        edit.undo(edited)
+    assert edited == document

@@ -1,0 +1,180 @@
+"""The real OpenClaw gateway, in a home of its own, with a mock model and no outside traffic."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import uuid
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx2
+import pytest
+
+from tests.support.processes import PATIENCE_SECONDS, Program, free_port, wait_until
+
+ROOT = Path(__file__).parents[2]
+MODULES = ROOT / ".tools/openclaw/node_modules"
+NODE = ROOT / ".tools/openclaw/node/node_modules/.bin/node"
+MAIN = "agent:main:main"
+OWNER_ID = "100"
+TIMEZONE = "Australia/Sydney"
+_TOKEN = "the-gateways-own-token"
+
+needs_openclaw = pytest.mark.skipif(not MODULES.exists(), reason="Run scripts/install/openclaw")
+
+
+@dataclass
+class Turn:
+    replies: list[str]
+    requests: list[dict]
+    """What the model was sent."""
+
+    @property
+    def prompt(self):
+        return json.dumps(self.requests[0], ensure_ascii=False)
+
+    @property
+    def style(self):
+        """The style that the turn's hint asks for, if it has one."""
+        hint = re.search(r"\[Reply style: (\w+)", self.prompt)
+        return hint and hint[1]
+
+    @property
+    def tool_result(self):
+        messages = self.requests[-1]["messages"]
+        return [message["content"] for message in messages if message["role"] == "tool"][-1]
+
+
+class Gateway:
+    def __init__(self, home, model):
+        self.model = model
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}"
+        self.config_path = home / ".openclaw/openclaw.json"
+        self.workspace = home / ".openclaw/workspace"
+        self.program = None
+        self.env = {
+            **{k: v for k, v in os.environ.items() if not k.startswith(("OPENCLAW_", "SENTIMENT_"))},
+            "PATH": os.pathsep.join([str(NODE.parent), str(MODULES / ".bin"), os.environ["PATH"]]),
+            "HOME": str(home),
+            "XDG_CONFIG_HOME": str(home / ".config"),
+            "SENTIMENT_DATA_DIR": str(home / "sentiment"),
+            "npm_config_userconfig": str(Path.home() / ".npmrc"),
+            "npm_config_cache": str(Path.home() / ".npm"),
+            "npm_config_prefer_offline": "true",
+            "OPENCLAW_SKIP_CHANNELS": "1",
+            "OPENCLAW_DISABLE_BONJOUR": "1",
+            "OPENCLAW_NO_RESPAWN": "1",
+            "OPENCLAW_EXEC_SHELL_SNAPSHOT": "0",
+        }
+        self.workspace.mkdir(parents=True)
+        self.config_path.write_text(json.dumps(self._first_config(home)))
+
+    @property
+    def config(self):
+        return json.loads(self.config_path.read_text())
+
+    def sentiment(self, *args, env=None):
+        """Run `sentiment` as the gateway's user would, and return what it printed."""
+        return self._run(sys.executable, "-m", "sentiment_cli", *args, env=env)
+
+    def start(self):
+        self.program = Program(NODE, MODULES / "openclaw/openclaw.mjs", "gateway", "run", env=self.env)
+        self.program.wait_for_url(f"{self.url}/readyz")
+
+    def stop(self):
+        if self.program:
+            self.program.stop()
+
+    def webchat(self, text, session=MAIN):
+        """Speak as the operator, through the gateway's own `chat.send`."""
+        seen, answered = len(self.model.requests), len(self._answers(session))
+        params = {"sessionKey": session, "message": text, "idempotencyKey": str(uuid.uuid4())}
+        self._run("openclaw", "gateway", "call", "chat.send", "--timeout", "90000", "--params", json.dumps(params))
+        replies = wait_until(lambda: self._answers(session)[answered:])
+        return Turn(replies, self.model.requests[seen:])
+
+    def say(self, text, sender, session=None, group=None, call=None, **fields):
+        """Speak on a channel. With `call`, the model answers by calling that MCP tool."""
+        seen = len(self.model.requests)
+        if call:
+            self.model.next_call = ("tool_call", {"id": call[0], "args": call[1]})
+        chat = f"group:{group}" if group else f"direct:{sender}"
+        message = {
+            "Body": text,
+            "RawBody": text,
+            "CommandBody": text,
+            "CommandAuthorized": sender == OWNER_ID,
+            "From": f"telegram:{chat}",
+            "To": f"telegram:{group or sender}",
+            "SessionKey": session or f"agent:main:telegram:{chat}",
+            "ChatType": "group" if group else "direct",
+            "GroupSubject": group,
+            "WasMentioned": True,
+            "Provider": "telegram",
+            "Surface": "telegram",
+            "SenderId": sender,
+            "MessageSid": str(uuid.uuid4()),
+            **fields,
+        }
+        message = {key: value for key, value in message.items() if value is not None}
+        replies = self._request("POST", "/test-channel", json=message).raise_for_status().json()
+        return Turn(replies, self.model.requests[seen:])
+
+    def _answers(self, session):
+        messages = self._request("GET", f"/sessions/{session}/history").json().get("messages", [])
+        return [json.dumps(each["content"]) for each in messages if each["role"] == "assistant"]
+
+    def _request(self, method, path, **options):
+        headers = {"Authorization": f"Bearer {_TOKEN}"}
+        options |= {"headers": headers, "timeout": PATIENCE_SECONDS, "trust_env": False}
+        return httpx2.request(method, self.url + path, **options)
+
+    def _run(self, *command, env=None):
+        done = subprocess.run(command, env=self.env | (env or {}), capture_output=True, text=True)
+        assert done.returncode == 0, done.stdout + done.stderr
+        return done.stdout
+
+    def _first_config(self, home):
+        provider = {
+            "baseUrl": f"{self.model.url}/v1",
+            "apiKey": "none",
+            "api": "openai-completions",
+            "models": [{"id": "m", "name": "m"}],
+        }
+        return {
+            "gateway": {
+                "mode": "local",
+                "bind": "loopback",
+                "port": self.port,
+                "auth": {"mode": "token", "token": _TOKEN},
+                "controlUi": {"enabled": False},
+            },
+            "update": {"checkOnStart": False},
+            "telemetry": {"enabled": False},
+            "discovery": {"mdns": {"mode": "off"}},
+            "cron": {"enabled": False},
+            "logging": {"file": str(home / "openclaw.log")},
+            "commands": {"ownerAllowFrom": [f"telegram:{OWNER_ID}"]},
+            "models": {
+                "mode": "replace",
+                "catalogRefresh": {"enabled": False},
+                "providers": {"mock": provider},
+            },
+            "agents": {
+                "defaults": {
+                    "skipBootstrap": True,
+                    "userTimezone": TIMEZONE,
+                    "heartbeat": {"every": "0m"},
+                    "model": {"primary": "mock/m"},
+                }
+            },
+            "plugins": {
+                "allow": ["test-channel"],
+                "slots": {"memory": "none"},
+                "load": {"paths": [str(ROOT / "tests/clients/channel")]},
+                "entries": {"test-channel": {"enabled": True}},
+            },
+        }
