@@ -1,9 +1,7 @@
-"""Telling this machine from others, and reaching either over HTTP."""
+"""Telling this machine from others."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
-
-import httpx2
 
 
 def host_name(address: str) -> str:
@@ -25,11 +23,6 @@ def is_loopback(name: str) -> bool:
     return ip.is_loopback if (ip := as_ip(name)) else name == "localhost"
 
 
-def http_client(url: str, token: str | None, timeout: float) -> httpx2.AsyncClient:
-    return httpx2.AsyncClient(
-        base_url=url,
-        headers={"Authorization": f"Bearer {token}"} if token else None,
-        timeout=timeout,
-        # A proxy named in the environment must not see what is meant for this machine.
-        trust_env=not is_loopback(host_name(url)),
-    )
+def may_use_proxy(url: str) -> bool:
+    """A proxy named in the environment must not see what is meant for this machine."""
+    return not is_loopback(host_name(url))

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from prometheus_client import CollectorRegistry
 
 from mcp_sentiment.hooked import HookedSessions
+from mcp_sentiment.memory.fields import MemoryFields, memory_fields
 from mcp_sentiment.memory.service import MemoryService
 from mcp_sentiment.protocol.subscriptions import Subscriptions
 from mcp_sentiment.web.events import EventStreams
@@ -18,6 +19,7 @@ from sentiment_streams.runtime import Runtime, open_runtime
 from sentiment_streams.settings import Settings
 
 _PATTERN_CHECK_SECONDS = 1
+_NO_WORKER = "No worker has been seen yet. Start one with `sentiment worker`."
 
 
 @dataclass(slots=True)
@@ -44,8 +46,15 @@ class Bridge:
         self.metrics = BridgeMetrics(registry)
         self.metrics.watch_subscriptions("mcp", self.subscriptions.__len__)
         self.metrics.watch_subscriptions("sse", self.event_streams.__len__)
-        self.metrics.watch_ready(lambda: not runtime.health().problems)
+        self.metrics.watch_ready(lambda: not self.problems())
         self._announced_patterns = runtime.patterns()
+        self._has_seen_workers = False
+
+    def problems(self) -> tuple[str, ...]:
+        """Why callers should not be sent here. Reads go on when a worker is lost later."""
+        health = self.runtime.health()
+        self._has_seen_workers |= health.workers_alive
+        return health.problems or (() if self._has_seen_workers else (_NO_WORKER,))
 
     def default_session(self, client: str | None) -> str:
         """The session of an MCP call that names none."""
@@ -64,6 +73,12 @@ class Bridge:
     async def explain(self, session_id: str) -> Explanation:
         return Explanation(session_id, explain(await self.runtime.read(session_id)))
 
+    async def memory_fields(self, session_id: str) -> MemoryFields:
+        state = (await self.runtime.read(session_id)).state
+        return memory_fields(
+            session_id, state, self.runtime.engine.thresholds["confidence"]["enter"]
+        )
+
     def announce(self, event: Event) -> None:
         kind = "state" if isinstance(event, StateEvent) else "strategy"
         self.subscriptions.announce(kind, event.session_id)
@@ -74,7 +89,7 @@ class Bridge:
         if patterns != self._announced_patterns:
             self._announced_patterns = patterns
             self.subscriptions.announce("config", None)
-            self.event_streams.announce("config", None, {"patterns": patterns})
+            self.event_streams.announce("config", None, {"patterns": [p.name for p in patterns]})
 
     async def watch_patterns(self) -> None:
         """Notice the patterns that are registered through another bridge."""

@@ -1,7 +1,8 @@
 """Which session each client's hook fed last, so that its MCP calls can reach the same one."""
 
-import time
 from typing import NamedTuple
+
+from sentiment_streams.live import now_ms
 
 CLIENT_HEADER = "x-sentiment-client"
 _REMEMBERED_CLIENTS = 1024
@@ -20,7 +21,7 @@ class HookedSessions:
 
     def note(self, client: str | None, session_id: str) -> None:
         self._last.pop(client, None)
-        self._last[client] = _LastPrompt(session_id, round(time.time() * 1000))
+        self._last[client] = _LastPrompt(session_id, now_ms())
         if len(self._last) > _REMEMBERED_CLIENTS:
             del self._last[next(iter(self._last))]
 

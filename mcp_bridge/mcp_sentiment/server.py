@@ -2,6 +2,7 @@
 
 import asyncio
 import errno
+import gc
 import signal
 import socket
 from collections.abc import Callable, Coroutine, Iterator
@@ -14,12 +15,11 @@ from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from mcp_sentiment.bridge import Bridge, open_bridge
 from mcp_sentiment.web.app import open_app
+from sentiment_streams.limits import MAX_HEADER_BYTES
 from sentiment_streams.settings import Settings, SettingsError
 from sentiment_streams.token import ensure_token
 
-MAX_HEADER_BYTES = 64 * 1024
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
-_SECONDS_TO_FINISH_REQUESTS = 3
 # Longer than clients keep a connection idle, so that none sends on one that we are closing.
 _KEEP_ALIVE_SECONDS = 120
 
@@ -49,8 +49,11 @@ async def serve(settings: Settings, on_ready: Callable[[Settings], None]) -> Non
                 proxy_headers=False,
                 server_header=False,
                 timeout_keep_alive=_KEEP_ALIVE_SECONDS,
-                timeout_graceful_shutdown=_SECONDS_TO_FINISH_REQUESTS,
+                # A caller that is waiting for a worker still gets its answer.
+                timeout_graceful_shutdown=settings.reply_timeout_ms // 1000 + 1,
             )
+            # What start-up made lives for good, and a collection that walks it delays a caller.
+            gc.freeze()
             on_ready(bound)
             await _Server(config, bridge).serve([listener])
 

@@ -1,5 +1,6 @@
 """A real `sentiment serve` for a test: import the `service` fixture, or use `start_service`."""
 
+import json
 import tempfile
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -57,6 +58,24 @@ class Service:
             ) as client,
         ):
             yield client
+
+
+async def call(client, tool, /, **arguments):
+    """The structured result of a tool call that must succeed."""
+    result = await client.call_tool(tool, arguments)
+    assert not result.is_error, result.content[0].text
+    return result.structured_content
+
+
+async def refusal(client, tool, /, **arguments):
+    """The message of a tool call that must fail."""
+    result = await client.call_tool(tool, arguments)
+    assert result.is_error, result.structured_content
+    return result.content[0].text
+
+
+async def read_resource(client, uri):
+    return json.loads((await client.read_resource(uri)).contents[0].text)
 
 
 @contextmanager

@@ -28,7 +28,6 @@ def command(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     from mcp_sentiment.banner import how_to_connect
-    from mcp_sentiment.protocol.stdio import serve_stdio
     from mcp_sentiment.server import run, serve
     from sentiment_streams.errors import Unavailable
     from sentiment_streams.kafka.errors import KafkaSetupError
@@ -36,8 +35,10 @@ def command(
 
     try:
         if stdio:
+            from mcp_sentiment.protocol.stdio import serve_stdio
+
             run(serve_stdio(settings, client))
         else:
-            run(serve(settings, lambda bound: click.echo(how_to_connect(bound))))
+            run(serve(settings, lambda bound: click.echo(how_to_connect(bound, config))))
     except (SettingsError, KafkaSetupError, Unavailable) as error:
         raise click.ClickException(str(error)) from None

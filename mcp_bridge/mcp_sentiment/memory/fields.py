@@ -9,7 +9,6 @@ from typing_extensions import TypedDict
 from sentiment_engine import State
 
 TAG_PREFIX = "emotion:"
-_LEAST_CONFIDENCE_IN_NEUTRAL = 0.2
 # SHODH's examples are nouns, and we write adjectives. Either finds both.
 _OUR_WORDS = {
     "frustration": "frustrated",
@@ -40,8 +39,8 @@ class MemoryFields:
     line: str
 
 
-def memory_fields(session_id: str, state: State) -> MemoryFields:
-    cannot_tell = state.emotion == "neutral" and state.confidence < _LEAST_CONFIDENCE_IN_NEUTRAL
+def memory_fields(session_id: str, state: State, least_confidence: float) -> MemoryFields:
+    cannot_tell = state.emotion == "neutral" and state.confidence < least_confidence
     if cannot_tell or not state.window_size:
         return MemoryFields(session_id, {}, [], "")
     # Adding zero turns -0.0 into 0.0.

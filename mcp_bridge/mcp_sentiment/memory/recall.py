@@ -106,7 +106,7 @@ async def _scan(
     service: MemoryService, criteria: Criteria, tag: str | None
 ) -> tuple[dict[str, Memory], bool]:
     """The matches by hash, since a write between two pages repeats one, and if that is all."""
-    matches = {}
+    matches: dict[str, Memory] = {}
     for number in range(1, MAX_MEMORY_PAGES + 1):
         page = await service.page(number, tag)
         memories = [_read(stored) for stored in page.memories]

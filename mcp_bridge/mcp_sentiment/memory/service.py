@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import httpx2
 from pydantic import SecretStr
 
-from mcp_sentiment.addresses import http_client
+from mcp_sentiment.addresses import may_use_proxy
 from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import parse
 
@@ -44,8 +44,12 @@ class Receipt:
 
 class MemoryService:
     def __init__(self, url: str, api_key: SecretStr | None) -> None:
-        key = api_key.get_secret_value() if api_key else None
-        self._http = http_client(url, key, _TIMEOUT_SECONDS)
+        headers = (
+            {"Authorization": f"Bearer {api_key.get_secret_value().strip()}"} if api_key else {}
+        )
+        self._http = httpx2.AsyncClient(
+            base_url=url, headers=headers, timeout=_TIMEOUT_SECONDS, trust_env=may_use_proxy(url)
+        )
 
     async def aclose(self) -> None:
         await self._http.aclose()

@@ -3,12 +3,13 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
-from itertools import pairwise
 from typing import Any, TypeVar
 
 from sentiment_engine import Engine, Message, State
 from sentiment_streams.errors import Refused
+from sentiment_streams.live import now_ms
 from sentiment_streams.records import parse_message
+from sentiment_streams.timeline import LOOK_AHEAD, believable_time
 
 T = TypeVar("T")
 
@@ -18,9 +19,14 @@ _SLICE_SECONDS = 0.001
 async def analyze(engine: Engine, conversation: Sequence[Any]) -> State:
     """The state as of the last message."""
     messages = [_parse(index, fields) async for index, fields in _in_slices(conversation)]
-    _drop_stray_times(messages, round(time.time() * 1000), engine.config.max_age_ms)
-    window, reading = engine.window(), engine.analyze([])
-    async for _, message in _in_slices(messages):
+    window, reading, now = engine.window(), engine.analyze([]), now_ms()
+    async for index, message in _in_slices(messages):
+        if message.timestamp is not None:
+            ahead = messages[index + 1 : index + 1 + LOOK_AHEAD]
+            following = (later.timestamp for later in ahead if later.timestamp is not None)
+            message.timestamp = believable_time(
+                message.timestamp, window.latest or None, following, now
+            )
         reading = window.push(message)
     return reading.state
 
@@ -40,16 +46,3 @@ def _parse(index: int, fields: Any) -> Message:
         return parse_message(fields)
     except Refused as refusal:
         raise Refused(f"messages[{index}]: {refusal}") from None
-
-
-def _drop_stray_times(messages: list[Message], now_ms: int, max_age_ms: int) -> None:
-    """Unset each time that leaps ahead of the conversation, and would age the rest out."""
-    timed = [(message, message.timestamp) for message in messages if message.timestamp is not None]
-    if not timed:
-        return
-    latest = timed[0][1]
-    for (message, own), (_, following) in pairwise([*timed, timed[-1]]):
-        if latest <= now_ms < own or latest <= following < own - max_age_ms:
-            message.timestamp = None
-        else:
-            latest = max(latest, own)

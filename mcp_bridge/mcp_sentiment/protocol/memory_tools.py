@@ -9,13 +9,7 @@ from pydantic import Field
 
 from mcp_sentiment.bridge import Bridge
 from mcp_sentiment.memory import recall
-from mcp_sentiment.memory.fields import (
-    TAG_PREFIX,
-    EmotionFields,
-    MemoryFields,
-    memory_fields,
-    our_word,
-)
+from mcp_sentiment.memory.fields import TAG_PREFIX, EmotionFields, MemoryFields, our_word
 from mcp_sentiment.memory.service import MemoryService
 from mcp_sentiment.protocol.tool import ADDS, READS, Tool
 from mcp_sentiment.protocol.tools import Session
@@ -68,8 +62,7 @@ class Summary:
 
 async def get_memory_fields(bridge: Bridge, arguments: Session) -> MemoryFields:
     """Get the emotion metadata and tag for a memory stored now, and a line for a daily file."""
-    reading = await bridge.runtime.read(arguments.session_id)
-    return memory_fields(arguments.session_id, reading.state)
+    return await bridge.memory_fields(arguments.session_id)
 
 
 async def store_memory(bridge: Bridge, arguments: NewMemory) -> Stored:
@@ -78,7 +71,7 @@ async def store_memory(bridge: Bridge, arguments: NewMemory) -> Stored:
         raise Refused("content: must not be empty")
     mood = parse(EmotionFields, {k: v for k, v in arguments.metadata.items() if v is not None})
     if not mood and arguments.add_mood:
-        mood = (await get_memory_fields(bridge, arguments)).metadata
+        mood = (await bridge.memory_fields(arguments.session_id)).metadata
     tags = arguments.tags
     if "emotion" in mood:
         mood["emotion"] = our_word(mood["emotion"])

@@ -8,16 +8,21 @@ import asyncio
 from contextlib import suppress
 from typing import Any
 
-import httpx2
+import aiohttp
 import orjson
 from mcp import MCPError, types
 from mcp.shared.inbound import NAME_BEARING_METHODS, encode_header_value
+from pydantic_core import to_json
 
+from mcp_sentiment.addresses import may_use_proxy
+from mcp_sentiment.hooked import CLIENT_HEADER
 from mcp_sentiment.protocol.server import PARAMS_OF_METHODS, new_server, protocol_errors, tool_error
 from mcp_sentiment.protocol.subscriptions import Context, Subscriptions
 from mcp_sentiment.web.events import KINDS
 from mcp_sentiment.web.responses import JSON
 from sentiment_streams.errors import Unavailable
+from sentiment_streams.settings import Settings
+from sentiment_streams.token import find_token
 
 _PROTOCOL_VERSION = "2026-07-28"
 _ENVELOPE = {
@@ -26,11 +31,19 @@ _ENVELOPE = {
 }
 _RECONNECT_SECONDS = 0.5
 _SECONDS_TO_CONNECT = 5
+# Reading may take as long as a search of every memory.
+_TIMEOUT = aiohttp.ClientTimeout(sock_connect=_SECONDS_TO_CONNECT, sock_read=120)
+_FAILURES = (aiohttp.ClientError, TimeoutError, ValueError)
 
 
 class Relay:
-    def __init__(self, http: httpx2.AsyncClient) -> None:
-        self._http = http
+    def __init__(self, settings: Settings, client: str | None) -> None:
+        self._url = settings.service_url
+        self._headers = {"Authorization": f"Bearer {find_token(settings) or 'missing'}"}
+        if client:
+            self._headers[CLIENT_HEADER] = client
+        # aiohttp, because a request through httpx2 takes longer than all the rest of a call.
+        self._http = aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=may_use_proxy(self._url))
         self._subscriptions = Subscriptions(before_subscribing=self._start_following)
         self._follower: asyncio.Task[None] | None = None
         self._following = asyncio.Event()
@@ -38,9 +51,22 @@ class Relay:
         handlers = dict.fromkeys(PARAMS_OF_METHODS, self._pass_on) | {"tools/call": self._call_tool}
         self.server = new_server(handlers, self._subscriptions)
 
-    def close(self) -> None:
+    async def aclose(self) -> None:
         if self._follower:
             self._follower.cancel()
+        await self._http.close()
+
+    async def finds_service(self) -> bool:
+        """Ask without the token, since the port may be another program's."""
+        try:
+            async with (
+                asyncio.timeout(_SECONDS_TO_CONNECT),
+                self._http.get(f"{self._url}/healthz") as response,
+            ):
+                answer = await response.json()
+        except _FAILURES:
+            return False
+        return isinstance(answer, dict) and answer.keys() == {"ok", "problems"}
 
     async def _pass_on(self, context: Context, params: object) -> dict[str, Any]:
         with protocol_errors():
@@ -54,7 +80,7 @@ class Relay:
 
     async def _request(self, context: Context) -> dict[str, Any]:
         params = {**(context.params or {}), "_meta": _ENVELOPE}
-        headers = {
+        headers = self._headers | {
             "Accept": JSON,
             "Content-Type": JSON,
             "MCP-Protocol-Version": _PROTOCOL_VERSION,
@@ -63,10 +89,11 @@ class Relay:
         if name := NAME_BEARING_METHODS.get(context.method):
             headers["Mcp-Name"] = encode_header_value(params[name])
         request = {"jsonrpc": "2.0", "id": 1, "method": context.method, "params": params}
+        body = to_json(request)  # orjson refuses a whole number past 64 bits.
         try:
-            response = await self._http.post("/mcp", content=orjson.dumps(request), headers=headers)
-            reply = orjson.loads(response.content)
-        except (httpx2.HTTPError, orjson.JSONDecodeError):
+            async with self._http.post(f"{self._url}/mcp", data=body, headers=headers) as response:
+                reply = orjson.loads(await response.read())
+        except _FAILURES:
             raise Unavailable("The service did not answer. `sentiment doctor` says why.") from None
         match reply:
             case {"result": dict(result)}:
@@ -76,7 +103,7 @@ class Relay:
                 raise MCPError(code, message, error.get("data"))
             case {"error": str(message)}:
                 raise Unavailable(message)
-        raise Unavailable(f"The service gave an unexpected answer (HTTP {response.status_code}).")
+        raise Unavailable(f"The service gave an unexpected answer (HTTP {response.status}).")
 
     async def _start_following(self) -> None:
         self._follower = self._follower or asyncio.create_task(self._follow())
@@ -85,18 +112,21 @@ class Relay:
 
     async def _follow(self) -> None:
         while True:
-            with suppress(httpx2.HTTPError):
+            with suppress(*_FAILURES):
                 await self._announce_events()
             self._missed_events = True
             await asyncio.sleep(_RECONNECT_SECONDS)
 
     async def _announce_events(self) -> None:
-        async with self._http.sse("/v1/events", params={"kinds": ",".join(KINDS)}) as events:
-            events.response.raise_for_status()
+        url = f"{self._url}/v1/events?kinds={','.join(KINDS)}"
+        async with self._http.get(url, headers=self._headers, raise_for_status=True) as response:
             self._following.set()
             if self._missed_events:
                 self._subscriptions.announce_all()
-            async for event in events:
-                if event.event in KINDS:
-                    session_id = orjson.loads(event.data).get("session_id")
-                    self._subscriptions.announce(event.event, session_id)
+            kind = ""
+            async for line in response.content:
+                field, _, value = line.partition(b":")
+                if field == b"event":
+                    kind = value.strip().decode()
+                elif field == b"data" and kind in KINDS:
+                    self._subscriptions.announce(kind, orjson.loads(value).get("session_id"))

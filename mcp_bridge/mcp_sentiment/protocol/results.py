@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, fields
 from operator import attrgetter
+from typing import Any
 
 from sentiment_engine import Signal, State, Strategy
 
@@ -30,10 +31,10 @@ class SessionSignals:
 
 
 def state_of(session_id: str | None, state: State) -> SessionState:
-    values = (*_state_values(state), session_id)
+    values: tuple[Any, ...] = (*_state_values(state), session_id)
     return SessionState(*values)
 
 
 def strategy_of(session_id: str, strategy: Strategy) -> SessionStrategy:
-    values = (*_strategy_values(strategy), session_id)
+    values: tuple[Any, ...] = (*_strategy_values(strategy), session_id)
     return SessionStrategy(*values)

@@ -7,6 +7,7 @@ It cannot outgrow the subscription, and a stalled client holds up nothing but it
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from typing import Any
+from weakref import WeakValueDictionary
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
@@ -60,6 +61,7 @@ class Subscriptions:
         self._subscribers: set[_Subscriber] = set()
         self._by_resource: dict[tuple[str, str | None], set[tuple[_Subscriber, str]]] = {}
         self._count = 0
+        self._streams: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     def __len__(self) -> int:
         return self._count
@@ -84,6 +86,10 @@ class Subscriptions:
     def close(self) -> None:
         for subscriber in self._subscribers:
             subscriber.close()
+
+    def stream_of(self, mcp_session_id: str) -> asyncio.Event:
+        """Set while an older HTTP client has its stream open. The SDK drops what is sent before."""
+        return self._streams.setdefault(mcp_session_id, asyncio.Event())
 
     async def _listen(
         self, context: Context, params: types.SubscriptionsListenRequestParams
@@ -134,9 +140,12 @@ class Subscriptions:
         connection = context.session._connection
         if "subscriber" not in connection.state:
             admitted = connection.state["subscriber"] = self._admit()
+            stream = self.stream_of(connection.session_id) if connection.session_id else None
 
             async def send_changes() -> None:
                 async for uri in admitted.changes():
+                    if stream:
+                        await stream.wait()
                     await connection.send_resource_updated(uri)
 
             connection.exit_stack.callback(self._dismiss, admitted)

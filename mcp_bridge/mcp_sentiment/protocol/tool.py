@@ -11,8 +11,8 @@ from pydantic import TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 from mcp_sentiment.bridge import Bridge
-from mcp_sentiment.names import refuse_unknown
-from sentiment_streams.records import parse, refuse_misspelt_session
+from mcp_sentiment.names import refuse_misspelt, refuse_unknown
+from sentiment_streams.records import check_nesting, parse
 
 Schema = dict[str, Any]
 
@@ -61,9 +61,10 @@ class Tool:
         )
 
     async def call(self, bridge: Bridge, client: str | None, given: dict[str, Any]) -> object:
+        check_nesting(given)
         given, known = self.respell(given), self.input_schema["properties"]
         if self.allows_extra_fields:
-            refuse_misspelt_session(given)
+            refuse_misspelt(given)
         else:
             refuse_unknown(given, known)
         if "session_id" in known and given.get("session_id") is None:

@@ -30,8 +30,9 @@ def resource_at(uri: str) -> Resource | None:
     if not (match := _SESSION_URI.fullmatch(uri)):
         return None
     try:
-        return Resource(match[2], parse_session_id(unquote(match[1] or DEFAULT_SESSION)))
-    except Refused:
+        session_id = unquote(match[1] or DEFAULT_SESSION, errors="strict")
+        return Resource(match[2], parse_session_id(session_id))
+    except (Refused, UnicodeDecodeError):
         return None
 
 

@@ -1,13 +1,13 @@
 """The ASGI application: the guard around the HTTP routes and MCP."""
 
 import time
+from collections import defaultdict
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
 from dataclasses import fields
 from functools import cache
 from typing import Any
 
-from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.convertors import PathConvertor, register_url_convertor
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect, Request
@@ -18,7 +18,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 from mcp_sentiment.bridge import Bridge
 from mcp_sentiment.failures import report_failure
 from mcp_sentiment.names import refuse_unknown
-from mcp_sentiment.protocol.server import build_server
+from mcp_sentiment.protocol.http import McpEndpoint
 from mcp_sentiment.web.endpoint import Endpoint
 from mcp_sentiment.web.events import EventStream
 from mcp_sentiment.web.guard import PROBES, Guard
@@ -26,7 +26,6 @@ from mcp_sentiment.web.openapi import describe
 from mcp_sentiment.web.responses import error_response, json_response, response_to
 from mcp_sentiment.web.routes import ENDPOINTS
 from sentiment_streams.errors import Refused, Unavailable
-from sentiment_streams.limits import MAX_REQUEST_BYTES
 
 
 class _AnyText(PathConvertor):
@@ -40,18 +39,12 @@ register_url_convertor("any_text", _AnyText())
 
 @asynccontextmanager
 async def open_app(bridge: Bridge, token: str) -> AsyncIterator[ASGIApp]:
-    # Clients of the older protocol need sessions to be notified, and JSON is quicker than SSE.
-    mcp = StreamableHTTPSessionManager(
-        build_server(bridge), json_response=True, max_request_body_size=MAX_REQUEST_BYTES
-    )
-    endpoints = (*ENDPOINTS, Endpoint("GET", "/openapi.json", get_openapi, dict[str, Any]))
-    routes = [
-        Route(
-            path.replace("}", ":any_text}"), _Path(bridge, [e for e in endpoints if e.path == path])
-        )
-        for path in dict.fromkeys(endpoint.path for endpoint in endpoints)
-    ]
-    routes.insert(1, Route("/mcp", _Mcp(mcp)))
+    by_path = defaultdict(list)
+    for endpoint in (*ENDPOINTS, Endpoint("GET", "/openapi.json", get_openapi, dict[str, Any])):
+        by_path[endpoint.path.replace("}", ":any_text}")].append(endpoint)
+    mcp = McpEndpoint(bridge)
+    routes = [Route("/mcp", mcp)]
+    routes += [Route(path, _Path(bridge, endpoints)) for path, endpoints in by_path.items()]
     not_found = error_response("No such route. /openapi.json lists them.", 404)
     app: ASGIApp = Guard(Router(routes, default=not_found), bridge.settings, token)
     if origins := bridge.settings.allowed_origins:
@@ -62,7 +55,7 @@ async def open_app(bridge: Bridge, token: str) -> AsyncIterator[ASGIApp]:
             allow_headers=["*"],
             expose_headers=["Mcp-Session-Id"],
         )
-    async with mcp.run():
+    async with mcp.sessions.run():
         yield app
 
 
@@ -73,17 +66,6 @@ async def get_openapi(bridge: Bridge, request: Request) -> dict[str, Any]:
 @cache
 def _description() -> dict[str, Any]:
     return describe(ENDPOINTS)
-
-
-class _Mcp:
-    def __init__(self, sessions: StreamableHTTPSessionManager) -> None:
-        self._sessions = sessions
-
-    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        try:
-            await self._sessions.handle_request(scope, receive, send)
-        except Refused as refusal:  # The guard stopped a body that grew too large.
-            await response_to(refusal)(scope, receive, send)
 
 
 class _Path:

@@ -1,6 +1,7 @@
 """Server-sent events. Each client has a backlog of its own, so a slow one delays nobody."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator, Collection
 
 import orjson
@@ -12,9 +13,7 @@ from sentiment_streams.limits import MAX_EVENT_BACKLOG, MAX_STREAMS
 
 KINDS = ("state", "strategy", "config")
 _SECONDS_UNTIL_STALLED = 60
-_FELL_BEHIND = b"event: error\ndata: %b\n\n" % orjson.dumps(
-    {"error": f"This client fell {MAX_EVENT_BACKLOG:,} events behind. Connect again."}
-)
+_FELL_BEHIND = {"error": f"This client fell {MAX_EVENT_BACKLOG:,} events behind. Connect again."}
 
 
 class EventStream:
@@ -38,7 +37,7 @@ class EventStream:
 
     def add(self, frame: bytes) -> None:
         self._fell_behind = len(self._backlog) >= MAX_EVENT_BACKLOG
-        self._backlog.append(_FELL_BEHIND if self._fell_behind else frame)
+        self._backlog.append(_frame("error", _FELL_BEHIND) if self._fell_behind else frame)
         self._has_backlog.set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -80,6 +79,13 @@ class EventStreams:
         frame = None
         for stream in self._streams:
             if stream.wants(kind, session_id):
-                # JSON escapes line breaks, so no id can start a field or an event of its own.
-                frame = frame or b"event: %b\ndata: %b\n\n" % (kind.encode(), orjson.dumps(event))
+                frame = frame or _frame(kind, event)
                 stream.add(frame)
+
+
+def _frame(kind: str, event: object) -> bytes:
+    data = orjson.dumps(event).decode()
+    if not data.isprintable():
+        # orjson leaves in some characters that a terminal obeys, or a reader takes for a new line.
+        data = json.dumps(orjson.loads(data))
+    return f"event: {kind}\ndata: {data}\n\n".encode()

@@ -13,7 +13,7 @@ from sentiment_streams.limits import MAX_REQUEST_BYTES
 from sentiment_streams.settings import Settings
 
 PROBES = ("/healthz", "/readyz")
-_TOO_LARGE = f"The request is over the limit of {MAX_REQUEST_BYTES:,} bytes."
+TOO_LARGE = f"The request is over the limit of {MAX_REQUEST_BYTES:,} bytes."
 
 
 class Guard:
@@ -49,7 +49,7 @@ class Guard:
                 {"WWW-Authenticate": "Bearer"},
             )
         if int(headers.get(b"content-length", 0)) > MAX_REQUEST_BYTES:
-            return error_response(_TOO_LARGE, 413)
+            return error_response(TOO_LARGE, 413)
         return None
 
     def _check_host(self, header: bytes) -> bool:
@@ -73,7 +73,7 @@ def _within_limit(receive: Receive) -> Receive:
         message = await receive()
         received += len(message.get("body", b""))
         if received > MAX_REQUEST_BYTES:
-            raise TooLarge(_TOO_LARGE)
+            raise TooLarge(TOO_LARGE)
         return message
 
     return receive_counted

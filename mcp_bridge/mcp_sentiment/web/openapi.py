@@ -53,7 +53,7 @@ def _operation(endpoint: Endpoint, schemas: dict[Any, Schema]) -> Schema:
     }
     if endpoint.body:
         content = {JSON: {"schema": schemas[endpoint.body]}}
-        operation["requestBody"] = {"required": True, "content": content}
+        operation["requestBody"] = {"required": endpoint.body is not Any, "content": content}
     if endpoint.path in PROBES:
         responses = {"200": success, "503": _response(503, schemas[endpoint.answer])}
         return operation | {"security": [], "responses": responses}

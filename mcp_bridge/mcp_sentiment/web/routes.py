@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from typing import Annotated, Any
+from urllib.parse import unquote_to_bytes
 
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from pydantic import Field
@@ -10,7 +11,8 @@ from starlette.responses import Response
 
 from mcp_sentiment import VERSION
 from mcp_sentiment.bridge import Bridge, Explanation
-from mcp_sentiment.memory.fields import MemoryFields, memory_fields
+from mcp_sentiment.memory.fields import MemoryFields
+from mcp_sentiment.names import refuse_misspelt
 from mcp_sentiment.web import hooks
 from mcp_sentiment.web.endpoint import Endpoint
 from mcp_sentiment.web.events import KINDS, EventStream
@@ -27,7 +29,6 @@ from sentiment_streams.records import (
     parse,
     parse_message,
     parse_session_id,
-    refuse_misspelt_session,
 )
 from sentiment_streams.runtime import Health
 
@@ -92,6 +93,11 @@ def _answer(session_id: str, reading: Reading) -> Answer:
 
 
 def _session_in_path(request: Request) -> str:
+    try:
+        # The router's own decoding would merge different ids, by replacing the bytes at fault.
+        unquote_to_bytes(request.scope["raw_path"]).decode()
+    except UnicodeDecodeError:
+        raise Refused("session_id: must be percent-encoded UTF-8") from None
     return parse_session_id(request.path_params["session_id"])
 
 
@@ -99,7 +105,7 @@ async def _fields(request: Request) -> dict[str, Any]:
     fields = decode_json(await request.body())
     if not isinstance(fields, dict):
         raise Refused("The body must be a JSON object.")
-    refuse_misspelt_session(fields)
+    refuse_misspelt(fields)
     return fields
 
 
@@ -136,8 +142,7 @@ async def explain_session(bridge: Bridge, request: Request) -> Explanation:
 
 async def get_memory_fields(bridge: Bridge, request: Request) -> MemoryFields:
     """Give the emotion fields and tag for a memory written now."""
-    session_id = _session_in_path(request)
-    return memory_fields(session_id, (await bridge.runtime.read(session_id)).state)
+    return await bridge.memory_fields(_session_in_path(request))
 
 
 async def stream_events(bridge: Bridge, request: Request) -> EventStream:
@@ -184,7 +189,7 @@ async def check_health(bridge: Bridge, request: Request) -> Probe:
 
 async def check_readiness(bridge: Bridge, request: Request) -> Response:
     """Answer 200 if readings can be served, and otherwise 503 with the problems."""
-    problems = bridge.runtime.health().problems
+    problems = bridge.problems()
     return json_response(Probe(not problems, problems), 503 if problems else 200)
 
 

@@ -1,0 +1,43 @@
+"""MCP over Streamable HTTP."""
+
+from contextlib import ExitStack
+
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.datastructures import Headers
+from starlette.types import Message, Receive, Scope, Send
+
+from mcp_sentiment.bridge import Bridge
+from mcp_sentiment.protocol.server import build_server
+from mcp_sentiment.web.responses import response_to
+from sentiment_streams.errors import TooLarge
+from sentiment_streams.limits import MAX_REQUEST_BYTES
+
+
+class McpEndpoint:
+    def __init__(self, bridge: Bridge) -> None:
+        self._subscriptions = bridge.subscriptions
+        # Clients of the older protocol need sessions to be notified, and JSON is quicker than SSE.
+        self.sessions = StreamableHTTPSessionManager(
+            build_server(bridge), json_response=True, max_request_body_size=MAX_REQUEST_BYTES
+        )
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        serve = self._stream if scope["method"] == "GET" else self.sessions.handle_request
+        try:
+            await serve(scope, receive, send)
+        except TooLarge as refusal:  # The guard stopped a chunked body.
+            await response_to(refusal)(scope, receive, send)
+
+    async def _stream(self, scope: Scope, receive: Receive, send: Send) -> None:
+        """Serve an older client's notification stream, and say while it is open."""
+        is_open = self._subscriptions.stream_of(Headers(scope=scope).get(MCP_SESSION_ID_HEADER, ""))
+        with ExitStack() as stack:
+
+            async def send_and_note(message: Message) -> None:
+                await send(message)
+                if message.get("status") == 200:
+                    is_open.set()
+                    stack.callback(is_open.clear)
+
+            await self.sessions.handle_request(scope, receive, send_and_note)

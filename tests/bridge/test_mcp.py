@@ -1,0 +1,163 @@
+"""What an MCP client is offered."""
+
+import asyncio
+import json
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import jsonschema
+import pytest
+from mcp import MCPError, types
+
+from tests.support.processes import eventually
+from tests.support.service import ANGRY, call, read_resource, refusal, start_service
+from tests.support.subscriptions import MODES, subscribed
+
+TYPESCRIPT = Path(__file__).parents[2] / ".tools" / "mcp-typescript"
+READ_ONLY = {"analyze_messages", "get_state", "get_strategy", "explain_state", "get_memory_fields"}
+WRITING = {
+    "push_message",
+    "reset_window",
+    "register_extractor",
+    "remove_extractor",
+    "give_feedback",
+}
+
+
+@pytest.mark.parametrize("mode", MODES)
+async def test_every_tool_has_schemas_and_says_whether_it_writes(shared, mode):
+    async with shared.mcp(mode=mode) as client:
+        tools = (await client.list_tools()).tools
+        assert client.server_capabilities.resources.subscribe
+    assert {tool.name: tool.annotations.read_only_hint for tool in tools} == {
+        name: name in READ_ONLY for name in READ_ONLY | WRITING
+    }
+    for tool in tools:
+        assert tool.description
+        jsonschema.Draft202012Validator.check_schema(tool.input_schema)
+        jsonschema.Draft202012Validator.check_schema(tool.output_schema)
+
+
+@pytest.mark.parametrize("mode", MODES)
+async def test_every_listed_resource_can_be_read_and_subscribed_to(shared, mode):
+    async with shared.mcp(mode=mode) as client:
+        await call(client, "reset_window")
+        uris = [resource.uri for resource in (await client.list_resources()).resources]
+        templates = (await client.list_resource_templates()).resource_templates
+    uris += [template.uri_template.format(session_id="main") for template in templates]
+    assert len(uris) == 7
+    async with subscribed(shared.mcp, mode, uris) as (client, heard):
+        assert (await call(client, "push_message", role="user", content=ANGRY))[
+            "session_id"
+        ] == "main"
+        await call(client, "register_extractor", name=mode, pattern="hmm+", dimension="curiosity")
+        await heard.all_of(*uris)
+        for uri in uris:
+            assert (await read_resource(client, uri)).get("session_id", "main") == "main"
+
+
+@pytest.mark.filterwarnings("ignore:resources/")
+async def test_unsubscribing_stops_one_uri_and_leaving_frees_the_rest(shared, session):
+    state, strategy = (f"sentiment://sessions/{session}/{view}" for view in ("state", "strategy"))
+    async with subscribed(shared.mcp, "legacy", [state, strategy]) as (client, heard):
+        await client.unsubscribe_resource(state)
+        shared.push(ANGRY, session)
+        await heard.all_of(strategy)
+        assert heard == [strategy]
+        async with subscribed(shared.mcp, "auto", [state]):
+            assert 'subscriptions{kind="mcp"} 2.0' in shared.http.get("/metrics").text
+    await eventually(lambda: 'subscriptions{kind="mcp"} 0.0' in shared.http.get("/metrics").text)
+
+
+async def test_an_older_client_hears_what_changed_before_its_stream_opened(shared, session):
+    uri = f"sentiment://sessions/{session}/state"
+    client = {"name": "test", "version": "1"}
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}
+    async with shared.async_http() as http:
+        for number, (method, params) in enumerate(
+            [("initialize", hello), ("resources/subscribe", {"uri": uri})]
+        ):
+            request = {"jsonrpc": "2.0", "id": number, "method": method, "params": params}
+            response = await http.post("/mcp", json=request)
+            http.headers["Mcp-Session-Id"] = response.headers["Mcp-Session-Id"]
+        shared.push(ANGRY, session)
+        async with http.sse("/mcp") as stream:
+            assert json.loads((await anext(aiter(stream))).data)["params"]["uri"] == uri
+        await http.delete("/mcp")
+
+
+async def test_time_alone_notifies_a_subscriber():
+    with start_service(env={"SENTIMENT_ENGINE__MAX_AGE_MS": "1500"}) as service:
+        async with subscribed(service.mcp, "auto", ["sentiment://strategy"]) as (client, heard):
+            assert service.push(ANGRY)["hint"]
+            await eventually(lambda: len(heard) == 2)
+            assert (await read_resource(client, "sentiment://strategy"))["style"] == "neutral"
+
+
+@pytest.mark.filterwarnings("ignore:resources/")
+async def test_unknown_names_are_errors_that_give_the_choices(shared):
+    async with shared.mcp(mode="legacy") as client:
+        with pytest.raises(MCPError, match="get_state"):
+            await client.call_tool("getState", {})
+        with pytest.raises(MCPError, match="mood"):
+            await client.get_prompt("vibe")
+        for request in (client.read_resource, client.subscribe_resource):
+            with pytest.raises(MCPError, match="sentiment://config"):
+                await request("sentiment://mood")
+    uris = ["sentiment://mood", "sentiment://state"]
+    async with shared.mcp() as client, client.listen(resource_subscriptions=uris) as subscription:
+        assert subscription.honored.resource_subscriptions == ["sentiment://state"]
+
+
+@pytest.mark.parametrize(
+    ("change", "named"),
+    [
+        ({"patterns": ["(unclosed"]}, "pattern"),
+        ({"patterns": [r"(a)\1"]}, "pattern"),
+        ({"dimension": "anger"}, "frustration"),
+        ({"name": "keywords"}, "keywords"),
+        ({"weight": 3}, "weight"),
+        ({"wieght": 1}, "did you mean weight"),
+    ],
+)
+async def test_a_wrong_extractor_is_refused(shared, change, named):
+    arguments = {"name": "mine", "patterns": ["x"], "dimension": "urgency"} | change
+    async with shared.mcp() as client:
+        assert named in await refusal(client, "register_extractor", **arguments)
+        assert "mine" not in (await read_resource(client, "sentiment://config"))["extractors"]
+
+
+async def test_session_ids_complete(shared, session):
+    shared.push(ANGRY, session)
+    template = types.ResourceTemplateReference(uri="sentiment://sessions/{session_id}/state")
+    async with shared.mcp() as client:
+        result = await client.complete(template, {"name": "session_id", "value": session[:-2]})
+    assert result.completion.values == [session]
+
+
+async def test_an_empty_conversation_has_no_reading(shared):
+    async with shared.mcp() as client:
+        assert (await call(client, "analyze_messages", messages=[]))["window_size"] == 0
+
+
+@pytest.mark.integration
+@pytest.mark.parametrize("transport", ["http", "stdio"])
+@pytest.mark.parametrize("client", ["v1", "v2-legacy", "v2-auto"])
+async def test_the_typescript_clients_push_read_and_are_notified(
+    shared, tmp_path, client, transport
+):
+    if not (TYPESCRIPT / "installed").exists():
+        pytest.skip("Run scripts/install/mcp-typescript")
+    # Node finds packages from the script's folder.
+    (tmp_path / "node_modules").symlink_to(TYPESCRIPT / "node_modules")
+    script = shutil.copy(Path(__file__).with_name("typescript_client.mjs"), tmp_path)
+    session_id = f"agent:main:{client}:{transport}(1)"
+    command = ["node", script, client, transport, session_id, ANGRY, sys.executable]
+    output = await asyncio.to_thread(
+        subprocess.check_output, command, env=os.environ | shared.env, timeout=120
+    )
+    assert json.loads(output) == {"emotion": "frustrated", "style": "concise", "refused": True}
+    assert shared.read(session_id)["state"]["window_size"] == 1

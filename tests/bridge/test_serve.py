@@ -1,0 +1,159 @@
+"""Starting and stopping the service, and who may reach it."""
+
+import asyncio
+import re
+import signal
+import socket
+import stat
+
+import httpx2
+import jsonschema
+import pytest
+
+from mcp_sentiment.web.routes import ENDPOINTS
+from sentiment_streams.settings import load_settings
+from sentiment_streams.token import token_file
+from tests.support.processes import Sentiment, free_port
+from tests.support.service import ANGRY, start_service
+from tests.support.subscriptions import subscribed
+
+OPEN_PATHS = ("/healthz", "/readyz")
+GUARDED = [
+    *((e.method, e.path.format(session_id="x")) for e in ENDPOINTS if e.path not in OPEN_PATHS),
+    *((method, "/mcp") for method in ("POST", "GET", "DELETE")),
+    ("GET", "/openapi.json"),
+    ("GET", "/healthz/"),
+    ("GET", "/no-such-route"),
+]
+
+
+@pytest.mark.parametrize(
+    ("headers", "status", "remedy"),
+    [
+        ({"Authorization": ""}, 401, "sentiment token"),
+        ({"Authorization": "Bearer wrong"}, 401, "sentiment token"),
+        ({"Authorization": b"Bearer \xff"}, 401, "sentiment token"),
+        ({"Host": "rebound.example"}, 421, "allowed_hosts"),
+        ({"Host": "localhost.example:80"}, 421, "allowed_hosts"),
+        ({"Host": "[broken"}, 421, "allowed_hosts"),
+        ({"Origin": "https://page.example"}, 403, "allowed_origins"),
+        ({"Origin": "null"}, 403, "allowed_origins"),
+    ],
+)
+def test_every_route_but_the_probes_is_guarded(shared, headers, status, remedy):
+    for method, path in GUARDED:
+        response = shared.http.request(method, path, headers=headers)
+        assert response.status_code == status, path
+        assert remedy in response.json()["error"]
+    for path in OPEN_PATHS:
+        assert shared.http.get(path, headers=headers).json() == {"ok": True, "problems": []}
+
+
+def test_configured_hosts_and_origins_are_let_in():
+    origin = "https://page.example"
+    env = {"SENTIMENT_ALLOWED_HOSTS": "mood.internal", "SENTIMENT_ALLOWED_ORIGINS": origin}
+    with start_service(env=env) as service:
+        for host in ("Mood.Internal:443", "localhost", "[::1]:1"):
+            assert service.http.get("/v1/status", headers={"Host": host}).status_code == 200
+        response = service.http.get("/v1/status", headers={"Origin": origin})
+        assert (response.status_code, response.headers["Access-Control-Allow-Origin"]) == (
+            200,
+            origin,
+        )
+        asking = {"Origin": origin, "Access-Control-Request-Method": "POST", "Authorization": ""}
+        assert service.http.options("/v1/messages", headers=asking).status_code == 200
+        other = service.http.get("/v1/status", headers={"Origin": f"{origin}.org"})
+        assert other.status_code == 403
+
+
+def test_the_first_start_makes_a_private_token_and_does_not_print_it():
+    with Sentiment("serve", "--port", 0) as program:
+        program.wait_for_output("curl")
+        url = re.search(r"http://127\.0\.0\.1:\d+", program.output)[0]
+        with Sentiment("token") as printer:
+            assert printer.wait() == 0
+        token = printer.output.strip()
+        headers = {"Authorization": f"Bearer {token}"}
+        assert httpx2.get(f"{url}/v1/status", headers=headers, trust_env=False).is_success
+    assert token not in program.output
+    assert stat.S_IMODE(token_file(load_settings()).stat().st_mode) == 0o600
+
+
+def test_a_taken_port_gets_a_clear_message():
+    port = free_port()
+    with socket.create_server(("127.0.0.1", port)), Sentiment("serve", "--port", port) as program:
+        assert program.wait() == 1
+    assert f"Port {port} is taken" in program.output and "Traceback" not in program.output
+
+
+def test_a_wrong_extractor_stops_the_start_with_its_name():
+    with Sentiment("serve", "--port", 0, env={"SENTIMENT_EXTRACTORS": "nowhere:x"}) as program:
+        assert program.wait() == 1
+    assert "nowhere" in program.output and "Traceback" not in program.output
+
+
+@pytest.mark.parametrize("stop", [signal.SIGTERM, signal.SIGINT])
+async def test_it_stops_cleanly_with_every_kind_of_stream_open(stop):
+    uris = ["sentiment://state"]
+    with start_service() as service:
+        async with (
+            subscribed(service.mcp, "legacy", uris),
+            service.mcp() as client,
+            client.listen(resource_subscriptions=uris) as subscription,
+            service.async_http() as http,
+            http.sse("/v1/events") as events,
+        ):
+            service.program.signal(stop)
+            assert [event async for event in subscription] == []
+            assert [event async for event in events] == []
+            assert await asyncio.to_thread(service.program.wait) == 0
+    assert "ERROR" not in service.program.output and "Traceback" not in service.program.output
+
+
+def test_a_stalled_client_does_not_keep_it_from_stopping():
+    filler = "🧱" * 250
+    with (
+        start_service(env={"SENTIMENT_REPLY_TIMEOUT_MS": "100"}) as service,
+        service.http.stream("GET", "/v1/events"),
+    ):
+        for _ in range(1000):  # More events than the sockets hold.
+            service.push(ANGRY, filler)
+            service.http.delete(f"/v1/sessions/{filler}")
+        assert service.program.stop() == 0
+    assert "Traceback" not in service.program.output
+
+
+def test_unknown_routes_and_methods_get_json_errors(shared):
+    assert "/openapi.json" in shared.http.get("/v2/messages").json()["error"]
+    response = shared.http.put("/v1/sessions/x")
+    assert (response.status_code, response.headers["Allow"]) == (405, "GET, DELETE")
+
+
+def test_answers_match_the_openapi_description(shared):
+    description = shared.http.get("/openapi.json").json()
+    bodies = {"/v1/feedback": {"verdict": "right"}}
+    message = {"role": "user", "content": ANGRY, "prompt": ANGRY, "session_id": "main"}
+    checked = 0
+    for path, operations in description["paths"].items():
+        for method, operation in operations.items():
+            content = operation["responses"]["200"]["content"]
+            if "application/json" in content:
+                shared.push(ANGRY)
+                body = bodies.get(path, message) if method == "post" else None
+                response = shared.http.request(method, path.format(session_id="main"), json=body)
+                schema = content["application/json"]["schema"]
+                components = {"components": description["components"]}
+                jsonschema.validate(response.raise_for_status().json(), schema | components)
+                checked += 1
+    assert checked == len(ENDPOINTS) - len(["/v1/events", "/metrics"])
+
+
+async def test_metrics_count_requests_without_naming_sessions(shared, session):
+    shared.push(ANGRY, session)
+    shared.read(session)
+    async with shared.mcp() as client:
+        await client.call_tool("get_state", {"session_id": session})
+    metrics = shared.http.get("/metrics").text
+    assert 'sentiment_http_request_seconds_count{route="/v1/sessions/{session_id}"}' in metrics
+    assert re.search(r'sentiment_tool_calls_total\{[^}]*tool="get_state"[^}]*\} 1', metrics)
+    assert session not in metrics

@@ -1,0 +1,132 @@
+"""`sentiment serve --stdio`, on its own and in front of a running service."""
+
+import json
+import os
+import subprocess
+import sys
+from functools import partial
+
+import pytest
+from mcp import Client, MCPError, StdioServerParameters
+
+from sentiment_streams.limits import MAX_REQUEST_BYTES
+from tests.support.processes import free_port
+from tests.support.service import ANGRY, call, read_resource, refusal, start_service
+from tests.support.subscriptions import MODES, subscribed
+
+COMMAND = [sys.executable, "-m", "sentiment_cli", "serve", "--stdio"]
+CHATTY_EXTRACTOR = """
+from sentiment_engine import Signal
+print("loading")
+
+class Chatty:
+    name, dimension, weight = "chatty", "urgency", 0.1
+    def observe(self, turn):
+        print("observing", flush=True)
+        return {}
+    def signal(self, observed):
+        return Signal(self.name, 0, 0)
+
+chatty = Chatty()
+"""
+INITIALIZE = {
+    "jsonrpc": "2.0",
+    "id": 0,
+    "method": "initialize",
+    "params": {
+        "protocolVersion": "2025-06-18",
+        "capabilities": {},
+        "clientInfo": {"name": "test", "version": "1"},
+    },
+}
+
+
+def stdio_client(env, *flags, **options):
+    server = StdioServerParameters(
+        command=COMMAND[0], args=[*COMMAND[1:], *flags], env=os.environ | env
+    )
+    return Client(server, **options)
+
+
+def no_service():
+    return {"SENTIMENT_PORT": str(free_port())}
+
+
+@pytest.mark.parametrize("mode", MODES)
+async def test_on_its_own_it_keeps_state_and_notifies(mode):
+    connect = partial(stdio_client, no_service())
+    async with subscribed(connect, mode, ["sentiment://strategy"]) as (client, heard):
+        await call(client, "push_message", role="user", content=ANGRY)
+        await heard.all_of("sentiment://strategy")
+        assert (await call(client, "get_strategy"))["style"] == "concise"
+
+
+@pytest.mark.parametrize("mode", MODES)
+async def test_it_shares_the_running_services_state_and_notifications(shared, session, mode):
+    uri = f"sentiment://sessions/{session}:é/state"
+    connect = partial(stdio_client, shared.env, "--client", session)
+    async with subscribed(connect, mode, [uri, "sentiment://config"]) as (client, heard):
+        hook = {"conversation_id": f"{session}:é", "prompt": ANGRY}
+        shared.http.post("/v1/hooks/cursor", json=hook, headers={"X-Sentiment-Client": session})
+        await call(client, "register_extractor", name=mode, patterns="x", dimension="urgency")
+        await heard.all_of(uri, "sentiment://config")
+        assert (await read_resource(client, uri))["emotion"] == "frustrated"
+        assert "frustrated" in (await client.get_prompt("mood")).messages[0].content.text
+
+        await call(client, "push_message", role="user", content=ANGRY, session_id=session)
+        assert shared.read(session)["hint"]
+        assert "session_id" in await refusal(client, "get_state", sessionId="x")
+        with pytest.raises(MCPError, match="No such resource"):
+            await client.read_resource("sentiment://mood")
+        assert len((await client.list_resources()).resources) == 4
+
+
+async def test_it_outlives_a_restart_of_the_service():
+    with start_service() as first:
+        connect = partial(stdio_client, first.env)
+        async with subscribed(connect, "legacy", ["sentiment://state"]) as (client, heard):
+            first.program.stop()
+            assert "sentiment doctor" in await refusal(client, "get_state")
+            with start_service(env=first.env) as second:
+                await heard.all_of("sentiment://state")  # It may have changed meanwhile.
+                heard.clear()
+                second.push(ANGRY)
+                await heard.all_of("sentiment://state")
+                assert (await call(client, "get_state"))["emotion"] == "frustrated"
+
+
+async def test_a_wrong_token_is_an_error_and_not_a_second_state(shared):
+    async with stdio_client(shared.env | {"SENTIMENT_TOKEN": "wrong"}) as client:
+        assert "sentiment token" in await refusal(client, "get_state")
+
+
+def test_only_replies_reach_the_output_and_a_long_line_is_refused(tmp_path):
+    (tmp_path / "chatty.py").write_text(CHATTY_EXTRACTOR)
+    env = no_service() | {"PYTHONPATH": str(tmp_path), "SENTIMENT_EXTRACTORS": "chatty:chatty"}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen(COMMAND, env=os.environ | env, **pipes) as process:
+
+        def ask(request):
+            print(json.dumps(request), file=process.stdin, flush=True)
+            return json.loads(process.stdout.readline())
+
+        def push(content):
+            arguments = {"role": "user", "content": content, "id": "not-the-requests"}
+            params = {"name": "push_message", "arguments": arguments}
+            return {"jsonrpc": "2.0", "method": "tools/call", "params": params}
+
+        assert ask(INITIALIZE)["result"]["serverInfo"]["name"] == "sentiment"
+        too_long = push("x" * 3 * MAX_REQUEST_BYTES)
+        for request in ({"id": "first"} | too_long, too_long | {"id": 2}):
+            reply = ask(request)
+            assert reply["id"] == request["id"] and "limit" in reply["error"]["message"]
+        assert ask(push(ANGRY) | {"id": 3})["result"]["structuredContent"]["window_size"] == 1
+        assert process.communicate()[0] == ""
+    assert process.returncode == 0
+
+
+def test_the_input_may_be_a_file(tmp_path):
+    (tmp_path / "requests").write_text(json.dumps(INITIALIZE) + "\n")
+    with (tmp_path / "requests").open() as requests:
+        output = subprocess.check_output(COMMAND, stdin=requests, env=os.environ | no_service())
+    assert json.loads(output)["result"]["serverInfo"]["name"] == "sentiment"

@@ -1,0 +1,44 @@
+"""One way to subscribe for both generations of MCP."""
+
+import asyncio
+import warnings
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from mcp import types
+
+from tests.support.processes import eventually
+
+MODES = ["auto", "legacy"]
+
+
+class Heard(list):
+    """The URIs that a client was notified of, in order."""
+
+    async def handle(self, message):
+        if isinstance(message, types.ResourceUpdatedNotification):
+            self.append(message.params.uri)
+
+    async def all_of(self, *uris):
+        await eventually(lambda: set(uris) <= set(self), interval=0.01)
+
+
+@asynccontextmanager
+async def subscribed(connect, mode, uris):
+    """`connect(**options)` opens a client. Yields it, and what it hears."""
+    heard = Heard()
+    async with AsyncExitStack() as stack:
+        handler = heard.handle if mode == "legacy" else None
+        client = await stack.enter_async_context(connect(mode=mode, message_handler=handler))
+        if mode == "legacy":
+            with warnings.catch_warnings(action="ignore"):
+                for uri in uris:
+                    await client.subscribe_resource(uri)
+        else:
+            events = await stack.enter_async_context(client.listen(resource_subscriptions=uris))
+
+            async def follow():
+                async for event in events:
+                    heard.append(event.uri)
+
+            stack.callback(asyncio.create_task(follow()).cancel)
+        yield client, heard
