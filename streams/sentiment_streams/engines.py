@@ -6,16 +6,21 @@ from collections.abc import Callable
 from typing import Any
 
 from sentiment_engine import Config, ConfigError, Engine
-from sentiment_streams.settings import Settings, SettingsError, read_text
+from sentiment_streams.settings import Settings, SettingsError, calibrated_engine, read_text
 
 ErrorListener = Callable[[str, Exception], None]
 
 
-def build_engine(settings: Settings, on_error: ErrorListener | None = None) -> Engine:
+def build_engine(
+    settings: Settings, on_error: ErrorListener | None = None, calibrated: bool = True
+) -> Engine:
     """Raises `SettingsError` if the engine refuses its settings or an extractor does not load."""
     try:
-        engine = Engine(engine_config(settings), on_error=on_error)
+        engine = Engine(engine_config(settings, calibrated), on_error=on_error)
     except ConfigError as error:
+        if calibrated and settings.calibration_file.exists():
+            build_engine(settings, calibrated=False)  # If this passes, the file is at fault.
+            raise SettingsError(f"{settings.calibration_file}: {error}") from None
         raise SettingsError(f"engine: {error}") from None
     for path in settings.extractors:
         try:
@@ -25,8 +30,8 @@ def build_engine(settings: Settings, on_error: ErrorListener | None = None) -> E
     return engine
 
 
-def engine_config(settings: Settings) -> Config:
-    config = settings.engine
+def engine_config(settings: Settings, calibrated: bool = True) -> Config:
+    config = calibrated_engine(settings) if calibrated else settings.engine
     return dataclasses.replace(
         config,
         timezone=settings.timezone or config.timezone,

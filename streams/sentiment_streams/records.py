@@ -142,7 +142,8 @@ def parse_session_id(value: object) -> str:
 
 def parse(shape: type[T], value: object) -> T:
     """Validate plain data as one of the shapes here, or say which field is wrong and why."""
-    return validate(_adapter(shape), value)
+    adapter: TypeAdapter[T] = _adapter(shape)
+    return validate(adapter, value)
 
 
 def validate(adapter: TypeAdapter[T], value: object) -> T:

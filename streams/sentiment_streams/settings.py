@@ -15,7 +15,7 @@ from pydantic_settings import SettingsError as UnreadableVariable
 from sentiment_engine import Config
 from sentiment_streams.fields import Timezone
 from sentiment_streams.limits import MAX_SESSIONS
-from sentiment_streams.records import describe_problem
+from sentiment_streams.records import Refused, describe_problem, parse
 
 
 class SettingsError(ValueError):
@@ -89,6 +89,7 @@ class Settings(BaseSettings):
     extractors: Names = []
     """Import paths, as `package.module:name`."""
     language_packs: Annotated[list[HomePath], NoDecode, BeforeValidator(_split)] = []
+    calibration: HomePath | None = None
     max_sessions: Annotated[int, Field(gt=0)] = MAX_SESSIONS
 
     host: str = "127.0.0.1"
@@ -119,6 +120,10 @@ class Settings(BaseSettings):
     memory_api_key: SecretStr | None = None
 
     @property
+    def calibration_file(self) -> Path:
+        return self.calibration or self.data_dir / "calibration.toml"
+
+    @property
     def service_url(self) -> str:
         host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
         host = f"[{host}]" if ":" in host else host
@@ -145,6 +150,22 @@ def load_settings(config_file: Path | None = None, **flags: Any) -> Settings:
     else:
         source = str(path)
     raise SettingsError(f"{source}: {_describe(problem, keys)}")
+
+
+def calibrated_engine(settings: Settings) -> Config:
+    """The `engine` settings over the weights and thresholds that `sentiment calibrate` fitted."""
+    path, config = settings.calibration_file, settings.engine
+    if not (settings.calibration or path.exists()):
+        return config
+    try:
+        fitted = parse(Config, _read_file(path).get("engine", {}))
+    except Refused as error:
+        raise SettingsError(f"{path}: {error}") from None
+    return dataclasses.replace(
+        config,
+        weights=_merge(fitted.weights, config.weights),
+        thresholds=_merge(fitted.thresholds, config.thresholds),
+    )
 
 
 def find_config_file() -> Path | None:
@@ -174,7 +195,14 @@ def _read_file(path: Path) -> dict[str, Any]:
     return {key: _beside(path, value) if key in _PATHS else value for key, value in values.items()}
 
 
-_PATHS = ("data_dir", "language_packs", "kafka_ca_file", "kafka_cert_file", "kafka_key_file")
+_PATHS = (
+    "data_dir",
+    "calibration",
+    "language_packs",
+    "kafka_ca_file",
+    "kafka_cert_file",
+    "kafka_key_file",
+)
 
 
 def _beside(config_file: Path, value: object) -> object:

@@ -76,6 +76,7 @@ def step(
 
     window = engine.window(row.window)
     ids, feedback = row.ids, None
+    taken_as: str
     if isinstance(record, MessageRecord):
         id_digest = record.id and digest(record.id)
         if id_digest and id_digest in ids:
@@ -93,9 +94,7 @@ def step(
         feedback = _keep_verdict(record, reading, window)
         if record.verdict == "right":
             return Outcome(_advance(row, origin), events, reading, taken_as, feedback)
-        # The person speaks of now, so the correction must not start out already faded.
-        window.push(Message("system", "", arrival))
-        reading = window.correct(record.actual)
+        reading = window.correct(record.actual, arrival)
     else:
         window.reset()
         reading, taken_as = window.read(arrival), "reset"

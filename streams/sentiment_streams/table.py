@@ -38,7 +38,7 @@ class Table:
 
     def stamp(self, session_id: str) -> Stamp | None:
         row = self._rows.get(session_id)
-        return read_stamp(row) if isinstance(row, bytes) else row and row.stamp
+        return row.stamp if isinstance(row, Row) else read_stamp(row)
 
     def recent(self, limit: int) -> list[str]:
         return list(islice(reversed(self._rows), limit))
@@ -60,7 +60,7 @@ class Table:
         A worker that wakes from a long pause can write old rows after its successor's new ones.
         """
         stamp, ours = read_stamp(data), self.stamp(session_id)
-        if stamp is None:  # A tombstone, which is for Kafka: every table evicts by itself.
+        if not (data and stamp):  # A tombstone is for Kafka: every table evicts by itself.
             return ours is not None
         if ours is None or stamp[:2] > ours[:2]:
             self._put(session_id, data, stamp)

@@ -23,10 +23,15 @@ from sentiment_streams.kafka.group import FAUST_LOG, GroupThread
 from sentiment_streams.row import Row
 from sentiment_streams.settings import Settings
 
-_DRAIN_SECONDS = 5
+_DRAIN_SECONDS = 2
+
+
+class _WithoutProducer(BootStrategy):
+    enable_kafka_producer = False
 
 
 class WorkerApp(faust.App):
+    BootStrategy = _WithoutProducer
     logger = FAUST_LOG
 
     def __init__(self, settings: Settings, agent: Agent) -> None:
@@ -53,9 +58,6 @@ class WorkerApp(faust.App):
         changelog = self.topic(agent.topics.windows, schema=_AsFetched(), acks=False)
         self.agent(messages, name="windows")(self._read_messages)
         self.tables.add(_WindowTable(self, name="windows", changelog_topic=changelog))
-
-    class BootStrategy(BootStrategy):
-        enable_kafka_producer = False
 
     async def _read_messages(self, fetches: faust.StreamT[Fetch]) -> None:
         async for fetch in fetches:
@@ -85,7 +87,7 @@ class WorkerApp(faust.App):
         """Nothing is kept on disk."""
 
 
-class _AsFetched(faust.Schema):
+class _AsFetched(faust.Schema[None, Any]):
     def loads_key(self, app: Any, message: Any, **_: Any) -> None:
         return None
 
@@ -93,7 +95,7 @@ class _AsFetched(faust.Schema):
         return message.value
 
 
-class _WindowStore(Store):
+class _WindowStore(Store[str, Row]):
     """Faust's view of the rows. It recovers them; only the agent changes them."""
 
     app: WorkerApp
@@ -127,7 +129,7 @@ class _WindowStore(Store):
         return self.app.handler.processor.session_count()
 
 
-class _WindowTable(faust.Table):
+class _WindowTable(faust.Table[str, Row]):
     logger = FAUST_LOG
 
     def _new_store(self) -> Any:
@@ -152,7 +154,7 @@ class _Consumer(driver.Consumer):
 
     async def _wait_next_records(self, timeout: float) -> tuple[Mapping[TP, list[Any]], None]:
         if not self.flow_active:
-            await self.wait(self.can_resume_flow)
+            await self.wait(self.can_resume_flow.wait())
         # With these, Faust would drop whatever lies before the last offset that it passed on.
         self._read_offset.clear()
         agent = self.app.handler
@@ -161,8 +163,8 @@ class _Consumer(driver.Consumer):
         return await self._fetch_rows(agent), None
 
     async def _fetch_messages(self, agent: Agent) -> dict[TP, list[Any]]:
-        fetch = await self._thread.fetch_messages(agent.assignment)
         numbers = list(agent.processor.partitions)
+        fetch = await self._thread.fetch_messages(agent.assignment, numbers)
         if fetch.assignment != agent.assignment:
             return {}
         if not numbers:  # More workers than partitions: Faust has no stream to put this on.

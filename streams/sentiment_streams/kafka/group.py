@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Coroutine, Iterable, Mapping, Sequence
 from contextlib import suppress
@@ -18,6 +19,7 @@ from sentiment_streams.kafka.reader import new_consumer
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched
 from sentiment_streams.kafka.writer import Progress
+from sentiment_streams.live import best_effort
 from sentiment_streams.settings import Settings
 
 T = TypeVar("T")
@@ -28,7 +30,7 @@ FAUST_LOG = logging.getLogger("faust")
 _POLL_MS = 200
 _MOST_MESSAGES = 1_000
 _PAUSE_SECONDS = 0.05
-_COMMIT_SECONDS = 5
+_COMMIT_SECONDS = 2
 
 
 class GroupThread(AIOKafkaConsumerThread):
@@ -38,7 +40,7 @@ class GroupThread(AIOKafkaConsumerThread):
 
     def __init__(self, consumer: Any, settings: Settings, **options: Any) -> None:
         self._settings = settings
-        self._topic = Topics(settings).messages
+        self._topics = Topics(settings)
         self._joined = False
         self._fetching: asyncio.Task[Any] | None = None
         self._sought: int | None = None
@@ -47,8 +49,8 @@ class GroupThread(AIOKafkaConsumerThread):
         self.lag: dict[int, int] = {}
         super().__init__(consumer, **options)
 
-    async def fetch_messages(self, assignment: int) -> Fetch:
-        return await self._fetch(self._poll_messages(assignment)) or Fetch(assignment)
+    async def fetch_messages(self, assignment: int, numbers: Sequence[int]) -> Fetch:
+        return await self._fetch(self._poll_messages(assignment, numbers)) or Fetch(assignment)
 
     async def fetch_rows(self, places: Sequence[TP]) -> dict[int, list[Fetched]]:
         return await self._fetch(self._poll([TopicPartition(*tp) for tp in places])) or {}
@@ -81,6 +83,12 @@ class GroupThread(AIOKafkaConsumerThread):
         await super().on_partitions_assigned(assigned, generation_id)
         self._joined = True
 
+    async def on_thread_stop(self) -> None:
+        consumer, self._consumer = self._consumer, None
+        await super().on_thread_stop()
+        if consumer is not None:
+            await best_effort(consumer.stop(), _COMMIT_SECONDS)
+
     async def _in_thread(self, work: Coroutine[Any, Any, T]) -> T:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(work, self.thread_loop))
 
@@ -110,8 +118,9 @@ class GroupThread(AIOKafkaConsumerThread):
         fetched = await consumer.getmany(*places, timeout_ms=_POLL_MS, max_records=most)
         return {place.partition: records for place, records in fetched.items()}
 
-    async def _poll_messages(self, assignment: int) -> Fetch:
-        places = self._places()
+    async def _poll_messages(self, assignment: int, numbers: Sequence[int]) -> Fetch:
+        # While a topic is missing, we can be given a partition of one without the other.
+        places = [place for place in self._places() if place.partition in numbers]
         if self._sought != assignment:
             await self._seek_to_progress(places)
             self._sought, self._polled_at, self.lag = assignment, {}, {}
@@ -119,19 +128,30 @@ class GroupThread(AIOKafkaConsumerThread):
         return Fetch(assignment, await self._poll(places, _MOST_MESSAGES), watermarks)
 
     def _places(self) -> list[TopicPartition]:
-        return [tp for tp in self._ensure_consumer().assignment() if tp.topic == self._topic]
+        return [
+            tp for tp in self._ensure_consumer().assignment() if tp.topic == self._topics.messages
+        ]
 
     async def _seek_to_progress(self, places: Sequence[TopicPartition]) -> None:
+        """Go on from the committed offsets, unless a topic has been recreated since."""
         consumer = self._ensure_consumer()
         committed = await consumer._coordinator.fetch_committed_offsets(places) if places else {}
-        starts = dict.fromkeys(places, 0) | {tp: at.offset for tp, at in committed.items()}
-        # A record that arrived later, yet lies before the offset, shows a recreated topic.
-        since = {
-            tp: int(at.metadata) + 1 for tp, at in committed.items() if at.metadata.isdecimal()
-        }
+        done = {place: _from_commit(commit) for place, commit in committed.items()}
+        starts = dict.fromkeys(places, 0) | {place: each.offset for place, each in done.items()}
+
+        # A record that arrived later, yet lies before the offset, is in a new messages topic.
+        since = {place: each.arrival + 1 for place, each in done.items() if each.arrival}
         for place, later in (await consumer.offsets_for_times(since)).items():
             if later is not None:
                 starts[place] = min(starts[place], later.offset)
+
+        # A changelog that has got shorter has lost its rows, which the messages can rebuild.
+        changelogs = {TopicPartition(self._topics.windows, tp.partition): tp for tp in done}
+        for changelog, end in (await consumer.end_offsets(list(changelogs))).items():
+            if end < done[place := changelogs[changelog]].changelog_end:
+                starts[place] = 0
+                await consumer.commit({place: 0})
+
         for place, start in starts.items():
             consumer.seek(place, start)
 
@@ -155,7 +175,7 @@ class GroupThread(AIOKafkaConsumerThread):
 
     async def _commit_progress(self, progress: Mapping[int, Progress]) -> bool:
         offsets = {
-            place: OffsetAndMetadata(done.offset, str(done.arrival))
+            place: OffsetAndMetadata(done.offset, f"v1 {done.arrival} {done.changelog_end}")
             for place in self._places()
             if (done := progress.get(place.partition))
         }
@@ -165,3 +185,9 @@ class GroupThread(AIOKafkaConsumerThread):
                     await self._ensure_consumer().commit(offsets)
                 return True
         return False
+
+
+def _from_commit(commit: OffsetAndMetadata) -> Progress:
+    """An offset that an operator has set carries no note of ours, and is taken as it is."""
+    note = re.match(r"v1 (\d+) (\d+)", commit.metadata or "")
+    return Progress(commit.offset, *(map(int, note.groups()) if note else (0, 0)))

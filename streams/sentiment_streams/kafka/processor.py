@@ -42,7 +42,7 @@ class Processor:
     def own(self, numbers: Iterable[int]) -> None:
         before = self.partitions
         max_age_ms = self._settings.engine.max_age_ms
-        self.partitions = {n: before.pop(n, None) or Partition(max_age_ms) for n in numbers}
+        self.partitions = {n: before.pop(n, Partition(max_age_ms)) for n in numbers}
         for lost in before.values():
             count_events(self._metrics, (), lost.table)
 
@@ -58,7 +58,9 @@ class Processor:
         arrivals = [fetched.timestamp for fetched in records]
         partition.last_arrival = max(partition.last_arrival, *arrivals)
         output.arrivals += arrivals
-        output.progress[number] = Progress(records[-1].offset + 1, partition.last_arrival)
+        output.progress[number] = Progress(
+            records[-1].offset + 1, partition.last_arrival, max(1, partition.known_until)
+        )
 
     def tick(self, watermarks: Mapping[int, int], output: Output) -> None:
         """Run each partition's timer, never past a record that is still waiting to be read."""
@@ -124,6 +126,7 @@ class Processor:
             ("reason", refused.reason.encode()),
             ("error", str(refused).encode()),
             ("origin", f"{fetched.topic}:{fetched.partition}:{fetched.offset}".encode()),
+            ("arrival", b"%d" % fetched.timestamp),
         )
         # A record that came compressed may be too large to write out whole.
         key = fetched.key and fetched.key[:_LONGEST_DEAD_KEY]

@@ -14,7 +14,7 @@ _LONGEST_HOLD_SECONDS = 30
 
 
 class Relay:
-    """An event is written before its row, and a listener that read at once would see the old one."""
+    """An event is written before its row, so a listener that read at once would be misled."""
 
     def __init__(self, table: Table, listeners: Listeners) -> None:
         self._table = table

@@ -3,8 +3,10 @@
 import asyncio
 import dataclasses
 import logging
+import math
+import time
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Self
 
@@ -61,9 +63,7 @@ class KafkaRuntime(BaseRuntime):
     async def __aenter__(self) -> Self:
         silence_libraries()
         self._tasks = [asyncio.create_task(job) for job in (self._stay_connected(), self._evict())]
-        deadline = asyncio.get_running_loop().time() + _OPENING_SECONDS
-        while self._problem() == _BEHIND and asyncio.get_running_loop().time() < deadline:
-            await asyncio.sleep(_LOOK_SECONDS)
+        await _wait_while(lambda: self._problem() == _BEHIND, _OPENING_SECONDS)
         if self._fault:
             await self.__aexit__()
             raise Unavailable(self._fault)
@@ -94,11 +94,9 @@ class KafkaRuntime(BaseRuntime):
         return _DIFFERENT if self._replica.settings_differ else None
 
     async def _require_ready(self) -> None:
-        deadline = now_ms() + self._settings.reply_timeout_ms
-        while problem := self._problem():
-            if problem != _BEHIND or now_ms() >= deadline:
-                raise Unavailable(problem)
-            await asyncio.sleep(_LOOK_SECONDS)
+        await _wait_while(lambda: self._problem() == _BEHIND, self._timeout)
+        if problem := self._problem():
+            raise Unavailable(problem)
 
     async def _apply(self, record: Record) -> Reading:
         if isinstance(record, MessageRecord) and record.id is None:
@@ -125,8 +123,7 @@ class KafkaRuntime(BaseRuntime):
         entry = wire.Outgoing(change.name.encode(), orjson.dumps(change))
         async with self._asking_kafka(self._timeout):
             written = await self._sender.send_one(self._topics.patterns, 0, entry)
-            while self._replica.patterns_offset <= written.offset:  # noqa: ASYNC110
-                await asyncio.sleep(_LOOK_SECONDS)
+            await _wait_while(lambda: self._replica.patterns_offset <= written.offset, math.inf)
         if change.pattern and change.name not in self._patterns.latest:
             self._patterns.check(change)  # Another bridge took the last place first.
         await asyncio.sleep(wire.PATTERN_DELAY_MS / 1000)
@@ -173,3 +170,9 @@ class KafkaRuntime(BaseRuntime):
         while True:
             self._table.tick(now_ms())
             await asyncio.sleep(0 if self._table.is_due(now_ms()) else _RETRY_SECONDS)
+
+
+async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while condition() and time.monotonic() < deadline:  # noqa: ASYNC110 - time alone changes them
+        await asyncio.sleep(_LOOK_SECONDS)

@@ -20,7 +20,7 @@ Fetched = Any
 ORIGIN = "sentiment-origin"
 """On a forwarded record: `partition:offset:arrival` of where it first landed."""
 AWAITED = "sentiment-awaited"
-"""A bridge is waiting for the row as of this very record, so it must not be merged with later ones."""
+"""A bridge is waiting for the row as of this very record, before any later one is applied."""
 
 HEARTBEAT_KEY = b"\xff"
 """Not UTF-8, so no session can have it."""

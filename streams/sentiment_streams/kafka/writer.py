@@ -33,6 +33,8 @@ class Progress(NamedTuple):
     """The next to read."""
     arrival: int
     """The greatest among the records before it."""
+    changelog_end: int
+    """An offset that the changelog has reached."""
 
 
 @dataclass
@@ -74,6 +76,12 @@ class Writer:
         await self._idle.wait()
 
     async def run(self) -> None:
+        try:
+            await self._write_forever()
+        finally:
+            self._idle.set()
+
+    async def _write_forever(self) -> None:
         earlier = Output()
         while True:
             if not (earlier or self.output):

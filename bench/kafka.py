@@ -1,0 +1,205 @@
+"""Times the Kafka path, and Quix Streams beside it, in turn on one local broker.
+
+    python -m bench.kafka [--only PART]... [--messages N] [CONVERSATIONS...]
+
+The messages are the person's turns in the given files (by default, fixtures/), dealt in turn to
+the sessions. The parts are throughput, latency, post, pause, workers and scale; scale writes
+several gigabytes to the temporary folder.
+"""
+
+import argparse
+import http.client
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+import orjson
+import psutil
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+
+from bench.kafka_rig import OURS, QUIX_ENGINE, QUIX_VADER, fresh_rig
+from sentiment_cli.transcripts import read_conversations
+from sentiment_engine import Engine
+from sentiment_streams.live import now_ms
+from sentiment_streams.records import MessageRecord
+from sentiment_streams.row import Origin
+from sentiment_streams.table import Table
+from tests.support.kafka import TOKEN, start_cluster
+from tests.support.processes import answers, free_port, wait_until
+
+NAMES = {
+    OURS: "ours",
+    QUIX_VADER: "Quix Streams with VADER",
+    QUIX_ENGINE: "Quix Streams with our engine",
+}
+RATE = 200
+WINDOW = 20
+
+
+def report(measure, figure):
+    print(f"{measure:<64} {figure}", flush=True)
+
+
+def spread(waits):
+    cuts = statistics.quantiles(waits, n=100)
+    return f"p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms"
+
+
+def flood(brokers, options, contestant, workers=1):
+    """Messages a second, and CPU microseconds for each, from a standing start to the end."""
+    with fresh_rig(brokers) as rig:
+        rig.start_workers(contestant, workers)
+        started, cpu = time.perf_counter(), rig.cpu_seconds()
+        rig.publish(options.texts, options.sessions, options.messages)
+        rig.wait_until_drained()
+        seconds, cpu = time.perf_counter() - started, rig.cpu_seconds() - cpu
+    return options.messages / seconds, cpu / options.messages * 1e6
+
+
+def throughput(brokers, options):
+    rates = {}
+    for contestant, name in NAMES.items():
+        rates[contestant], cpu = flood(brokers, options, contestant)
+        figure = f"{rates[contestant]:,.0f}/s, {cpu:.0f} µs of CPU each"
+        ratio = f"; ours is {rates[OURS] / rates[contestant]:.2f} times that"
+        report(f"Throughput, {name}", figure + (ratio if contestant != OURS else ""))
+
+
+def workers(brokers, options):
+    costs = {count: flood(brokers, options, OURS, count)[1] for count in (1, 2, 4)}
+    for count, cpu in costs.items():
+        report(f"CPU per message, {count} workers", f"{cpu:.0f} µs ({cpu / costs[1] - 1:+.0%})")
+
+
+def latency(brokers, options):
+    for contestant, name in NAMES.items():
+        with fresh_rig(brokers) as rig:
+            rig.start_workers(contestant)
+            topic = rig.topics.state if contestant == QUIX_VADER else rig.topics.strategy
+            rig.latencies(topic, RATE, options.seconds / 2)  # The broker's JIT needs warming up.
+            waits = rig.latencies(topic, RATE, options.seconds)
+        report(f"Publish to event at {RATE}/s, {name}", spread(waits))
+
+
+def post(brokers, options):
+    with fresh_rig(brokers) as rig:
+        rig.start_workers(OURS)
+        port, _ = start_bridge(rig)
+        connection, waits = http.client.HTTPConnection("127.0.0.1", port), []
+        for number in range(int(options.seconds * RATE)):
+            text = options.texts[number % len(options.texts)]
+            body = orjson.dumps({"session_id": number % 100, "role": "user", "content": text})
+            headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
+            started = time.perf_counter()
+            connection.request("POST", "/v1/messages", body, headers)
+            response = connection.getresponse()
+            answer = response.read()
+            waits.append((time.perf_counter() - started) * 1000)
+            assert response.status == 200, answer
+    report("POST /v1/messages, one at a time", spread(waits[len(waits) // 4 :]))
+
+
+def pause(brokers, options):
+    for name, how, seconds in (("kill -9", "kill", 12), ("a planned stop", "stop", 6)):
+        with fresh_rig(brokers) as rig:
+            rig.start_workers(OURS, 2)
+            rig.publish(options.texts, options.sessions, 2 * options.sessions)
+            rig.wait_until_drained()
+            waits = rig.latencies(rig.topics.strategy, RATE, seconds, getattr(rig.workers[0], how))
+        report(f"Longest wait after {name} of one of two workers", f"{max(waits) / 1000:.1f} s")
+
+
+def scale(brokers, options):
+    sessions = options.live_sessions
+    with fresh_rig(brokers) as rig:
+        rig.start_workers(OURS)
+        rig.publish(options.texts, sessions, sessions * WINDOW)
+        rig.wait_until_drained()
+        report(f"Worker that has filled {sessions:,} windows", f"{megabytes(rig.workers[0])} MB")
+        restart(rig, "just after filling")
+        compact(rig, sessions)
+        restart(rig, "once compacted")
+    for stored in (sessions // 100, sessions):
+        report(f"Timer tick with {stored:,} rows stored", tick_costs(stored))
+
+
+def restart(rig, when):
+    rig.workers.pop().stop()
+    when = f"{when} (changelog {rig.changelog_bytes() / 1e6:,.0f} MB)"
+    started = time.perf_counter()
+    rig.start_workers(OURS)
+    seconds = time.perf_counter() - started
+    report(f"Worker ready {when}", f"{seconds:.1f} s, {megabytes(rig.workers[0])} MB")
+    started = time.perf_counter()
+    _, bridge = start_bridge(rig)
+    report(f"Bridge ready {when}", f"{time.perf_counter() - started:.1f} s, {megabytes(bridge)} MB")
+    bridge.stop()
+
+
+def compact(rig, sessions):
+    """Shorten the compaction lags from minutes to seconds, and wait for the cleaner."""
+    entries = [
+        ConfigEntry(name, value, incremental_operation=AlterConfigOpType.SET)
+        for name, value in (("min.compaction.lag.ms", "1000"), ("max.compaction.lag.ms", "10000"))
+    ]
+    admin = rig.kafka.admin()
+    topic = ConfigResource("topic", rig.topics.windows, incremental_configs=entries)
+    admin.incremental_alter_configs([topic])[topic].result()
+    size = None
+    while size is None or rig.changelog_bytes() < 0.99 * size:
+        size = rig.changelog_bytes()
+        time.sleep(25)
+
+
+def tick_costs(stored, due=100):
+    engine, now = Engine(), now_ms()
+    table = Table(engine.config.max_age_ms)
+    for number in range(stored):
+        arrival = now - (engine.config.max_age_ms if number < due else 0)
+        record = MessageRecord("user", "still broken", session_id=str(number))
+        table.apply(engine, record, Origin(0, number, arrival))
+        table.pack()
+    costs = []
+    for _ in range(2):
+        started = time.process_time()
+        table.tick(now, engine)
+        costs.append((time.process_time() - started) * 1000)
+    return f"{costs[0]:.2f} ms with {due} due, {costs[1]:.3f} ms with none"
+
+
+def start_bridge(rig):
+    port = free_port()
+    bridge = rig.start("serve", "--port", port)
+    wait_until(lambda: answers(f"http://127.0.0.1:{port}/readyz"), timeout=600)
+    return port, bridge
+
+
+def megabytes(program):
+    return round(psutil.Process(program.pid).memory_info().rss / 1e6)
+
+
+def main():
+    parts = {part.__name__: part for part in (throughput, latency, post, pause, workers, scale)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("files", nargs="*", type=Path, default=[Path("fixtures")])
+    parser.add_argument("--only", action="append", choices=parts)
+    parser.add_argument("--messages", type=int, default=400_000)
+    parser.add_argument("--sessions", type=int, default=20_000)
+    parser.add_argument("--live-sessions", type=int, default=100_000)
+    parser.add_argument("--seconds", type=float, default=20, help="of each latency run")
+    options = parser.parse_args()
+    options.texts = [
+        message.content
+        for path in options.files
+        for conversation in read_conversations(path)
+        for message in conversation.messages
+        if message.role == "user"
+    ]
+    with tempfile.TemporaryDirectory() as folder, start_cluster(folder) as kafka:
+        for name in options.only or parts:
+            parts[name](kafka.brokers, options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+"""What `bench.kafka` measures with: contestants on fresh topics, traffic and clocks."""
+
+import asyncio
+import itertools
+import re
+import sys
+import tempfile
+import threading
+import time
+from contextlib import ExitStack, closing, contextmanager, suppress
+
+import orjson
+import psutil
+from confluent_kafka import Consumer, Producer, TopicPartition
+
+from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.kafka.wire import home_partition
+from tests.support.kafka import Kafka
+from tests.support.processes import Program, Sentiment, wait_until
+
+OURS, QUIX_VADER, QUIX_ENGINE = "ours", "vader", "engine"
+ANGRY = "this is STILL broken, third time now. what the hell"
+PARTITIONS = 12
+"""Shared evenly by one, two or four workers."""
+
+
+class Rig:
+    """One contestant, on topics of its own."""
+
+    def __init__(self, brokers, stack):
+        self.kafka, self._stack = Kafka(brokers), stack
+        self.topics = self.kafka.topics
+        self.workers = []
+        self._names = (f"probe-{number}" for number in itertools.count())
+        asyncio.run(ensure_topics(self.kafka.settings(partitions=PARTITIONS)))
+        self.producer = self._new_producer({})
+
+    def start(self, *args):
+        return self._stack.enter_context(Sentiment(*args, env=self.kafka.env))
+
+    def start_workers(self, contestant, count=1):
+        if contestant == OURS:
+            self.workers += [self.start("worker") for _ in range(count)]
+            wait_until(self._balanced, timeout=600)
+        else:
+            folder = self._stack.enter_context(tempfile.TemporaryDirectory())
+            command = sys.executable, "-m", "bench.kafka_peers", contestant, folder
+            self.workers.append(self._stack.enter_context(Program(*command, env=self.kafka.env)))
+        self.wait_until_drained()
+
+    def publish(self, texts, sessions, count):
+        for number, text in zip(range(count), itertools.cycle(texts)):
+            while len(self.producer) > 50_000:
+                self.producer.poll(0.01)
+            self._send(self.producer, f"session-{number % sessions}", text, id=f"m{number}")
+
+    def wait_until_drained(self):
+        """Send one more message down each partition, and wait for its event."""
+        last = {}
+        while len(last) < PARTITIONS:
+            name = next(self._names)
+            last.setdefault(home_partition(name.encode(), PARTITIONS), name)
+        for name in last.values():
+            self._send(self.producer, name, ANGRY)
+        self.producer.flush()
+        # Reading only the end of each partition keeps our own work out of the measurement.
+        with self._consumer() as consumer:
+            while last:
+                assert all(worker.running for worker in self.workers), self.workers[0].output
+                number, name = next(iter(last.items()))
+                if self._last_key(consumer, number) == name.encode():
+                    del last[number]
+                else:
+                    time.sleep(0.05)
+
+    def latencies(self, topic, rate, seconds, meanwhile=None):
+        """Milliseconds from publishing an angry message in a new session to reading its event."""
+        producer, sent, waits = self._new_producer({"linger.ms": 0}), {}, {}
+        count = int(rate * seconds)
+
+        def publish():
+            start = time.perf_counter()
+            for number in range(count):
+                time.sleep(max(0, start + number / rate - time.perf_counter()))
+                name = next(self._names)
+                sent[name.encode()] = time.perf_counter()
+                self._send(producer, name, ANGRY)
+            producer.flush()
+
+        with self._consumer() as consumer:
+            consumer.assign(
+                [TopicPartition(topic, n, self._end(consumer, topic, n)) for n in range(PARTITIONS)]
+            )
+            consumer.poll(1)
+            producer.list_topics(self.topics.messages)
+            threading.Thread(target=publish).start()
+            if meanwhile:
+                threading.Timer(2, meanwhile).start()
+            while len(waits) < count:
+                record = consumer.poll(120)
+                assert record is not None, "an event never came"
+                if record.key() in sent:
+                    waits.setdefault(record.key(), time.perf_counter() - sent[record.key()])
+        return [wait * 1000 for wait in waits.values()]
+
+    def cpu_seconds(self):
+        return sum(sum(psutil.Process(worker.pid).cpu_times()[:2]) for worker in self.workers)
+
+    def changelog_bytes(self):
+        data = self.kafka.brokers[0].folder / "data"
+        sizes = 0
+        for segment in data.glob(f"{self.topics.windows}-*/*.log"):
+            with suppress(FileNotFoundError):
+                sizes += segment.stat().st_size
+        return sizes
+
+    def _balanced(self):
+        shares = [re.findall(r"partitions ([^;]+);", worker.output) for worker in self.workers]
+        even = PARTITIONS // len(self.workers)
+        return all(share and len(share[-1].split(",")) == even for share in shares)
+
+    def _new_producer(self, options):
+        java = {"partitioner": "murmur2_random", "socket.nagle.disable": True}
+        return Producer(self.kafka.confluent | java | {"enable.idempotence": True} | options)
+
+    def _send(self, producer, session_id, text, **fields):
+        value = {"session_id": session_id, "role": "user", "content": text, **fields}
+        producer.produce(self.topics.messages, orjson.dumps(value), session_id)
+
+    def _consumer(self):
+        options = {"group.id": "bench", "enable.auto.commit": False, "fetch.wait.max.ms": 50}
+        return closing(Consumer(self.kafka.confluent | options))
+
+    def _end(self, consumer, topic, number):
+        return consumer.get_watermark_offsets(TopicPartition(topic, number))[1]
+
+    def _last_key(self, consumer, number):
+        if not (end := self._end(consumer, self.topics.state, number)):
+            return None
+        consumer.assign([TopicPartition(self.topics.state, number, end - 1)])
+        record = consumer.poll(5)
+        consumer.unassign()
+        return record and record.key()
+
+
+@contextmanager
+def fresh_rig(brokers):
+    with ExitStack() as stack:
+        yield Rig(brokers, stack)

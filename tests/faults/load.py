@@ -1,0 +1,180 @@
+"""Traffic from producers that share no code with ours, and from a caller of the bridge."""
+
+import json
+import random
+import threading
+import time
+from itertools import count
+
+import httpx2
+from confluent_kafka import KafkaException, Producer
+
+from sentiment_streams.live import now_ms
+from tests.support.kafka import TOKEN
+
+LINES = (
+    "still broken, this is the third time. wtf",
+    "why did you delete my tests again?!",
+    "thanks, that works now",
+    "haha nice one 😂",
+    "I wonder how the scheduler decides that. Why does it work?",
+    "I'm exhausted, it has been a long day",
+    "production is down, I need this right now",
+    "Please add a test for the parser.",
+    "This one is a zorp.",
+)
+BAD_RECORDS = (b"still broken", b"\xff\xfe\x00", b"[]", b'{"role": "user"}', b"[" * 5000, None)
+JAVA = {"partitioner": "murmur2_random"}
+PRODUCERS = {
+    "plain": JAVA,
+    "gzip": JAVA | {"compression.type": "gzip"},
+    "snappy": JAVA | {"compression.type": "snappy"},
+    "lz4-crc32": {"compression.type": "lz4"},
+    "zstd-crc32": {"compression.type": "zstd"},
+    "keyless": {"sticky.partitioning.linger.ms": 0},
+    "transactional": JAVA | {"transaction.timeout.ms": 10_000},
+}
+_SESSIONS_AT_ONCE = 12
+_RECORDS_PER_BURST = 5
+
+
+class Source(threading.Thread):
+    """Runs until `finish`. A failure is raised there, rather than lost with the thread."""
+
+    def __init__(self):
+        super().__init__(daemon=True)
+        self.finishing = threading.Event()
+        self._error = None
+
+    def run(self):
+        try:
+            self.work()
+        except BaseException as error:
+            self._error = error
+
+    def finish(self):
+        self.finishing.set()
+        self.join(120)
+        assert not self.is_alive(), f"{self} is stuck"
+        if self._error:
+            raise self._error
+
+
+class Publisher(Source):
+    def __init__(self, kafka, script):
+        super().__init__()
+        self._script, self._topic = script, kafka.topics.messages
+        self._options = kafka.confluent | PRODUCERS[script.name]
+        self._options |= {"enable.idempotence": True, "log_level": 0, "linger.ms": 20}
+        self._options |= {"reconnect.backoff.max.ms": 500}
+        if script.name == "transactional":
+            self._options["transactional.id"] = kafka.prefix
+
+    def work(self):
+        if "transactional.id" in self._options:
+            return self._publish_transactions()
+        producer = Producer(self._options)
+        while not self.finishing.wait(0.1):
+            self._publish(producer)
+        assert producer.flush(60) == 0
+        return None
+
+    def _publish(self, producer):
+        for _ in range(_RECORDS_PER_BURST):
+            key, value = self._script.next_record()
+            producer.produce(self._topic, value, key)
+        producer.poll(0)
+
+    def _publish_transactions(self):
+        producer = None
+        while not self.finishing.wait(0.1) or producer is None:
+            try:
+                if producer is None:
+                    producer = Producer(self._options)
+                    producer.init_transactions(10)  # Which also aborts one that was left open.
+                producer.begin_transaction()
+                self._publish(producer)
+                producer.flush(10)
+                if self._script.random.random() < 0.3:
+                    producer.abort_transaction(10)
+                else:
+                    producer.commit_transaction(10)
+            except KafkaException:
+                producer = None
+
+
+class Script:
+    """What one producer says. Its sessions end as it goes, so no later record hides a fault."""
+
+    def __init__(self, name, seed):
+        self.name, self.random = name, random.Random(f"{seed} {name}")
+        self._numbers = count()
+        self._sessions = [self._new_session() for _ in range(_SESSIONS_AT_ONCE)]
+        self._previous = None
+        self._started = now_ms()
+
+    def _new_session(self):
+        return f"{self.name}-{next(self._numbers)}"
+
+    def next_record(self):
+        slot = self.random.randrange(_SESSIONS_AT_ONCE)
+        if self.random.random() < 0.07:
+            self._sessions[slot] = self._new_session()
+        session_id = self._sessions[slot]
+        if self.name == "keyless":
+            # Such records have no order, so only ones that are all alike have one right result.
+            fields = {"role": "user", "content": LINES[0], "timestamp": self._started}
+            return None, json.dumps(fields | {"session_id": session_id})
+        roll = self.random.random()
+        if roll < 0.02:
+            return session_id, self.random.choice(BAD_RECORDS)
+        if roll > 0.05 or not self._previous:
+            fields = self._fields() | {"session_id": session_id}
+            self._previous = session_id, json.dumps(fields)
+        return self._previous
+
+    def _fields(self):
+        roll = self.random.random()
+        if roll < 0.02:
+            return {"type": "reset"}
+        if roll < 0.03:
+            return {"type": "feedback", "verdict": "wrong", "actual": "playful"}
+        fields = {"role": "assistant" if roll < 0.2 else "user"}
+        fields["content"] = self.random.choice(LINES)
+        if self.random.random() < 0.5:
+            fields["id"] = f"m{next(self._numbers)}"
+        if self.random.random() < 0.5:
+            fields["timestamp"] = now_ms() + self.random.choice((0, 0, -5000, 10**9))
+        return fields
+
+
+class Caller(Source):
+    """Posts to the bridge and reads back. An error is allowed; a wrong count never is."""
+
+    def __init__(self, url, numbers):
+        super().__init__()
+        self._url, self._numbers = url, numbers
+        self.answers = 0
+
+    def work(self):
+        headers = {"Authorization": f"Bearer {TOKEN}"}
+        with httpx2.Client(base_url=self._url, headers=headers, trust_env=False) as self._http:
+            while not self.finishing.is_set():
+                session_id = f"caller-{next(self._numbers)}"
+                for size in range(1, 11):
+                    message = {"role": "user", "content": LINES[size % len(LINES)], "id": size}
+                    message["session_id"] = session_id
+                    assert self._window_size("POST", "/v1/messages", message) == size
+                    time.sleep(0.05)
+                    assert self._window_size("GET", f"/v1/sessions/{session_id}") == size
+
+    def _window_size(self, method, path, body=None):
+        while True:
+            try:
+                response = self._http.request(method, path, json=body, timeout=30)
+            except httpx2.TransportError:
+                response = None
+            if response is not None and response.status_code not in (503, 504):
+                self.answers += 1
+                return response.raise_for_status().json()["state"]["window_size"]
+            time.sleep(0.2)

@@ -1,0 +1,114 @@
+"""What the topics should hold, worked out with the library alone, beside what they do hold."""
+
+import json
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from sentiment_engine import Engine, Message
+from sentiment_streams.kafka.wire import HEARTBEAT_KEY, ORIGIN, PATTERN_DELAY_MS
+from sentiment_streams.patterns import PatternExtractor
+from sentiment_streams.records import Pattern
+from tests.faults.load import BAD_RECORDS
+
+
+@dataclass
+class Session:
+    records: int = 0
+    changes: list = field(default_factory=list)
+    window: dict | None = None
+
+
+@dataclass
+class Picture:
+    sessions: dict = field(default_factory=lambda: defaultdict(Session))
+    dead_letters: int = 0
+    verdicts: int = 0
+    repeated_events: int = 0
+    outdated_rows: int = 0
+    """Written over a later row of the same session, and so by a former owner."""
+
+
+def published(kafka):
+    """The records that producers committed, without the copies that workers forwarded."""
+    records = kafka.read(kafka.topics.messages)
+    return [record for record in records if ORIGIN not in dict(record.headers() or ())]
+
+
+def expect(kafka, records, config):
+    picture, plain, patterned = Picture(), Engine(config), Engine(config)
+    patterned_from = float("inf")
+    for entry in kafka.read(kafka.topics.patterns):
+        pattern = Pattern(**json.loads(entry.value())["pattern"])
+        patterned.register_extractor(PatternExtractor(pattern))
+        patterned_from = min(patterned_from, entry.timestamp()[1] + PATTERN_DELAY_MS)
+
+    ids = set()
+    for record in records:
+        if record.value() in BAD_RECORDS:
+            picture.dead_letters += 1
+            continue
+        fields, arrival = json.loads(record.value()), record.timestamp()[1]
+        session = picture.sessions[fields["session_id"]]
+        session.records += 1
+        if fields.get("id"):
+            if (fields["session_id"], fields["id"]) in ids:
+                continue
+            ids.add((fields["session_id"], fields["id"]))
+        window = (patterned if arrival >= patterned_from else plain).window(session.window)
+        before = window.style
+        if fields.get("type") == "reset":
+            window.reset()
+        elif fields.get("type") == "feedback":
+            if not len(window):
+                continue
+            picture.verdicts += 1
+            window.correct(fields["actual"], arrival)
+        else:
+            time = min(fields.get("timestamp") or arrival, arrival)
+            window.push(Message(fields["role"], fields["content"], time))
+        if window.style != before:
+            session.changes.append((before, window.style, window.latest or arrival))
+        session.window = json.loads(json.dumps(window.snapshot()))
+    return picture
+
+
+def observe(kafka):
+    picture, topics = Picture(), kafka.topics
+    for record in kafka.read(topics.windows):
+        if record.key() != HEARTBEAT_KEY and record.value():
+            # The last one written counts, since that is the one that compaction keeps.
+            row, session = json.loads(record.value()), picture.sessions[record.key().decode()]
+            picture.outdated_rows += row["revision"] < session.records
+            session.records, session.window = row["revision"], row["window"]
+
+    first_sent = {}
+    for record in kafka.read(topics.strategy):
+        event = json.loads(record.value())
+        if event["event_id"] in first_sent:
+            assert event == first_sent[event["event_id"]], "one id, two different events"
+            picture.repeated_events += 1
+            continue
+        first_sent[event["event_id"]] = event
+        change = event["previous_style"], event["strategy"]["style"], event["timestamp"]
+        picture.sessions[event["session_id"]].changes.append(change)
+
+    picture.dead_letters = len({tuple(r.headers()) for r in kafka.read(topics.dead_letters)})
+    picture.verdicts = len({record.key() for record in kafka.read(topics.feedback)})
+    return picture
+
+
+def differences(expected, actual):
+    found = [
+        f"{name}: expected {getattr(expected, name)}, found {getattr(actual, name)}"
+        for name in ("dead_letters", "verdicts")
+        if getattr(expected, name) != getattr(actual, name)
+    ]
+    for session_id in sorted({*expected.sessions, *actual.sessions}):
+        wanted = expected.sessions.get(session_id, Session())
+        got = actual.sessions.get(session_id, Session())
+        found += [
+            f"{session_id} {name}: expected {getattr(wanted, name)}, found {getattr(got, name)}"
+            for name in ("records", "changes", "window")
+            if getattr(wanted, name) != getattr(got, name)
+        ][:1]
+    return found

@@ -1,0 +1,328 @@
+"""Faults staged one at a time, where the seeded suite would hit them only by chance."""
+
+import asyncio
+import json
+import signal
+import time
+from contextlib import asynccontextmanager
+
+import pytest
+from confluent_kafka import Consumer, Producer, TopicPartition
+from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
+from prometheus_client import CollectorRegistry
+
+from sentiment_streams.errors import NotCountedYet, Unavailable
+from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.kafka.wire import home_partition
+from sentiment_streams.live import now_ms
+from sentiment_streams.records import MessageRecord
+from sentiment_streams.runtime import open_runtime
+from tests.faults import oracle
+from tests.faults.remove_guards import GUARDS, PACKAGE
+from tests.faults.trial import QUICK_RESTART
+from tests.support.kafka import Kafka, shared_broker, start_cluster
+from tests.support.processes import Sentiment, answers, eventually, free_port, wait_until
+
+pytestmark = pytest.mark.integration
+
+ANGRY = "still broken, this is the third time. wtf"
+KEY = b"main"
+HOME = home_partition(KEY, 6)
+PATIENCE = 40
+
+
+class Stage:
+    def __init__(self):
+        self.kafka = Kafka([shared_broker()])
+        self.topics, self.env, self.programs = self.kafka.topics, self.kafka.env, []
+        asyncio.run(ensure_topics(self.kafka.settings()))
+
+    def worker(self, *args):
+        self.programs.append(Sentiment("worker", *args, env=self.env))
+        return self.programs[-1]
+
+    def write(self, topic, value, partition=HOME, headers=None):
+        producer = Producer(self.kafka.confluent)
+        producer.produce(topic, value, KEY, partition, headers=headers)
+        assert producer.flush(PATIENCE) == 0
+
+    def say(self, text=ANGRY, partition=HOME):
+        self.write(self.topics.messages, json.dumps({"role": "user", "content": text}), partition)
+
+    def rows(self):
+        records = self.kafka.read(self.topics.windows)
+        return [record.value() for record in records if record.key() == KEY]
+
+    def wait_for_revision(self, revision):
+        def reached():
+            rows = self.rows()
+            return rows and rows[-1] and json.loads(rows[-1])["revision"] >= revision and rows[-1]
+
+        row = json.loads(wait_until(reached, PATIENCE))
+        assert row["revision"] == revision
+        return row
+
+    def changes(self):
+        return [change[:2] for change in oracle.observe(self.kafka).sessions["main"].changes]
+
+    def limit_size(self, topic, size):
+        entry = ConfigEntry("max.message.bytes", size, incremental_operation=AlterConfigOpType.SET)
+        resource, admin = (
+            ConfigResource("topic", topic, incremental_configs=[entry]),
+            self.kafka.admin(),
+        )
+        admin.incremental_alter_configs([resource])[resource].result()
+        time.sleep(0.5)
+
+    def commit(self, offset, partition=HOME, **note):
+        consumer = Consumer(self.kafka.confluent | {"group.id": f"{self.kafka.prefix}.workers"})
+        place = TopicPartition(self.topics.messages, partition, offset, **note)
+        consumer.commit(offsets=[place], asynchronous=False)
+        consumer.close()
+
+
+@pytest.fixture
+def stage():
+    stage = Stage()
+    yield stage
+    for program in stage.programs:
+        program.kill()
+        print(program.output)
+
+
+@asynccontextmanager
+async def bridge(cluster, **overrides):
+    async with open_runtime(cluster.settings(**overrides), CollectorRegistry()) as runtime:
+        yield runtime
+
+
+@pytest.mark.parametrize("topic", ["strategy", "windows"])
+def test_a_worker_that_cannot_write_stops_and_loses_nothing(stage, topic):
+    stage.limit_size(getattr(stage.topics, topic), "250")
+    stage.say()
+    worker = stage.worker()
+    wait_until(lambda: not worker.running)
+    assert "Kafka refuses what the worker writes" in worker.output
+
+    stage.limit_size(getattr(stage.topics, topic), "1048588")
+    stage.worker()
+
+    stage.wait_for_revision(1)
+    assert stage.changes() == [("neutral", "concise")]
+
+
+def test_a_replay_changes_nothing_even_for_forwarded_records(stage):
+    elsewhere = (HOME + 1) % 6
+    stage.say()
+    stage.say(partition=elsewhere)
+    worker = stage.worker()
+    stage.wait_for_revision(2)
+    worker.stop()
+
+    stage.commit(0)
+    stage.commit(0, elsewhere)
+    stage.say(partition=elsewhere)
+    stage.worker()
+
+    wait_until(lambda: len(stage.kafka.read(stage.topics.messages)) == 6, PATIENCE)
+    stage.write(stage.topics.messages, '{"role": "assistant", "content": "the last"}')
+    wait_until(lambda: json.loads(stage.rows()[-1])["window"]["reply"], PATIENCE)
+    stage.wait_for_revision(4)
+
+
+def test_a_former_owners_old_row_is_written_over_and_never_believed(stage):
+    worker = stage.worker()
+    for revision in (1, 2):
+        stage.say()
+        stage.wait_for_revision(revision)
+    old, new = stage.rows()
+
+    for spoiler in (old, None):
+        stage.write(stage.topics.windows, spoiler)
+        wait_until(lambda: stage.rows()[-1] == new, PATIENCE)
+
+    worker.stop()
+    stage.write(stage.topics.windows, old)
+    stage.say()
+    stage.worker()
+    stage.wait_for_revision(3)
+
+
+def test_an_offset_from_before_the_topic_was_recreated_is_not_trusted(stage):
+    long_ago = now_ms() - 60_000
+    for _ in range(3):
+        stage.say()
+    stage.commit(2, metadata=f"v1 {long_ago} 0")
+    stage.worker()
+    stage.wait_for_revision(3)
+
+
+@pytest.mark.parametrize("topic", ["messages", "windows"])
+def test_a_session_goes_on_over_a_recreated_topic(stage, topic):
+    worker = stage.worker()
+    stage.say()
+    stage.say()
+    stage.wait_for_revision(2)
+    worker.stop()
+    admin, name = stage.kafka.admin(), getattr(stage.topics, topic)
+    admin.delete_topics([name])[name].result()
+    wait_until(lambda: name not in admin.list_topics(timeout=PATIENCE).topics)
+    asyncio.run(ensure_topics(stage.kafka.settings()))
+
+    stage.say()
+    stage.worker()
+
+    stage.wait_for_revision(3)
+
+
+def test_an_aborted_record_is_not_counted(stage):
+    producer = Producer(stage.kafka.confluent | {"transactional.id": stage.kafka.prefix})
+    producer.init_transactions(PATIENCE)
+    for text, end in ((ANGRY, producer.abort_transaction), ("hi", producer.commit_transaction)):
+        producer.begin_transaction()
+        value = json.dumps({"role": "user", "content": text})
+        producer.produce(stage.topics.messages, value, KEY, HOME)
+        producer.flush()
+        end()
+    stage.worker()
+    assert stage.wait_for_revision(1)["style"] == "neutral"
+
+
+def test_each_guard_that_the_removal_script_names_is_still_there():
+    for guard in GUARDS.values():
+        assert (PACKAGE / guard.file).read_text().count(guard.code) == 1, guard
+
+
+def test_after_a_restart_the_timer_waits_for_the_backlog(stage):
+    stage.env["SENTIMENT_ENGINE__HALF_LIFE_MS"] = "8000"
+    worker = stage.worker()
+    worker.wait_for_output("Worker ready")
+    stage.say()
+    row = stage.wait_for_revision(1)
+    # Enough that the record which keeps the style alive is not in the first fetch.
+    worker.signal(signal.SIGSTOP)
+    filler = json.dumps({"role": "system", "content": ""})
+    producer = Producer(stage.kafka.confluent)
+    for _ in range(3000):
+        producer.produce(stage.topics.messages, filler, KEY, HOME)
+    producer.flush()
+    stage.say()
+    worker.kill()
+    assert oracle.published(stage.kafka)[-1].timestamp()[1] < row["due"][0], "too slow a machine"
+    wait_until(lambda: now_ms() > row["due"][0])
+
+    stage.worker()
+
+    stage.wait_for_revision(3002)
+    wait_until(lambda: len(stage.changes()) >= 2, PATIENCE)
+    changes = oracle.observe(stage.kafka).sessions["main"].changes
+    assert [change[:2] for change in changes] == [("neutral", "concise"), ("concise", "neutral")]
+    assert changes[1][2] in stage.wait_for_revision(3002)["due"]
+
+
+def test_a_late_record_is_read_with_the_patterns_of_its_arrival(stage):
+    pattern = {"name": "zorp", "patterns": ["zorp"], "dimension": "fatigue"}
+    stage.say("before the zorp")
+    stage.write(stage.topics.patterns, json.dumps({"name": "zorp", "pattern": pattern}), 0)
+    time.sleep(0.6)
+    stage.say("during the zorp")
+    stage.write(stage.topics.patterns, json.dumps({"name": "zorp"}), 0)
+    time.sleep(0.6)
+    stage.say("after the zorp")
+    stage.worker()
+
+    traces = stage.wait_for_revision(3)["window"]["traces"]
+    assert ["zorp" in json.dumps(trace) for trace in traces] == [False, True, False]
+
+
+def test_a_bad_record_goes_to_the_dead_letters_and_the_stream_goes_on(stage):
+    huge = json.dumps({"role": "user", "content": "secret " * 400_000})
+    producer = Producer(
+        stage.kafka.confluent | {"compression.type": "zstd", "message.max.bytes": 10**7}
+    )
+    producer.produce(stage.topics.messages, huge, KEY, HOME)
+    producer.flush()
+    stage.write(stage.topics.messages, b"secret")
+    stage.write(stage.topics.messages, b'{"role": "secret", "content": "x"}')
+    stage.write(stage.topics.messages, b'{"type": "reset"}', headers={"sentiment-origin": "x"})
+    stage.kafka.publish(stage.topics.windows, [("other", b"not a row"), (None, b"{}")])
+    stage.say()
+    port = free_port()
+    worker = stage.worker("--metrics-port", port)
+
+    stage.wait_for_revision(1)
+    letters = stage.kafka.read(stage.topics.dead_letters)
+    headers = [dict(letter.headers()) for letter in letters]
+    assert [h["reason"] for h in headers] == [b"too_large", b"not_json", b"invalid", b"invalid"]
+    assert (letters[1].key(), letters[1].value()) == (KEY, b"secret")
+    assert headers[1]["origin"] == f"{stage.topics.messages}:{HOME}:1".encode()
+    assert "secret" not in f"{headers} {worker.output}"
+    assert all(answers(f"http://127.0.0.1:{port}/{p}") for p in ("healthz", "readyz", "metrics"))
+
+
+def test_rows_from_a_newer_release_stop_the_worker(stage):
+    stage.write(stage.topics.windows, b'{"version":99}')
+    worker = stage.worker()
+    wait_until(lambda: not worker.running)
+    assert "Upgrade this one" in worker.output
+    assert "Traceback" not in worker.output
+
+
+async def test_a_bridge_answers_only_once_it_has_caught_up_and_agrees(stage, monkeypatch):
+    worker = stage.worker()
+    stage.say()
+    stage.wait_for_revision(1)
+    monkeypatch.setattr("sentiment_streams.kafka.runtime._OPENING_SECONDS", 0)
+
+    async with bridge(stage.kafka, reply_timeout_ms=60_000) as runtime:
+        assert "not caught up" in runtime.health().problems[0]
+        assert (await runtime.read("main")).strategy.style == "concise"
+        await eventually(lambda: runtime.health().workers_alive)
+
+    async with bridge(stage.kafka, engine={"max_messages": 5}, reply_timeout_ms=60_000) as runtime:
+        with pytest.raises(Unavailable, match="settings differ"):
+            await runtime.read("main")
+        assert "settings differ" in runtime.health().problems[0]
+
+    worker.stop()
+    async with bridge(stage.kafka, reply_timeout_ms=1000) as runtime:
+        await eventually(lambda: not runtime.health().problems)
+        with pytest.raises(NotCountedYet) as error:
+            await runtime.push(MessageRecord("user", ANGRY))
+        stage.worker()
+        await asyncio.to_thread(stage.wait_for_revision, 2)
+        retry = MessageRecord("user", ANGRY, id=error.value.message_id)
+        assert (await eventually(lambda: counted(runtime, retry))).state.window_size == 2
+
+
+async def counted(runtime, record):
+    try:
+        return await runtime.push(record)
+    except Unavailable:
+        return None
+
+
+async def test_while_the_broker_is_away_callers_hear_so_and_the_log_says_it_once(tmp_path, caplog):
+    record = MessageRecord("user", ANGRY, id="m1")
+    with (
+        start_cluster(tmp_path, properties=QUICK_RESTART) as cluster,
+        Sentiment("worker", env=cluster.env) as worker,
+    ):
+        async with bridge(cluster) as runtime:
+            await eventually(lambda: counted(runtime, record))
+            cluster.brokers[0].kill()
+            await eventually(lambda: runtime.health().problems)
+            for call in (runtime.push(record), runtime.read("main"), runtime.feedback()):
+                with pytest.raises(Unavailable, match="is not answering"):
+                    await asyncio.wait_for(call, 0.1)
+
+            await asyncio.to_thread(cluster.brokers[0].start)
+
+            record.id = "m2"
+            assert (await eventually(lambda: counted(runtime, record))).state.window_size == 2
+        worker.wait_for_output(f"{cluster.address} is back")
+        for log in (worker.output, caplog.text):
+            assert (log.count("is not answering"), log.count(f"{cluster.address} is back")) == (
+                1,
+                1,
+            )

@@ -1,0 +1,191 @@
+"""One round of the fault suite: workers and a bridge under load, and seeded faults."""
+
+import random
+import signal
+import time
+from contextlib import suppress
+from itertools import count
+
+from confluent_kafka import KafkaException
+
+from sentiment_engine import Config
+from tests.faults import oracle
+from tests.faults.load import LINES, PRODUCERS, Caller, Publisher, Script
+from tests.support.processes import PATIENCE_SECONDS, Sentiment, free_port, wait_until
+
+FAULTS = (
+    "kill_worker",
+    "add_worker",
+    "stop_worker",
+    "freeze_worker",
+    "kill_bridge",
+    "kill_broker",
+    "recreate_messages",
+    "recreate_changelog",
+)
+PAST_THE_SESSION_TIMEOUT = 9
+# A killed broker may not come back until its old registration has lapsed.
+QUICK_RESTART = {"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500}
+# A round must end before silence can change a strategy, which `test_guards.py` covers instead.
+CONFIG = Config(half_life_ms=24 * 3_600_000)
+
+
+class Trial:
+    def __init__(self, kafka, seed, patience=PATIENCE_SECONDS):
+        self.kafka, self.random, self.patience = kafka, random.Random(seed), patience
+        self.scripts = [Script(name, seed) for name in PRODUCERS]
+        self.port, self.caller_sessions = free_port(), count()
+        self.programs, self.workers, self.sources = [], [], []
+        self.before_recreation = []
+        self.answers = 0
+
+    def run(self, faults):
+        """Returns what the library expects and what the topics hold, once the two agree."""
+        try:
+            for worker in [self._start_worker(), self._start_worker()]:
+                worker.wait_for_output("Worker ready")
+            self._start_bridge()
+            self._start_load()
+            self._register_pattern()
+            for fault in self._shuffled(faults):
+                time.sleep(self.random.uniform(0.5, 2))
+                getattr(self, fault)()
+            self._finish_load()
+            pictures = self._settle()
+            assert all(worker.running for worker in self.workers), "a worker gave up"
+            logs = "".join(program.output for program in self.programs)
+            assert not any(line in logs for line in LINES), "a log quotes a message"
+            return pictures
+        except BaseException:
+            for program in self.programs:
+                print(f"--- process {program.pid}\n{program.output}")
+            raise
+        finally:
+            for source in self.sources:
+                source.finishing.set()
+            for program in self.programs:
+                program.kill()
+
+    def kill_worker(self):
+        self._take_worker().kill()
+        self._start_worker()
+
+    def add_worker(self):
+        if len(self.workers) > 3:
+            self._take_worker().stop()
+        self._start_worker().wait_for_output("Worker ready")
+
+    def stop_worker(self):
+        self._take_worker().stop()
+        if len(self.workers) < 2:
+            self._start_worker()
+
+    def freeze_worker(self):
+        self._wait_until_answering()  # Or the one that we freeze may hold no partition.
+        worker = self.random.choice(self.workers)
+        worker.signal(signal.SIGSTOP)
+        time.sleep(PAST_THE_SESSION_TIMEOUT)
+        worker.signal(signal.SIGCONT)
+
+    def kill_bridge(self):
+        self.bridge.kill()
+        self._start_bridge()
+
+    def kill_broker(self):
+        """In a cluster, the one that leads a partition of the messages."""
+        self._wait_until_answering()
+        place = self.random.choice(list(wait_until(self._replicated_partitions).values()))
+        broker = self.kafka.brokers[place.leader - 1]
+        broker.kill()
+        # A cluster takes nine seconds to give up on a broker and elect other leaders.
+        time.sleep(self.random.uniform(1, 8) if len(self.kafka.brokers) == 1 else 14)
+        broker.start()
+
+    def recreate_messages(self):
+        """Deleting unread records loses them by definition, so the workers catch up first."""
+        self._finish_load()
+        self._settle()
+        self.before_recreation += oracle.published(self.kafka)
+        self._recreate(self.kafka.topics.messages)
+        self._start_load()
+
+    def recreate_changelog(self):
+        """The workers rebuild it from the messages, so this must come before those are deleted."""
+        self._recreate(self.kafka.topics.windows)
+        self._finish_load()
+        self._settle()
+        self._start_load()
+
+    def _shuffled(self, faults):
+        faults = self.random.sample(faults, len(faults))
+        recreations = iter(sorted(fault for fault in faults if fault.startswith("recreate")))
+        return [next(recreations) if fault.startswith("recreate") else fault for fault in faults]
+
+    def _recreate(self, topic):
+        """The service makes it again by itself."""
+        admin = self.kafka.admin()
+        admin.delete_topics([topic], operation_timeout=30)[topic].result()
+        time.sleep(1)
+        wait_until(lambda: self._replicated_partitions(topic))
+
+    def _replicated_partitions(self, topic=None):
+        with suppress(KafkaException, KeyError):
+            admin = self.kafka.admin()
+            topics = admin.list_topics(timeout=10).topics
+            places = topics[topic or self.kafka.topics.messages].partitions
+            if all(len(place.isrs) == len(self.kafka.brokers) for place in places.values()):
+                return places
+        return None
+
+    def _wait_until_answering(self):
+        for worker in self.workers:
+            worker.wait_for_output("Worker ready")
+        caller = self.sources[-1]
+        enough = caller.answers + 20
+        wait_until(lambda: caller.answers >= enough or not caller.is_alive(), self.patience)
+
+    def _start(self, *args):
+        decay = {"SENTIMENT_ENGINE__HALF_LIFE_MS": str(CONFIG.half_life_ms)}
+        program = Sentiment(*args, env=self.kafka.env | decay)
+        self.programs.append(program)
+        return program
+
+    def _start_worker(self):
+        self.workers.append(self._start("worker"))
+        return self.workers[-1]
+
+    def _take_worker(self):
+        return self.workers.pop(self.random.randrange(len(self.workers)))
+
+    def _start_bridge(self):
+        self.bridge = self._start("serve", "--port", self.port)
+        self.bridge.wait_for_url(f"http://127.0.0.1:{self.port}/healthz")
+
+    def _start_load(self):
+        self.sources = [Publisher(self.kafka, script) for script in self.scripts]
+        self.sources.append(Caller(f"http://127.0.0.1:{self.port}", self.caller_sessions))
+        for source in self.sources:
+            source.start()
+
+    def _finish_load(self):
+        for source in reversed(self.sources):
+            source.finish()
+        self.answers += self.sources[-1].answers
+
+    def _register_pattern(self):
+        change = (
+            '{"name":"zorp","pattern":{"name":"zorp","patterns":["zorp"],"dimension":"fatigue"}}'
+        )
+        time.sleep(1)
+        self.kafka.publish(self.kafka.topics.patterns, [("zorp", change)])
+
+    def _settle(self):
+        records = self.before_recreation + oracle.published(self.kafka)
+        expected = oracle.expect(self.kafka, records, CONFIG)
+        deadline = time.monotonic() + self.patience
+        while found := oracle.differences(expected, actual := oracle.observe(self.kafka)):
+            assert time.monotonic() < deadline, f"{len(found)} differences:\n" + "\n".join(
+                found[:5]
+            )
+            time.sleep(1)
+        return expected, actual

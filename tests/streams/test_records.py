@@ -1,0 +1,130 @@
+import json
+
+import orjson
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentiment_streams import limits
+from sentiment_streams.errors import Refused, TooLarge
+from sentiment_streams.records import (
+    FeedbackRecord,
+    MessageRecord,
+    ResetRecord,
+    parse_message,
+    parse_record,
+)
+
+CLEAN = {"session_id": "42", "role": "user", "content": "não dá", "timestamp": 1767225600000}
+SECRET = "hunter2"
+JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats() | st.text(st.characters()),
+    lambda inner: (
+        st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from(["type", "text"]), inner)
+    ),
+    max_leaves=5,
+)
+
+
+def encoded(**changes):
+    return json.dumps(CLEAN | changes).encode()
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xef\xbb\xbf" + encoded(),
+        json.dumps(CLEAN, indent=2).replace("\n", "\r\n").encode() + b"\r\n\r\n",
+        json.dumps(CLEAN, ensure_ascii=False).encode("utf-16"),
+        encoded(role="User"),
+        encoded(role=" human "),
+        encoded(timestamp=1767225600),
+        encoded(timestamp=1767225600.0),
+        encoded(timestamp="1767225600000"),
+        encoded(timestamp="2026-01-01T01:00:00+01:00"),
+        encoded(session_id=42),
+        encoded(id=None, timezone=""),
+        encoded(type="message", sessionId="other", channel={"name": "general"}),
+        encoded(content=[{"type": "image", "url": "x"}, {"type": "text", "text": "não dá"}]),
+        encoded(content=["não dá", {"type": "tool_result", "content": "FAILED"}]),
+    ],
+)
+def test_common_spellings_read_like_the_clean_form(data):
+    assert parse_record(data) == MessageRecord(**CLEAN)
+
+
+def test_null_content_is_empty_and_half_an_emoji_is_no_question_mark():
+    assert parse_record(encoded(content=None)).content == ""
+    assert parse_record(encoded(content="ok \ud83d")).content == "ok \ufffd"
+
+
+def test_the_key_stands_in_for_a_missing_session_and_then_the_default():
+    assert parse_record(encoded(session_id=None), b"keyed").session_id == "keyed"
+    assert parse_record(encoded(), b"keyed").session_id == "42"
+    assert parse_record(encoded(session_id=None)).session_id == "main"
+    assert parse_message({"role": "user", "content": "", "sessionId": "x"}).session_id == "main"
+
+
+def test_resets_and_verdicts_are_told_by_their_type():
+    assert parse_record(b'{"type": "Reset", "session_id": 7}') == ResetRecord("7")
+    verdict = b'{"type": "feedback", "verdict": "Wrong", "actual": "TIRED"}'
+    assert parse_record(verdict) == FeedbackRecord("wrong", "tired")
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (SECRET.encode(), r"Not valid JSON.*line 1, column 1"),
+        (f'"{SECRET}"'.encode(), "must be a JSON object"),
+        (b'{"content": "caf\xe9"}', "Not valid UTF-8 at byte 16"),
+        (b'{"n": ' + b"1" * 5000 + b"}", "number that is too long"),
+        (encoded(role=SECRET), "role: must be one of: user, human"),
+        (encoded(content=7), "content: must be text"),
+        (encoded(content=[{"type": "text", "value": SECRET}]), "content: has a block"),
+        (json.dumps({"role": "user", "text": SECRET}).encode(), "content: is missing"),
+        (encoded(timestamp=SECRET), "timestamp: must be Unix milliseconds"),
+        (encoded(timestamp=float("nan")), "timestamp: is out of range"),
+        (encoded(timezone=SECRET), "timezone: must be an IANA name"),
+        (encoded(session_id=" "), "session_id: must not be empty"),
+        (encoded(session_id=[SECRET]), "session_id: must be text"),
+        (encoded(session_id="\ud83d"), "session_id: is not valid Unicode"),
+        (encoded(session_id=None, sessionId=SECRET), "did you mean session_id"),
+        (encoded(id=SECRET * 40), "id: is over the limit of 256"),
+        (b'{"type": "reset"}', "session_id: is missing"),
+        (encoded(type="feedback", verdict=SECRET), "verdict: should be 'right' or 'wrong'"),
+        (b"[" * 100_000, "nested over 32 levels"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_refusal_names_the_field_and_the_cause_and_quotes_nothing(data, cause):
+    with pytest.raises(Refused, match=cause) as refusal:
+        parse_record(data)
+    assert SECRET not in str(refusal.value)
+
+
+def test_nesting_is_allowed_up_to_the_limit():
+    def nested(levels):
+        return encoded(
+            extra=json.loads("[" * (levels - 1) + "]" * (levels - 1)), brackets="[{" * 99
+        )
+
+    assert parse_record(nested(limits.MAX_NESTING)) == MessageRecord(**CLEAN)
+    with pytest.raises(Refused, match="nested"):
+        parse_record(nested(limits.MAX_NESTING + 1))
+
+
+@pytest.mark.parametrize(("letter", "size"), [("a", 1), ("я", 2), ("😂", 4), ("\x00", 6)])
+def test_content_is_limited_by_the_room_it_takes_in_a_record(letter, size):
+    most = letter * (limits.MAX_CONTENT_BYTES // size)
+    assert parse_message(CLEAN | {"content": most}).content == most
+    with pytest.raises(TooLarge, match="content: is over the limit of 500,000 bytes"):
+        parse_message(CLEAN | {"content": most + letter})
+
+
+@given(st.dictionaries(st.sampled_from([*CLEAN, "id", "timezone", "type", "verdict"]), JSON))
+def test_any_fields_are_either_refused_or_survive_a_round_trip(changes):
+    try:
+        record = parse_record(encoded(**changes))
+    except Refused:
+        return
+    assert parse_record(orjson.dumps(record)) == record

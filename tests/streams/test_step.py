@@ -1,0 +1,165 @@
+"""The step function, and the table that calls it and keeps its time."""
+
+import copy
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentiment_engine import Engine, Message
+from sentiment_streams.kafka.relay import Relay
+from sentiment_streams.limits import REMEMBERED_IDS
+from sentiment_streams.live import Listeners
+from sentiment_streams.records import FeedbackRecord, MessageRecord, ResetRecord, StrategyEvent
+from sentiment_streams.row import NewerFormat, Origin, encode_row, read_stamp
+from sentiment_streams.schedule import Schedule
+from sentiment_streams.step import BACKLOG_GRACE_MS, step
+from sentiment_streams.table import Table
+
+ENGINE = Engine()
+MAX_AGE = ENGINE.config.max_age_ms
+START = 1767225600000
+MINUTE = 60_000
+ANGRY = "still broken, this is the third time. wtf"
+CALM = "Please add a test for the parser."
+TEXTS = st.sampled_from([ANGRY, CALM, "haha nice 😂", "thanks, it works"]) | st.text(max_size=30)
+GAPS = st.sampled_from([0, 1, 3000, 10 * MINUTE, 45 * MINUTE, MAX_AGE - 1, MAX_AGE, 2 * MAX_AGE])
+MESSAGES = st.builds(
+    MessageRecord,
+    role=st.sampled_from(["user", "user", "assistant", "system"]),
+    content=TEXTS,
+    timestamp=st.none() | st.integers(START - MAX_AGE, START + 3 * MAX_AGE),
+    id=st.none() | st.sampled_from("abc"),
+    timezone=st.none(),
+    session_id=st.just("main"),
+)
+OTHERS = st.sampled_from(
+    [ResetRecord("main"), FeedbackRecord("right"), FeedbackRecord("wrong", "tired")]
+)
+
+
+def timelines(records):
+    def place(steps):
+        arrival, placed = START, []
+        for offset, (gap, record) in enumerate(steps):
+            arrival += gap
+            placed.append((record, Origin(0, offset, arrival)))
+        return placed
+
+    return st.lists(st.tuples(GAPS, records), max_size=12).map(place)
+
+
+def say(table, text, offset, arrival, **fields):
+    return table.apply(ENGINE, MessageRecord("user", text, **fields), Origin(0, offset, arrival))
+
+
+def changes(events):
+    return [(e.previous_style, e.strategy.style) for e in events if isinstance(e, StrategyEvent)]
+
+
+@pytest.fixture
+def table():
+    return Table(MAX_AGE)
+
+
+@given(timelines(MESSAGES | OTHERS))
+def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timeline):
+    live, row, heard, replayed = Table(MAX_AGE), None, [], []
+    for record, origin in timeline:
+        heard += live.tick(origin.arrival, ENGINE)[0]
+        heard += live.apply(ENGINE, record, origin).events
+        saved = live.pack()["main"]
+
+        before = copy.deepcopy(row)
+        outcome = step(ENGINE, row, record, origin)
+        assert row == before
+        row = outcome.row
+        replayed += outcome.events
+        assert encode_row(row) == saved
+        assert read_stamp(saved) == row.stamp
+        assert step(ENGINE, row, record, origin) is None
+    assert heard == replayed
+
+    heard += live.tick(START + 100 * MAX_AGE, ENGINE)[0]
+    styles = ["neutral", *(style for _, style in changes(heard))]
+    assert [previous for previous, _ in changes(heard)] == styles[:-1]
+    assert (styles[-1], len(live)) == ("neutral", 0)
+    assert len({event.event_id for event in heard}) == len(heard)
+
+
+@given(timelines(st.builds(MessageRecord, st.sampled_from(["user", "assistant"]), TEXTS)))
+def test_readings_are_the_librarys(timeline):
+    table, window = Table(MAX_AGE), ENGINE.window()
+    for record, origin in timeline:
+        expected = window.push(Message(record.role, record.content, origin.arrival))
+        assert table.apply(ENGINE, record, origin).reading == expected
+        table.pack()
+
+
+def test_a_row_holds_no_words(table):
+    say(table, ANGRY, 0, START, id="xylophone", session_id="quokka", timezone="Europe/Lisbon")
+    row = table.pack()["quokka"].decode()
+    assert not any(word in row for word in ("xylophone", "quokka", "wtf", "third time", "Lisbon"))
+
+
+def test_the_stated_number_of_ids_is_remembered(table):
+    for number in range(REMEMBERED_IDS + 1):
+        say(table, CALM, number, START, id=str(number))
+    assert say(table, CALM, 1000, START, id="1").taken_as == "duplicate"
+    assert say(table, CALM, 1001, START, id="0").taken_as == "read"
+
+
+def test_a_state_that_barely_moves_sends_no_event(table):
+    counts = [len(say(table, CALM, n, START + n * MINUTE).events) for n in range(8)]
+    assert (counts[0], counts[-1]) == (1, 0)
+
+
+def test_a_run_of_old_messages_does_not_flap_and_then_decays(table):
+    old, events = START - 3 * 60 * MINUTE, []
+    for number in range(3):
+        events += table.tick(START + number, ENGINE)[0]
+        events += say(table, ANGRY, number, START + number, timestamp=old + number).events
+    assert changes(events) == [("neutral", "concise")]
+    assert changes(table.tick(START + 2 + BACKLOG_GRACE_MS, ENGINE)[0]) == [("concise", "neutral")]
+
+
+def test_a_timer_that_beats_a_record_leaves_the_chain_unbroken(table):
+    events = say(table, ANGRY, 0, START).events
+    events += table.tick(START + 120 * MINUTE, ENGINE)[0]
+    events += say(table, ANGRY, 1, START + MINUTE).events
+    up, down = ("neutral", "concise"), ("concise", "neutral")
+    assert changes(events) == [up, down, up]
+
+
+def test_a_table_never_goes_back_to_an_older_row(table):
+    old, new = (encode_row(say(table, CALM, n, START).row) for n in range(2))
+    replica = Table(MAX_AGE)
+    outdated = [replica.restore("main", row) for row in (b"junk", new, old, None, new)]
+    assert outdated == [False, False, True, True, False]
+    assert replica.get("main").revision == 2
+    with pytest.raises(NewerFormat):
+        replica.restore("main", b'{"version":2}')
+
+
+def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visited():
+    schedule = Schedule()
+    for time in range(1000):
+        schedule.ring_by("busy", 10 + time)
+        schedule.ring_by(f"idle-{time}", 5000)
+    assert schedule.pop_due(2000, limit=99) == ["busy"]
+    assert not schedule.is_due(4999)
+    assert len(schedule.pop_due(5000, limit=99)) == 99
+
+
+def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row(table):
+    outcome = say(table, ANGRY, 0, START)
+    replica, listeners, heard = Table(MAX_AGE), Listeners(), []
+    listeners.add(heard.append)
+    relay = Relay(replica, listeners)
+
+    for event in outcome.events * 2:
+        relay.offer(event)
+    assert heard == []
+    replica.restore("main", encode_row(outcome.row))
+    relay.release("main")
+    assert heard == outcome.events
