@@ -35,7 +35,7 @@ def nothing_found(file: Path, conversation: str | None) -> TranscriptError:
     return TranscriptError(str(file), f"no conversation has the id or title {conversation!r}")
 
 
-def engine_from(settings: Settings) -> Engine:
+def engine_from(settings: Settings, calibrated: bool = True) -> Engine:
     """The configured engine. An extractor that fails is reported once, and left out."""
     reported: set[str] = set()
 
@@ -45,6 +45,6 @@ def engine_from(settings: Settings) -> Engine:
             log_failure(name, error)
 
     try:
-        return build_engine(settings, report)
+        return build_engine(settings, report, calibrated=calibrated)
     except SettingsError as error:
         raise click.ClickException(str(error)) from None

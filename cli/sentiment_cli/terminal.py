@@ -32,10 +32,10 @@ def clip(text: str, width: int) -> str:
     """Make text plain, and cut it to so many terminal cells."""
     text = plain(text)
     if text.isascii():
-        return text if len(text) <= width else f"{text[: width - 1]}…"
+        return text if len(text) <= width else f"{text[: width - 1].rstrip()}…"
     from rich.cells import cell_len, set_cell_size
 
-    return text if cell_len(text) <= width else f"{set_cell_size(text, width - 1)}…"
+    return text if cell_len(text) <= width else f"{set_cell_size(text, width - 1).rstrip()}…"
 
 
 def paint(text: str, colour: str | None = None, *, dim: bool = False, bold: bool = False) -> str:

@@ -11,7 +11,7 @@ from sentiment_cli.analysis import Analysis, analyse
 from sentiment_cli.arguments import conversation_option, engine_from, nothing_found, transcript_path
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.terminal import echo_lines, json_line, progress_bar
-from sentiment_cli.transcripts import TranscriptError, only, read_turns
+from sentiment_cli.transcripts import NotATranscript, TranscriptError, only, read_turns
 from sentiment_cli.views.summary import Summary, summary_table
 from sentiment_cli.views.turns import turn_by_turn
 from sentiment_engine import Engine
@@ -63,10 +63,13 @@ def command(
                 lines = _many(chain(first, analyses), as_json)
         echo_lines(lines)
     finally:
-        for failure in failures:
+        broken = [failure for failure in failures if not isinstance(failure, NotATranscript)]
+        if len(failures) > len(broken):
+            click.echo(f"Files with no messages, skipped: {len(failures) - len(broken)}", err=True)
+        for failure in broken:
             failure.show()
-    if failures:
-        raise click.ClickException(f"{len(failures)} of the files could not be read to the end.")
+    if broken:
+        raise click.ClickException(f"{len(broken)} of the files could not be read to the end.")
 
 
 def _one(analysis: Analysis, engine: Engine, as_json: bool, plot: Path | None) -> Iterable[str]:

@@ -18,6 +18,7 @@ from sentiment_cli.arguments import (
     nothing_found,
     transcript_path,
 )
+from sentiment_cli.clients import openclaw_home as home
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain
@@ -91,7 +92,7 @@ def command(
             raise nothing_found(file, conversation)
         key = key if session or not named else openclaw.session_key(named)
     elif gateway:
-        url = openclaw.gateway_url() if gateway == _CONFIGURED_GATEWAY else gateway
+        url = home.gateway_url(home.read_config()) if gateway == _CONFIGURED_GATEWAY else gateway
         with openclaw.Gateway(url) as client:
             _, readings = _from_turns(client.history(key), engine, now)
     else:
@@ -101,7 +102,7 @@ def command(
     if str(output) == "-":
         echo_lines(text.splitlines())
     else:
-        path = output or (workspace or openclaw.workspace()) / "SCRATCHPAD.md"
+        path = output or (workspace or home.workspace(home.read_config())) / "SCRATCHPAD.md"
         _write(path, text)
         click.echo(f"Wrote {plain(str(path))}.", err=True)
 

@@ -38,7 +38,11 @@ def command(config: Path | None) -> None:
         if console.is_terminal:
             _show_board(service, console)
         else:
-            _follow(service, _print_change, lambda note: click.echo(note, err=True))
+            _follow(
+                service,
+                _print_change,
+                lambda outage: click.echo(outage or f"Watching {service.url}.", err=True),
+            )
 
 
 def _print_change(kind: str, event: Json) -> None:
@@ -49,31 +53,37 @@ def _print_change(kind: str, event: Json) -> None:
 def _show_board(service: Service, console: Console) -> None:
     changes: deque[Json] = deque(maxlen=_KEPT_CHANGES)
     stale = threading.Event()
+    outage: str | None = None
 
     def on_event(kind: str, event: Json) -> None:
         if kind == "strategy":
             changes.append(event)
         stale.set()
 
-    listening = (service, on_event, lambda _note: stale.set())
-    threading.Thread(target=_follow, args=listening, daemon=True).start()
+    def on_link(problem: str | None) -> None:
+        nonlocal outage
+        outage = problem
+        stale.set()
+
+    threading.Thread(target=_follow, args=(service, on_event, on_link), daemon=True).start()
     with Live(console=console, screen=True, auto_refresh=False) as live:
         while True:
             stale.clear()
             width, height = console.size
             status, readings = _survey(service, room_for_sessions(height))
+            status = Text(outage, "red") if outage else status
             live.update(board(status, readings, list(changes), width, height), refresh=True)
             time.sleep(_FASTEST_REDRAW_S)
             stale.wait(_SLOWEST_REDRAW_S)
 
 
-def _survey(service: Service, room: int) -> tuple[Text, list[Json]]:
+def _survey(service: Service, room: int) -> tuple[Text, list[Json] | None]:
     try:
         live = service.get("/v1/status")["sessions"]
         # Sorted, so that rows do not jump about with each message.
         readings = [service.reading(each) for each in sorted(service.sessions()[:room])]
     except ServiceError as error:
-        return Text(f"{error.message} Retrying.", "red"), []
+        return Text(f"{error.message} Retrying.", "red"), None
     shown = f"the latest {len(readings)} of " if live > len(readings) else ""
     sessions = f"{shown}{live:,} {'session' if live == 1 else 'sessions'}"
     heading = (
@@ -84,17 +94,22 @@ def _survey(service: Service, room: int) -> tuple[Text, list[Json]]:
 
 
 def _follow(
-    service: Service, on_event: Callable[[str, Json], None], on_note: Callable[[str], None]
+    service: Service, on_event: Callable[[str, Json], None], on_link: Callable[[str | None], None]
 ) -> None:
-    """Deliver events for ever, through restarts of the service."""
+    """Deliver events for ever. `on_link` hears None on connecting, and once of each outage."""
+    reported = False
     while True:
-        connected = False
-        with suppress(ServiceError), service.events() as events:
-            connected = True
-            on_note(f"Watching {service.url}.")
-            for event in events:
-                if event.event in ("state", "strategy"):
-                    on_event(event.event, json.loads(event.data))
-        if connected:
-            on_note("The connection was lost, and changes are missed until it is back.")
+        try:
+            with service.events() as events:
+                reported = False
+                on_link(None)
+                for event in events:
+                    if event.event in ("state", "strategy"):
+                        on_event(event.event, json.loads(event.data))
+            cause = "The service closed the stream."
+        except ServiceError as error:
+            cause = error.message
+        if not reported:
+            reported = True
+            on_link(f"Changes are missed until the connection is back. {cause}")
         time.sleep(_RECONNECT_S)

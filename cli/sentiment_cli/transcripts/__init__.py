@@ -1,6 +1,6 @@
 """The one reader of conversations, whichever program saved them."""
 
-from sentiment_cli.transcripts.errors import TranscriptError
+from sentiment_cli.transcripts.errors import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.reader import (
     Conversation,
     by_section,
@@ -14,6 +14,7 @@ from sentiment_cli.transcripts.turns import Thread, Turn
 
 __all__ = [
     "Conversation",
+    "NotATranscript",
     "Thread",
     "TranscriptError",
     "Turn",

@@ -12,8 +12,8 @@ from sentiment_streams.records import DEFAULT_SESSION
 
 Entry = dict[str, Any]
 
-SENDER = "\0sender"
-"""In a record, who wrote it when that was not the owner. No file's own field has this name."""
+SENDER = "__sender"
+"""In a record, who wrote it when that was not the owner."""
 
 _SLASH_COMMAND = re.compile(r"\s*/[A-Za-z][\w-]*(?:[\s:@]|$)")
 _CLAUDE_CODE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
@@ -71,10 +71,16 @@ def _openclaw(message: Entry, event: Entry) -> Entry | None:
         return fields
     if _SLASH_COMMAND.match(fields["content"]):
         return None
-    details = _part(message, "__openclaw")
-    if not details.get("senderIsOwner") and details.get("senderId") is not None:
-        fields[SENDER] = str(details["senderId"])
-    return fields
+    return {**fields, SENDER: _sender(_part(message, "__openclaw"))}
+
+
+def _sender(details: Entry) -> str | None:
+    is_owner = details.get("senderIsOwner")
+    # Only groups record a sender. Direct chats share one session, and differ by conversation.
+    name = details.get("senderId") or _part(details, "transport").get("conversationRef")
+    if is_owner or (is_owner is None and not name):
+        return None
+    return str(name or "guest")
 
 
 def _claude_code(message: Entry, line: Entry) -> Entry | None:
@@ -98,7 +104,8 @@ def chatgpt_branch(conversation: Entry) -> Iterator[tuple[str, Entry]]:
     while node_id is not None:
         if not isinstance(node_id, str) or node_id in branch:
             raise Refused("mapping: the nodes' parents do not form a tree")
-        node = _part(nodes, node_id)
+        if not (node := _part(nodes, node_id)):
+            raise Refused("mapping: a node of the current branch is missing")
         branch[node_id] = _part(node, "message")
         node_id = node.get("parent")
     for node_id, message in reversed(branch.items()):

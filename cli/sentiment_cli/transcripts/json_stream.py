@@ -21,6 +21,11 @@ CHUNK_BYTES = 256 * 1024
 _next_token = re.compile(r"[^ \t\r\n\ufeff]").search
 _decode = json.JSONDecoder().raw_decode
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
+_STRAYS = {
+    "`": "remove the Markdown fence around it",
+    "/": "it cannot hold comments",
+    "#": "it cannot hold comments or headings",
+}
 
 LONG: Any = object()
 """Stands for a value that runs on past a chunk."""
@@ -57,7 +62,7 @@ class JsonStream:
         """Move to the next token and return its first character, or "" at the end."""
         while not (token := _next_token(self._text, self._at)):
             if self._ended:
-                self.token = ""
+                self._start, self.token = len(self._text), ""
                 return ""
             self._at = self._start = len(self._text)
             self._read_more()
@@ -90,8 +95,8 @@ class JsonStream:
             cut_short = error.pos > sure_until or error.msg.startswith("Unterminated")
             if cut_short and not self._ended:
                 return LONG
-            self._start = min(error.pos, len(self._text.rstrip()))
-            raise self.error(f"not valid JSON: {_reworded(error)}") from None
+            self._start = error.pos
+            raise self._not_json(error.msg.removesuffix(" at")) from None
         except RecursionError:
             raise self.too_deep() from None
         except ValueError:
@@ -113,10 +118,10 @@ class JsonStream:
         """Stop at each value of the object that `peek` found, for the caller to take."""
         for _ in self._members("}"):
             if self.peek() != '"':
-                raise self._expected("a field name in double quotes")
+                raise self._not_json("Expecting a field name in double quotes")
             key = self.value()
             if self.peek() != ":":
-                raise self._expected("':'")
+                raise self._not_json("Expecting ':'")
             self._at += 1
             self.peek()
             yield key
@@ -127,16 +132,22 @@ class JsonStream:
         while (token := self.peek()) != closer:
             if index:
                 if token != ",":
-                    raise self._expected(f"',' or '{closer}'")
+                    raise self._not_json(f"Expecting ',' or '{closer}'")
                 self._at += 1
                 self.peek()
             yield index
             index += 1
         self._at += 1
 
-    def _expected(self, what: str) -> TranscriptError:
-        cause = f"expecting {what}" if self.peek() else "the file ends too soon"
-        return self.error(f"not valid JSON: {cause}")
+    def _not_json(self, cause: str) -> TranscriptError:
+        before, found = self._text[: self._start].rstrip(), self._text[self._start :][:1]
+        if not found or cause.startswith("Unterminated"):
+            cause = "the file ends too soon"
+        elif found in "]}" and before.endswith(","):
+            cause = "a comma stands before a closing bracket"
+        elif cause.startswith("Expecting"):
+            cause = _STRAYS.get(found, cause)
+        return self.error(f"not valid JSON: {cause[0].lower()}{cause[1:]}")
 
     def _read_more(self) -> None:
         line = self.line
@@ -151,9 +162,3 @@ class JsonStream:
             line += kept.count("\n") + error.object.count(b"\n", 0, error.start)
             raise TranscriptError(self.name, "not UTF-8 text. Save it as UTF-8.", line) from None
         self._at = self._start = self._counted_to = 0
-
-
-def _reworded(error: json.JSONDecodeError) -> str:
-    if not error.doc[error.pos :].strip() or error.msg.startswith("Unterminated"):
-        return "the file ends too soon"
-    return error.msg[0].lower() + error.msg[1:].removesuffix(" at")

@@ -47,7 +47,8 @@ def read_turns(
     on_progress: ProgressListener | None = None,
     on_error: ErrorListener | None = None,
 ) -> Iterator[Turn]:
-    """Stream the turns. With `on_error`, a folder's or a ZIP's other files outlive a broken one."""
+    """Stream the turns. In a folder or a ZIP, `on_error` hears of each broken or unrelated file,
+    and the reading goes on."""
     with find_sources(Path(path)) as sources:
         done, total, recognised = 0, sum(source.size for source in sources), False
         for source in sources:
@@ -58,11 +59,13 @@ def read_turns(
                             on_progress(done + position(), total)
                         yield turn
             except TranscriptError as error:
-                if source.among_others and isinstance(error, NotATranscript):
-                    continue
-                if not (source.among_others and on_error):
+                unrelated = isinstance(error, NotATranscript)
+                if not (source.among_others and (on_error or unrelated)):
                     raise
-                on_error(error)
+                if on_error:
+                    on_error(error)
+                if unrelated:
+                    continue
             finally:
                 done += source.size
             recognised = True

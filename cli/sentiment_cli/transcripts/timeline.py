@@ -1,17 +1,11 @@
-"""Keeps one wrong clock from emptying a window, or from making every later message look late.
-
-The service caps a message's time at its arrival. A file records no arrival, so there a time is
-judged by its neighbours.
-"""
+"""Mends stray times in a stream of turns, looking only a few turns ahead."""
 
 import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
-from sentiment_cli.transcripts.turns import Turn
-
-_LEAP_MS = 5 * 60 * 1000
-_LOOK_AHEAD = 8
+from sentiment_cli.transcripts.turns import Thread, Turn
+from sentiment_streams.timeline import LOOK_AHEAD, believable_time
 
 
 def without_stray_times(turns: Iterable[Turn]) -> Iterator[Turn]:
@@ -19,7 +13,7 @@ def without_stray_times(turns: Iterable[Turn]) -> Iterator[Turn]:
     ahead: deque[Turn] = deque()
     for turn in turns:
         ahead.append(turn)
-        if len(ahead) > _LOOK_AHEAD:
+        if len(ahead) > LOOK_AHEAD:
             yield _settle(ahead.popleft(), ahead, now)
     while ahead:
         yield _settle(ahead.popleft(), ahead, now)
@@ -29,19 +23,13 @@ def _settle(turn: Turn, ahead: Iterable[Turn], now: int) -> Turn:
     message, thread = turn.message, turn.thread
     if message is None:
         thread.latest = None
-        return turn
-    stamp, latest = message.timestamp, thread.latest
-    if stamp is None or (latest is not None and stamp <= latest):
-        return turn
-    if latest is None or stamp > latest + _LEAP_MS:
-        following = [
-            later.message.timestamp
-            for later in ahead
-            if later.thread is thread and later.message and later.message.timestamp is not None
-        ]
-        # Those that carry on from where the conversation was, as if this time had never been.
-        unaware = [t for t in following if (latest or 0) - _LEAP_MS <= t < stamp - _LEAP_MS]
-        if 2 * len(unaware) > len(following) or (latest is not None and latest <= now < stamp):
-            stamp = message.timestamp = unaware[0] if latest is None else latest
-    thread.latest = stamp
+    elif message.timestamp is not None:
+        stamp = believable_time(message.timestamp, thread.latest, _times(thread, ahead), now)
+        message.timestamp, thread.latest = stamp, max(stamp, thread.latest or 0)
     return turn
+
+
+def _times(thread: Thread, turns: Iterable[Turn]) -> Iterator[int]:
+    for turn in turns:
+        if turn.thread is thread and turn.message and turn.message.timestamp is not None:
+            yield turn.message.timestamp

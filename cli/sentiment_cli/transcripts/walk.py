@@ -117,7 +117,7 @@ class Walk:
         if not isinstance(record, MessageRecord):
             return [Turn(thread, None) for thread in threads.values()]
         if record.role == USER:
-            section.last_sender = fields.get(SENDER)
+            section.last_sender = str(fields[SENDER]) if fields.get(SENDER) else None
         sender = section.last_sender
         thread = threads.get(sender) or threads.setdefault(sender, Thread(section, sender))
         if fields.get("session_id") is not None:

@@ -29,15 +29,15 @@ def _room_for_changes(height: int) -> int:
 
 
 def board(
-    status: Text, readings: Sequence[Json], changes: Sequence[Json], width: int, height: int
+    status: Text, readings: Sequence[Json] | None, changes: Sequence[Json], width: int, height: int
 ) -> RenderableType:
-    """Every id is wrapped in `Text`, so that rich takes none of it for markup."""
+    """`readings` is None while unknown. Ids are wrapped in `Text`, so that none acts as markup."""
     latest = [change_line(change) for change in reversed(changes[-_room_for_changes(height) :])]
     return Group(
         status,
         Text(),
-        _sessions(readings, bars=width >= _WIDTH_FOR_BARS),
-        *([] if readings else [Text("No sessions yet. Try `sentiment replay FILE`.", "dim")]),
+        _sessions(readings or [], bars=width >= _WIDTH_FOR_BARS),
+        *([Text("No sessions yet. Try `sentiment replay FILE`.", "dim")] if readings == [] else []),
         Text(),
         Text("Strategy changes", "bold"),
         *(latest or [Text("None since this view opened.", "dim")]),

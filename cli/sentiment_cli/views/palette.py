@@ -28,5 +28,5 @@ STYLE_COLOURS = {
     "matched": _MAGENTA,
     "exploratory": _CYAN,
     "gentle": _BLUE,
-    "neutral": Colour("white", "#b9bec6"),
+    "neutral": Colour("white", "#dfe2e7"),
 }

@@ -21,7 +21,8 @@ from sentiment_engine import DIMENSIONS, STYLES, Style
 
 _MOST_POINTS = 400
 _MOST_MARKERS = 60
-_NARROWEST_LABELLED_BAND = 0.09
+_LETTER_WIDTH = 0.0105
+"""As a share of the plot's width."""
 _INK, _FAINT_INK, _RULE = "#22262b", "#6b727c", "#d9dce1"
 
 Band = tuple[Style, float, float]
@@ -58,7 +59,9 @@ def draw(title: str, moments: list[Moment], thresholds: dict[str, dict[str, floa
     averaged = f", averaged over {step:,} at a time" if step > 1 else ""
     rows[-1].set_xlabel(f"the person's messages{averaged}", color=_FAINT_INK)
     rows[-1].set_xlim(0.5, len(moments) + 0.5)
-    rows[-1].xaxis.set_major_locator(MaxNLocator(15, integer=True, min_n_ticks=1))
+    rows[-1].xaxis.set_major_locator(
+        MaxNLocator(12, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
+    )
     _draw_legend(figure, {style for style, _, _ in bands})
     return figure
 
@@ -80,7 +83,7 @@ def _draw_strip(axes: Axes, bands: list[Band], length: int) -> None:
     axes.spines["bottom"].set_visible(False)
     for style, start, end in bands:
         axes.axvspan(start, end, color=STYLE_COLOURS[style].plot, linewidth=0)
-        if (end - start) / length >= _NARROWEST_LABELLED_BAND * len(style) / len("concise"):
+        if (end - start) / length >= _LETTER_WIDTH * len(style):
             ink = _INK if style == "neutral" else "white"
             axes.text((start + end) / 2, 0.47, style, ha="center", va="center", color=ink, size=9)
 
@@ -115,9 +118,7 @@ def _draw_legend(figure: Figure, styles: set[Style]) -> None:
     keys: list[Artist] = [
         Patch(color=STYLE_COLOURS[style].plot, label=style) for style in STYLES if style in styles
     ]
-    keys.append(
-        Line2D([], [], color=_FAINT_INK, linewidth=0.7, dashes=(4, 4), label="a style starts")
-    )
+    keys.append(Line2D([], [], color=_FAINT_INK, linewidth=0.7, dashes=(4, 4), label="threshold"))
     figure.legend(
         handles=keys, loc="outside lower right", ncols=len(keys), frameon=False, fontsize=9
     )

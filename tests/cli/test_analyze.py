@@ -1,0 +1,177 @@
+"""`sentiment analyze`: its views, its JSON and its plots."""
+
+import dataclasses
+import json
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
+from xml.etree import ElementTree
+
+import pytest
+
+from sentiment_cli.analysis import Moment
+from sentiment_cli.views.plot import draw
+from sentiment_engine import DIMENSIONS, Engine, Message, reasons
+from tests.support.commands import FIXTURES, HOSTILE, START, is_plain, save, sentiment, user
+from tests.support.service import ANGRY, CALM
+
+FRUSTRATED = FIXTURES / "frustrated-debug.json"
+
+
+def library_reading(path):
+    return Engine().analyze(Message(**each) for each in json.loads(path.read_text())["messages"])
+
+
+def analyzed(*args, **options):
+    lines = sentiment("analyze", "--json", *args, **options).stdout.splitlines()
+    return [json.loads(line) for line in lines]
+
+
+@pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.stem)
+def test_json_is_the_librarys_reading_from_a_file_or_a_pipe(path):
+    reading = json.loads(json.dumps(dataclasses.asdict(library_reading(path))))
+    del reading["hint"]
+    assert analyzed(path) == analyzed("-", stdin=path.read_bytes()) == [reading]
+
+
+def test_the_view_shows_each_of_the_persons_turns_with_its_style_and_reasons(tmp_path):
+    path = save(
+        tmp_path / "chat.jsonl",
+        user(CALM, START, timezone="Asia/Tokyo"),
+        {"role": "assistant", "content": "Added."},
+        user("<task-notification>FAILED</task-notification>"),
+        user(ANGRY, START + 120_000, timezone="Asia/Tokyo"),
+    )
+    lines = sentiment("analyze", path).stdout.splitlines()
+    assert lines[0] == "2026-01-01 (JST)"
+    assert [line for line in lines if line[:3] in ("1  ", "2  ", "3  ")] == [
+        f"1  19:00  neutral      {CALM}",
+        f"2  19:02  concise      {ANGRY}",
+    ]
+    scores, why = lines[lines.index("") - 2 : lines.index("")]
+    assert scores.split()[0] == "frustration"
+    assert why.strip().split("; ")[0] in reasons(Engine().analyze([Message("user", ANGRY)]).state)
+
+
+@pytest.mark.parametrize("stray", [4_000_000_000_000, START + 30 * 86_400_000, 1_000_000_000_000])
+def test_a_wrong_clock_neither_wipes_nor_freezes_the_window(tmp_path, stray):
+    times = [START, stray, START + 60_000, START + 120_000]
+    [reading] = analyzed(save(tmp_path / "chat.json", [user(ANGRY, time) for time in times]))
+    assert (reading["state"]["window_size"], reading["state"]["timestamp"]) == (4, times[-1])
+
+
+def test_a_reset_empties_the_window(tmp_path):
+    [reading] = analyzed(save(tmp_path / "a.jsonl", user(ANGRY), {"type": "reset"}, user(CALM)))
+    assert (reading["state"]["window_size"], reading["strategy"]["style"]) == (1, "neutral")
+
+
+@pytest.fixture
+def two(tmp_path):
+    angry = {"title": "Bad day", "messages": [user(CALM), user(ANGRY)], "id": "a"}
+    return save(tmp_path / "two.jsonl", angry, {"id": "b", "messages": [user(CALM)]})
+
+
+def test_several_conversations_give_a_line_each(two):
+    _, first, second, total = map(str.split, sentiment("analyze", two).stdout.splitlines()[:4])
+    assert (first[:2], first[-4:]) == (["2", "1"], ["concise", "a", "Bad", "day"])
+    assert (second[:2], second[-2:]) == (["1", "."], ["neutral", "b"])
+    assert (total[:2], total[-2:]) == (["3", "1"], ["2", "conversations"])
+    styles = [(each["id"], each["strategy"]["style"]) for each in analyzed(two)]
+    assert styles == [("a", "concise"), ("b", "neutral")]
+
+
+def test_one_of_several_is_chosen_by_id_or_title(two):
+    by_id = sentiment("analyze", two, "--conversation", "a").stdout
+    assert ANGRY in by_id
+    assert sentiment("analyze", two, "--conversation", "Bad day").stdout == by_id
+    assert (
+        "no conversation has" in sentiment("analyze", two, "--conversation=c", exit_code=1).stderr
+    )
+
+
+def test_a_broken_file_in_a_folder_is_named_and_the_others_are_still_read(tmp_path):
+    (tmp_path / "a.json").write_text('[{"role": "user"')
+    save(tmp_path / "b.json", [user(ANGRY)])
+    save(tmp_path / "package.json", {"name": "other"})
+    result = sentiment("analyze", tmp_path, exit_code=1)
+    assert "a.json, line 1: not valid JSON" in result.stderr
+    assert "skipped: 1" in result.stderr
+    assert result.stdout.splitlines()[1].split()[-2:] == ["concise", "b"]
+
+
+def test_a_folder_shows_a_progress_bar_on_a_terminal():
+    screen, terminal = pty.openpty()
+    command = [sys.executable, "-m", "sentiment_cli", "analyze", FIXTURES]
+    with subprocess.Popen(
+        command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
+    ):
+        os.close(terminal)
+        shown = b""
+        with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as file:
+            while chunk := file.read(4096):
+                shown += chunk
+    assert shown.index(b"Reading") < shown.index(b"%") < shown.index(b"frustrated-debug")
+
+
+def test_configured_extractors_are_loaded(tmp_path, monkeypatch):
+    (tmp_path / "my_extractors.py").write_text(
+        "from sentiment_engine import Signal\n"
+        "class Always:\n"
+        "    name, dimension, weight = 'always', 'urgency', 1.0\n"
+        "    def observe(self, turn): return {'seen': 1.0}\n"
+        "    def signal(self, observed): return Signal('always', 1.0, 1.0)\n"
+    )
+    monkeypatch.syspath_prepend(tmp_path)
+    settings = tmp_path / "settings.toml"
+    settings.write_text('extractors = ["my_extractors:Always"]')
+    path = save(tmp_path / "chat.json", [user(CALM)])
+    assert analyzed(path, "--config", settings)[0]["strategy"]["style"] == "concise"
+    settings.write_text('extractors = ["my_extractors:Missing"]')
+    assert "cannot load" in sentiment("analyze", path, "--config", settings, exit_code=1).stderr
+
+
+@pytest.mark.parametrize("options", [[], ["--json"]])
+@pytest.mark.parametrize("count", [1, 2])
+def test_control_characters_stay_text(tmp_path, options, count):
+    conversation = {"id": HOSTILE + "\ud83d", "title": HOSTILE, "messages": [user(HOSTILE)]}
+    output = sentiment("analyze", save(tmp_path / "a", *[conversation] * count), *options).stdout
+    assert is_plain(output)
+    assert options or "\\x1b[31m" in output
+
+
+def test_analyze_imports_nothing_heavy():
+    command = [sys.executable, "-X", "importtime", "-m", "sentiment_cli", "analyze", FRUSTRATED]
+    log = subprocess.run(command, capture_output=True, text=True, check=True).stderr
+    imported = {line.split()[-1] for line in log.splitlines()}
+    assert "sentiment_engine" in imported
+    assert not imported & {"httpx2", "matplotlib", "aiokafka", "mcp", "rich.console", "re2"}
+
+
+def test_plots_are_written_with_titles_as_text(tmp_path):
+    path = save(tmp_path / "a.json", {"title": HOSTILE + "日本語", "messages": [user(ANGRY)]})
+    sentiment("analyze", path, "--plot", tmp_path / "a.svg")
+    assert ElementTree.parse(tmp_path / "a.svg").getroot().tag.endswith("svg")
+    sentiment("analyze", FRUSTRATED, "--json", "--plot", tmp_path / "a.png")
+    assert (tmp_path / "a.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_plot_has_each_dimensions_scores_on_the_bands_of_the_strategies():
+    scores = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
+    styles = ["neutral"] * 3000 + ["concise"] * 1000
+    strip, *rows = draw("t", [Moment("", None, None, each, scores, []) for each in styles], {}).axes
+    assert [(band.get_x(), band.get_width()) for band in strip.patches] == [
+        (0.5, 3000),
+        (3000.5, 1000),
+    ]
+    assert [axes.get_ylabel() for axes in rows] == list(DIMENSIONS)
+    for axes, score in zip(rows, scores, strict=True):
+        assert list(axes.lines[0].get_ydata()) == pytest.approx([score] * 400)
+
+
+def test_a_plot_that_cannot_be_made_says_why(two, tmp_path):
+    assert ".png or .svg" in sentiment("analyze", two, "--plot=a.gif", exit_code=2).stderr
+    assert "--conversation" in sentiment("analyze", two, "--plot=a.png", exit_code=2).stderr
+    nowhere = tmp_path / "missing/a.svg"
+    assert "Cannot write" in sentiment("analyze", FRUSTRATED, "--plot", nowhere, exit_code=1).stderr

@@ -1,0 +1,153 @@
+"""Files as people save them, broken files, limits and wrong clocks."""
+
+import gzip
+import io
+import json
+import tracemalloc
+from itertools import islice
+
+import pytest
+
+from sentiment_cli.transcripts import TranscriptError, json_stream, read_conversations, read_stream
+from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_NESTING
+from tests.support.commands import START, said, save, user
+
+MINUTE = 60_000
+DAY = 24 * 60 * MINUTE
+FUTURE = 4_000_000_000_000
+FIRST = b'{"role": "user", "content": "one"}\n'
+
+
+def messages_in(tmp_path, data):
+    path = tmp_path / "chat.jsonl"
+    path.write_bytes(data)
+    return [message for each in read_conversations(path) for message in each.messages]
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        b'\xef\xbb\xbf{"role": "user", "content": "caf\xc3\xa9", "timestamp": 1767261600000}',
+        b'\r\n\r\n{"role": "User", "content": "caf\\u00e9",\r\n"timestamp": 1767261600}\r\n\r\n',
+        b'{"role": "human", "content": "caf\\u00e9", "timestamp": "2026-01-01T11:00:00+01:00"}',
+        b'{"role": "user", "content": "caf\\u00e9", "timestamp": "1767261600000", "score": NaN}',
+        b'{"details": {}, "role": "user", "content": "caf\\u00e9", "timestamp": 1767261600.0}',
+    ],
+)
+def test_other_spellings_read_like_the_clean_form_even_in_joined_files(tmp_path, line):
+    found = [(each.role, each.content, each.timestamp) for each in messages_in(tmp_path, line * 2)]
+    assert found == [("user", "café", START)] * 2
+
+
+def test_null_content_and_half_an_emoji_are_read(tmp_path):
+    path = save(tmp_path / "chat.json", [user(None), user("cut \ud83d")])
+    assert said(path) == [("chat", ["user: ", "user: cut \ufffd"])]
+
+
+@pytest.mark.parametrize(
+    ("data", "problem"),
+    [
+        (FIRST + b'{"role": "wizard", "content": "secret"}', "line 2: role must be one of"),
+        (FIRST + b'\n{"content": "secret"}', "line 3: role: is missing"),
+        (b'{"content": "secret"}\n' + FIRST, "line 1: role: is missing"),
+        (b'{"messages": [\n' + FIRST + b',{"role": "user"}]}', "line 3: messages[1].content: is"),
+        (b'[{"role": "user", "content": 7}]', "line 1: [0].content: must be text"),
+        (b'{"role": "user", "content": "secret", "timestamp": "01/02/2026"}', "line 1: timestamp"),
+        (b'{"role": "user", "content": "secret", "sessionId": "a"}', "did you mean session_id?"),
+        (FIRST + b'"secret"', "line 2: a message must be a JSON object"),
+        (FIRST + b'{"role": "user", "content": "secret', "line 2: not valid JSON: the file ends"),
+        (b"[" + FIRST, "not valid JSON: the file ends too soon"),
+        (b"[" + FIRST + FIRST + b"]", "line 2: not valid JSON: expecting ',' or ']'"),
+        (b"[" + FIRST + b",]", "line 2: not valid JSON: a comma stands before a closing bracket"),
+        (b"```json\n" + FIRST, "line 1: not valid JSON: remove the Markdown fence"),
+        (FIRST + b"// secret", "line 2: not valid JSON: it cannot hold comments"),
+        (FIRST + b'{"role": "user", "content": "secret caf\xe9"}', "line 2: not UTF-8"),
+        (FIRST.decode().encode("utf-16"), "line 1: not UTF-8"),
+        (b"", "no messages found"),
+        (b'{"name": "secret"}', "Expected objects with `role` and `content`"),
+        (b"9" * 5000, "a number is too long"),
+        (b"[" * 100_000, f"nested over {MAX_NESTING} levels"),
+        (b'{"a":' * 100_000, f"nested over {MAX_NESTING} levels"),
+        (FIRST[:-2] + b', "a": ' + b"[" * 40 + b"]" * 40 + b"}", f"nested over {MAX_NESTING}"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_an_error_names_the_file_place_and_cause_but_no_words(tmp_path, data, problem):
+    with pytest.raises(TranscriptError) as raised:
+        messages_in(tmp_path, data)
+    assert raised.value.message.startswith(str(tmp_path / "chat.jsonl"))
+    assert problem in raised.value.message
+    assert "secret" not in raised.value.message
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "cause"),
+    [
+        ("missing.json", None, "No such file"),
+        ("a.zip", b"secret", "not a zip file"),
+        ("a.json.gz", b"secret", "not a sound gzip file"),
+        ("a.json.gz", gzip.compress(FIRST)[:-9], "ended before"),
+    ],
+)
+def test_a_file_that_cannot_be_opened_says_why(tmp_path, name, data, cause):
+    if data:
+        (tmp_path / name).write_bytes(data)
+    with pytest.raises(TranscriptError, match=f"{name}: cannot be read: .*{cause}"):
+        said(tmp_path / name)
+
+
+def test_a_message_may_reach_the_size_limit_and_no_more(tmp_path):
+    [(_, [turn])] = said(save(tmp_path / "a.json", user("x" * MAX_CONTENT_BYTES)))
+    assert len(turn) == len("user: ") + MAX_CONTENT_BYTES
+    with pytest.raises(TranscriptError, match="line 2: content: is over the limit"):
+        said(save(tmp_path / "a.json", user("x"), user("x" * (MAX_CONTENT_BYTES + 1))))
+
+
+class Endless(io.RawIOBase):
+    def __init__(self, opening, repeated):
+        self.pending, self.repeated, self.given = opening, repeated, 0
+
+    def read(self, size):
+        data, self.pending = self.pending + self.repeated * (size // len(self.repeated)), b""
+        self.given += len(data)
+        return data
+
+
+def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
+    file = Endless(b'{"role": "user", "content": "', b"x")
+    with pytest.raises(TranscriptError, match="an entry is over the limit"):
+        next(read_stream("endless", file))
+    assert file.given < 1.05 * json_stream.MAX_ENTRY_CHARACTERS
+
+
+@pytest.mark.parametrize(("opening", "comma"), [(b"", b""), (b"[", b","), (b'{"messages":[', b",")])
+def test_memory_does_not_grow_with_the_conversation(opening, comma):
+    file = Endless(opening, json.dumps(user("x" * 10_000)).encode() + comma)
+    tracemalloc.start()
+    count = sum(1 for _ in islice(read_stream("endless", file), 2000))
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert count == 2000
+    assert peak < file.given / 5
+
+
+@pytest.mark.parametrize(
+    ("written", "read"),
+    [
+        ([0, FUTURE, 2, 3], [0, 0, 2, 3]),
+        ([0, 1, FUTURE], [0, 1, 1]),
+        ([0, FUTURE, FUTURE + 1, 3], [0, 0, 0, 3]),
+        ([FUTURE, 1, 2], [1, 1, 2]),
+        ([FUTURE, FUTURE + 1, 2], [2, 2, 2]),
+        ([0, 30 * DAY, 2, 3], [0, 0, 2, 3]),
+        ([0, DAY, 1, DAY + 1, DAY + 2], None),
+        ([0, 1, -DAY, 3], None),
+        ([0, DAY, DAY + 1], None),
+        ([0, 1, DAY], None),
+        ([FUTURE, FUTURE + DAY], None),
+    ],
+)
+def test_a_time_is_mended_only_when_it_leaps_ahead_on_its_own(tmp_path, written, read):
+    path = save(tmp_path / "chat.json", [user("hello", START + time) for time in written])
+    [conversation] = read_conversations(path)
+    assert [message.timestamp - START for message in conversation.messages] == (read or written)

@@ -1,0 +1,47 @@
+"""Run `sentiment` in the test's own process, and write the files that it reads."""
+
+import json
+import time
+from pathlib import Path
+
+from click.testing import CliRunner
+
+from sentiment_cli.main import main
+from sentiment_cli.transcripts import read_conversations
+
+FIXTURES = Path(__file__).parents[2] / "fixtures"
+START = 1_767_261_600_000
+HOSTILE = "\x1b[31m\x1b]0;title\x07\x9b[bold]<b>$x^$\u202e\r\n-->"
+
+
+def sentiment(*args, stdin=None, exit_code=0):
+    result = CliRunner().invoke(main, list(map(str, args)), input=stdin, catch_exceptions=False)
+    assert result.exit_code == exit_code, result.output
+    return result
+
+
+def save(path, *values):
+    """Write each value as one line of JSON."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(f"{json.dumps(value)}\n" for value in values))
+    return path
+
+
+def user(content, timestamp=None, **fields):
+    return {"role": "user", "content": content, "timestamp": timestamp, **fields}
+
+
+def minutes_ago(minutes):
+    return round((time.time() - minutes * 60) * 1000)
+
+
+def said(path):
+    """Each conversation's id, and its messages as `role: content`."""
+    return [
+        (each.id, [f"{message.role}: {message.content}" for message in each.messages])
+        for each in read_conversations(path)
+    ]
+
+
+def is_plain(output):
+    return all(line.isprintable() for line in output.split("\n"))
