@@ -39,13 +39,13 @@ def prompt(text, conversation="c1"):
     return json.dumps(event | {"prompt": text}).encode()
 
 
-async def test_cursor_gets_the_hint_and_its_mcp_entry_reads_that_session(
-    service, home, sentiment, hook
-):
+async def test_cursors_hook_and_mcp_entry_share_a_session(service, home, sentiment, hook):  # noqa: F811
     sentiment("setup", "cursor")
     # On a loaded machine, the hook may give up on an answer.
     assert wait_until(lambda: hook(prompt(CALM, "c0"))) == {"continue": True}
     assert "concise" in wait_until(lambda: hook(prompt(ANGRY)).get("additional_context"))
+
+    assert "its last prompt arrived" in sentiment("doctor")
 
     entry = json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["sentiment"]
     assert entry["url"] == f"{service.url}/mcp"

@@ -81,6 +81,14 @@ def test_the_users_own_settings_survive_set_up_and_undo(home, sentiment):
     assert read(state_file) == state
 
 
+def test_hooks_added_later_keep_the_version_that_cursor_needs(home, sentiment):
+    sentiment("setup", "cursor")
+    path = home / ".cursor/hooks.json"
+    write(path, read(path) | {"hooks": {"stop": [{"command": "date"}]}})
+    sentiment("setup", "cursor", "--undo")
+    assert read(path) == {"version": 1, "hooks": {"stop": [{"command": "date"}]}}
+
+
 def test_a_linked_settings_file_stays_a_link(home, sentiment):
     real = write(home / "dotfiles/hooks.json", {"version": 1})
     (home / ".cursor").mkdir()
@@ -159,6 +167,7 @@ def test_openclaws_easily_missed_switches_are_set(openclaw, sentiment):
         "plugins.entries.sentiment.config.observeOnly = true",
         "channels.whatsapp.pluginHooks.messageReceived = true",
         'plugins.allow += "sentiment"',
+        "OpenClaw drops comments",
     ):
         assert line in printed
 
