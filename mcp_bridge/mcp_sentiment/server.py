@@ -92,6 +92,10 @@ class _Server(uvicorn.Server):
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         # An open subscription is a request that would otherwise never finish.
         self._bridge.subscriptions.close()
+        for connection in list(self.server_state.connections):
+            # Nor would one whose client has stopped reading.
+            if isinstance(connection, _BoundedHeaders) and connection.flow.write_paused:
+                connection.transport.abort()
         await super().shutdown(sockets)
 
 

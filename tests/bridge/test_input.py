@@ -55,6 +55,30 @@ def test_a_body_may_have_a_bom_crlf_and_any_content_type(shared, session):
     assert shared.http.post("/v1/messages", content=body.encode(), headers=headers).json()["hint"]
 
 
+def mcp_post(service, session_id, prefix="", **params):
+    """Raw requests, in the older protocol: the second is a push, with `params` laid over it."""
+    hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
+    hello["clientInfo"] = {"name": "test", "version": "1"}
+    push = {"name": "push_message", "arguments": CLEAN | {"session_id": session_id}}
+    headers = {"Content-Type": "application/json"}
+    for method, given_params in ("initialize", hello), ("tools/call", push | params):
+        body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": given_params})
+        response = service.http.post("/mcp", content=(prefix + body).encode(), headers=headers)
+        headers["Mcp-Session-Id"] = response.headers["Mcp-Session-Id"]
+    return response.json()
+
+
+def test_an_mcp_body_may_have_a_bom(shared, session):
+    result = mcp_post(shared, session, prefix="\ufeff")["result"]
+    assert result["structuredContent"]["emotion"] == "frustrated"
+
+
+@pytest.mark.parametrize("params", [{"arguments": "secret words"}, {"name": ["secret words"]}])
+def test_a_malformed_mcp_request_is_neither_quoted_nor_logged(shared, session, params):
+    error = mcp_post(shared, session, **params)["error"]
+    assert "secret" not in json.dumps(error) + shared.program.output
+
+
 async def test_numeric_ids_null_content_and_half_an_emoji_are_taken(shared):
     assert shared.push(None, 4711)["session_id"] == "4711"
     cut = json.dumps({"role": "user", "content": ANGRY + " \ud83d", "session_id": 4711})

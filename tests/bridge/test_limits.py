@@ -5,7 +5,6 @@ import json
 import resource
 import socket
 import sys
-from urllib.parse import quote
 
 import pytest
 from mcp import MCPError
@@ -15,7 +14,7 @@ from sentiment_streams import limits
 from sentiment_streams.errors import Unavailable
 from tests.support.processes import eventually
 from tests.support.service import ANGRY, CALM, call, refusal, start_service
-from tests.support.subscriptions import subscribed
+from tests.support.subscriptions import stalled_clients, subscribed
 
 MEMORY_CAP = 500 * 2**20
 CPU_SECONDS_CAP = 60
@@ -115,27 +114,8 @@ async def test_other_callers_are_served_during_the_largest_analysis(capped):
 
 
 async def test_a_thousand_subscribers_are_notified_beside_stalled_ones(capped):
-    filler = "🧱" * 250
     uris = [f"sentiment://sessions/s{number}/state" for number in range(1000)]
-    listen = {
-        "notifications": {
-            "resourceSubscriptions": [f"sentiment://sessions/{quote(filler)}/state", *uris]
-        },
-        "_meta": {
-            "io.modelcontextprotocol/protocolVersion": "2026-07-28",
-            "io.modelcontextprotocol/clientCapabilities": {},
-        },
-    }
-    request = {"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": listen}
-    headers = {"MCP-Protocol-Version": "2026-07-28", "Mcp-Method": "subscriptions/listen"}
-    with (
-        capped.http.stream("POST", "/mcp", json=request, headers=headers) as stalled,
-        capped.http.stream("GET", "/v1/events"),
-    ):
-        assert stalled.headers["Content-Type"] == "text/event-stream"
-        for _ in range(1000):  # Six megabytes of notifications: more than the sockets hold.
-            capped.push(ANGRY, filler)
-            capped.http.delete(f"/v1/sessions/{quote(filler)}")
+    with stalled_clients(capped, uris):
         async with subscribed(capped.mcp, "auto", uris) as (_, heard):
             for number in range(len(uris)):
                 await asyncio.to_thread(capped.push, ANGRY, f"s{number}")

@@ -15,7 +15,7 @@ from sentiment_streams.settings import load_settings
 from sentiment_streams.token import token_file
 from tests.support.processes import Sentiment, free_port
 from tests.support.service import ANGRY, start_service
-from tests.support.subscriptions import subscribed
+from tests.support.subscriptions import stalled_clients, subscribed
 
 OPEN_PATHS = ("/healthz", "/readyz")
 GUARDED = [
@@ -111,16 +111,9 @@ async def test_it_stops_cleanly_with_every_kind_of_stream_open(stop):
 
 
 def test_a_stalled_client_does_not_keep_it_from_stopping():
-    filler = "🧱" * 250
-    with (
-        start_service(env={"SENTIMENT_REPLY_TIMEOUT_MS": "100"}) as service,
-        service.http.stream("GET", "/v1/events"),
-    ):
-        for _ in range(1000):  # More events than the sockets hold.
-            service.push(ANGRY, filler)
-            service.http.delete(f"/v1/sessions/{filler}")
+    with start_service() as service, stalled_clients(service):
         assert service.program.stop() == 0
-    assert "Traceback" not in service.program.output
+    assert "ERROR" not in service.program.output
 
 
 def test_unknown_routes_and_methods_get_json_errors(shared):

@@ -2,11 +2,13 @@
 
 import asyncio
 import warnings
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager
+from urllib.parse import quote
 
 from mcp import types
 
 from tests.support.processes import eventually
+from tests.support.service import ANGRY
 
 MODES = ["auto", "legacy"]
 
@@ -42,3 +44,26 @@ async def subscribed(connect, mode, uris):
 
             stack.callback(asyncio.create_task(follow()).cancel)
         yield client, heard
+
+
+@contextmanager
+def stalled_clients(service, uris=()):
+    """A subscriber and a follower of events, both sent more than the sockets on the way hold."""
+    filler, version = "🧱" * 250, "2026-07-28"
+    params = {
+        "notifications": {
+            "resourceSubscriptions": [f"sentiment://sessions/{quote(filler)}/state", *uris]
+        },
+        "_meta": {types.PROTOCOL_VERSION_META_KEY: version, types.CLIENT_CAPABILITIES_META_KEY: {}},
+    }
+    request = {"jsonrpc": "2.0", "id": 1, "method": "subscriptions/listen", "params": params}
+    headers = {"MCP-Protocol-Version": version, "Mcp-Method": request["method"]}
+    with (
+        service.http.stream("POST", "/mcp", json=request, headers=headers) as subscriber,
+        service.http.stream("GET", "/v1/events"),
+    ):
+        assert subscriber.headers["Content-Type"] == "text/event-stream"
+        for _ in range(1000):
+            service.push(ANGRY, filler)
+            service.http.delete(f"/v1/sessions/{quote(filler)}")
+        yield

@@ -1,5 +1,6 @@
 """MCP over Streamable HTTP."""
 
+from codecs import BOM_UTF8
 from contextlib import ExitStack
 
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
@@ -25,7 +26,7 @@ class McpEndpoint:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         serve = self._stream if scope["method"] == "GET" else self.sessions.handle_request
         try:
-            await serve(scope, receive, send)
+            await serve(scope, _without_bom(receive), send)
         except TooLarge as refusal:  # The guard stopped a chunked body.
             await response_to(refusal)(scope, receive, send)
 
@@ -41,3 +42,17 @@ class McpEndpoint:
                     stack.callback(is_open.clear)
 
             await self.sessions.handle_request(scope, receive, send_and_note)
+
+
+def _without_bom(receive: Receive) -> Receive:
+    """Let a body start with a byte-order mark, as it may on the other routes."""
+    mark = BOM_UTF8
+
+    async def receive_clean() -> Message:
+        nonlocal mark
+        message = await receive()
+        if mark and message.get("body"):
+            message["body"], mark = message["body"].removeprefix(mark), b""
+        return message
+
+    return receive_clean

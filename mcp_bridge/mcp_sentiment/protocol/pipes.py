@@ -50,12 +50,15 @@ class Pipes:
 
     async def __aiter__(self) -> AsyncIterator[str]:
         with suppress(asyncio.IncompleteReadError, ConnectionError):
-            while True:
+            while not self._reader.at_eof():
                 try:
                     line = await self._reader.readuntil()
+                except asyncio.IncompleteReadError as last:
+                    line = last.partial
                 except asyncio.LimitOverrunError:
                     await self._refuse_long_line()
-                else:
+                    continue
+                if line.strip():
                     yield line.decode("utf-8-sig", errors="replace")
 
     async def write(self, text: str) -> None:

@@ -1,0 +1,63 @@
+"""The examples and tables of docs/api.md and docs/memory.md are true."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from mcp_sentiment.memory.fields import memory_fields
+from mcp_sentiment.protocol.memory_tools import Search
+from mcp_sentiment.protocol.resources import RESOURCES, TEMPLATES
+from mcp_sentiment.protocol.tools import TOOLS
+from mcp_sentiment.web.routes import ENDPOINTS
+from sentiment_engine import EMOTIONS, Engine, Message
+from sentiment_streams.records import parse
+from tests.support.service import ANGRY
+
+DOCS = Path(__file__).parents[2] / "docs"
+API, MEMORY = (DOCS / "api.md").read_text(), (DOCS / "memory.md").read_text()
+
+
+def blocks(page, language):
+    return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
+
+
+def run(service, command, example):
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    env = os.environ | service.env | {"PATH": path, "no_proxy": "127.0.0.1"}
+    example = example.replace("8787", str(service.port))
+    return subprocess.check_output([*command, example], env=env, text=True)
+
+
+def test_the_curl_example_and_the_banners_run(shared):
+    output = run(shared, ["bash", "-ec"], *blocks(API, "sh"))
+    assert '"style":"concise"' in output and "Reading: frustrated" in output
+
+    shared.program.wait_for_output("curl")
+    banner = shared.program.output[shared.program.output.index("curl") :].split("\n\n")[0]
+    assert json.loads(run(shared, ["bash", "-ec"], banner))["hint"]
+    shared.http.delete("/v1/sessions/main")
+
+
+def test_the_mcp_example_runs(shared):
+    output = run(shared, [sys.executable, "-c"], *blocks(API, "python"))
+    assert json.loads(output)["style"] == "concise"
+
+
+def test_the_api_page_lists_every_route_tool_and_resource():
+    names = [f"{e.method} {e.path.format(session_id='{id}')}" for e in ENDPOINTS]
+    names += [tool.run.__name__ for tool in TOOLS]
+    names += [resource.uri for resource in RESOURCES]
+    names += [template.uri_template for template in TEMPLATES]
+    assert [name for name in names if f"`{name}`" not in API] == []
+
+
+def test_the_memory_pages_examples_have_the_true_shapes():
+    fields, search = map(json.loads, blocks(MEMORY, "json"))
+    state = replace(Engine().analyze([Message("user", ANGRY)]).state, valence=-0.72, arousal=0.6)
+    assert asdict(memory_fields("main", state, least_confidence=0)) == fields
+    assert search.keys() <= asdict(parse(Search, search)).keys()
+    assert all(f"`{emotion}`" in MEMORY for emotion in EMOTIONS)
