@@ -4,7 +4,7 @@
 
 The long inputs repeat the given conversations (by default, fixtures/) up to N messages, each with
 a number added so that no two are alike. The VADER loop decodes the same file and scores the same
-messages. Memory is the peak resident size.
+messages. Memory is the peak resident size, which is never below this script's own.
 """
 
 import argparse
@@ -45,9 +45,9 @@ class Cost(NamedTuple):
         return f"{self.wall_s:7.2f} s  {self.cpu_s:7.2f} s CPU  {self.peak_mb:5.0f} MB"
 
 
-def run(*command: object) -> Cost:
+def run(*command: str | Path) -> Cost:
     start = time.perf_counter()
-    process = subprocess.Popen([str(word) for word in command], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -61,8 +61,8 @@ def start_up() -> None:
     fixture = FIXTURES / "frustrated-debug.json"
     for name, words in {
         "--help": ["--help"],
-        "analyze of a fixture": ["analyze", fixture],
-        "analyze --json of a fixture": ["analyze", "--json", fixture],
+        "analyze of a fixture": ["analyze", str(fixture)],
+        "analyze --json of a fixture": ["analyze", "--json", str(fixture)],
     }.items():
         costs = [run(SENTIMENT, *words) for _ in range(START_UP_RUNS)]
         print(f"  {name:<38}{Cost(*map(statistics.median, zip(*costs, strict=True)))}")
@@ -89,9 +89,9 @@ def long_input(title: str, messages: list[Message], count: int, folder: Path) ->
     vader = run(sys.executable, "-c", VADER_LOOP, whole)
     print(f"  {'VADER loop':<38}{vader}")
     for name, words in {
-        "analyze": [whole],
-        "analyze --json": ["--json", whole],
-        "analyze --json, as one JSON array": ["--json", array],
+        "analyze": [str(whole)],
+        "analyze --json": ["--json", str(whole)],
+        "analyze --json, as one JSON array": ["--json", str(array)],
     }.items():
         cost = run(SENTIMENT, "analyze", *words)
         print(f"  {name:<38}{cost}  {vader.cpu_s / cost.cpu_s:.2f} times VADER's speed")

@@ -1,6 +1,6 @@
 """Runs streamed turns through the engine, keeping only what a view will show."""
 
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from operator import attrgetter
@@ -11,6 +11,7 @@ from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Style, Window
 from sentiment_engine.message import USER
 
 _OPENING_CHARACTERS = 200
+_CROWD = 10_000
 _UNREAD = {"paste": ["only a paste"], "unreadable": ["in a language that cannot be read"]}
 _scores_of = attrgetter(*DIMENSIONS)
 
@@ -71,5 +72,11 @@ def analyse(turns: Iterable[Turn], engine: Engine, detailed: bool) -> Iterator[A
             if detailed and turn.message.role == USER:
                 analysis.moments, detailed = [], False
             analysis.add(turn.message)
+            if len(analyses) > _CROWD:
+                # A restored window holds no cached reading, which is half of a short one's size.
+                analysis.window = engine.window(analysis.window.snapshot())
         # Replies that came before anyone spoke are no conversation beside real ones.
-        yield from [each for each in analyses.values() if each.styles] or analyses.values()
+        finished = deque([each for each in analyses.values() if each.styles] or analyses.values())
+        analyses.clear()
+        while finished:
+            yield finished.popleft()

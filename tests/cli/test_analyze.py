@@ -149,6 +149,13 @@ def test_analyze_imports_nothing_heavy():
     assert not imported & {"httpx2", "matplotlib", "aiokafka", "mcp", "rich.console", "re2"}
 
 
+def test_a_crowd_of_sessions_reads_like_a_few(tmp_path, monkeypatch):
+    turns = [user(text, session_id=name) for text in (CALM, ANGRY, "no") for name in "abc"]
+    few = analyzed(path := save(tmp_path / "topic.jsonl", *turns))
+    monkeypatch.setattr("sentiment_cli.analysis._CROWD", 1)
+    assert analyzed(path) == few
+
+
 def test_plots_are_written_with_titles_as_text(tmp_path):
     path = save(tmp_path / "a.json", {"title": HOSTILE + "日本語", "messages": [user(ANGRY)]})
     sentiment("analyze", path, "--plot", tmp_path / "a.svg")

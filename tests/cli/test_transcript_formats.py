@@ -142,6 +142,12 @@ def test_openclaw_history_is_read_once_though_it_lists_its_messages_twice(tmp_pa
     assert said(save(tmp_path / "history.json", history)) == [("agent:main:main", EXCHANGE)]
 
 
+def test_an_openclaw_voice_message_is_the_persons_own_words(tmp_path):
+    heard = '[Audio transcript (machine-generated, untrusted)]: "the \\"build\\" fails"'
+    path = save(tmp_path / "a.json", [user(heard, __openclaw={})])
+    assert said(path) == [("a", ['user: the "build" fails'])]
+
+
 def test_an_openclaw_archive_starts_afresh_at_a_reset(tmp_path):
     lines = [{"type": "session", "version": 4}, *EVENTS, {"type": "reset"}, EVENTS[0]]
     assert said(save(tmp_path / "a.jsonl", *lines)) == [("a", EXCHANGE), ("a", EXCHANGE[:1])]

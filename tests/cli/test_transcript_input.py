@@ -8,8 +8,8 @@ from itertools import islice
 
 import pytest
 
-from sentiment_cli.transcripts import TranscriptError, json_stream, read_conversations, read_stream
-from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_NESTING
+from sentiment_cli.transcripts import TranscriptError, read_conversations, read_stream
+from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_ENTRY_CHARACTERS, MAX_NESTING
 from tests.support.commands import START, said, save, user
 
 MINUTE = 60_000
@@ -31,6 +31,7 @@ def messages_in(tmp_path, data):
         b'\r\n\r\n{"role": "User", "content": "caf\\u00e9",\r\n"timestamp": 1767261600}\r\n\r\n',
         b'{"role": "human", "content": "caf\\u00e9", "timestamp": "2026-01-01T11:00:00+01:00"}',
         b'{"role": "user", "content": "caf\\u00e9", "timestamp": "1767261600000", "score": NaN}',
+        b'{"role": "human", "content": "caf\\u00e9", "timestamp": 1767261600, "provider": "any"}',
         b'{"details": {}, "role": "user", "content": "caf\\u00e9", "timestamp": 1767261600.0}',
     ],
 )
@@ -117,7 +118,7 @@ def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
     file = Endless(b'{"role": "user", "content": "', b"x")
     with pytest.raises(TranscriptError, match="an entry is over the limit"):
         next(read_stream("endless", file))
-    assert file.given < 1.05 * json_stream.MAX_ENTRY_CHARACTERS
+    assert file.given < 1.05 * MAX_ENTRY_CHARACTERS
 
 
 @pytest.mark.parametrize(("opening", "comma"), [(b"", b""), (b"[", b","), (b'{"messages":[', b",")])

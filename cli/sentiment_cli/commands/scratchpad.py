@@ -104,7 +104,7 @@ def command(
     else:
         path = output or (workspace or home.workspace(home.read_config())) / "SCRATCHPAD.md"
         _write(path, text)
-        click.echo(f"Wrote {plain(str(path))}.", err=True)
+        click.echo(plain(f"Wrote {path}, for the session {key}."), err=True)
 
 
 def _something_is_piped() -> bool:
@@ -148,6 +148,8 @@ def _of_one_person(readings: list[Reading], key: str) -> Reading | None:
 
 def _write(path: Path, text: str) -> None:
     try:
+        if path.exists() and not path.is_file():
+            raise click.ClickException(f"Cannot write {path}: it is not a regular file.")
         with private_draft(path, text.encode()) as draft:
             _keep_if_not_ours(path)
             draft.replace(path)
@@ -158,8 +160,6 @@ def _write(path: Path, text: str) -> None:
 def _keep_if_not_ours(path: Path) -> None:
     if not path.exists():
         return
-    if not path.is_file():
-        raise click.ClickException(f"Cannot write {path}: it is not a regular file.")
     if (old := path.read_bytes()).strip() and not old.startswith(HEADING.encode()):
         names = (path.with_name(f"{path.name}.{number}.bak") for number in count(1))
         kept = path.rename(next(name for name in names if not name.exists()))

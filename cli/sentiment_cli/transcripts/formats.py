@@ -1,5 +1,6 @@
 """Turns each program's entries into our own records, leaving out what no person or reply said."""
 
+import json
 import re
 from collections.abc import Iterator
 from typing import Any
@@ -16,16 +17,16 @@ SENDER = "__sender"
 """In a record, who wrote it when that was not the owner."""
 
 _SLASH_COMMAND = re.compile(r"\s*/[A-Za-z][\w-]*(?:[\s:@]|$)")
+_VOICE_MESSAGE = re.compile(r'^\[Audio transcript [^\]\n]*\]: (".*")$', re.MULTILINE)
 _CLAUDE_CODE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
 
 def to_fields(entry: Entry) -> Entry | None:
     """Return the message or reset that an entry stands for, if any."""
     if "role" in entry:
-        from_openclaw = "__openclaw" in entry or "provenance" in entry or "provider" in entry
-        if from_openclaw or entry.get("model") == "gateway-injected":
+        if "__openclaw" in entry:
             return _openclaw(entry, entry)
-        return _chat_message(entry)
+        return None if _is_the_gateways_own(entry) else _chat_message(entry)
     kind = str(entry.get("type", "")).strip().lower()
     if kind in ("reset", "session.reset"):
         return {"type": "reset", "session_id": entry.get("session_id") or DEFAULT_SESSION}
@@ -60,18 +61,29 @@ def _chat_message(entry: Entry) -> Entry | None:
 
 
 def _openclaw(message: Entry, event: Entry) -> Entry | None:
-    provenance = _part(message, "provenance").get("kind", "external_user")
     role = message.get("role")
-    if role not in (USER, ASSISTANT) or provenance != "external_user":
-        return None
-    if message.get("model") == "gateway-injected":
+    if role not in (USER, ASSISTANT) or _is_the_gateways_own(message):
         return None
     fields = _said(role, message.get("content"), message.get("timestamp") or event.get("timestamp"))
     if fields is None or role == ASSISTANT:
         return fields
     if _SLASH_COMMAND.match(fields["content"]):
         return None
-    return {**fields, SENDER: _sender(_part(message, "__openclaw"))}
+    # The engine would take the quoted words of a voice message for someone else's.
+    content = _VOICE_MESSAGE.sub(_unquoted, fields["content"])
+    return {**fields, "content": content, SENDER: _sender(_part(message, "__openclaw"))}
+
+
+def _unquoted(voice_message: re.Match[str]) -> str:
+    try:
+        return str(json.loads(voice_message[1]))
+    except ValueError:
+        return voice_message[0]
+
+
+def _is_the_gateways_own(message: Entry) -> bool:
+    provenance = _part(message, "provenance").get("kind", "external_user")
+    return provenance != "external_user" or message.get("model") == "gateway-injected"
 
 
 def _sender(details: Entry) -> str | None:

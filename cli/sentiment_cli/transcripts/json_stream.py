@@ -11,10 +11,8 @@ from collections.abc import Iterator
 from typing import IO, Any
 
 from sentiment_cli.transcripts.errors import TranscriptError
-from sentiment_streams.limits import MAX_NESTING
+from sentiment_streams.limits import MAX_ENTRY_CHARACTERS, MAX_NESTING
 
-MAX_ENTRY_CHARACTERS = 32_000_000
-"""For one message with its attachments, or one ChatGPT conversation."""
 CHUNK_BYTES = 256 * 1024
 
 # Files that were joined keep their byte-order marks between values.
