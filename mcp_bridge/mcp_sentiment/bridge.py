@@ -14,7 +14,7 @@ from mcp_sentiment.protocol.subscriptions import Subscriptions
 from mcp_sentiment.web.events import EventStreams
 from sentiment_engine import explain
 from sentiment_streams.metrics import BridgeMetrics, new_registry
-from sentiment_streams.records import DEFAULT_SESSION, Event, StateEvent, parse_session_id
+from sentiment_streams.records import DEFAULT_SESSION, Event, StateEvent
 from sentiment_streams.runtime import Runtime, open_runtime
 from sentiment_streams.settings import Settings
 
@@ -61,7 +61,7 @@ class Bridge:
         if client is None:
             return DEFAULT_SESSION
         # Until its hook has run, a client gets an empty session: `main` is somebody else's.
-        return self.hooked.session_of(client) or parse_session_id(client)
+        return self.hooked.session_of(client) or client
 
     async def session_to_explain(self, client: str | None) -> str:
         """As `default_session`, but a hook that sends no header beats an empty `main`."""
@@ -75,9 +75,8 @@ class Bridge:
 
     async def memory_fields(self, session_id: str) -> MemoryFields:
         state = (await self.runtime.read(session_id)).state
-        return memory_fields(
-            session_id, state, self.runtime.engine.thresholds["confidence"]["enter"]
-        )
+        least_confidence = self.runtime.engine.thresholds["confidence"]["enter"]
+        return memory_fields(session_id, state, least_confidence)
 
     def announce(self, event: Event) -> None:
         kind = "state" if isinstance(event, StateEvent) else "strategy"

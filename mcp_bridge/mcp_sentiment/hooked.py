@@ -2,10 +2,19 @@
 
 from typing import NamedTuple
 
+from starlette.requests import Request
+
 from sentiment_streams.live import now_ms
+from sentiment_streams.records import parse_session_id
 
 CLIENT_HEADER = "x-sentiment-client"
 _REMEMBERED_CLIENTS = 1024
+
+
+def client_of(request: Request | None) -> str | None:
+    """The client that sent a request, if it says. The name may have to serve as a session id."""
+    name = request.headers.get(CLIENT_HEADER) if request else None
+    return parse_session_id(name) if name else None
 
 
 class _LastPrompt(NamedTuple):
@@ -14,8 +23,6 @@ class _LastPrompt(NamedTuple):
 
 
 class HookedSessions:
-    """A client is the value of its `X-Sentiment-Client` header, or `None` if it sends none."""
-
     def __init__(self) -> None:
         self._last: dict[str | None, _LastPrompt] = {}
 

@@ -7,6 +7,7 @@ import httpx2
 import pytest
 
 from mcp_sentiment.bridge import open_bridge
+from mcp_sentiment.protocol.mood_prompt import OPENING
 from mcp_sentiment.web.app import open_app
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_CONTENT_BYTES
@@ -63,6 +64,7 @@ def test_replies_are_assistant_turns_and_get_no_hint(shared, session):
         {"prompt": "<task-notification>3 jobs FAILED!! still broken</task-notification>"},
         {"prompt": f"/review {ANGRY}"},
         {"prompt": "/mcp__sentiment__mood"},
+        {"prompt": f"{OPENING}\n\nReading: frustrated"},
         {"prompt": ANGRY, "agent_id": "a-subagent"},
         {"prompt": ANGRY, "hook_event_name": "SubagentStop"},
         {"prompt": ""},

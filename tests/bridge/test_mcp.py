@@ -130,6 +130,13 @@ async def test_a_wrong_extractor_is_refused(shared, change, named):
         assert "mine" not in (await read_resource(client, "sentiment://config"))["extractors"]
 
 
+async def test_null_leaves_an_optional_argument_out(shared):
+    pattern = {"name": "plain", "patterns": ["qqq"], "dimension": "urgency"}
+    async with shared.mcp() as client:
+        assert (await call(client, "get_state", session_id=None))["session_id"] == "main"
+        assert (await call(client, "register_extractor", weight=None, **pattern))["weight"] > 0
+
+
 async def test_session_ids_complete(shared, session):
     shared.push(ANGRY, session)
     template = types.ResourceTemplateReference(uri="sentiment://sessions/{session_id}/state")

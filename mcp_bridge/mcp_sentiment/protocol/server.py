@@ -12,16 +12,14 @@ from mcp.server import Server
 from mcp_sentiment import VERSION
 from mcp_sentiment.bridge import Bridge
 from mcp_sentiment.failures import report_failure
-from mcp_sentiment.hooked import CLIENT_HEADER
-from mcp_sentiment.names import refuse_unknown
-from mcp_sentiment.protocol import resources
+from mcp_sentiment.hooked import client_of
+from mcp_sentiment.protocol import mood_prompt, resources
 from mcp_sentiment.protocol.memory_tools import memory_tools
 from mcp_sentiment.protocol.subscriptions import Context, Subscriptions
 from mcp_sentiment.protocol.tools import TOOLS
 from mcp_sentiment.protocol.uris import require_resource
 from mcp_sentiment.web.responses import status_of
 from sentiment_streams.errors import Refused, Unavailable
-from sentiment_streams.records import parse_session_id
 
 Handlers = dict[str, Any]
 
@@ -39,11 +37,6 @@ _INSTRUCTIONS = (
     "Estimates the person's state from their recent messages, with heuristics. get_strategy says "
     "how to answer this turn; it is advice, and their explicit requests come first. When they ask "
     "how they are being read, show them explain_state."
-)
-_MOOD_PROMPT = types.Prompt(
-    name="mood",
-    description="Show how this conversation is being read, and why.",
-    arguments=[types.PromptArgument(name="session_id", description="By default, this one.")],
 )
 _SESSIONS_SEARCHED = 5000
 _MOST_COMPLETIONS = 100
@@ -102,16 +95,15 @@ class _Methods:
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
     ) -> dict[str, Any]:
-        if params.name not in self._tools:
-            raise MCPError(
-                types.INVALID_PARAMS, f"No such tool. There are: {', '.join(self._tools)}."
-            )
+        if not (tool := self._tools.get(params.name)):
+            choices = ", ".join(self._tools)
+            raise MCPError(types.INVALID_PARAMS, f"No such tool. There are: {choices}.")
         started = time.perf_counter()
         try:
-            tool = self._tools[params.name]
-            text = orjson.dumps(
-                await tool.call(self._bridge, _client(context), params.arguments or {})
+            answer = await tool.call(
+                self._bridge, client_of(context.request), params.arguments or {}
             )
+            text = orjson.dumps(answer)
             result = _tool_result(text.decode()) | {"structuredContent": orjson.loads(text)}
             status = 200
         except (Refused, Unavailable) as error:
@@ -141,23 +133,13 @@ class _Methods:
         return types.ReadResourceResult(contents=[contents])
 
     async def list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[_MOOD_PROMPT])
+        return types.ListPromptsResult(prompts=[mood_prompt.PROMPT])
 
     async def get_prompt(
         self, context: Context, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
-        if params.name != _MOOD_PROMPT.name:
-            raise MCPError(types.INVALID_PARAMS, f"No such prompt. There is: {_MOOD_PROMPT.name}.")
-        given = params.arguments or {}
         with protocol_errors():
-            refuse_unknown(given, ["session_id"])
-            asked = given.get("session_id") or await self._bridge.session_to_explain(
-                _client(context)
-            )
-            explanation = await self._bridge.explain(parse_session_id(asked))
-        text = f"Show me this reading of our conversation, as it is:\n\n{explanation.text}"
-        message = types.PromptMessage(role="user", content=types.TextContent(text=text))
-        return types.GetPromptResult(description=_MOOD_PROMPT.description, messages=[message])
+            return await mood_prompt.render(self._bridge, client_of(context.request), params)
 
     async def complete(
         self, context: Context, params: types.CompleteRequestParams
@@ -170,10 +152,6 @@ class _Methods:
             values=values[:_MOST_COMPLETIONS], has_more=len(values) > _MOST_COMPLETIONS
         )
         return types.CompleteResult(completion=completion)
-
-
-def _client(context: Context) -> str | None:
-    return (context.request and context.request.headers.get(CLIENT_HEADER)) or None
 
 
 @contextmanager

@@ -67,7 +67,10 @@ class Tool:
             refuse_misspelt(given)
         else:
             refuse_unknown(given, known)
-        if "session_id" in known and given.get("session_id") is None:
+        # Models send null for an argument that they mean to leave out.
+        required = self.input_schema.get("required", ())
+        given = {name: v for name, v in given.items() if v is not None or name in required}
+        if "session_id" in known and "session_id" not in given:
             given["session_id"] = await self._session_for(bridge, client)
         return await self.run(bridge, parse(self._arguments_type, given))
 

@@ -10,12 +10,13 @@ from starlette.requests import Request
 
 from mcp_sentiment.bridge import Bridge
 from mcp_sentiment.failures import report_failure
-from mcp_sentiment.hooked import CLIENT_HEADER
+from mcp_sentiment.hooked import client_of
+from mcp_sentiment.protocol import mood_prompt
 from sentiment_engine import is_machine_written
 from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import MessageRecord, decode_json, parse_message, parse_session_id
 
-SECONDS_FOR_A_HINT = 0.5
+_SECONDS_FOR_A_HINT = 0.5
 # A path, as in "/usr/bin/env is missing", is no command.
 _SLASH_COMMAND = re.compile(r"\s*/[\w:.-]+(\s|$)")
 
@@ -64,7 +65,7 @@ async def _hint(host: _Host, bridge: Bridge, request: Request) -> str:
     push = asyncio.create_task(_push(bridge, record))
     _pushes.add(push)
     push.add_done_callback(_pushes.discard)
-    await asyncio.wait([push], timeout=SECONDS_FOR_A_HINT)
+    await asyncio.wait([push], timeout=_SECONDS_FOR_A_HINT)
     return push.result() if push.done() and record.role == "user" else ""
 
 
@@ -76,16 +77,15 @@ def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> Mess
     if event not in (host.prompt_event, host.reply_event) or fields.get("agent_id"):
         return None
     session_id = parse_session_id(fields.get(host.session_field))
-    role, field = (
-        ("user", "prompt") if event == host.prompt_event else ("assistant", host.reply_field)
-    )
+    is_prompt = event == host.prompt_event
+    role, field = ("user", "prompt") if is_prompt else ("assistant", host.reply_field)
     record = parse_message({"session_id": session_id, "role": role, "content": fields.get(field)})
-    if role == "user":
+    if is_prompt:
         if is_machine_written(record.content):
             return None
         # A command is not scored, but it shows where the person is: it may be the `mood` prompt.
-        bridge.hooked.note(request.headers.get(CLIENT_HEADER) or None, session_id)
-        if _SLASH_COMMAND.match(record.content):
+        bridge.hooked.note(client_of(request), session_id)
+        if _SLASH_COMMAND.match(record.content) or record.content.startswith(mood_prompt.OPENING):
             return None
     return record if record.content else None
 
