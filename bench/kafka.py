@@ -159,7 +159,6 @@ def tick_costs(stored, due=100):
         arrival = now - (engine.config.max_age_ms if number < due else 0)
         record = MessageRecord("user", "still broken", session_id=str(number))
         table.apply(engine, record, Origin(0, number, arrival))
-        table.pack()
     costs = []
     for _ in range(2):
         started = time.process_time()

@@ -20,6 +20,8 @@ from sentiment_streams.settings import Settings
 from sentiment_streams.step import digest
 from sentiment_streams.table import Table
 
+_MOST_UNPACKED = 1_000
+
 
 class BaseRuntime(ABC):
     """See `Runtime` for what each public method promises."""
@@ -27,7 +29,7 @@ class BaseRuntime(ABC):
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self._settings = settings
         self._timeout = settings.reply_timeout_ms / 1000
-        self._table = Table(engine.config.max_age_ms)
+        self._table = Table(engine.config.max_age_ms, _MOST_UNPACKED)
         self._patterns = Patterns(engine)
         self._listeners = Listeners()
         self._watchers = Watchers()

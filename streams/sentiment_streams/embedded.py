@@ -100,7 +100,6 @@ class EmbeddedRuntime(BaseRuntime):
             events, evicted = self._table.tick(now_ms(), self.engine)
             count_events(self._metrics, events, evicted)
             self._listeners.tell(events)
-            self._table.pack()
             await asyncio.sleep(0 if self._table.is_due(now_ms()) else _TICK_SECONDS)
 
     async def _on_disk(self, work: Callable[[], T]) -> T:

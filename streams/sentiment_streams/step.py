@@ -8,7 +8,7 @@ import re
 from base64 import urlsafe_b64encode
 from dataclasses import dataclass
 from hashlib import blake2b
-from operator import attrgetter
+from operator import attrgetter, sub
 from typing import Any, NamedTuple
 
 from sentiment_engine import DIMENSIONS, Engine, Message, Reading, State, Style, Window
@@ -25,7 +25,9 @@ from sentiment_streams.records import (
 from sentiment_streams.row import Origin, Row
 
 NOTABLE_MOVE = 0.1
-"""How far a dimension must move from its announced value to earn a state event."""
+"""How far a mood must move from its announced value to earn a state event."""
+NOTABLE_ENGAGEMENT_MOVE = 0.25
+"""Engagement swings with every message's length, and starts no strategy."""
 BACKLOG_GRACE_MS = 2_000
 """How long the timer waits for the next of a run of old messages, before it announces decay."""
 
@@ -163,10 +165,11 @@ def _advance(row: Row, origin: Origin) -> Row:
 def _has_moved(announced: list[Any] | None, state: State) -> bool:
     if announced is None or not state.window_size:
         return (announced is None) != (not state.window_size)
-    emotion, *scores = _summarise(state)
-    return emotion != announced[0] or any(
-        abs(score - before) >= NOTABLE_MOVE
-        for score, before in zip(scores, announced[1:], strict=True)
+    emotion, *moods, engagement = _summarise(state)
+    return bool(
+        emotion != announced[0]
+        or max(map(abs, map(sub, moods, announced[1:]))) >= NOTABLE_MOVE
+        or abs(engagement - announced[-1]) >= NOTABLE_ENGAGEMENT_MOVE
     )
 
 

@@ -1,6 +1,7 @@
 """Rows by session, with the timer that announces decay and evicts idle rows."""
 
-from collections.abc import Iterable, Iterator
+from collections import OrderedDict
+from collections.abc import Iterator
 from itertools import islice
 
 from sentiment_engine import Engine
@@ -14,12 +15,17 @@ _MOST_PER_TICK = 500
 
 
 class Table:
-    """A row is an object from its last change until `pack`, and then bytes, a tenth the size."""
+    """Rows are kept as bytes, a fifth the size of objects and unseen by the garbage collector.
 
-    def __init__(self, max_age_ms: int) -> None:
+    Only the few that changed last are still objects, so that a busy session is not decoded for
+    each of its messages.
+    """
+
+    def __init__(self, max_age_ms: int, most_unpacked: int = 1) -> None:
         self._max_age_ms = max_age_ms
+        self._most_unpacked = most_unpacked
         self._rows: dict[str, Row | bytes] = {}
-        self._unpacked: dict[str, Row] = {}
+        self._unpacked: OrderedDict[str, None] = OrderedDict()
         self._announced_until: dict[str, int] = {}
         self._schedule = Schedule()
 
@@ -49,7 +55,9 @@ class Table:
         outcome = step(engine, self.get(session_id), record, origin, announced_until)
         if outcome is not None:
             self._put(session_id, outcome.row, outcome.row.stamp)
-            self._unpacked[session_id] = outcome.row
+            self._unpacked[session_id] = None
+            if len(self._unpacked) > self._most_unpacked:
+                self.packed(next(iter(self._unpacked)))
             if announced_until:
                 outcome.events = _later_than(announced_until, outcome.events)
         return outcome
@@ -66,21 +74,16 @@ class Table:
             self._put(session_id, data, stamp)
         return ours is not None and stamp[:2] < ours[:2]
 
-    def pack(self) -> dict[str, bytes]:
-        """Encode the rows that changed since the last call, and return them."""
-        packed = {session_id: encode_row(row) for session_id, row in self._unpacked.items()}
-        self._rows.update(packed)
-        self._unpacked.clear()
-        return packed
+    def packed(self, session_id: str) -> bytes:
+        row = self._rows[session_id]
+        if isinstance(row, Row):
+            row = self._rows[session_id] = encode_row(row)
+            del self._unpacked[session_id]
+        return row
 
-    def pack_again(self, session_ids: Iterable[str], now: int) -> dict[str, bytes]:
-        """Those of the rows that are still live, for a changelog that has lost them."""
-        return {
-            session_id: row if isinstance(row, bytes) else encode_row(row)
-            for session_id in session_ids
-            if (stamp := self.stamp(session_id)) and now < stamp.arrival + self._max_age_ms
-            for row in [self._rows[session_id]]
-        }
+    def is_live(self, session_id: str, now: int) -> bool:
+        stamp = self.stamp(session_id)
+        return stamp is not None and now < stamp.arrival + self._max_age_ms
 
     def is_due(self, now: int) -> bool:
         return self._schedule.is_due(now)

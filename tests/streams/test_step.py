@@ -68,7 +68,7 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
     for record, origin in timeline:
         heard += live.tick(origin.arrival, ENGINE)[0]
         heard += live.apply(ENGINE, record, origin).events
-        saved = live.pack()["main"]
+        saved = live.packed("main")
 
         before = copy.deepcopy(row)
         outcome = step(ENGINE, row, record, origin)
@@ -93,12 +93,12 @@ def test_readings_are_the_librarys(timeline):
     for record, origin in timeline:
         expected = window.push(Message(record.role, record.content, origin.arrival))
         assert table.apply(ENGINE, record, origin).reading == expected
-        table.pack()
+        table.packed("main")
 
 
 def test_a_row_holds_no_words(table):
     say(table, ANGRY, 0, START, id="xylophone", session_id="quokka", timezone="Europe/Lisbon")
-    row = table.pack()["quokka"].decode()
+    row = table.packed("quokka").decode()
     assert not any(word in row for word in ("xylophone", "quokka", "wtf", "third time", "Lisbon"))
 
 

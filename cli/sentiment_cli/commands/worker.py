@@ -28,7 +28,7 @@ def command(kafka: str | None, metrics_port: int | None, config: Path | None) ->
     import uvloop
 
     from sentiment_streams.kafka.errors import KafkaSetupError
-    from sentiment_streams.kafka.worker import StartAfresh
+    from sentiment_streams.kafka.outage import StartAfresh
     from sentiment_streams.row import NewerFormat
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
@@ -37,7 +37,8 @@ def command(kafka: str | None, metrics_port: int | None, config: Path | None) ->
     try:
         loop.run_until_complete(_work_until_signalled(settings))
     except StartAfresh as cause:
-        logging.warning("Starting afresh after %s", cause)
+        logging.warning("Starting afresh: %s", cause)
+        # Faust cannot start twice in one process.
         os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
     except (KafkaSetupError, SettingsError, NewerFormat) as error:
         _exit(1, f"Error: {error}")

@@ -9,7 +9,7 @@ from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 
 from sentiment_streams.kafka import wire
-from sentiment_streams.kafka.outage import TopicsChanged
+from sentiment_streams.kafka.outage import StartAfresh
 from sentiment_streams.kafka.processor import Processor
 from sentiment_streams.kafka.reader import Reader
 from sentiment_streams.kafka.sender import Sender, Written
@@ -34,6 +34,8 @@ class Fetch:
     records: dict[int, list[wire.Fetched]] = field(default_factory=dict)
     watermarks: dict[int, int] = field(default_factory=dict)
     """For a partition, a time by which no record is left unread."""
+    number: int = 0
+    """Its place among the fetches of its assignment."""
 
 
 class Agent:
@@ -121,7 +123,7 @@ class Agent:
         place = TopicPartition(self.topics.patterns, 0)
         end = await self._reader.end_of(place)
         if end < self._patterns_offset:
-            raise TopicsChanged(f"The topic {place.topic} was recreated.")
+            raise StartAfresh(f"The topic {place.topic} was recreated.")
         async for record in self._reader.read(place, self._patterns_offset, end):
             self._patterns.apply(record.value or b"", record.timestamp + wire.PATTERN_DELAY_MS)
             self._patterns_offset = record.offset + 1

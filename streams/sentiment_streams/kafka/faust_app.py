@@ -6,6 +6,7 @@ rebalance. So an event here is a whole fetch, and the offsets committed are thos
 """
 
 import asyncio
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from typing import Any, cast
@@ -20,6 +21,7 @@ from faust.types import TP
 from sentiment_streams.kafka.agent import Agent, Fetch
 from sentiment_streams.kafka.connection import faust_options
 from sentiment_streams.kafka.group import FAUST_LOG, GroupThread
+from sentiment_streams.kafka.outage import StartAfresh
 from sentiment_streams.row import Row
 from sentiment_streams.settings import Settings
 
@@ -40,6 +42,8 @@ class WorkerApp(faust.App):
         self.failure: BaseException | None = None
         self.streaming: int | None = None
         """The assignment for which Faust has finished recovery and opened its queues."""
+        self.sent: Counter[int] = Counter()
+        self._received: Counter[int] = Counter()
         super().__init__(
             f"{settings.topic_prefix}.workers",
             **faust_options(settings),
@@ -62,9 +66,17 @@ class WorkerApp(faust.App):
     async def _read_messages(self, fetches: faust.StreamT[Fetch]) -> None:
         async for fetch in fetches:
             try:
+                self._require_next(fetch)
                 await self.handler.handle(fetch)
             except Exception as error:  # Faust would start the agent again at the next event.
                 self.fail(error)
+
+    def _require_next(self, fetch: Fetch) -> None:
+        """Faust empties its queues whenever it resumes, and no record may be lost to that."""
+        if fetch.assignment == self.handler.assignment:
+            if fetch.number != self._received[fetch.assignment]:
+                raise StartAfresh("Faust dropped a fetch.")
+            self._received[fetch.assignment] += 1
 
     def lag(self) -> Mapping[int, int]:
         return cast(_Consumer, self._consumer)._thread.lag if self._consumer else {}
@@ -170,6 +182,8 @@ class _Consumer(driver.Consumer):
         if not numbers:  # More workers than partitions: Faust has no stream to put this on.
             await agent.handle(fetch)
             return {}
+        fetch.number = self.app.sent[fetch.assignment]
+        self.app.sent[fetch.assignment] += 1
         return _one_event(TP(agent.topics.messages, numbers[0]), 0, fetch)
 
     async def _fetch_rows(self, agent: Agent) -> dict[TP, list[Any]]:

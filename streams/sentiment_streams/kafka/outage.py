@@ -18,8 +18,8 @@ _RECREATE_SECONDS = 3
 """How long whoever deleted a topic has to create it their own way, before we do."""
 
 
-class TopicsChanged(Exception):
-    """The topics have changed so much under a running process that it must start afresh."""
+class StartAfresh(Exception):
+    """What this process holds can no longer be trusted, but the topics have all that it needs."""
 
 
 def silence_libraries() -> None:
@@ -80,4 +80,4 @@ class Outage:
         _log.warning("A topic is missing or has changed size. Checking them all again.")
         await asyncio.sleep(_RECREATE_SECONDS)
         if await self.wait_for_topics() != partitions:
-            raise TopicsChanged("The topics were resized.")
+            raise StartAfresh("The topics were resized.")

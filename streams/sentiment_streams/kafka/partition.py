@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from sentiment_streams.kafka.outage import TopicsChanged
+from sentiment_streams.kafka.outage import StartAfresh
 from sentiment_streams.kafka.wire import Fetched, session_of
 from sentiment_streams.table import Table
 
@@ -36,14 +36,14 @@ class Partition:
 
     def note_write(self, start: int, end: int) -> None:
         if start < self._written_until:
-            raise TopicsChanged("The changelog was recreated.")
+            raise StartAfresh("The changelog was recreated.")
         self.note_end(max(start, self.known_until))
         self.known_until = max(self.known_until, end)
         self._written_until = end
 
     def note_end(self, end: int) -> None:
         if end < self.known_until:
-            raise TopicsChanged("The changelog was recreated.")
+            raise StartAfresh("The changelog was recreated.")
         if end > self.known_until:
             self.unread.append((self.known_until, end))
             self.known_until = end

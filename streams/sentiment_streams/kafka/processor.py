@@ -1,6 +1,6 @@
 """What a worker does with each record and each tick. It reads and writes nothing itself."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from hashlib import blake2b
 
 import orjson
@@ -17,7 +17,6 @@ from sentiment_streams.live import count_events, count_outcome, no_room, now_ms
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.patterns import Patterns
 from sentiment_streams.records import Event, Record, StateEvent, parse_record
-from sentiment_streams.row import Origin
 from sentiment_streams.settings import Settings
 
 _LONGEST_DEAD_KEY = 1024
@@ -48,13 +47,20 @@ class Processor:
 
     def handle(self, number: int, records: Sequence[Fetched], output: Output) -> None:
         partition = self.partitions[number]
+        changed: dict[str, None] = {}
         for fetched in records:
             try:
                 record = parse_record(fetched.value or b"", fetched.key)
-                self._route(record, fetched, wire.origin_of(fetched), output)
+                if not self._apply(record, fetched, output):
+                    continue
             except Refused as refused:
                 self._dead_letter(fetched, refused, output)
-        self._write_rows(number, partition.table.pack(), output)
+                continue
+            changed[record.session_id] = None
+            if fetched.headers and wire.is_awaited(fetched):
+                del changed[record.session_id]
+                self._write_rows(number, [record.session_id], output)
+        self._write_rows(number, changed, output)
         arrivals = [fetched.timestamp for fetched in records]
         partition.last_arrival = max(partition.last_arrival, *arrivals)
         output.arrivals += arrivals
@@ -72,18 +78,21 @@ class Processor:
                 count_events(self._metrics, events, evicted)
                 self._write_events(number, events, output)
                 # Compaction merges old segments into new ones, so retention alone would not do.
-                self._write_rows(number, dict.fromkeys(evicted), output)
+                self._write_rows(number, evicted, output)
             if partition.spoilt:
-                rows = partition.table.pack_again(partition.spoilt, now_ms())
-                self._write_rows(number, rows, output)
+                live = [
+                    each for each in partition.spoilt if partition.table.is_live(each, now_ms())
+                ]
+                self._write_rows(number, live, output)
                 partition.spoilt = set()
 
     def beat(self, output: Output) -> None:
         for number in self.partitions:
             output.rows[TopicPartition(self._topics.windows, number)].append(self._heartbeat)
 
-    def _route(self, record: Record, fetched: Fetched, origin: Origin, output: Output) -> None:
-        number, session_id = fetched.partition, record.session_id
+    def _apply(self, record: Record, fetched: Fetched, output: Output) -> bool:
+        """Says whether the session's row has changed."""
+        number, session_id, origin = fetched.partition, record.session_id, wire.origin_of(fetched)
         table = self.partitions[number].table
         if session_id not in table:
             key = session_id.encode()
@@ -91,13 +100,13 @@ class Processor:
                 forwarded = Outgoing(key, fetched.value, (wire.origin_header(origin),))
                 output.effects[TopicPartition(self._topics.messages, home)].append(forwarded)
                 self._metrics.record("forwarded")
-                return
+                return False
             if self.session_count() >= self._settings.max_sessions:
                 raise no_room(self._settings)
 
         outcome = table.apply(self._patterns.engine_at(origin.arrival), record, origin)
         if outcome is None:
-            return
+            return False
         count_outcome(self._metrics, session_id, outcome)
         self._write_events(number, outcome.events, output)
         if outcome.feedback:
@@ -105,8 +114,7 @@ class Processor:
             key = blake2b(repr((session_id, origin)).encode(), digest_size=16).hexdigest().encode()
             verdict = Outgoing(key, orjson.dumps(outcome.feedback), timestamp=0)
             output.effects[TopicPartition(self._topics.feedback, 0)].append(verdict)
-        if fetched.headers and wire.is_awaited(fetched):
-            self._write_rows(number, table.pack(), output)
+        return True
 
     def _write_events(self, number: int, events: Iterable[Event], output: Output) -> None:
         for event in events:
@@ -114,10 +122,13 @@ class Processor:
             outgoing = Outgoing(event.session_id.encode(), orjson.dumps(event))
             output.effects[TopicPartition(topic, number)].append(outgoing)
 
-    def _write_rows(self, number: int, rows: Mapping[str, bytes | None], output: Output) -> None:
-        if rows:
+    def _write_rows(self, number: int, session_ids: Collection[str], output: Output) -> None:
+        """Each session's row, or a tombstone if it has none."""
+        table = self.partitions[number].table
+        if session_ids:
             output.rows[TopicPartition(self._topics.windows, number)] += [
-                Outgoing(session_id.encode(), row) for session_id, row in rows.items()
+                Outgoing(each.encode(), table.packed(each) if each in table else None)
+                for each in session_ids
             ]
 
     def _dead_letter(self, fetched: Fetched, refused: Refused, output: Output) -> None:

@@ -19,9 +19,9 @@ from sentiment_streams.base import BaseRuntime
 from sentiment_streams.errors import NotCountedYet, Unavailable
 from sentiment_streams.kafka import feedback, wire
 from sentiment_streams.kafka.errors import KafkaSetupError
-from sentiment_streams.kafka.outage import Outage, TopicsChanged, silence_libraries
+from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_libraries
 from sentiment_streams.kafka.replica import Replica
-from sentiment_streams.kafka.sender import Sender
+from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.live import cancel, first_failure, now_ms, start_engine
 from sentiment_streams.metrics import ReplicaMetrics
@@ -37,8 +37,10 @@ _log = logging.getLogger(__name__)
 _OPENING_SECONDS = 5
 """How long opening waits for a verdict on the topics. After that, `health` gives it."""
 _RETRY_SECONDS = 1
+_FAULT_SECONDS = 5
 _LOOK_SECONDS = 0.02
 _CHORE_SECONDS = 30
+_CONNECTING = "This bridge has not reached Kafka yet. Check that it is running."
 _BEHIND = "This bridge has not caught up with the workers yet."
 _DIFFERENT = (
     "This bridge's engine settings differ from the workers'. "
@@ -63,7 +65,7 @@ class KafkaRuntime(BaseRuntime):
     async def __aenter__(self) -> Self:
         silence_libraries()
         self._tasks = [asyncio.create_task(job) for job in (self._stay_connected(), self._evict())]
-        await _wait_while(lambda: self._problem() == _BEHIND, _OPENING_SECONDS)
+        await _wait_while(lambda: self._problem() in (_CONNECTING, _BEHIND), _OPENING_SECONDS)
         if self._fault:
             await self.__aexit__()
             raise Unavailable(self._fault)
@@ -89,6 +91,8 @@ class KafkaRuntime(BaseRuntime):
     def _problem(self) -> str | None:
         if problem := self._fault or self._outage.problem:
             return problem
+        if not self._partitions:
+            return _CONNECTING
         if self._replica.is_behind:
             return _BEHIND
         return _DIFFERENT if self._replica.settings_differ else None
@@ -144,11 +148,13 @@ class KafkaRuntime(BaseRuntime):
                 await self._follow()
             except (KafkaSetupError, NewerFormat) as error:
                 self._note_fault(str(error))
-            except (KafkaError, TopicsChanged) as error:
+            except NOT_ALLOWED as error:
+                self._note_fault(f"Kafka refuses this user: {error!r}")
+            except (KafkaError, StartAfresh) as error:
                 _log.debug("Connecting afresh after %r", error)
             except Exception as error:  # A bug. Better to say so than to serve old readings.
                 self._note_fault(f"The replica failed with {type(error).__name__}.")
-            await asyncio.sleep(_RETRY_SECONDS)
+            await asyncio.sleep(_FAULT_SECONDS if self._fault else _RETRY_SECONDS)
 
     async def _follow(self) -> None:
         self._partitions = await self._outage.wait_for_topics()

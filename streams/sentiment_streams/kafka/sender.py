@@ -15,12 +15,12 @@ from sentiment_streams.settings import Settings
 
 _BATCH_BYTES = 512 * 1024
 _RETRY_SECONDS = 0.5
-_LASTING_ERRORS = (
+NOT_ALLOWED = (
     errors.TopicAuthorizationFailedError,
+    errors.GroupAuthorizationFailedError,
     errors.ClusterAuthorizationFailedError,
-    errors.MessageSizeTooLargeError,
-    errors.RecordListTooLargeError,
 )
+_LASTING_ERRORS = (*NOT_ALLOWED, errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
 class Written(NamedTuple):

@@ -11,10 +11,10 @@ from aiokafka.errors import KafkaError
 from sentiment_streams.kafka.agent import Agent
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.faust_app import WorkerApp
-from sentiment_streams.kafka.outage import Outage, TopicsChanged, silence_libraries
+from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_libraries
 from sentiment_streams.kafka.probes import serve_probes
 from sentiment_streams.kafka.reader import open_reader
-from sentiment_streams.kafka.sender import Sender
+from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.live import best_effort, cancel, start_engine
 from sentiment_streams.metrics import Metrics, new_registry
@@ -25,10 +25,7 @@ _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 8
 _STALL_SECONDS = 45
-
-
-class StartAfresh(Exception):
-    """Faust has given up on something that may pass. It cannot start twice in one process."""
+_OBJECTS_PER_COLLECTION = 20_000
 
 
 class Worker:
@@ -55,11 +52,11 @@ class Worker:
             partitions = await ensure_topics(settings)
             try:
                 await self._work(partitions)
-            except (KafkaError, TopicsChanged, TimeoutError) as error:
-                if type(error).__name__.endswith("AuthorizationFailedError"):
-                    raise KafkaSetupError(f"Kafka refuses this user: {error!r}") from None
+            except NOT_ALLOWED as error:
+                raise KafkaSetupError(f"Kafka refuses this user: {error!r}") from None
+            except (KafkaError, StartAfresh, TimeoutError) as error:
                 await self._outage.wait_for_topics()
-                raise StartAfresh(repr(error)) from None
+                raise StartAfresh(str(error) or type(error).__name__) from None
 
     async def _work(self, partitions: int) -> None:
         settings, sender = self._settings, Sender(self._settings)
@@ -70,7 +67,9 @@ class Worker:
             self._agent, app = agent, WorkerApp(settings, agent)
             self._metrics.watch_sessions(agent.processor.session_count)
             self._metrics.watch_lag(app.lag)
-            gc.freeze()  # Collections need not walk the engine's tables again and again.
+            # A fetch makes thousands of objects, nearly all freed without the collector's help.
+            gc.freeze()
+            gc.set_threshold(_OBJECTS_PER_COLLECTION)
             tasks = [
                 asyncio.create_task(agent.writer.run()),
                 asyncio.create_task(self._outage.watch(partitions)),
@@ -98,6 +97,6 @@ class Worker:
                 if agent.is_ready or self._outage.problem or now != progress:
                     progress, progressed_at = now, time.monotonic()
                 elif time.monotonic() - progressed_at > _STALL_SECONDS:
-                    raise TimeoutError("recovery has stalled")
+                    raise StartAfresh("Recovery has stalled.")
         finally:
             starting.cancel()
