@@ -13,7 +13,7 @@ class Config:
     """How many of the person's messages a window holds."""
     max_age_ms: int = 4 * 60 * 60 * 1000
     """How long a message stays in a window."""
-    decay_factor: float = 0.3
+    decay_factor: float = 0.25
     """The share of a cue's strength that carries into the person's next message."""
     half_life_ms: int = 30 * 60 * 1000
     """The silence after which a mood reads half as strong."""

@@ -21,6 +21,8 @@ def _having(trait: str) -> frozenset[str]:
     return frozenset(_TABLE["traits"][trait].split())
 
 
+ANYWHERE = _having("anywhere")
+ASKING = _having("asking")
 MINOR = _having("minor")
 FACTUAL = _having("factual")
 FAILURE = _having("failure")

@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sentiment_engine.cues import (
+    ASKING,
     EXPLETIVE,
     EXTRACTOR_OF,
     EXTRACTORS,
@@ -44,6 +45,8 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Sequence[Trace])
         cues["long_message"] = min(8, words // (_LONG // 2)) / 4
     if words > 2 * _SHORT:
         return
+    if not HEATED.isdisjoint(cues):
+        cues["curt_complaint"] = 1.0
     if words <= _SHORT:
         cues["short_message"] = 1.0
     if len(earlier) < 2:
@@ -130,8 +133,10 @@ def cadence(cues: Cues, now: int, delay: int | None, earlier: Sequence[Trace]) -
 def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) -> None:
     """Questions against commands, in this message and the few before it."""
     if "?" not in tokens:
+        if not ASKING.isdisjoint(cues):  # Many people leave the mark out.
+            cues["question"] = 0.75
         return
-    cues["question"] = 1.0 if tokens[-1] == "?" else 0.8
+    cues["question"] = 1.0 if tokens[-1] == "?" else 0.75
     if tokens.count("?") > 1 and "incredulous_marks" not in cues:
         cues["several_questions"] = 1.0
     balance = sum(("question" in t[CUES]) - ("command" in t[CUES]) for t in earlier[-3:])

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from sentiment_engine.config import ConfigError
-from sentiment_engine.cues import EXTRACTOR_OF, FACTUAL, MINOR, NEGATED, Cues
+from sentiment_engine.cues import ANYWHERE, EXTRACTOR_OF, FACTUAL, MINOR, NEGATED, Cues
 from sentiment_engine.phrases import END, Phrases
 from sentiment_engine.tables import check_keys, check_range
 from sentiment_engine.tokens import BREAKS, STOP, has_triple, tokenize
@@ -22,6 +22,8 @@ _STRETCH = re.compile(r"([^\W\d]{1,2}?)\1\1+")
 _OPENING_WORDS = 12
 _LATER = 0.75
 """The strength of a cue past the opening words: people lead with what they feel."""
+_BURIED = 0.5
+"""The same, deep inside a long message."""
 _INTENSIFIED = 1.25
 _REPEATED = 0.25
 _STRONGEST = 1.5
@@ -63,7 +65,8 @@ class Language:
 
     @cached_property
     def known(self) -> dict[str, str]:
-        return {word: word for word in self.common_words} | {w: w for w in self._phrases.words}
+        common = {word: _stem(word, self._phrases) or word for word in self.common_words}
+        return common | {word: word for word in self._phrases.words}
 
     def prepare(self) -> None:
         """Compile now rather than on first use, which also checks the pack and its edits."""
@@ -82,6 +85,8 @@ class Language:
         if has_triple(tokens) and _STRETCHED.search(" ".join(tokens)):
             found["stretched_word"] = 1.0
         words = self._words(tokens, respell=bool(found))
+        opening = self._opening
+        closing = len(words) - opening
         covered = masked = supposed = negated_from = negated_to = intensified = 0
         for start, end, kinds in self._phrases.find(words):
             if words[start] in BREAKS:
@@ -107,7 +112,10 @@ class Language:
                     continue
                 if negated_from <= start < negated_to and not (kind := NEGATED.get(kind, kind)):
                     continue
-                strength = 1.0 if start <= self._opening else _LATER
+                if start <= opening or kind in ANYWHERE:
+                    strength = 1.0
+                else:
+                    strength = _BURIED if 3 * opening < start < closing else _LATER
                 if start == intensified:
                     strength *= _INTENSIFIED
                 if kind not in found:
@@ -136,12 +144,12 @@ class Language:
         if _STRETCH.search(token):
             for spelling in (_STRETCH.sub(r"\1\1", token), _STRETCH.sub(r"\1", token)):
                 if spelling in self.known:
-                    return spelling
+                    return self.known[spelling]
             token = spelling
         bare = [token[len(e) :] for e in self._elisions if token.startswith(e)]
         for form in bare:
             if form in self.known:
-                return form
+                return self.known[form]
         for form in (token, *bare):
             if stem := _stem(form, self._phrases):
                 return stem

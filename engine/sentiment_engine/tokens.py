@@ -14,6 +14,8 @@ _STANDS_ALONE = re.compile(f"([\u3040-\u30fa\u30fc\u3400-\u9fff{_EMOJI}])")
 _ACCENT_OR_APOSTROPHE = re.compile("[\u0300-\u036f’‘ʼ]")
 _OTHER_SYMBOL = re.compile(rf"[^\w\x00-\x7f{_EMOJI}]")
 _FOREIGN_MARKS = (("。", ". "), ("、", ","), ("¿", " . "), ("¡", " . "), ("—", ","), ("–", ","))
+_BARE_SMILE = re.compile(r"(?<=[а-я])\)+|\)\)+")
+"""Russian and Ukrainian writers leave the eyes out."""
 _EMOTICON = re.compile(r"[:;=]-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])|\^_?\^|<3\b|-_-|>:\(")
 
 # A dot or slash inside a word stays, so that a path or an identifier is one unknown token.
@@ -48,7 +50,11 @@ def _plain_spelling(text: str) -> str:
     text = unicodedata.normalize("NFC", text)
     for mark, plain in _FOREIGN_MARKS:
         text = text.replace(mark, plain)
-    return " ".join(_STANDS_ALONE.split(_OTHER_SYMBOL.sub(" ", text)))
+    if ")" in text and "(" not in text:
+        text = _BARE_SMILE.sub(" 🙂 ", text)
+    pieces = _STANDS_ALONE.split(_OTHER_SYMBOL.sub(" ", text))
+    # Between two Chinese or Japanese characters, a space is a comma.
+    return " ".join([PAUSE if piece == " " else piece for piece in pieces])
 
 
 def _as_emoji(emoticon: re.Match[str]) -> str:

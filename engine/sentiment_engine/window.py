@@ -171,7 +171,9 @@ class Window:
         if timestamp is None or (latest is not None and timestamp <= latest):
             self.latest = latest = latest or 0
             return latest, False
-        if latest == 0:  # So far no message had a time: they are recent, not from 1970.
+        if latest and timestamp - latest >= self._engine.config.max_age_ms:
+            self.reset()
+        elif latest == 0:  # So far no message had a time: they are recent, not from 1970.
             self._traces = [(timestamp, *trace[1:]) for trace in self._traces]
         self.latest = timestamp
         if self._rule and not self._rule_at(timestamp):
@@ -179,9 +181,6 @@ class Window:
         oldest = timestamp - self._engine.config.max_age_ms
         if self._traces and self._traces[0][TIME] <= oldest:
             self._keep([trace for trace in self._traces if trace[TIME] > oldest])
-            if not self._traces:
-                self.reset()
-                self.latest = timestamp
         return timestamp, True
 
     def _keep(self, traces: list[Trace]) -> None:
