@@ -11,6 +11,7 @@ import argparse
 import asyncio
 import inspect
 import os
+import random
 import socket
 import statistics
 import sys
@@ -82,9 +83,11 @@ async def compare(title: str, calls: dict[str, Call], texts: list[str], count: i
     """The first of `calls` is the baseline. The first tenth of the rounds only warms up."""
     print(title)
     seconds: dict[str, list[float]] = {name: [] for name in calls}
+    chance = random.Random(0)
     for round_number in range(-count // 10, count):
-        content, session_id = texts[round_number % len(texts)], f"s{round_number % SESSIONS}"
-        for name, call in calls.items():
+        # In a fixed order, or on the same text, one call would warm the caches for the next.
+        for name, call in chance.sample(list(calls.items()), len(calls)):
+            content, session_id = chance.choice(texts), f"s{chance.randrange(SESSIONS)}"
             started = time.perf_counter()
             answer = call({"role": "user", "content": content, "session_id": session_id})
             if inspect.isawaitable(answer):
@@ -97,7 +100,7 @@ async def compare(title: str, calls: dict[str, Call], texts: list[str], count: i
 
 async def compare_sizes(title: str, calls: dict[str, Call], texts: list[str], count: int) -> None:
     await compare(f"{title}, small", calls, texts, count)
-    await compare(f"{title}, 100 kB", calls, [LOG + text for text in texts], count // 10)
+    await compare(f"{title}, 100 kB", calls, [LOG + text for text in texts[:100]], count // 10)
 
 
 def tool_calls(empty: Any, ours: Any) -> dict[str, Call]:
