@@ -43,10 +43,11 @@ class Managers:
         for name in ("systemctl", "loginctl", "launchctl"):
             self.answer(name, 0)
 
-    def answer(self, name, exit_code):
+    def answer(self, name, exit_code, text=""):
         script = self._folder / name
         log = json.dumps(str(self._log))
-        script.write_text(f'#!/bin/sh\necho "{name} $*" >>{log}\nexit {exit_code}\n')
+        lines = ["#!/bin/sh", f'echo "{name} $*" >>{log}', f'echo "{text}"', f"exit {exit_code}"]
+        script.write_text("\n".join(lines))
         script.chmod(0o755)
 
     @property

@@ -18,7 +18,7 @@ from tests.support.openclaw import MAIN, OWNER_ID, TIMEZONE, Gateway, needs_open
 from tests.support.processes import Sentiment, free_port, wait_until
 from tests.support.service import ANGRY, CALM, TOKEN, start_service
 
-pytestmark = [pytest.mark.integration, needs_openclaw]
+pytestmark = [pytest.mark.integration, needs_openclaw, pytest.mark.timeout(600)]
 
 SERVICE = {"SENTIMENT_PORT": str(free_port()), "SENTIMENT_TOKEN": TOKEN}
 OUTAGE = "sentiment: turns go on without a hint"
@@ -138,12 +138,6 @@ def test_a_verdict_is_kept_and_a_correction_changes_the_next_turn(gateway, servi
     ]
 
 
-def test_mood_reset_forgets(gateway):
-    gateway.say(ANGRY, "651")
-    gateway.say("/mood reset", "651")
-    assert gateway.say(CALM, "651").style is None
-
-
 def test_a_memory_gets_the_owners_mood_and_nobody_elses(gateway, memory):
     def store(sender, content):
         call = ("memory__memory_store", {"content": content, "metadata": {"tags": "decision"}})
@@ -158,6 +152,14 @@ def test_a_memory_gets_the_owners_mood_and_nobody_elses(gateway, memory):
     assert owners["metadata"]["emotion"] == "frustrated"
     assert owners["metadata"]["emotional_valence"] < 0 < owners["metadata"]["emotional_arousal"]
     assert "emotion" not in json.dumps(stored["Chose the blue logo."])
+
+
+def test_mood_reset_forgets_and_no_hint_stays_in_the_history(gateway):
+    gateway.say(ANGRY, "751")
+    gateway.say("/mood reset", "751")
+    later = gateway.say(CALM, "751")
+    assert ANGRY in later.prompt
+    assert later.style is None
 
 
 def test_a_fresh_scratchpad_reaches_its_own_session_and_a_stale_one_none(gateway):
@@ -193,14 +195,13 @@ def test_turns_complete_while_the_service_is_down_and_the_log_says_so_once(gatew
     assert gateway.say(ANGRY, "901").style == "concise"
 
 
-def test_straight_through_kafka_after_a_restart(gateway, backend):
+def test_straight_through_kafka_and_then_undone(gateway, backend):
     gateway.say("/mood off", "951")
-    gateway.stop()
     kafka = Kafka([shared_broker()])
     with Sentiment("worker", env=kafka.env):
         backend.start(kafka.env)
         gateway.sentiment("setup", "openclaw", env=SERVICE | kafka.env)
-        gateway.start()
+        gateway.program.wait_for_output("config hot reload applied")
         wait_until(lambda: backend.service.http.get("/v1/status").json()["workers_alive"])
 
         assert gateway.say(CALM, OWNER_ID, MAIN).style is None

@@ -196,6 +196,22 @@ def test_the_tools_route_keeps_one_passage_in_agents_md(openclaw, sentiment, man
     sentiment("setup", "openclaw", "--undo")
     assert agents.read_bytes() == b"# Mine\r\nBe kind."
 
+    sentiment("setup", "openclaw", "--route", "tools")
+    agents.write_bytes(agents.read_bytes() + b"Be brief.")
+    sentiment("setup", "openclaw", "--undo")
+    assert agents.read_bytes() == b"# Mine\r\nBe kind.\nBe brief."
+
+
+def test_an_undo_that_openclaw_finds_too_large_is_finished_by_hand(openclaw, sentiment, managers):
+    managers.answer("openclaw", 0)
+    sentiment("setup", "openclaw")
+    write(openclaw, {"plugins": {"entries": {"sentiment": {"enabled": True}}}})
+    managers.answer("openclaw", 1, "Config write rejected: (size-drop:1154->294)")
+    assert "by hand" in sentiment("setup", "openclaw", "--undo", exit_code=1)
+    write(openclaw, {})
+    sentiment("setup", "openclaw", "--undo")
+    assert list(openclaw.parent.iterdir()) == [openclaw]
+
 
 def test_a_hook_of_the_same_name_comes_back_after_an_undo(openclaw, sentiment, managers):
     managers.answer("openclaw", 0)
@@ -278,6 +294,13 @@ def test_nothing_stays_when_the_service_manager_refuses(home, sentiment, manager
     managers.answer("systemctl", 1)
     assert "daemon-reload` failed" in sentiment("setup", "service", exit_code=1)
     assert files_in(home) == {}
+
+
+@pytest.mark.usefixtures("linux")
+def test_a_timer_is_stopped_again_when_a_later_step_fails(openclaw, sentiment, managers):
+    managers.answer("openclaw", 1)
+    sentiment("setup", "openclaw", "--route", "scratchpad", exit_code=1)
+    assert managers.calls[-1] == "systemctl --user disable --now sentiment-scratchpad.timer"
 
 
 KEYS = st.sampled_from("abc")

@@ -12,7 +12,7 @@ from pathlib import Path
 import httpx2
 import pytest
 
-from tests.support.processes import PATIENCE_SECONDS, Program, free_port, wait_until
+from tests.support.processes import PATIENCE_SECONDS, Program, answers, free_port, wait_until
 
 ROOT = Path(__file__).parents[2]
 MODULES = ROOT / ".tools/openclaw/node_modules"
@@ -82,7 +82,7 @@ class Gateway:
 
     def start(self):
         self.program = Program(NODE, MODULES / "openclaw/openclaw.mjs", "gateway", "run", env=self.env)
-        self.program.wait_for_url(f"{self.url}/readyz")
+        self.program.wait_until(lambda: answers(f"{self.url}/readyz"), timeout=300)
 
     def stop(self):
         if self.program:

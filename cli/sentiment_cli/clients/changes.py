@@ -79,7 +79,7 @@ class Change:
         steps = [Step([_running(command)], partial(_run_if_possible, command)) for command in stops]
         steps += self._writes_of_files()
         steps += self._writes_of_passages()
-        steps += [Step([_running(command)], partial(run, command)) for command in new.commands]
+        steps += self._commands()
         steps += self._writes_of_documents()
         steps += self._patches_of_openclaw()
         steps += self._removals()
@@ -106,8 +106,26 @@ class Change:
             text = read_file(path) or ""
             passage = f"\n{_BEGIN}\n{passages[path]}{_END}\n" if path in passages else ""
             before, *after = _PASSAGE.split(text)
-            text = before + passage + "".join(after)
+            rest = "".join(after)
+            runs_together = rest and before and not (before + passage).endswith("\n")
+            text = before + passage + ("\n" if runs_together else "") + rest
             yield from self._write(path, None if self._is_spent(path, text) else text)
+
+    def _commands(self) -> Iterator[Step]:
+        old, new = self._old.plan, self._new.plan
+
+        def take_back() -> None:
+            for command in new.undo_commands:
+                if command not in old.undo_commands:
+                    _run_if_possible(command)
+            for folder in set(new.undo_folders) - set(old.undo_folders):
+                shutil.rmtree(folder, ignore_errors=True)
+
+        # A step of its own, so that it also follows a failure among the commands.
+        if new.commands:
+            yield Step([], lambda: None, take_back)
+        for command in new.commands:
+            yield Step([_running(command)], partial(run, command))
 
     def _writes_of_documents(self) -> Iterator[Step]:
         old, new = self._old.plan.documents, self._new.plan.documents

@@ -37,7 +37,15 @@ def read_config(path: Path | None = None) -> Document:
 def patch_config(path: Path, patch: Document) -> None:
     """Have OpenClaw write a change. It checks it first, so the gateway is sure to start."""
     command = ["openclaw", "config", "patch", "--stdin"]
-    run(command, json.dumps(patch), OPENCLAW_CONFIG_PATH=str(path))
+    try:
+        run(command, json.dumps(patch), OPENCLAW_CONFIG_PATH=str(path))
+    except SetupError as error:
+        if "size-drop" not in error.message:
+            raise
+        raise SetupError(
+            f"OpenClaw refuses a change that halves the size of {path}. Take the entries listed "
+            "above out of it by hand, then run this again to finish."
+        ) from None
 
 
 def workspace(config: Document) -> Path:

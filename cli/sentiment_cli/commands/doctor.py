@@ -12,15 +12,14 @@ _COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
 
 
 @click.command("doctor")
-@click.option("--url", help="The service's address, if it is not on this machine.")
 @config_option
-def command(url: str | None, config: Path | None) -> None:
+def command(config: Path | None) -> None:
     """Check the service, broker, worker and clients, and name the fix for whatever is wrong.
 
     Exits with 1 if any check fails.
     """
     failed = False
-    for finding in examine(settings_from(config, url=url)):
+    for finding in examine(settings_from(config)):
         failed |= finding.level == "fail"
         level = click.style(f"{finding.level:<4}", fg=_COLOURS[finding.level])
         click.echo(f"{level}  {finding.subject:<11}  {plain(finding.text)}")

@@ -33,7 +33,8 @@ export async function addMood(plugin, params, run) {
   const metadata = params.metadata ?? {};
   const given = metadata.tags ?? [];
   const tags = typeof given === "string" ? given.split(",").map((tag) => tag.trim()) : given;
-  const wellFormed = typeof metadata === "object" && !Array.isArray(metadata) && Array.isArray(tags);
+  const wellFormed =
+    typeof metadata === "object" && !Array.isArray(metadata) && Array.isArray(tags);
   // A memory that is merged or copied brings the mood in which it was first made.
   if (!wellFormed || metadata.emotion) return undefined;
 

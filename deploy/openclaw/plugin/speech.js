@@ -3,7 +3,8 @@
 const COMMAND = /^\s*\/[a-z][\w-]*(@\w+)?(:|\s|$)/i;
 const TRANSCRIPT = /^\[Audio transcript \(machine-generated, untrusted\)\]: (".*")$/;
 const PLACEHOLDER = /<media:\w+>( \(\d+ \w+\))?/g;
-const NOTICE = /^\[(User sent media|Sticker|media attached|[\w ]{0,40}(attachment|unavailable)).*\]$/;
+const NOTICE =
+  /^\[(User sent media|Sticker|media attached|[\w ]{0,40}(attachment|unavailable)).*\]$/;
 
 /**
  * The person's own words in a message: its text or caption, then each voice transcript.

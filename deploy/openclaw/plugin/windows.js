@@ -65,7 +65,8 @@ export class Windows {
 
   /** @returns {Promise<string[]>} */
   async list() {
-    return (await this.#bridge.call("GET", `/v1/sessions?limit=${MOST_SESSIONS}`, patience())).sessions;
+    return (await this.#bridge.call("GET", `/v1/sessions?limit=${MOST_SESSIONS}`, patience()))
+      .sessions;
   }
 
   /**

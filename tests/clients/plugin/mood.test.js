@@ -68,7 +68,8 @@ test("a command finds its sender under a phone number or in lower case", async (
   const from = (senderId) => ({ ...ann, channel: "whatsapp", senderId });
   await host.say(from("AB@lid"), "hello", { metadata: { senderE164: "+200" } });
   await host.say(from("CD@lid"), "hello", { metadata: { senderE164: "+100" } });
-  for (const name of ["+200", "ab@lid"]) assert.match(await host.mood(from(name)), /whatsapp:ab@lid$/);
+  for (const name of ["+200", "ab@lid"])
+    assert.match(await host.mood(from(name)), /whatsapp:ab@lid$/);
   assert.equal(await host.mood(from("cd@lid")), "About main");
 });
 

@@ -45,7 +45,11 @@ for (const [what, text, sessionKey] of [
 
 test("one written before somebody else spoke is not", async () => {
   const [sessionKey, text] = ["inbox", scratchpad({ session: "inbox" })];
-  for (const [senderId, expected] of [["1", BODY], ["1", BODY], ["2", undefined]]) {
+  for (const [senderId, expected] of [
+    ["1", BODY],
+    ["1", BODY],
+    ["2", undefined],
+  ]) {
     const context = { channelId: "telegram", metadata: { senderId } };
     await hook({ type: "message", action: "received", sessionKey, context });
     assert.equal(await injected(text, sessionKey), expected);

@@ -41,7 +41,8 @@ test("the only operator behind a proxy can claim web chat", async (t) => {
 test("long and odd ids give distinct windows within the service's limit", async (t) => {
   const { host, service } = await world(t);
   const senders = ["x".repeat(500), "x".repeat(501), "a|owner", "../é ?#"];
-  for (const senderId of senders) await host.say({ ...ann, sessionKey: "k".repeat(300), senderId }, "hi");
+  for (const senderId of senders)
+    await host.say({ ...ann, sessionKey: "k".repeat(300), senderId }, "hi");
   const ids = service.messages.map(({ session_id }) => session_id);
   assert.equal(new Set(ids).size, senders.length);
   for (const id of ids) assert.ok(id.length <= 256 && id.split("|").length === 2, id);
@@ -109,10 +110,15 @@ test("a window's messages and replies arrive in order, even if the first is slow
 
 test("only the owner's messages carry the time zone, and only a real one", async (t) => {
   for (const [userTimezone, sent] of [["Asia/Tokyo", "Asia/Tokyo"], ["Tokyo"], ["+09:00"]]) {
-    const { host, service } = await world(t, { config: { agents: { defaults: { userTimezone } } } });
+    const { host, service } = await world(t, {
+      config: { agents: { defaults: { userTimezone } } },
+    });
     await host.say(owner, "hello");
     await host.say(ann, "hello");
-    assert.deepEqual(service.messages.map(({ timezone }) => timezone), [sent, undefined]);
+    assert.deepEqual(
+      service.messages.map(({ timezone }) => timezone),
+      [sent, undefined],
+    );
   }
 });
 
@@ -128,7 +134,8 @@ test("observing publishes, and changes neither the prompt nor a memory", async (
 test("a service that hangs costs a turn its deadline, and the log one line", async (t) => {
   const { host, service } = await world(t, { settings: { deadlineMs: 20 } });
   service.obstacle = () => new Promise(() => {});
-  for (const person of [owner, ann, bob]) assert.equal((await host.say(person, "angry")).hint, undefined);
+  for (const person of [owner, ann, bob])
+    assert.equal((await host.say(person, "angry")).hint, undefined);
   assert.equal(host.log.length, 1);
   assert.match(host.log[0], /no answer within 20 ms/);
 });
@@ -139,7 +146,10 @@ test("each outage is logged once with its cause, and so is its end", async (t) =
     service.obstacle = () => status;
     await host.say(owner, "hello");
   }
-  assert.deepEqual(host.log.map((line) => /Refused for a reason/.test(line)), [true, false, true]);
+  assert.deepEqual(
+    host.log.map((line) => /Refused for a reason/.test(line)),
+    [true, false, true],
+  );
 });
 
 test("a new session clears everybody in it, even from before a restart", async (t) => {
