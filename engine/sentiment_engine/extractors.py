@@ -33,7 +33,7 @@ _SHORT, _LONG = 4, 30
 _BURST_GAP = 20 * _SECOND
 _NOTABLE = 0.25
 _SIGNAL_OF = {kind: EXTRACTORS.index(name) for kind, name in EXTRACTOR_OF.items()}
-_CAPITALS = re.compile(r"(?<![\w./-])[^\W\d_a-zà-ÿа-яёіїєґ]{2,}(?:['’][A-Z]{1,2})?(?![\w/=-]|\.\w)")
+_CAPITALS = re.compile(r"\W*[^\W\d_]{2,}(?:['’,.!?]+[^\W\d_]{1,2})?\W*")
 _TWO_CAPITALS = re.compile(r"[A-ZА-Я]{2}")
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]{2,}s(?: [a-z' ,]{1,60})?\*(?![*\w])")
 _STARRED_FIX = re.compile(r"\*\w[^*]{0,30}$|\w{1,20}\*$")
@@ -45,7 +45,7 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Sequence[Trace])
         cues["long_message"] = min(8, words // (_LONG // 2)) / 4
     if words > 2 * _SHORT:
         return
-    if not HEATED.isdisjoint(cues):
+    if "simmering" in cues:
         cues["curt_complaint"] = 1.0
     if words <= _SHORT:
         cues["short_message"] = 1.0
@@ -101,7 +101,7 @@ def punctuation(cues: Cues, prose: str, words: int, language: Language) -> None:
 
 def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
     # Acronyms and constants are not words of the language, so they do not count.
-    capitals = tokenize(" ".join(filter(str.isupper, _CAPITALS.findall(prose)[:40])))
+    capitals = tokenize(" ".join(filter(_CAPITALS.fullmatch, filter(str.isupper, prose.split()))))
     loud = sum(token != "ok" and language.knows(token) for token in capitals)
     if loud >= 4 or (loud and len(capitals) * 2 > words and len(capitals) > 1):
         cues["shouting"] = 1.3 if len(capitals) * 2 > words else 1.0
@@ -139,21 +139,25 @@ def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) ->
     cues["question"] = 1.0 if tokens[-1] == "?" else 0.75
     if tokens.count("?") > 1 and "incredulous_marks" not in cues:
         cues["several_questions"] = 1.0
-    balance = sum(("question" in t[CUES]) - ("command" in t[CUES]) for t in earlier[-3:])
+    balance = 0
+    for trace in earlier[-3:]:
+        balance += ("question" in trace[CUES]) - ("command" in trace[CUES])
     if balance > 0:
         cues["mostly_questions"] = balance / 4 + 0.25
 
 
 def discount_style(cues: Cues, earlier: Sequence[Trace]) -> None:
     """Weaken swearing, capitals and the like where they are a cheer or this person's habit."""
-    if not EXPLETIVE.isdisjoint(cues) and not GLAD.isdisjoint(cues) and HEATED.isdisjoint(cues):
+    if not EXPLETIVE.isdisjoint(cues) and not GLAD.isdisjoint(cues) and "simmering" not in cues:
         for kind in EXPLETIVE.intersection(cues):
             cues["cheering"] = 1.0
             cues[kind] /= 4
     for kind in HABITUAL.intersection(cues):
-        calm_uses = sum(kind in t[CUES] and HEATED.isdisjoint(t[CUES]) for t in earlier)
-        if calm_uses:
-            cues[kind] = round(cues[kind] / (1 + calm_uses * calm_uses / 2), 2)
+        calm_uses = 0
+        for trace in earlier:
+            if kind in trace[CUES] and "simmering" not in trace[CUES]:
+                calm_uses += 1
+        cues[kind] = int(cues[kind] * 200 / (2 + calm_uses * calm_uses)) / 100
 
 
 def signals(cues: Cues, confidence: float) -> list[Signal]:
@@ -162,6 +166,6 @@ def signals(cues: Cues, confidence: float) -> list[Signal]:
     for kind, strength in cues.items():
         if strength >= _NOTABLE:
             signal = signals[_SIGNAL_OF[kind]]
-            signal.score = (1000 - 1000 * (1 - signal.score) / (1 + strength)) // 1 / 1000
+            signal.score = int(1000.0 * (signal.score + strength) / (1.0 + strength)) / 1000
             signal.evidence += (kind,)
     return signals

@@ -65,7 +65,7 @@ class Language:
 
     @cached_property
     def known(self) -> dict[str, str]:
-        common = {word: _stem(word, self._phrases) or word for word in self.common_words}
+        common = {word: self._phrases.stem(word) or word for word in self.common_words}
         return common | {word: word for word in self._phrases.words}
 
     def prepare(self) -> None:
@@ -84,7 +84,12 @@ class Language:
         found: Cues = {}
         if has_triple(tokens) and _STRETCHED.search(" ".join(tokens)):
             found["stretched_word"] = 1.0
-        words = self._words(tokens, respell=bool(found))
+        # Words that no phrase names become None, so that no text reaches a cache.
+        known = self.known.get
+        if found or self._phrases.stems or self._elisions:
+            words = [STOP, *[known(token) or self._respell(token) for token in tokens], STOP, END]
+        else:
+            words = [STOP, *map(known, tokens), STOP, END]
         opening = self._opening
         closing = len(words) - opening
         covered = masked = supposed = negated_from = negated_to = intensified = 0
@@ -100,13 +105,15 @@ class Language:
                         found["negative_wording"] = 1.2 if "negative_wording" in found else 0.8
                         if not inside:
                             negated_from = end
-                            negated_to = min(end + _NEGATION_REACH, _next(BREAKS, words, end))
+                            negated_to = _next(BREAKS, words, end, end + _NEGATION_REACH)
                     elif kind == "intensifier":
                         intensified = end
                     elif kind == "condition":
-                        supposed = _next(BREAKS, words, end)
+                        supposed = _next(BREAKS, words, end, len(words))
+                    elif kind == "harmless":
+                        masked = end
                     else:
-                        masked = end if kind == "harmless" else _next(_SENTENCE_ENDS, words, end)
+                        masked = _next(_SENTENCE_ENDS, words, end, len(words))
                     continue
                 if (inside and kind in MINOR) or (start < supposed and kind in FACTUAL):
                     continue
@@ -128,32 +135,25 @@ class Language:
 
     def assistant_cues(self, tokens: list[str]) -> Cues:
         phrases = self._assistant_phrases
-        words = [token if token in phrases.words else _stem(token, phrases) for token in tokens]
+        words = [token if token in phrases.words else phrases.stem(token) for token in tokens]
         found = phrases.find([STOP, *words, STOP, END])
         return {kind: 1.0 for _, _, kinds in found for kind in kinds}
 
-    def _words(self, tokens: list[str], respell: bool) -> list[str | None]:
-        """Tokens as phrases spell them. Other words become None, so no text reaches a cache."""
-        known = self.known.get
-        if respell or self._phrases.stems or self._elisions:
-            return [STOP, *[known(token) or self._respell(token) for token in tokens], STOP, END]
-        return [STOP, *map(known, tokens), STOP, END]
-
     def _respell(self, token: str) -> str | None:
         """The known form of a stretched, elided or inflected word."""
+        if len(token) < 3:
+            return None
         if _STRETCH.search(token):
             for spelling in (_STRETCH.sub(r"\1\1", token), _STRETCH.sub(r"\1", token)):
                 if spelling in self.known:
                     return self.known[spelling]
             token = spelling
-        bare = [token[len(e) :] for e in self._elisions if token.startswith(e)]
-        for form in bare:
-            if form in self.known:
-                return self.known[form]
-        for form in (token, *bare):
-            if stem := _stem(form, self._phrases):
-                return stem
-        return None
+        stem = self._phrases.stem
+        if token.startswith(self._elisions):
+            bare = [token[len(e) :] for e in self._elisions if token.startswith(e)]
+            forms = [*map(self.known.get, bare), stem(token), *map(stem, bare)]
+            return next(filter(None, forms), None)
+        return stem(token)
 
     def _compile(self, section: str) -> Phrases:
         kinds = _lists(self._universal.get(section, {}), self._pack.get(section, {}))
@@ -203,16 +203,7 @@ def _lists(*sections: Mapping[str, str]) -> dict[str, list[str]]:
     return lists
 
 
-def _stem(token: str, phrases: Phrases) -> str | None:
-    if phrases.stems:
-        for length in range(min(len(token), 20), 1, -1):
-            if token[:length] in phrases.stems:
-                return token[:length] + "*"
-    return None
-
-
-def _next(marks: frozenset[str], words: list[str | None], at: int) -> int:
-    last = len(words) - 1
-    while at < last and words[at] not in marks:
+def _next(marks: frozenset[str], words: list[str | None], at: int, limit: int) -> int:
+    while at < limit and words[at] not in marks and words[at] != END:
         at += 1
     return at

@@ -20,6 +20,7 @@ class Languages:
         self._own = {own.code: own for own in map(self._parse, packs)}
         self.english = self._own.get(DEFAULT) or self._shipped(DEFAULT)
         self.english.prepare()
+        self._english_or_break = self.english.common_words | BREAKS
         if edits:
             tables.check_keys("languages", edits, self.all)
         for code in (*edits, *self._own):
@@ -36,32 +37,43 @@ class Languages:
 
     def detect(self, tokens: list[str], usual: str) -> Language | None:
         """The language of these tokens, or None if no pack reads it. Ties go to `usual`."""
-        english = self.english
-        distinct = set(tokens) - BREAKS
+        distinct = set(tokens)
         if usual == DEFAULT:
-            common = len(distinct & english.common_words)
-            if common * 2 > len(distinct) or (common >= 4 and common * 3 >= len(distinct)):
-                return english  # Plainly English: the other packs need not even be loaded.
+            common = len(distinct & self._english_or_break)
+            if common * 3 > len(distinct) * 2 or (common >= 6 and common * 5 >= len(distinct) * 2):
+                return self.english  # Plainly so: the other packs need not even be loaded.
+        voters = self._voters
         votes: dict[Language, int] = {}
-        for word in self._voters.keys() & distinct:
-            for language in self._voters[word]:
-                votes[language] = votes.get(language, 0) + 1
-        most = max(votes.values(), default=0)
-        leaders = [language for language in self.all.values() if votes.get(language, 0) == most]
-        words = [token for token in distinct if token.isalpha()]
+        for word in distinct:
+            if word in voters:
+                for language in voters[word]:
+                    votes[language] = votes.get(language, 0) + 1
+        most = max(votes.values()) if votes else 0
+        leaders = [language for language in votes if votes[language] == most]
+        if len(leaders) == 1 and most >= _RECOGNISED * len(distinct):
+            return leaders[0] if leaders[0].readable else None
+        return self._judge([*filter(str.isalpha, distinct)], leaders, usual)
+
+    def _judge(self, words: list[str], leaders: list[Language], usual: str) -> Language | None:
+        """Decide among packs that have equally many common words here, perhaps none."""
         letters = set("".join(words))
-        best = leaders[0]
-        if len(leaders) > 1:
-            best = max(
-                leaders, key=lambda it: (it.readable, len(letters & it.letters), it.code == usual)
-            )
-        if not best.readable:
+        best, best_fit = None, (-1, 0, False)
+        for language in self._readable:
+            if language in leaders or not leaders:
+                known = sum(map(language.knows, words)) if len(leaders) > 1 else 0
+                fit = (len(letters & language.letters), known, language.code == usual)
+                if fit > best_fit:
+                    best, best_fit = language, fit
+        if best is None:
             return None
         if len(words) >= _ENOUGH_TO_JUDGE * best.tokens_per_word:
-            enough = _RECOGNISED * len(words)
-            return best if most >= enough or sum(map(best.knows, words)) >= enough else None
-        spelled = len(letters & (best.letters | english.letters))
-        return best if most or spelled * 2 >= len(letters) else None
+            return best if sum(map(best.knows, words)) >= _RECOGNISED * len(words) else None
+        spelled = len(letters & (best.letters | self.english.letters))
+        return best if leaders or spelled * 2 >= len(letters) else None
+
+    @cached_property
+    def _readable(self) -> list[Language]:
+        return [language for language in self.all.values() if language.readable]
 
     @cached_property
     def _voters(self) -> dict[str, list[Language]]:

@@ -28,7 +28,7 @@ def observe(
     text = own.text
     tokens = tokenize(text)
     words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
-    if own.pasted and not any(map(str.isalpha, tokens)):
+    if not tokens or (own.pasted and not any(map(str.isalpha, tokens))):
         return "paste", {}, words, UNSURE, True, None
     language = languages.detect(tokens, usual)
     if language is None:

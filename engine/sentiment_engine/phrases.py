@@ -20,6 +20,8 @@ from sentiment_engine.tokens import BREAKS, PAUSE, tokenize
 END = "<end>"
 """Closes a list of words, so that a search needs no check of its length."""
 _ANY_WORD = "<word>"
+_MOST_EDGES = 500_000
+"""Past this the automaton starts afresh, so that no run of odd input can fill the memory."""
 
 
 @dataclass(eq=False, slots=True)
@@ -28,9 +30,6 @@ class _Part:
     rows: tuple[tuple["_Part", ...], ...] = ()
     """Choices of several words. An empty row makes the part optional."""
 
-
-_Thread = tuple[tuple[_Part, ...], str]
-"""The parts that a phrase still needs, and its kind."""
 
 _ONE = _Part(frozenset([_ANY_WORD]))
 _SPECIAL = {
@@ -41,43 +40,14 @@ _SPECIAL = {
 }
 
 
-class _Node(dict[str | None, "_Node | None"]):
-    """Maps a word to the next node, or to None where no phrase goes on."""
+_Thread = tuple[_Part, "_Thread"] | str
+"""The part that a phrase waits for and the rest of it or, once it is complete, its kind."""
+_Step = tuple[frozenset[str], _Thread]
+_Node = tuple[dict[str | None, "_Node | None"], tuple[str, ...], list[_Step]]
+"""The next node for each word met so far, the kinds that end here, and the ways to go on.
 
-    __slots__ = ("_nodes", "_steps", "kinds")
-
-    def __init__(self, threads: Iterable[_Thread], nodes: dict[frozenset[_Thread], "_Node"]):
-        self[END] = None
-        self._nodes = nodes
-        self._steps: defaultdict[frozenset[str], list[_Thread]] = defaultdict(list)
-        kinds = set()
-        waiting = list(threads)
-        while waiting:
-            parts, kind = waiting.pop()
-            if not parts:
-                kinds.add(kind)
-                continue
-            first, rest = parts[0], parts[1:]
-            if first.words:
-                self._steps[first.words].append((rest, kind))
-            for row in first.rows:
-                waiting.append((row + rest, kind))
-        self.kinds = tuple(sorted(kinds))
-
-    def __missing__(self, word: str | None) -> "_Node | None":
-        threads = [] if word in BREAKS else [*self._steps.get(_ONE.words, ())]
-        for words, more in self._steps.items():
-            if word in words:
-                threads += more
-        self[word] = node = _node_for(threads, self._nodes) if threads else None
-        return node
-
-
-def _node_for(threads: list[_Thread], nodes: dict[frozenset[_Thread], _Node]) -> _Node:
-    key = frozenset(threads)
-    if key not in nodes:
-        nodes[key] = _Node(key, nodes)
-    return nodes[key]
+Plain tuples and dicts, because `find` is the engine's hottest loop.
+"""
 
 
 class Phrases:
@@ -90,44 +60,108 @@ class Phrases:
         always: frozenset[str],
     ) -> None:
         """A kind in `always` is found even where a longer phrase begins at the same word."""
-        self._always = always
         parser = _Parser(slots)
-        threads = [(parser.row(text), kind) for kind, texts in kinds.items() for text in texts]
-        self.stems = frozenset(word[:-1] for word in parser.words if word.endswith("*"))
+        threads = [
+            _chain(parser.row(text), kind) for kind, texts in kinds.items() for text in texts
+        ]
+        stems = frozenset(word[:-1] for word in parser.words if word.endswith("*"))
+        if stems:
+            parser.widen_stems(stems)
         self.words = frozenset(parser.words | BREAKS)
-        if self.stems:
-            parser.widen_stems(self.stems)
-        self._first = _Node(threads, {})
-        if self._first.kinds:
-            raise ConfigError(
-                f"a phrase of {self._first.kinds[0]} needs a word that is not optional"
-            )
+        self.stems: dict[str, tuple[str, ...]] = {}
+        """By their first two letters, longest first."""
+        for stem in sorted(stems, key=len, reverse=True):
+            self.stems[stem[:2]] = (*self.stems.get(stem[:2], ()), stem)
+        self._always = always
+        self._learnt = 0
+        self._nodes: dict[frozenset[_Thread], _Node] = {}
+        self._first, empty, steps = self._node(threads)
+        if empty:
+            raise ConfigError(f"a phrase of {empty[0]} needs a word that is not optional")
+        # Too many phrases begin here to look through them all for each new word.
+        self._openings: defaultdict[str | None, list[_Step]] = defaultdict(list)
+        for step in steps:
+            for word in step[0]:
+                self._openings[word].append(step)
+        if _ANY_WORD in self._openings:
+            raise ConfigError("a phrase cannot begin with ..")
+
+    def stem(self, token: str) -> str | None:
+        """The longest stem that begins this token, spelled as in `words`."""
+        stems = self.stems.get(token[:2], ())
+        if token.startswith(stems):
+            for stem in stems:
+                if token.startswith(stem):
+                    return stem + "*"
+        return None
 
     def find(self, words: Sequence[str | None]) -> list[tuple[int, int, tuple[str, ...]]]:
         """The start, end and kinds of the longest phrase at each place.
 
-        Each of `words` is in `self.words` or is None, and the last two are `STOP` and `END`.
+        Each of `words` is in `self.words` or is None, and the last is `END`.
         """
         first = self._first
         found = []
         start = -1
         for word in words:
             start += 1
-            node = first[word]
+            try:
+                node = first[word]
+            except KeyError:
+                node = first[word] = self._next(self._openings.get(word, []), word)
             if node is None:
                 continue
-            kinds = node.kinds
+            edges, kinds, steps = node
             at = end = start + 1
-            while (node := node[words[at]]) is not None:
+            while True:
+                try:
+                    node = edges[words[at]]
+                except KeyError:
+                    node = edges[words[at]] = self._next(steps, words[at])
+                if node is None:
+                    break
                 at += 1
-                if node.kinds:
+                edges, longer, steps = node
+                if longer:
                     if kinds and not self._always.isdisjoint(kinds):
-                        found.append((start, end, tuple(k for k in kinds if k in self._always)))
-                    kinds = node.kinds
-                    end = at
+                        found.append((start, end, tuple([k for k in kinds if k in self._always])))
+                    kinds, end = longer, at
             if kinds:
                 found.append((start, end, kinds))
         return found
+
+    def _next(self, steps: list[_Step], word: str | None) -> _Node | None:
+        self._learnt += 1
+        if self._learnt % _MOST_EDGES == 0:
+            self._nodes.clear()
+            self._first.clear()
+        wild = None if word in BREAKS else _ONE.words
+        threads = [rest for words, rest in steps if word in words or words is wild]
+        return self._node(threads) if threads else None
+
+    def _node(self, threads: list[_Thread]) -> _Node:
+        key = frozenset(threads)
+        if key not in self._nodes:
+            steps: list[_Step] = []
+            kinds = set()
+            while threads:
+                thread = threads.pop()
+                if isinstance(thread, str):
+                    kinds.add(thread)
+                    continue
+                part, rest = thread
+                if part.words:
+                    steps.append((part.words, rest))
+                for row in part.rows:
+                    threads.append(_chain(row, rest))
+            self._nodes[key] = ({END: None}, tuple(sorted(kinds)), steps)
+        return self._nodes[key]
+
+
+def _chain(parts: tuple[_Part, ...], rest: _Thread) -> _Thread:
+    for part in reversed(parts):
+        rest = (part, rest)
+    return rest
 
 
 class _Parser:

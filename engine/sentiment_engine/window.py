@@ -218,8 +218,10 @@ class Window:
             carry = round(carry * engine.fade(silence), 4)
         custom = engine.custom.observe(Turn(message, own.text)) if engine.custom else None
         trace = (now, words, carry, cues, custom)
-        traces = [*earlier, trace][-config.max_messages :]
-        if engine.cues_can_outlast_window and len(earlier) >= config.max_messages:
+        full = len(earlier) >= config.max_messages
+        traces = earlier[len(earlier) + 1 - config.max_messages :] if full else earlier.copy()
+        traces.append(trace)
+        if full and engine.cues_can_outlast_window:
             self._keep(traces)
         else:
             self._traces, self._alive = traces, carried(self._alive, trace)
