@@ -46,7 +46,7 @@ def until_stopped() -> Iterator[None]:
 
 
 def local_broker(settings: Settings, port: int) -> LocalBroker:
-    click.echo(f"Starting Apache Kafka {KAFKA_VERSION}. A first start downloads it.", err=True)
+    click.echo(f"Starting Apache Kafka {KAFKA_VERSION}.", err=True)
     return LocalBroker(settings.data_dir / "broker", port or free_port(), ensure_token(settings))
 
 

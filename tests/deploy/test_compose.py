@@ -34,6 +34,7 @@ QUERIES = {
     for panel in dashboard["panels"]
     for target in panel["targets"]
 }
+GEORGIAN = "რატომ არ მუშაობს ეს ფუნქცია დღეს"
 ZERO_WHEN_HEALTHY = {"Lag A", "Lag B", "Recoveries B"}
 
 
@@ -140,7 +141,7 @@ def used_stack(stack):
             for name in ("frustrated-debug", "playful-banter", "late-night-tired"):
                 replay = Sentiment("replay", ROOT / f"fixtures/{name}.json", env=bridge.env)
                 assert replays.enter_context(replay).wait(90) == 0
-        for content in (ANGRY, "thanks, that works now", ANGRY, "这个功能为什么还是不能正常工作呢"):
+        for content in (ANGRY, "thanks, that works now", ANGRY, GEORGIAN):
             bridge.push(content, "moody")
             bridge.http.post("/v1/feedback", json={"session_id": "moody", "verdict": "right"})
         publish(producer, "sentiment.messages", [("moody", "not JSON")])

@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 from tests.deploy.containers import DEPLOY, Host, instructions
-from tests.support.kafka import TOKEN, kafka  # noqa: F401
+from tests.support.kafka import TOKEN
 from tests.support.processes import free_port, http_client
 from tests.support.service import ANGRY
 
@@ -57,13 +57,15 @@ def test_the_pods_commands_pass_their_probes_and_count_a_message(objects, kafka,
     [config] = of_kind(objects, "ConfigMap")
     secret = {"SENTIMENT_TOKEN": TOKEN, "SENTIMENT_TOPIC_PREFIX": kafka.prefix}
     sources = {config["metadata"]["name"]: config["data"], "sentiment": secret}
+    containers = [container for pod in pods(objects) for container in pod["spec"]["containers"]]
 
     with ExitStack() as running:
-        for pod in pods(objects):
-            [container] = pod["spec"]["containers"]
+        programs = []
+        for container in containers:
             names = [ref["name"] for source in container["envFrom"] for ref in source.values()]
             env = {key: value for name in names for key, value in sources[name].items()}
-            program = running.enter_context(host.run_image(container["args"], env))
+            programs.append(running.enter_context(host.run_image(container["args"], env)))
+        for container, program in zip(containers, programs, strict=True):
             numbers = {port["name"]: port["containerPort"] for port in container["ports"]}
             for kind in ("startupProbe", "livenessProbe", "readinessProbe"):
                 probe = container[kind]["httpGet"]

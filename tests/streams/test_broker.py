@@ -14,11 +14,11 @@ from aiokafka.errors import KafkaConnectionError
 
 from sentiment_streams.kafka.broker import LocalBroker
 from sentiment_streams.kafka.connection import client_options
-from sentiment_streams.kafka.distribution import verify
+from sentiment_streams.kafka.distribution import java_command, pinned_jars
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.settings import load_settings
-from tests.support.kafka import TOKEN, confluent_options, kafka, publish, read  # noqa: F401
+from tests.support.kafka import TOKEN, confluent_options, publish, read, start_cluster
 from tests.support.processes import Program, Sentiment, free_port
 
 pytestmark = pytest.mark.integration
@@ -77,6 +77,32 @@ def test_the_token_goes_only_to_a_local_broker_that_already_has_it(kafka):
         assert offered(token="the-token-of-another-installation") is None
 
 
+async def test_the_token_does_not_go_to_whatever_takes_the_port_of_a_stopped_broker(
+    kafka, tmp_path
+):
+    with start_cluster(tmp_path) as stopped:
+        options = client_options(stopped.settings())
+    heard = bytearray()
+
+    async def copy(reader, writer):
+        while data := await reader.read(4096):
+            heard.extend(data)
+            writer.write(data)
+        writer.close()
+
+    async def pose_as_kafka(reader, writer):
+        answers, questions = await asyncio.open_connection("127.0.0.1", kafka.brokers[0].port)
+        await asyncio.gather(copy(reader, questions), copy(answers, writer))
+
+    async with await asyncio.start_server(pose_as_kafka, "127.0.0.1", stopped.brokers[0].port):
+        producer = AIOKafkaProducer(**options)
+        with pytest.raises(KafkaConnectionError):
+            await producer.start()
+        await producer.stop()
+    assert b"PLAIN" in heard
+    assert TOKEN.encode() not in heard
+
+
 def test_a_port_in_use_is_named(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = taken.getsockname()[1]
@@ -89,7 +115,7 @@ def test_jars_that_are_not_the_pinned_ones_are_refused(tmp_path):
     jar.write_bytes(b"something else")
 
     with pytest.raises(KafkaSetupError, match="not run"):
-        verify([jar])
+        pinned_jars(tmp_path)
 
 
 @pytest.mark.parametrize("command", ["broker", "up"])
@@ -100,3 +126,16 @@ def test_without_the_extra_the_command_says_how_to_get_it(command):
         assert program.wait(90) == 1
         assert "pip install '.[broker]'" in program.output
         assert "Traceback" not in program.output
+
+
+def test_a_download_that_is_cut_short_leaves_nothing_behind(tmp_path, monkeypatch):
+    def cut_short(builder, endpoint):
+        (builder.context.repo_cache.parent / "half.jar").touch()
+        raise ConnectionResetError("The line dropped.")
+
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
+    monkeypatch.setattr("jgo.env.EnvironmentBuilder.from_endpoint", cut_short)
+
+    with pytest.raises(KafkaSetupError, match="Cannot download Apache Kafka: The line dropped"):
+        java_command.__wrapped__()
+    assert not list((tmp_path / "sentiment").iterdir())

@@ -1,24 +1,27 @@
 """With a short window, search the broker's own files for what should be gone."""
 
 import json
+import uuid
 from contextlib import suppress
 
 import pytest
 
-from tests.support.kafka import kafka  # noqa: F401
 from tests.support.processes import Sentiment, wait_until
 from tests.support.service import ANGRY, CALM, start_service
 
 pytestmark = pytest.mark.integration
 
-WINDOW_MS = 6000
-WORDS = "the zanzibar invoices"
-SESSION = "session-of-quentin"
+SETTINGS = {
+    "SENTIMENT_ENGINE__MAX_AGE_MS": "6000",
+    "SENTIMENT_PARTITIONS": "1",
+    "SENTIMENT_REPLY_TIMEOUT_MS": "60000",
+}
 
 
 def topics_holding(kafka, text):
+    """Over every file of the broker, Kafka's own topics included."""
     found = set()
-    for path in (kafka.brokers[0].folder / "data").glob(f"{kafka.prefix}.*/*"):
+    for path in (kafka.brokers[0].folder / "data").glob("*/*"):
         with suppress(FileNotFoundError):
             if text.encode() in path.read_bytes():
                 found.add(path.parent.name.rpartition("-")[0])
@@ -27,32 +30,37 @@ def topics_holding(kafka, text):
 
 @pytest.mark.parametrize("busy", [False, True], ids=["idle", "busy"])
 def test_words_and_moods_leave_the_disk_while_patterns_and_feedback_stay(kafka, busy):
-    env = kafka.env | {"SENTIMENT_ENGINE__MAX_AGE_MS": str(WINDOW_MS), "SENTIMENT_PARTITIONS": "1"}
-    topics = kafka.topics
+    env, topics = kafka.env | SETTINGS, kafka.topics
+    word, refused_word, session, pattern = (uuid.uuid4().hex for _ in range(4))
+
+    def wait_for(text, *holders):
+        wait_until(lambda: topics_holding(kafka, text) == set(holders))
+
     with Sentiment("worker", env=env) as worker, start_service(env=env) as service:
         worker.wait_for_output("Worker ready")
-        kafka.publish(topics.patterns, [("kept-pattern", None)])
-        kafka.publish(topics.messages, [(SESSION, json.dumps({"role": WORDS, "content": WORDS}))])
-        service.push(f"{ANGRY}: {WORDS}", SESSION)
-        verdict = {"session_id": SESSION, "verdict": "right"}
-        service.http.post("/v1/feedback", json=verdict).raise_for_status()
+        kafka.publish(topics.patterns, [(pattern, json.dumps({"name": pattern}))])
 
-        assert topics_holding(kafka, "zanzibar") == {topics.messages, topics.dead_letters}
-        assert topics_holding(kafka, SESSION) == {
-            *(topics.messages, topics.dead_letters),
-            *(topics.windows, topics.state, topics.strategy),
-        }
+        service.push(f"{ANGRY} {word}", session)
+        verdict = {"session_id": session, "verdict": "right"}
+        service.http.post("/v1/feedback", json=verdict).raise_for_status()
+        wait_for(word, topics.messages)
+        wait_for(session, topics.messages, topics.windows, topics.state, topics.strategy)
+
+        refused = json.dumps({"role": refused_word, "content": refused_word})
+        kafka.publish(topics.messages, [(None, refused)])
+        wait_for(refused_word, topics.messages, topics.dead_letters)
 
         def forgotten():
             if busy:
                 service.push(CALM, "someone-else")
                 kafka.publish(topics.messages, [("someone-else", "not JSON")])
-            return not topics_holding(kafka, SESSION) and not topics_holding(kafka, "zanzibar")
+            return not any(topics_holding(kafka, text) for text in (word, refused_word, session))
 
         wait_until(forgotten, interval=0.3)
 
-        assert SESSION not in service.http.get("/v1/sessions").json()["sessions"]
+        assert session not in service.http.get("/v1/sessions").json()["sessions"]
         assert len(service.http.get("/v1/feedback").json()["feedback"]) == 1
-        assert topics_holding(kafka, "kept-pattern") == {topics.patterns}
+        assert topics_holding(kafka, pattern) == {topics.patterns}
         logs = worker.output + service.program.output + kafka.brokers[0].log_file.read_text()
-        assert "zanzibar" not in logs
+        assert word not in logs
+        assert refused_word not in logs

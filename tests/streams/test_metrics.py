@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from prometheus_client import CollectorRegistry, Histogram, generate_latest
 
-from sentiment_engine import Engine, Message
+from sentiment_engine import Engine, Message, Signal
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.metrics.mood import FLAP_MS
 from sentiment_streams.records import Feedback, StrategyEvent
@@ -105,6 +105,13 @@ def test_a_verdict_counts_in_the_band_of_each_score(registry, metrics, score, ba
 
     labels = {"dimension": "frustration", "band": band, "verdict": "wrong"}
     assert registry.get_sample_value("sentiment_feedback_scores_total", labels) == 1
+
+
+def test_ever_new_extractor_names_do_not_make_ever_new_series(registry, metrics):
+    for number in range(150):
+        metrics.message("main", "read", reading(signals=(Signal(f"name-{number}", 1, 1),)))
+
+    assert registry.get_sample_value("sentiment_signal_score_count", {"signal": "other"}) == 50
 
 
 def test_without_mood_metrics_an_outburst_and_a_calm_turn_look_the_same():

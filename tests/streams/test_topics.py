@@ -7,7 +7,7 @@ from confluent_kafka.admin import ConfigResource, NewPartitions, NewTopic
 from sentiment_streams.kafka import admin
 from sentiment_streams.kafka.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.kafka.topics import ensure_topics
-from tests.support.kafka import kafka, start_cluster  # noqa: F401
+from tests.support.kafka import start_cluster
 from tests.support.processes import Sentiment, eventually, free_port
 
 pytestmark = pytest.mark.integration

@@ -1,6 +1,6 @@
 """Real Kafka for tests, through the launcher that `sentiment broker` uses.
 
-Import the `kafka` fixture for fresh topics on a broker that the whole test process shares. Use
+The `kafka` fixture gives fresh topics on a broker that the whole test process shares. Use
 `start_cluster` for brokers that a test may kill.
 """
 
@@ -151,18 +151,13 @@ def start_cluster(folder, size=1, properties=None):
 
 @cache
 def shared_broker():
-    """Not a session fixture, since pytest would make one for each module that imports it."""
+    """A function, so that fixtures of any scope and the benchmarks can share it."""
     folder = tempfile.mkdtemp(prefix="sentiment-broker-")
     atexit.register(shutil.rmtree, folder, ignore_errors=True)
     broker = LocalBroker(Path(folder), free_port(), TOKEN, properties=PROMPT_CLEANING)
     broker.start()
     atexit.register(broker.kill)
     return broker
-
-
-@pytest.fixture
-def broker():
-    return shared_broker()
 
 
 @pytest.fixture

@@ -4,6 +4,9 @@ import logging
 import ssl
 from typing import Any
 
+from aiokafka.conn import AIOKafkaConnection
+from aiokafka.errors import KafkaConnectionError
+
 from sentiment_streams.kafka import broker
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.settings import Settings
@@ -13,6 +16,7 @@ __all__ = ["KafkaSetupError", "client_options", "faust_options"]
 
 # Remembered, so that a client made while the local broker restarts still logs in afterwards.
 _local_brokers: set[tuple[int, str]] = set()
+_plain_login = AIOKafkaConnection.authenticator_plain
 
 
 def client_options(settings: Settings) -> dict[str, Any]:
@@ -89,6 +93,7 @@ def _local_login(settings: Settings, servers: list[str]) -> dict[str, Any] | Non
         addresses.append(f"{broker.HOST}:{port}")
 
     logging.getLogger("aiokafka.conn").addFilter(_is_not_cleartext_warning)
+    AIOKafkaConnection.authenticator_plain = _guarded_login
     return {
         "bootstrap_servers": addresses,
         "security_protocol": "SASL_PLAINTEXT",
@@ -96,6 +101,17 @@ def _local_login(settings: Settings, servers: list[str]) -> dict[str, Any] | Non
         "sasl_plain_username": broker.USER,
         "sasl_plain_password": token,
     }
+
+
+def _guarded_login(connection: Any) -> Any:
+    """Clients reconnect by themselves, to whatever has taken the port of a stopped broker.
+
+    aiokafka has no hook before it sends a password, so this stands in for one of its methods.
+    """
+    login = connection.port, connection._sasl_plain_password
+    if login in _local_brokers and not broker.serves(*login):
+        raise KafkaConnectionError(f"Port {connection.port} is no longer the local broker's.")
+    return _plain_login(connection)
 
 
 def _is_not_cleartext_warning(record: logging.LogRecord) -> bool:

@@ -1,6 +1,5 @@
 """Metrics for calibration. With one user they are a mood timeline, so they can be turned off."""
 
-from collections import defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 
@@ -19,13 +18,22 @@ FLAP_MS = 5 * 60_000
 _SCORE_BOUNDS = tuple(tenth / 10 for tenth in range(11))
 _BANDS = ("0.0-0.2", "0.2-0.4", "0.4-0.6", "0.6-0.8", "0.8-1.0")
 _NOTICEABLE_CHANGE = 0.05
+_MOST_SIGNALS = 100
 _dimensions_of = attrgetter(*DIMENSIONS)
+
+
+class _BySignal(dict[str, Buckets]):
+    """Callers can register extractors under ever new names, and series must stay few."""
+
+    def __missing__(self, name: str) -> Buckets:
+        label = name if len(self) < _MOST_SIGNALS else "other"
+        return self.setdefault(label, Buckets(_SCORE_BOUNDS))
 
 
 class MoodMetrics(Collector):
     def __init__(self, registry: CollectorRegistry) -> None:
         self._dimensions = [Buckets(_SCORE_BOUNDS) for _ in DIMENSIONS]
-        self._signals: dict[str, Buckets] = defaultdict(lambda: Buckets(_SCORE_BOUNDS))
+        self._signals = _BySignal()
         self._confidence = Buckets(_SCORE_BOUNDS)
         self._styles: dict[str, int] = dict.fromkeys(STYLES, 0)
         self._outcomes = {"fell": 0, "same": 0, "rose": 0}
