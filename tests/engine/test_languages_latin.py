@@ -81,8 +81,10 @@ it mi prendi in giro?
 it l'errore c'è ancora
 es no, el modal se sigue cerrando solo
 es porque me cambias el diseño si solo te pedi el color
+es arreglas una cosa y rompes otra
 pt o modal continua abrindo sozinho
 pt você está só piorando
+pt em nenhum momento pedi isso
 de das Problem besteht weiterhin
 de jetzt ist das Layout komplett zerschossen
 fr le problème persiste
@@ -145,8 +147,12 @@ it hai ragione, avevo dimenticato quel caso
 es quiero el mismo comportamiento en la vista móvil
 es los datos persisten en localStorage
 es los usuarios que me siguen deben ver mis posts
+es usa el archivo que te pasé
+es perfecto, ahora falta el footer
 pt você ainda tem acesso ao arquivo?
 pt o usuário deve logar novamente se o token falhar
+pt segue o erro
+pt o usuário pode cancelar a assinatura
 de ich habe gerade einen Test geschrieben
 de wir nutzen weiterhin kein Redux
 fr tu n'as pas besoin de tests ici
@@ -160,6 +166,7 @@ es ¿cuál es la diferencia entre un hilo y un proceso?
 es explicame cómo funciona el caché
 es por qué se usa una cola acá?
 es ¿qué opinas de pasar a postgres?
+es qué ventajas tiene grpc
 pt qual a diferença entre thread e processo?
 pt me explica como funciona o cache
 pt pra que serve esse middleware?
