@@ -19,11 +19,11 @@ SETTINGS = {
 
 
 def topics_holding(kafka, text):
-    """Over every file of the broker, Kafka's own topics included."""
+    """Over all topics, Kafka's own included. Indexes are large, and hold only offsets and times."""
     found = set()
     for path in (kafka.brokers[0].folder / "data").glob("*/*"):
         with suppress(FileNotFoundError):
-            if text.encode() in path.read_bytes():
+            if "index" not in path.name and text.encode() in path.read_bytes():
                 found.add(path.parent.name.rpartition("-")[0])
     return found
 
@@ -32,13 +32,16 @@ def topics_holding(kafka, text):
 def test_words_and_moods_leave_the_disk_while_patterns_and_feedback_stay(kafka, busy):
     env, topics = kafka.env | SETTINGS, kafka.topics
     word, refused_word, session, pattern = (uuid.uuid4().hex for _ in range(4))
+    extractor = {"name": "mine", "patterns": [pattern], "dimension": "urgency"}
 
     def wait_for(text, *holders):
         wait_until(lambda: topics_holding(kafka, text) == set(holders))
 
     with Sentiment("worker", env=env) as worker, start_service(env=env) as service:
         worker.wait_for_output("Worker ready")
-        kafka.publish(topics.patterns, [(pattern, json.dumps({"name": pattern}))])
+        kafka.publish(
+            topics.patterns, [(pattern, json.dumps({"name": "mine", "pattern": extractor}))]
+        )
 
         service.push(f"{ANGRY} {word}", session)
         verdict = {"session_id": session, "verdict": "right"}

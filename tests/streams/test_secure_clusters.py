@@ -22,7 +22,7 @@ from cryptography.hazmat.primitives import serialization as pem
 from sentiment_streams.kafka.broker import LocalBroker
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
-from tests.support.kafka import TOKEN, Kafka
+from tests.support.kafka import TOKEN, Kafka, as_variables
 from tests.support.processes import Sentiment, eventually, free_port
 from tests.support.service import ANGRY, start_service
 
@@ -141,8 +141,7 @@ def cluster(tmp_path_factory):
 def test_every_client_works_as_a_user_who_cannot_create_topics(cluster, listener, mechanism):
     kafka = cluster.tenant()
     asyncio.run(ensure_topics(kafka.settings()))
-    login = cluster.login(listener, mechanism)
-    env = kafka.env | {f"SENTIMENT_{name.upper()}": value for name, value in login.items()}
+    env = kafka.env | as_variables(cluster.login(listener, mechanism))
 
     with Sentiment("worker", env=env) as worker, start_service(env=env) as service:
         worker.wait_for_output("Worker ready")
@@ -193,6 +192,16 @@ async def test_a_wrong_credential_is_named_at_once(cluster, monkeypatch, mistake
     with pytest.raises(KafkaSetupError, match=cause) as refusal:
         await ensure_topics(settings)
     assert refusal.type is KafkaSetupError, "It was taken for an outage, and waited out"
+
+
+@pytest.mark.parametrize("command", ["worker", "serve"])
+def test_a_wrong_password_stops_the_command(cluster, command):
+    login = {**cluster.login(), "kafka_password": "wrong", "port": str(free_port())}
+
+    with Sentiment(command, env=as_variables(login)) as program:
+        assert program.wait(90) == 1
+        assert "Authentication failed" in program.output
+        assert "Traceback" not in program.output
 
 
 async def test_a_certificate_for_another_host_is_refused(cluster):

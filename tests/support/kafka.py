@@ -48,7 +48,7 @@ class Kafka:
 
     @property
     def env(self):
-        return {f"SENTIMENT_{name.upper()}": value for name, value in self._values.items()}
+        return as_variables(self._values)
 
     @property
     def topics(self):
@@ -67,6 +67,10 @@ class Kafka:
 
     def read(self, topic):
         return read(self.confluent, topic)
+
+
+def as_variables(settings):
+    return {f"SENTIMENT_{name.upper()}": value for name, value in settings.items()}
 
 
 def confluent_options(address, token=TOKEN):

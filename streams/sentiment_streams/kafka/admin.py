@@ -4,19 +4,21 @@ import asyncio
 import logging
 import ssl
 import time
-from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, closing
 from typing import Any
 
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
+from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.protocol.metadata import MetadataRequest
 
 from sentiment_streams.kafka.connection import client_options
 from sentiment_streams.kafka.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.settings import Settings
 
-logger = logging.getLogger(__name__)
+_log = logging.getLogger(__name__)
 
 CONNECT_SECONDS = 30
 """How long start-up waits for a broker, which may be starting at the same time."""
@@ -51,12 +53,13 @@ class Admin:
             if code not in (0, errors.TopicAlreadyExistsError.errno)
         }
 
-    async def wait_for_leaders(self, names: Sequence[str]) -> None:
-        """Requests for a new topic fail until each of its partitions has a leader."""
+    async def wait_for_leaders(self, names: Sequence[str]) -> dict[str, int]:
+        """Requests fail until each partition has a leader. Return the partition counts then."""
         async for _ in _attempts("Some of the topics' partitions have no leader."):
             known = await self._partitions()
             if all(known.get(n) and all(part["leader"] >= 0 for part in known[n]) for n in names):
-                return
+                break
+        return {name: len(known[name]) for name in names}
 
     async def config(self, topic: str) -> dict[str, str]:
         return {key: value for key, value, *_ in await self._config_entries(topic)}
@@ -77,25 +80,26 @@ class Admin:
     async def grow(self, topic: str, partitions: int) -> None:
         await self._client.create_partitions({topic: NewPartitions(partitions)})
         async for _ in _attempts(f"{topic} has not got its new partitions."):
-            if (await self.partition_counts())[topic] >= partitions:
+            if (await self.partition_counts()).get(topic, 0) >= partitions:
                 return
 
     async def _partitions(self) -> dict[str, list[dict[str, int]]]:
         # Asking by name would create the topic, with default retention, on most clusters.
         return {t["topic"]: t["partitions"] for t in await self._client.describe_topics()}
 
-    async def _config_entries(self, topic: str) -> Any:  # noqa: RET503 - `_attempts` raises
+    async def _config_entries(self, topic: str) -> Any:
         async for _ in _attempts(f"Kafka does not describe {topic}."):
             resource = ConfigResource(ConfigResourceType.TOPIC, topic)
             [response] = await self._client.describe_configs([resource])
             [(code, message, *_, entries)] = response.resources
             if not code:
-                return entries
+                break
             if not errors.for_code(code).retriable:
                 raise KafkaSetupError(
                     f"Cannot check how long {topic} keeps records: {_reason(code, message)} "
                     "This user needs the DescribeConfigs right on the topics."
                 )
+        return entries
 
 
 async def _attempts(failure: str) -> AsyncIterator[object]:
@@ -109,8 +113,10 @@ async def _attempts(failure: str) -> AsyncIterator[object]:
 
 @asynccontextmanager
 async def open_admin(settings: Settings) -> AsyncIterator[Admin]:
-    client = await _connect(settings)
+    await _wait_for_a_broker(settings)
+    client = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=20_000)
     try:
+        await client.start()
         yield Admin(client, str(settings.kafka))
     except errors.KafkaError as error:
         kind = KafkaUnreachable if error.retriable else KafkaSetupError
@@ -121,19 +127,10 @@ async def open_admin(settings: Settings) -> AsyncIterator[Admin]:
         await client.close()
 
 
-async def _connect(settings: Settings) -> AIOKafkaAdminClient:
+async def _wait_for_a_broker(settings: Settings) -> None:
     deadline = time.monotonic() + CONNECT_SECONDS
     announced = False
-    while True:
-        client = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=20_000)
-        with _connection_failures() as failures:
-            try:
-                await client.start()
-            except errors.KafkaError as error:
-                await client.close()
-                cause = failures[-1] if failures else error
-            else:
-                return client
+    while cause := await _connection_failure(settings):
         problem = f"Cannot connect to Kafka at {settings.kafka}: {str(cause) or 'timed out'}"
         if _is_refusal(cause):
             raise KafkaSetupError(f"{problem}\nCheck the kafka_* settings.")
@@ -143,27 +140,26 @@ async def _connect(settings: Settings) -> AIOKafkaAdminClient:
                 "listener. A local `sentiment broker` needs the same token as this command."
             )
         if not announced:
-            logger.warning("%s. Trying for %d s.", problem, CONNECT_SECONDS)
+            _log.warning("%s. Trying for %d s.", problem, CONNECT_SECONDS)
             announced = True
         await asyncio.sleep(0.5)
 
 
-@contextmanager
-def _connection_failures() -> Iterator[list[Exception]]:
-    """aiokafka logs why it could not connect, and raises an error that does not say."""
-    failures: list[Exception] = []
-
-    def collect(record: logging.LogRecord) -> bool:
-        found = [arg for arg in record.args or () if isinstance(arg, Exception)]
-        failures.extend(found)
-        return not found
-
-    log = logging.getLogger("aiokafka")
-    log.addFilter(collect)
-    try:
-        yield failures
-    finally:
-        log.removeFilter(collect)
+async def _connection_failure(settings: Settings) -> Exception | None:
+    """Try bare connections, because the error from aiokafka's clients leaves out the cause."""
+    options = client_options(settings)
+    failure = None
+    for host, port, _ in collect_hosts(options.pop("bootstrap_servers")):
+        try:
+            with closing(
+                await create_conn(host, port, request_timeout_ms=10_000, **options)
+            ) as link:
+                # A listener that wants a login says so only by hanging up on a real request.
+                await link.send(MetadataRequest([]))
+            return None
+        except (OSError, errors.KafkaError) as error:
+            failure = error
+    return failure
 
 
 def _is_refusal(cause: Exception) -> bool:

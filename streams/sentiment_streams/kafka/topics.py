@@ -28,18 +28,17 @@ class Topics:
 
 
 @dataclass(frozen=True)
-class _Range:
-    """A number that we set to `value`, and accept from `least` to `most`."""
+class _Limited:
+    """A number that we set to `value`, and accept from 0 to `most`. To Kafka, -1 is no limit."""
 
     value: int
     most: float = math.inf
-    least: int = 0
 
     def __str__(self) -> str:
         return str(self.value)
 
 
-_Config = dict[str, str | _Range]
+_Config = dict[str, str | _Limited]
 
 
 @dataclass(frozen=True)
@@ -66,13 +65,13 @@ def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
     names = Topics(settings)
     window_ms = settings.engine.max_age_ms
 
-    def brief(longest_ms: int) -> _Range:
+    def brief(longest_ms: int) -> _Limited:
         """A delay on the way to deletion, which shrinks with a short window."""
-        return _Range(min(max(window_ms // 4, 1000), longest_ms), most=longest_ms)
+        return _Limited(min(max(window_ms // 4, 1000), longest_ms), most=longest_ms)
 
     expiring: _Config = {
         "cleanup.policy": "delete",
-        "retention.ms": _Range(window_ms, most=window_ms),
+        "retention.ms": _Limited(window_ms, most=window_ms),
         "segment.ms": brief(_LONGEST_SEGMENT_MS),
         "file.delete.delay.ms": brief(_LONGEST_DELETE_DELAY_MS),
         # By the broker's clock, or a producer's wrong one would put off expiry.
@@ -83,7 +82,7 @@ def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
         "cleanup.policy": "compact,delete",
         # Any shorter, and a recovery would lose live sessions.
         "retention.ms": str(window_ms),
-        "segment.bytes": _Range(64 * 2**20),
+        "segment.bytes": _Limited(64 * 2**20),
         # Time for a row's owner to write it again after a frozen worker wrote over it.
         "min.compaction.lag.ms": brief(30_000),
         "max.compaction.lag.ms": brief(_LONGEST_SEGMENT_MS),
@@ -117,10 +116,8 @@ async def ensure_topics(settings: Settings, *, fix: bool = False) -> int:
         existing = await admin.partition_counts()
         topics = plan(settings, existing)
         await _create(admin, [topic for topic in topics if topic.name not in existing])
-        await admin.wait_for_leaders([topic.name for topic in topics])
-
-        # Another process may have been creating them too, so look again.
-        existing = await admin.partition_counts()
+        existing = await admin.wait_for_leaders([topic.name for topic in topics])
+        # Another process may have been creating them too, with another count.
         topics = plan(settings, existing)
         if fix:
             for topic in topics:
@@ -183,7 +180,7 @@ async def _correct(admin: Admin, topic: Topic, existing: Mapping[str, int]) -> N
         await admin.reconfigure(topic.name, wrong)
 
 
-def _accepts(wanted: str | _Range, actual: str) -> bool:
-    if isinstance(wanted, _Range):
-        return wanted.least <= int(actual) <= wanted.most
+def _accepts(wanted: str | _Limited, actual: str) -> bool:
+    if isinstance(wanted, _Limited):
+        return 0 <= int(actual) <= wanted.most
     return set(wanted.split(",")) == set(actual.replace(" ", "").split(","))
