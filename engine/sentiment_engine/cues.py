@@ -14,6 +14,7 @@ EXTRACTOR_OF: dict[str, str] = {
 DESCRIPTIONS: dict[str, str] = {
     kind: text for kinds in _TABLE["kinds"].values() for kind, text in kinds.items()
 }
+ALWAYS_CAPITALS = frozenset(_TABLE["always_capitals"].split())
 NEGATED: dict[str, str] = _TABLE["negated"]
 
 

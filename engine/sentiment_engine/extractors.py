@@ -10,6 +10,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sentiment_engine.cues import (
+    ALWAYS_CAPITALS,
     ASKING,
     EXPLETIVE,
     EXTRACTOR_OF,
@@ -33,7 +34,7 @@ _SHORT, _LONG = 4, 30
 _BURST_GAP = 20 * _SECOND
 _NOTABLE = 0.25
 _SIGNAL_OF = {kind: EXTRACTORS.index(name) for kind, name in EXTRACTOR_OF.items()}
-_CAPITALS = re.compile(r"\W*[^\W\d_]{2,}(?:['’,.!?]+[^\W\d_]{1,2})?\W*")
+_CAPITALS = re.compile(r"\W*[A-ZÀ-ÞЀ-ЯҐ]{2,}(?:['’][A-Z]{1,2})?\W*")
 _TWO_CAPITALS = re.compile(r"[A-ZА-Я]{2}")
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]{2,}s(?: [a-z' ,]{1,60})?\*(?![*\w])")
 _STARRED_FIX = re.compile(r"\*\w[^*]{0,30}$|\w{1,20}\*$")
@@ -102,7 +103,7 @@ def punctuation(cues: Cues, prose: str, words: int, language: Language) -> None:
 def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
     # Acronyms and constants are not words of the language, so they do not count.
     capitals = tokenize(" ".join(filter(_CAPITALS.fullmatch, filter(str.isupper, prose.split()))))
-    loud = sum(token != "ok" and language.knows(token) for token in capitals)
+    loud = sum(token not in ALWAYS_CAPITALS and language.knows(token) for token in capitals)
     if loud >= 4 or (loud and len(capitals) * 2 > words and len(capitals) > 1):
         cues["shouting"] = 1.3 if len(capitals) * 2 > words else 1.0
     elif loud:

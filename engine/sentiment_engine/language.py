@@ -164,8 +164,11 @@ class Language:
             kinds = {
                 kind: [] for kind in (*EXTRACTOR_OF, *_MODIFIERS) if not kind.startswith("after_")
             } | kinds
+        kinds = self._edited(kinds)
+        # A phrase that begins with ^ starts a token early, so a harmless one must do so too.
+        kinds["harmless"] = [f"[^] {phrase}" for phrase in kinds.get("harmless", ())]
         try:
-            return Phrases(self._edited(kinds), slots, always=frozenset(["negation", "condition"]))
+            return Phrases(kinds, slots, always=frozenset(["negation", "condition"]))
         except ConfigError as error:
             raise ConfigError(f"languages.{self.code}: {error}") from None
 

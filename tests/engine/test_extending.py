@@ -117,3 +117,10 @@ def test_the_library_page_runs(capsys):
     ):
         exec(block, {})
     assert "Reply style: concise" in capsys.readouterr().out
+
+
+def test_the_documented_overrides_load():
+    (overrides,) = toml_blocks("calibration.md")
+    engine = Engine(Config(**tomllib.loads(overrides)["engine"]))
+    assert engine.weights["frustration"]["swearing"] == 0.5
+    assert engine.thresholds["curiosity"]["enter"] == 0.7
