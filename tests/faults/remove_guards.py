@@ -4,6 +4,7 @@ Each guard in turn is edited out of a temporary copy of the package, and its tes
 """
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -82,7 +83,8 @@ GUARDS = {
 }
 
 
-def fails_without(guard):
+def failure_without(guard):
+    """How the guard's test fails, or `None` if it passes."""
     with tempfile.TemporaryDirectory() as folder:
         path = shutil.copytree(PACKAGE, Path(folder) / PACKAGE.name) / guard.file
         path.write_text(path.read_text().replace(guard.code, guard.without))
@@ -99,19 +101,20 @@ def fails_without(guard):
         run = subprocess.run(
             command,
             cwd=ROOT,
-            env=os.environ | {"PYTHONPATH": folder},
+            env=os.environ | {"PYTHONPATH": folder, "COLUMNS": "180"},
             capture_output=True,
             text=True,
         )
-    return run.returncode == 1 and " failed" in run.stdout
+    failure = re.search(r"^FAILED \S+::(.*)", run.stdout, re.MULTILINE)
+    return failure and failure[1]
 
 
 def main(names):
     unnoticed = 0
     for name in names or GUARDS:
-        failed = fails_without(GUARDS[name])
-        unnoticed += not failed
-        print(f"{name:<28} {'the suite fails' if failed else 'NOT NOTICED'}", flush=True)
+        failure = failure_without(GUARDS[name])
+        unnoticed += not failure
+        print(f"{name:<26} {failure or 'NOT NOTICED'}", flush=True)
     sys.exit(bool(unnoticed))
 
 

@@ -98,9 +98,10 @@ async def bridge(cluster, **overrides):
 
 @pytest.mark.parametrize("topic", ["strategy", "windows"])
 def test_a_worker_that_cannot_write_stops_and_loses_nothing(stage, topic):
-    stage.limit_size(getattr(stage.topics, topic), "250")
-    stage.say()
+    stage.limit_size(getattr(stage.topics, topic), "250")  # Room for a heartbeat, and no more.
     worker = stage.worker()
+    wait_until(lambda: stage.kafka.read(stage.topics.windows))
+    stage.say()
     wait_until(lambda: not worker.running)
     assert "Kafka refuses what the worker writes" in worker.output
 
@@ -194,11 +195,11 @@ def test_each_guard_that_the_removal_script_names_is_still_there():
 
 
 def test_after_a_restart_the_timer_waits_for_the_backlog(stage):
-    stage.env["SENTIMENT_ENGINE__HALF_LIFE_MS"] = "8000"
+    stage.env["SENTIMENT_ENGINE__HALF_LIFE_MS"] = "6000"
     worker = stage.worker()
     worker.wait_for_output("Worker ready")
     stage.say()
-    row = stage.wait_for_revision(1)
+    *_, style_ends_at, _ = stage.wait_for_revision(1)["due"]
     # Enough that the record which keeps the style alive is not in the first fetch.
     worker.signal(signal.SIGSTOP)
     filler = json.dumps({"role": "system", "content": ""})
@@ -208,8 +209,8 @@ def test_after_a_restart_the_timer_waits_for_the_backlog(stage):
     producer.flush()
     stage.say()
     worker.kill()
-    assert oracle.published(stage.kafka)[-1].timestamp()[1] < row["due"][0], "too slow a machine"
-    wait_until(lambda: now_ms() > row["due"][0])
+    assert oracle.published(stage.kafka)[-1].timestamp()[1] < style_ends_at, "too slow a machine"
+    wait_until(lambda: now_ms() > style_ends_at)
 
     stage.worker()
 
@@ -281,9 +282,9 @@ async def test_a_bridge_answers_only_once_it_has_caught_up_and_agrees(stage, mon
         await eventually(lambda: runtime.health().workers_alive)
 
     async with bridge(stage.kafka, engine={"max_messages": 5}, reply_timeout_ms=60_000) as runtime:
+        await eventually(lambda: "settings differ" in str(runtime.health().problems))
         with pytest.raises(Unavailable, match="settings differ"):
             await runtime.read("main")
-        assert "settings differ" in runtime.health().problems[0]
 
     worker.stop()
     async with bridge(stage.kafka, reply_timeout_ms=1000) as runtime:
