@@ -100,6 +100,8 @@ def main() -> None:
             start_service(env=kafka.env) as service,
         ):
             wait_until(lambda: service.http.get("/v1/status").json()["workers_alive"])
+            # Whichever route goes first also pays for the broker's JIT compiler.
+            report("plugin, cold broker", time_plugin(service, messages, scratch), 30)
             report("plugin, bridge + Kafka", time_plugin(service, messages, scratch), 30)
             straight = kafka_settings(kafka.settings())
             report("plugin, Kafka", time_plugin(service, messages, scratch, kafka=straight), 30)
