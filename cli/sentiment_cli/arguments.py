@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from sentiment_cli.transcripts import TranscriptError
+from sentiment_cli.transcripts.sources import name_of
 from sentiment_engine import Engine
 from sentiment_engine.custom import log_failure
 from sentiment_streams.engines import build_engine
@@ -31,8 +32,8 @@ class SessionId(click.ParamType):
 
 def nothing_found(file: Path, conversation: str | None) -> TranscriptError:
     if conversation is None:
-        return TranscriptError(str(file), "no messages found")
-    return TranscriptError(str(file), f"no conversation has the id or title {conversation!r}")
+        return TranscriptError(name_of(file), "no messages found")
+    return TranscriptError(name_of(file), f"no conversation has the id or title {conversation!r}")
 
 
 def engine_from(settings: Settings, calibrated: bool = True) -> Engine:

@@ -65,6 +65,8 @@ def test_null_content_and_half_an_emoji_are_read(tmp_path):
         (FIRST + b'{"role": "user", "content": "secret caf\xe9"}', "line 2: not UTF-8"),
         (FIRST.decode().encode("utf-16"), "line 1: not UTF-8"),
         (b"", "no messages found"),
+        (b"User: secret\nAssistant: ok", 'write each message as {"role": "user", "content"'),
+        (b"[{'role': 'user', 'content': 'secret'}]", "line 1: not valid JSON: use double quotes"),
         (b'{"name": "secret"}', "Expected objects with `role` and `content`"),
         (b"9" * 5000, "a number is too long"),
         (b"[" * 100_000, f"nested over {MAX_NESTING} levels"),
@@ -119,6 +121,50 @@ def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
     with pytest.raises(TranscriptError, match="an entry is over the limit"):
         next(read_stream("endless", file))
     assert file.given < 1.05 * MAX_ENTRY_CHARACTERS
+
+
+@pytest.mark.parametrize(
+    ("opening", "repeated", "cause"),
+    [
+        (b"[", b"[],", "no messages found"),
+        (b"[", b"1,", "a message must be a JSON object"),
+        (b"", b"{}", "role: is missing"),
+        (b'{"data": [', b"[],", "over the limit of 1,000,000 values"),
+        (b'{"role": "user", "content": [', b'"",', "over the limit of 1,000,000 values"),
+    ],
+)
+def test_endless_tiny_values_are_refused_early(opening, repeated, cause):
+    file = Endless(opening, repeated)
+    with pytest.raises(TranscriptError, match=cause):
+        next(read_stream("endless", file))
+    assert file.given < 5_000_000
+
+
+def test_commas_in_a_tools_output_are_not_values(tmp_path):
+    table = {"role": "tool", "content": '",[' * 2_000_000}
+    assert said(save(tmp_path / "a.json", table, user("hi"))) == [("a", ["system: ", "user: hi"])]
+
+
+@pytest.mark.parametrize("name", ["messages", "conversation", "history"])
+def test_a_message_that_names_no_session_is_in_its_lists_session(tmp_path, name):
+    messages = [user("one", session_id=7), user("two"), {"type": "reset"}, user("three")]
+    path = save(tmp_path / "a.json", {"session_id": 7, name: messages})
+    assert said(path) == [("7", ["user: one", "user: two"]), ("7", ["user: three"])]
+
+
+def test_a_reset_reaches_only_the_senders_heard_since_the_last():
+    lines = []
+    for sender in range(1, 101):
+        lines += [user("hi", __openclaw={"senderId": sender}), {"type": "reset"}]
+    turns = list(read_stream("group", io.BytesIO(json.dumps(lines).encode())))
+    resets = [turn.thread.sender for turn in turns if turn.message is None]
+    assert resets == [str(sender) for sender in range(1, 101)]
+
+
+def test_a_retry_counts_once_but_a_shared_id_loses_nothing(tmp_path):
+    one, other = user("one", id=1, session_id="a"), user("one", id=1, session_id="b")
+    path = save(tmp_path / "a.json", one, other, one, {**one, "content": "two"})
+    assert said(path) == [("a", ["user: one", "user: two"]), ("b", ["user: one"])]
 
 
 @pytest.mark.parametrize(("opening", "comma"), [(b"", b""), (b"[", b","), (b'{"messages":[', b",")])

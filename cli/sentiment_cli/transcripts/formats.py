@@ -9,7 +9,6 @@ from sentiment_engine import is_machine_written, to_role
 from sentiment_engine.message import ASSISTANT, MACHINE, USER
 from sentiment_streams.errors import Refused
 from sentiment_streams.fields import text_of
-from sentiment_streams.records import DEFAULT_SESSION
 
 Entry = dict[str, Any]
 
@@ -29,7 +28,7 @@ def to_fields(entry: Entry) -> Entry | None:
         return None if _is_the_gateways_own(entry) else _chat_message(entry)
     kind = str(entry.get("type", "")).strip().lower()
     if kind in ("reset", "session.reset"):
-        return {"type": "reset", "session_id": entry.get("session_id") or DEFAULT_SESSION}
+        return {"type": "reset", "session_id": entry.get("session_id")}
     if entry.get("traceSchema") == "openclaw-trajectory":
         message = _part(_part(entry, "data"), "message")
         in_transcript = entry.get("source") == "transcript"

@@ -14,16 +14,21 @@ from sentiment_cli.transcripts.errors import TranscriptError
 from sentiment_streams.limits import MAX_ENTRY_CHARACTERS, MAX_NESTING
 
 CHUNK_BYTES = 256 * 1024
+MOST_VALUES = 1_000_000
+"""In one entry. Decoded, tiny values take over twenty times the room of their text."""
 
 # Files that were joined keep their byte-order marks between values.
 _next_token = re.compile(r"[^ \t\r\n\ufeff]").search
 _decode = json.JSONDecoder().raw_decode
+_STRING = re.compile(r'"(?:[^"\\]++|\\.?)*+"?')
 _LONGEST_TOKEN = len(r"\ud83d\ude00")
 _STRAYS = {
     "`": "remove the Markdown fence around it",
     "/": "it cannot hold comments",
     "#": "it cannot hold comments or headings",
+    "'": "use double quotes",
 }
+_HOW_TO_WRITE = 'write each message as {"role": "user", "content": "..."}'
 
 LONG: Any = object()
 """Stands for a value that runs on past a chunk."""
@@ -56,6 +61,9 @@ class JsonStream:
     def too_deep(self) -> TranscriptError:
         return self.error(f"nested over {MAX_NESTING} levels deep")
 
+    def too_many_values(self) -> TranscriptError:
+        return self.error(f"an entry is over the limit of {MOST_VALUES:,} values")
+
     def peek(self) -> str:
         """Move to the next token and return its first character, or "" at the end."""
         while not (token := _next_token(self._text, self._at)):
@@ -75,6 +83,8 @@ class JsonStream:
                 raise self.error(
                     f"an entry is over the limit of {MAX_ENTRY_CHARACTERS:,} characters"
                 )
+            if _has_too_many_values(self._text[self._at :]):
+                raise self.too_many_values()
             self._read_more()
         return value
 
@@ -143,6 +153,8 @@ class JsonStream:
             cause = "the file ends too soon"
         elif found in "]}" and before.endswith(","):
             cause = "a comma stands before a closing bracket"
+        elif found.isalpha() and not before:
+            cause = _HOW_TO_WRITE
         elif cause.startswith("Expecting"):
             cause = _STRAYS.get(found, cause)
         return self.error(f"not valid JSON: {cause[0].lower()}{cause[1:]}")
@@ -160,3 +172,11 @@ class JsonStream:
             line += kept.count("\n") + error.object.count(b"\n", 0, error.start)
             raise TranscriptError(self.name, "not UTF-8 text. Save it as UTF-8.", line) from None
         self._at = self._start = self._counted_to = 0
+
+
+def _has_too_many_values(text: str) -> bool:
+    def count(text: str) -> int:
+        return sum(map(text.count, ",[{"))
+
+    # Taking the strings out is slow, and seldom needed.
+    return count(text) > MOST_VALUES and count(_STRING.sub("", text)) > MOST_VALUES

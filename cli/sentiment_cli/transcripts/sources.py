@@ -39,12 +39,16 @@ class Source:
             yield cast("IO[bytes]", file), raw.tell if self.size else lambda: 0
 
 
+def name_of(path: Path | str) -> str:
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
 @contextmanager
 def find_sources(path: Path) -> Iterator[list[Source]]:
     with ExitStack() as archives:
         with _explained(str(path)):
             if str(path) == STANDARD_INPUT:
-                sources = [Source("standard input", 0, lambda: nullcontext(sys.stdin.buffer))]
+                sources = [Source(name_of(path), 0, lambda: nullcontext(sys.stdin.buffer))]
             elif path.is_dir():
                 sources = [_file(path / name, True) for name in _transcripts(_files_under(path))]
             elif path.suffix.lower() == ".zip":

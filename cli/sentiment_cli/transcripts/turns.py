@@ -16,9 +16,15 @@ class Section:
     fields: dict[str, Any] = field(default_factory=dict)
     """The fields around the list. Those that follow it are here once it has been read."""
     name: str = ""
-    threads: dict[str, dict[str | None, "Thread"]] = field(default_factory=dict)
-    """By session, then by sender."""
+    threads: dict[tuple[str, str | None], "Thread"] = field(default_factory=dict)
+    """By session and sender."""
+    since_reset: dict[str, dict["Thread", None]] = field(default_factory=dict)
+    """By session, the threads that its next reset has to empty."""
     last_sender: str | None = None
+
+    @property
+    def session_id(self) -> str | None:
+        return self.first_of(_SESSION_FIELDS) if self.fields else None
 
     def first_of(self, names: tuple[str, ...]) -> str | None:
         values = (self.fields.get(name) for name in names)
@@ -47,7 +53,7 @@ class Thread:
     @property
     def session_id(self) -> str | None:
         """The session that the file names, if it names one."""
-        return self.own_session_id or self.section.first_of(_SESSION_FIELDS)
+        return self.own_session_id or self.section.session_id
 
     @property
     def title(self) -> str:

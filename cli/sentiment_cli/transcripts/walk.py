@@ -1,19 +1,23 @@
 """Finds the messages in a JSON stream, however they are wrapped."""
 
 import re
+from collections import OrderedDict
 from collections.abc import Generator, Iterable, Iterator
 from pathlib import PurePath
 
 from sentiment_cli.transcripts.errors import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.formats import SENDER, Entry, chatgpt_branch, to_fields
-from sentiment_cli.transcripts.json_stream import LONG, JsonStream
+from sentiment_cli.transcripts.json_stream import LONG, MOST_VALUES, JsonStream
 from sentiment_cli.transcripts.turns import Section, Thread, Turn
 from sentiment_engine.message import USER
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_NESTING
-from sentiment_streams.records import MessageRecord, check_nesting, to_record
+from sentiment_streams.records import DEFAULT_SESSION, MessageRecord, check_nesting, to_record
 
-_LISTS = frozenset({"messages", "entries", "conversations"})
+MOST_BLANKS = 10_000
+"""Empty lists and values that are no message, after which a file is taken to hold none."""
+_REMEMBERED_IDS = 10_000
+_LISTS = frozenset({"messages", "entries", "conversations", "conversation", "history"})
 # OpenClaw's `sessions_history` tool answers {"result": {"details": {"messages": [...]}}}.
 _WRAPPERS = frozenset({"result", "details"})
 _HOLDERS = _LISTS | _WRAPPERS
@@ -29,6 +33,8 @@ class Walk:
         self._sections = 0
         self._recognised = False
         self._doubt: tuple[str, int] | None = None
+        self._blanks = 0
+        self._seen: OrderedDict[int, None] = OrderedDict()
 
     def __iter__(self) -> Iterator[Turn]:
         loose = Section()
@@ -55,6 +61,7 @@ class Walk:
             yield from self._value(section, f"{place}[{index}]", depth + 1)
         if index is None:
             self._recognise()
+            self._note_blank()
 
     def _object(self, outer: Section, place: str, depth: int) -> Iterator[Turn]:
         section, line = Section(), self._stream.line
@@ -74,6 +81,8 @@ class Walk:
                 found |= yield from self._fields(Section(), _join(place, key), depth + 1)
             else:
                 section.fields[key] = stream.value()
+                if len(section.fields) > MOST_VALUES:
+                    raise stream.too_many_values()
         return found
 
     def _entry(self, entry: object, section: Section, place: str, line: int = 0) -> list[Turn]:
@@ -95,6 +104,7 @@ class Walk:
                 raise TranscriptError(self._stream.name, *problem) from None
             # Whether this is a broken message or another kind of file shows only later.
             self._doubt = self._doubt or problem
+            self._note_blank()
             return []
 
     def _chatgpt(self, conversation: Entry) -> list[Turn]:
@@ -109,21 +119,42 @@ class Walk:
 
     def _turns(self, fields: Entry, section: Section) -> list[Turn]:
         check_nesting(fields)
-        record = to_record(fields)
+        record = to_record(fields, DEFAULT_SESSION.encode())
         if not section.name:
             self._sections += 1
             section.name = self._stem if self._sections == 1 else f"{self._stem}:{self._sections}"
-        threads = section.threads.setdefault(record.session_id, {})
+        names_session = fields.get("session_id") is not None
+        session_id = record.session_id if names_session else section.session_id or DEFAULT_SESSION
         if not isinstance(record, MessageRecord):
-            return [Turn(thread, None) for thread in threads.values()]
+            return [Turn(thread, None) for thread in section.since_reset.pop(session_id, ())]
         if record.role == USER:
             section.last_sender = str(fields[SENDER]) if fields.get(SENDER) else None
-        sender = section.last_sender
-        thread = threads.get(sender) or threads.setdefault(sender, Thread(section, sender))
-        if fields.get("session_id") is not None:
-            thread.own_session_id = record.session_id
+        key = session_id, section.last_sender
+        if not (thread := section.threads.get(key)):
+            thread = section.threads[key] = Thread(section, section.last_sender)
+        if names_session:
+            thread.own_session_id = session_id
+        if record.id and self._is_retry(thread, record):
+            return []
+        section.since_reset.setdefault(session_id, {})[thread] = None
         labels = fields.get("labels")
         return [Turn(thread, record, labels if isinstance(labels, dict) else None)]
+
+    def _is_retry(self, thread: Thread, message: MessageRecord) -> bool:
+        """The id alone would not do: some files give a whole conversation one id."""
+        said = (message.id, message.role, message.content, message.timestamp)
+        key = hash((thread.section.name, thread.own_session_id, thread.sender, said))
+        if key in self._seen:
+            return True
+        self._seen[key] = None
+        if len(self._seen) > _REMEMBERED_IDS:
+            self._seen.popitem(last=False)
+        return False
+
+    def _note_blank(self) -> None:
+        self._blanks += 1
+        if self._blanks > MOST_BLANKS and not self._sections:
+            raise NotATranscript(self._stream.name, *self._doubt or ())
 
     def _recognise(self) -> None:
         if self._doubt:
