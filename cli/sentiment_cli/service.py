@@ -9,6 +9,7 @@ import httpx2
 from sentiment_cli.client import Client, path_segment
 from sentiment_cli.client import ServiceError as ServiceError
 from sentiment_cli.terminal import plain
+from sentiment_streams.limits import MAX_SESSIONS
 from sentiment_streams.settings import Settings, SettingsError
 from sentiment_streams.token import find_token
 
@@ -29,9 +30,9 @@ class Service(Client):
             settings.service_url, token, settings.reply_timeout_ms / 1000 + _PATIENCE_S
         )
 
-    def sessions(self) -> list[str]:
+    def sessions(self, limit: int = MAX_SESSIONS) -> list[str]:
         """The ids of live sessions, most recently written first."""
-        return list(self.get("/v1/sessions")["sessions"])
+        return list(self.get(f"/v1/sessions?limit={limit}")["sessions"])
 
     def reading(self, session_id: str) -> dict[str, Any]:
         return dict(self.get(f"/v1/sessions/{path_segment(session_id)}"))

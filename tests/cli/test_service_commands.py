@@ -107,6 +107,17 @@ def test_the_scratchpad_takes_the_services_reading_while_one_person_is_there(ser
     assert "**Style:** neutral" in sentiment("scratchpad", "--service", "--output=-").stdout
 
 
+def test_the_scratchpad_notices_a_second_person_behind_many_newer_sessions():
+    with start_service() as crowded, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("SENTIMENT_PORT", str(crowded.port))
+        patch.setenv("SENTIMENT_TOKEN", crowded.token)
+        crowded.push(CALM, "agent:main:main|telegram:2")
+        for number in range(1000):
+            crowded.push("hi", f"other-{number}")
+        crowded.push(ANGRY)
+        assert "**Style:** neutral" in sentiment("scratchpad", "--service", "--output=-").stdout
+
+
 @pytest.mark.parametrize(
     "command", [["mood"], ["watch"], ["replay", FRUSTRATED], ["feedback", "erase"]]
 )

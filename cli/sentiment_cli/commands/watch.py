@@ -34,7 +34,7 @@ def command(config: Path | None) -> None:
     """
     console = Console(highlight=False)
     with Service(settings_from(config)) as service, suppress(KeyboardInterrupt):
-        service.sessions()  # A service that is not there at the start is an error, not a wait.
+        service.sessions(1)  # A service that is not there at the start is an error, not a wait.
         if console.is_terminal:
             _show_board(service, console)
         else:
@@ -81,7 +81,7 @@ def _survey(service: Service, room: int) -> tuple[Text, list[Json] | None]:
     try:
         live = service.get("/v1/status")["sessions"]
         # Sorted, so that rows do not jump about with each message.
-        readings = [service.reading(each) for each in sorted(service.sessions()[:room])]
+        readings = [service.reading(each) for each in sorted(service.sessions(room))]
     except ServiceError as error:
         return Text(f"{error.message} Retrying.", "red"), None
     shown = f"the latest {len(readings)} of " if live > len(readings) else ""
