@@ -168,3 +168,45 @@ async def test_the_typescript_clients_push_read_and_are_notified(
     )
     assert json.loads(output) == {"emotion": "frustrated", "style": "concise", "refused": True}
     assert shared.read(session_id)["state"]["window_size"] == 1
+
+
+async def test_tool_turns_and_retries_leave_an_analysis_as_it_was(shared):
+    angry = {"role": "user", "content": ANGRY, "id": "1", "charCount": 74, "wordCount": 14}
+    tool_call = {"role": "assistant", "tool_calls": []}
+    tool_result = {"role": "user", "content": [{"type": "tool_result", "content": "ok"}]}
+    async with shared.mcp() as client:
+        alone = await call(client, "analyze_messages", messages=[angry])
+        among = [angry, angry, tool_call, tool_result]
+        assert await call(client, "analyze_messages", messages=among) == alone
+    assert alone["window_size"] == 1
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"session_id": "bob"}, "session_id: differs"),
+        ({"sessionId": "bob"}, "did you mean session_id?"),
+        ({"timestmp": 1767225600}, "did you mean timestamp?"),
+    ],
+)
+async def test_an_analysis_refuses_a_second_session_and_a_misspelt_field(shared, fields, cause):
+    message = {"role": "user", "content": ANGRY}
+    async with shared.mcp() as client:
+        messages = [message | {"session_id": "ana"}, message | fields]
+        error = await refusal(client, "analyze_messages", messages=messages)
+    assert error.startswith("messages[1]: ")
+    assert cause in error
+
+
+@pytest.mark.parametrize("pattern", ["zork|blorb", "/zork|blorb/i"])
+async def test_a_name_and_a_pattern_alone_give_a_signal_that_moves_no_score(shared, pattern):
+    messages = [{"role": "user", "content": "then the Zork happened"}]
+    async with shared.mcp() as client:
+        before = await call(client, "analyze_messages", messages=messages)
+        await call(client, "register_extractor", name="zork", pattern=pattern)
+        after = await call(client, "analyze_messages", messages=messages)
+        await call(client, "remove_extractor", name="zork")
+        error = await refusal(client, "register_extractor", name="zork", pattern=pattern, weight=1)
+    assert {signal["name"]: signal["score"] for signal in after["signals"]}["zork"] == 1
+    assert after | {"signals": []} == before | {"signals": []}
+    assert error == "dimension: is missing"

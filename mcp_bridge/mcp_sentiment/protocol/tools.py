@@ -1,5 +1,6 @@
 """The tools that read and change sessions."""
 
+import re
 from dataclasses import dataclass
 from typing import Annotated, Any
 
@@ -12,6 +13,9 @@ from mcp_sentiment.protocol.tool import ADDS, READS, REPLACES, Tool
 from sentiment_streams.fields import SessionId
 from sentiment_streams.limits import MAX_MESSAGES_PER_CALL
 from sentiment_streams.records import DEFAULT_SESSION, FeedbackRecord, MessageRecord, Pattern
+
+_JAVASCRIPT_LITERAL = re.compile(r"/(.+)/(?:i|gi|ig)", re.DOTALL)
+_MOVES_NOTHING = {"dimension": "engagement", "weight": 0}
 
 
 @dataclass
@@ -90,14 +94,21 @@ async def give_feedback(bridge: Bridge, arguments: FeedbackRecord) -> SessionSta
     return state_of(arguments.session_id, (await bridge.runtime.give_feedback(arguments)).state)
 
 
-def _one_pattern_as_list(given: dict[str, Any]) -> dict[str, Any]:
-    """Take `pattern`, and a lone string, for `patterns`."""
-    given = dict(given)
+def _complete_pattern(given: dict[str, Any]) -> dict[str, Any]:
+    """Take the short forms: one `pattern`, `/text/i`, and no dimension for a signal alone."""
+    given = {name: value for name, value in given.items() if value is not None}
     if "pattern" in given and "patterns" not in given:
         given["patterns"] = given.pop("pattern")
     if isinstance(given.get("patterns"), str):
         given["patterns"] = [given["patterns"]]
-    return given
+    if isinstance(given.get("patterns"), list):
+        given["patterns"] = [_without_slashes(pattern) for pattern in given["patterns"]]
+    return given | _MOVES_NOTHING if _MOVES_NOTHING.keys().isdisjoint(given) else given
+
+
+def _without_slashes(pattern: object) -> object:
+    literal = isinstance(pattern, str) and _JAVASCRIPT_LITERAL.fullmatch(pattern)
+    return literal[1] if literal else pattern
 
 
 TOOLS = (
@@ -106,7 +117,7 @@ TOOLS = (
     Tool(get_state, READS),
     Tool(get_strategy, READS),
     Tool(reset_window, REPLACES),
-    Tool(register_extractor, REPLACES, respell=_one_pattern_as_list),
+    Tool(register_extractor, REPLACES, respell=_complete_pattern),
     Tool(remove_extractor, REPLACES),
     Tool(explain_state, READS, follows_any_hook=True),
     Tool(give_feedback, ADDS, follows_any_hook=True),
