@@ -130,3 +130,18 @@ def test_the_input_may_be_a_file(tmp_path):
     with (tmp_path / "requests").open() as requests:
         output = subprocess.check_output(COMMAND, stdin=requests, env=os.environ | no_service())
     assert json.loads(output)["result"]["serverInfo"]["name"] == "sentiment"
+
+
+@pytest.mark.parametrize("relayed", [True, False])
+def test_requests_are_answered_although_the_input_ends_right_after_them(shared, session, relayed):
+    arguments = {"role": "user", "content": ANGRY, "session_id": session}
+    params = {"name": "push_message", "arguments": arguments}
+    push = {"jsonrpc": "2.0", "method": "tools/call", "params": params}
+    requests = [INITIALIZE, *(push | {"id": number} for number in (1, 2, 3))]
+    output = subprocess.check_output(
+        COMMAND,
+        input="\n".join(map(json.dumps, requests)).encode(),
+        env=os.environ | (shared.env if relayed else no_service()),
+    )
+    _, *results = (json.loads(line)["result"] for line in output.splitlines())
+    assert sorted(result["structuredContent"]["window_size"] for result in results) == [1, 2, 3]

@@ -11,6 +11,7 @@ from mcp.server import Server
 from mcp.server.stdio import stdio_server
 
 from mcp_sentiment.bridge import open_bridge
+from mcp_sentiment.protocol.last_answers import LastAnswers
 from mcp_sentiment.protocol.pipes import Pipes, are_pipes
 from mcp_sentiment.protocol.relay import Relay
 from mcp_sentiment.protocol.server import build_server
@@ -27,8 +28,9 @@ async def serve_stdio(settings: Settings, client: str | None) -> None:
         with redirect_stdout(sys.stderr):  # An extractor may print as it loads.
             server = await stack.enter_async_context(_open_server(settings, client))
         pipes: Any = await Pipes.open() if are_pipes() else None
-        async with stdio_server(pipes, pipes) as (requests, replies):
-            await server.run(requests, replies, server.create_initialization_options())
+        async with stdio_server(pipes, pipes) as (requests, replies), requests, replies:
+            streams: Any = LastAnswers(requests, replies, settings.reply_timeout_ms / 1000 + 1)
+            await server.run(streams, streams, server.create_initialization_options())
 
 
 @asynccontextmanager
