@@ -161,6 +161,12 @@ def test_a_reset_reaches_only_the_senders_heard_since_the_last():
     assert resets == [str(sender) for sender in range(1, 101)]
 
 
+def test_files_of_one_name_are_told_apart_by_their_paths(tmp_path):
+    for name in ("a/chat.json", "b/chat.json", "b/other.json"):
+        save(tmp_path / "all" / name, user("hi"))
+    assert [name for name, _ in said(tmp_path / "all")] == ["a/chat.json", "b/chat.json", "other"]
+
+
 def test_a_retry_counts_once_but_a_shared_id_loses_nothing(tmp_path):
     one, other = user("one", id=1, session_id="a"), user("one", id=1, session_id="b")
     path = save(tmp_path / "a.json", one, other, one, {**one, "content": "two"})

@@ -1,5 +1,7 @@
 """Reads a path turn by turn, or conversation by conversation."""
 
+import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
@@ -51,10 +53,13 @@ def read_turns(
     and the reading goes on."""
     with find_sources(Path(path)) as sources:
         done, total, recognised = 0, sum(source.size for source in sources), False
+        stems = Counter(_stem(source.name) for source in sources)
         for source in sources:
+            is_unique = stems[_stem(source.name)] == 1
+            stem = None if is_unique else os.path.relpath(source.name, path)
             try:
                 with source.open() as (file, position):
-                    for count, turn in enumerate(read_stream(source.name, file)):
+                    for count, turn in enumerate(read_stream(source.name, file, stem)):
                         if on_progress and not count % _TURNS_PER_REPORT:
                             on_progress(done + position(), total)
                         yield turn
@@ -73,8 +78,12 @@ def read_turns(
             raise NotATranscript(str(path))
 
 
-def read_stream(name: str, file: IO[bytes]) -> Iterator[Turn]:
-    return without_stray_times(Walk(JsonStream(name, file)))
+def read_stream(name: str, file: IO[bytes], stem: str | None = None) -> Iterator[Turn]:
+    return without_stray_times(Walk(JsonStream(name, file), stem or _stem(name)))
+
+
+def _stem(name: str) -> str:
+    return Path(name.removesuffix(".gz")).stem
 
 
 def by_section(turns: Iterable[Turn]) -> Iterator[Iterator[Turn]]:

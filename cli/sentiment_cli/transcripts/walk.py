@@ -3,7 +3,6 @@
 import re
 from collections import OrderedDict
 from collections.abc import Generator, Iterable, Iterator
-from pathlib import PurePath
 
 from sentiment_cli.transcripts.errors import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.formats import SENDER, Entry, chatgpt_branch, to_fields
@@ -27,9 +26,10 @@ _NAMES_A_FIELD = re.compile(r"\w+: ")
 class Walk:
     """One pass over one file. A `place` is the path to a value, such as `messages[3]`."""
 
-    def __init__(self, stream: JsonStream) -> None:
+    def __init__(self, stream: JsonStream, stem: str) -> None:
+        """`stem` names the conversations that have no id of their own."""
         self._stream = stream
-        self._stem = PurePath(stream.name.removesuffix(".gz")).stem
+        self._stem = stem
         self._sections = 0
         self._recognised = False
         self._doubt: tuple[str, int] | None = None
