@@ -25,8 +25,8 @@ _LATER = 0.75
 _BURIED = 0.5
 """The same, deep inside a long message."""
 _INTENSIFIED = 1.25
-_REPEATED = 0.25
-_STRONGEST = 1.5
+_REPEATED = 0.5
+_STRONGEST = 1.75
 _NEGATION_REACH = 3
 
 Edits = Mapping[str, Mapping[str, list[str]]]
@@ -49,7 +49,7 @@ class Language:
     @cached_property
     def common_words(self) -> frozenset[str]:
         words = self._edited({"common_words": self._pack["common_words"].split()})["common_words"]
-        return frozenset(tokenize(" ".join(words)))
+        return frozenset(tokenize(" ".join(words))) - BREAKS
 
     @cached_property
     def letters(self) -> frozenset[str]:
