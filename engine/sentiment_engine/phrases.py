@@ -43,6 +43,8 @@ _SPECIAL = {
 _Thread = tuple[_Part, "_Thread"] | str
 """The part that a phrase waits for and the rest of it or, once it is complete, its kind."""
 _Step = tuple[frozenset[str], _Thread]
+_Ways = tuple[tuple[_Step, ...], str | None]
+"""How a thread can go on, and its kind if it may end here."""
 _Node = tuple[dict[str | None, "_Node | None"], tuple[str, ...], list[_Step]]
 """The next node for each word met so far, the kinds that end here, and the ways to go on.
 
@@ -74,6 +76,7 @@ class Phrases:
             self.stems[stem[:2]] = (*self.stems.get(stem[:2], ()), stem)
         self._always = always
         self._learnt = 0
+        self._ways: dict[_Thread, _Ways] = {}
         self._nodes: dict[frozenset[_Thread], _Node] = {}
         self._first, empty, steps = self._node(threads)
         if empty:
@@ -144,18 +147,25 @@ class Phrases:
         if key not in self._nodes:
             steps: list[_Step] = []
             kinds = set()
-            while threads:
-                thread = threads.pop()
-                if isinstance(thread, str):
-                    kinds.add(thread)
-                    continue
-                part, rest = thread
-                if part.words:
-                    steps.append((part.words, rest))
-                for row in part.rows:
-                    threads.append(_chain(row, rest))
+            for thread in key:
+                more, kind = self._ways.get(thread) or self._unfold(thread)
+                steps += more
+                if kind:
+                    kinds.add(kind)
             self._nodes[key] = ({END: None}, tuple(sorted(kinds)), steps)
         return self._nodes[key]
+
+    def _unfold(self, thread: _Thread) -> _Ways:
+        if isinstance(thread, str):
+            return (), thread
+        part, rest = thread
+        steps, kind = ((part.words, rest),) if part.words else (), None
+        for row in part.rows:
+            branch = _chain(row, rest)
+            more, ends = (not row and self._ways.get(branch)) or self._unfold(branch)
+            steps, kind = steps + more, kind or ends
+        self._ways[thread] = steps, kind
+        return steps, kind
 
 
 def _chain(parts: tuple[_Part, ...], rest: _Thread) -> _Thread:

@@ -7,7 +7,7 @@ from sentiment_engine import machine
 
 EDGE = 2000
 """Characters looked at from each end of a message. People write around a paste, seldom deep in."""
-_HEAD, _TAIL = 600, 300
+_HEAD, _TAIL = 400, 200
 """Characters of the person's own words that are read."""
 _FENCE = "```"
 _OMITTED = " _ "
