@@ -25,7 +25,7 @@ class Engine:
         on_error: ErrorHandler | None = None,
     ) -> None:
         """`scorer` replaces the shipped weights. `on_error` hears of a failing extractor."""
-        self.config = config = config or Config()
+        self.config = config = Config() if config is None else config
         _check(config)
         self.languages = languages_for(config)
         self.rules = Rules(config.thresholds)
@@ -63,6 +63,8 @@ class Engine:
         """The reading as of the last message."""
         window = self.window()
         for message in messages:
+            if not isinstance(message, Message):
+                raise TypeError(f"give each message as a Message, not {type(message).__name__}")
             window.push(message)
         return window.read()
 
@@ -79,6 +81,11 @@ class Engine:
 
 
 def _check(config: Config) -> None:
+    if not isinstance(config, Config):
+        raise ConfigError(f"config must be a Config, not {type(config).__name__}")
+    for name in ("max_messages", "max_age_ms", "half_life_ms"):
+        if not isinstance(getattr(config, name), int):
+            raise ConfigError(f"{name} must be a whole number")
     check_range("max_messages", config.max_messages, 1, 1000)
     check_range("max_age_ms", config.max_age_ms, 1)
     check_range("decay_factor", config.decay_factor, 0, 1)

@@ -81,5 +81,5 @@ def to_zone(name: str) -> ZoneInfo:
     """Look up an IANA time zone."""
     try:
         return ZoneInfo(name)
-    except (KeyError, ValueError, OSError):
+    except (KeyError, TypeError, ValueError, OSError):
         raise ValueError("timezone must be an IANA name, such as Europe/Lisbon") from None

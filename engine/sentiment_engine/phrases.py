@@ -159,7 +159,8 @@ class Phrases:
         if isinstance(thread, str):
             return (), thread
         part, rest = thread
-        steps, kind = ((part.words, rest),) if part.words else (), None
+        steps: tuple[_Step, ...] = ((part.words, rest),) if part.words else ()
+        kind = None
         for row in part.rows:
             branch = _chain(row, rest)
             more, ends = (not row and self._ways.get(branch)) or self._unfold(branch)

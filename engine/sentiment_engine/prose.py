@@ -15,6 +15,7 @@ _OMITTED = " _ "
 
 _MAY_HOLD_MORE_THAN_PROSE = re.compile(r"[\n`\"'“«„「『‘<>{\[=:;$@](?<!\w')")
 _FENCED = re.compile(r"```(?:[^`]++|`(?!``))*+```|~~~[^~]*+~~~|\"\"\"[^\"]*+\"\"\"")
+# A line that opens like a prompt, a quotation, a table, a log entry, a stack frame or code.
 _PASTED_LINE = re.compile(
     r"(?:[ ]{3}|\t)[ \t]*+(?![-*•] |\d\d?[.)] )"  # Indented, and not an item of a list.
     r"|\s*+(?:[$|{}\]+│├└┌╭╰─═^❌✅⚠✓✔✗✘×⨯ℹ→●]|>(?!:)|<(?!3|-)|//|/\*|#[^# ]|--|==|@@"
@@ -23,7 +24,8 @@ _PASTED_LINE = re.compile(
     r"|(?:import|from|const|let|var|def|class|return|raise|export|function) [\w.{*]+ ?"
     r"(?:[=(:;,{]|import |from |$)|\"[^\"]{1,60}\":|[\w.]+ ?= |[\w.]+\(.*\)$|On .{5,80} wrote:$)"
 )
-# Each mark begins at a rare character, which lets the search skip along a line.
+# Where a paste begins within a line: `TypeError:`, `10:15:02`, `app.js:12`, `{"`, `=>` or `WARN]`.
+# Here and in _INLINE the first character is matched alone, which lets the search skip along a line.
 _PASTE_MARK = re.compile(
     r"[:{=EWIDF](?:(?<=:)(?:(?<=Error:)|(?<=Exception:)|(?<=Warning:)|(?<=^error:)|(?<=fatal:)"
     r"|(?<=ERROR:)|\d\d:\d\d|(?<=[a-z)]:)\d+[: ]|(?<=[a-z)]:)\d+$)"
@@ -32,10 +34,12 @@ _PASTE_MARK = re.compile(
     r"(?:[\]|:]| +[-\[a-z]))"
 )
 _WORD = r"[^\W\d_][a-zß-ÿа-яіїєґё'’]*+[,.!?]*+"
+# A line that opens with three ordinary words, or holds nothing else.
 _PLAIN_LINE = re.compile(
     rf"\n(?:[-*•] |\d\d?[.)] )?((?:{_WORD} (?:{_WORD} ){{2}}|[\u3040-\u9fff]{{4}})[^\n]*+"
     rf"|(?:{_WORD} ?|[A-Z']++[,.!?]*+ ){{1,3}}(?:[A-Z']++[.!?]++)?(?=\n))"
 )
+# Inline code, a quotation in any marks, a tag, an @mention or a URL.
 _INLINE = re.compile(
     r"[`\"“«„「『‘'<@h](?:(?<=`)[^`\n]{1,300}`|(?<=\")[^\"\n]{1,400}\"|(?<=“)[^”\n]{1,400}”"
     r"|(?<=『)[^』\n]{1,400}』|(?<=«)[^»\n]{1,400}»"
@@ -89,7 +93,8 @@ def _both_ends(message: str) -> str:
     fence = _FENCE if message.count(_FENCE, EDGE, -EDGE) % 2 else ""
     # A line cut in half loses the opening that shows it to be a log line.
     tail = message[-EDGE:]
-    return f"{message[:EDGE]}\n{fence}\n{tail[tail.find(chr(10), 0, EDGE // 2) + 1 :]}"
+    tail = tail[tail.find("\n", 0, EDGE // 2) + 1 :]
+    return f"{message[:EDGE]}\n{fence}\n{tail}"
 
 
 def _own_lines(text: str) -> tuple[str, bool]:

@@ -42,7 +42,10 @@ def write_chats(path, seed, count, *wordings, length=5):
         {"role": "user", "content": text, "labels": {"frustration": int(frustrated)}}
         for text, frustrated in turns(seed, count, *wordings)
     ]
-    lines = [{"id": f"c{at}", "messages": said[at : at + length]} for at in range(0, count, length)]
+    lines = [
+        {"id": f"agent:main:chat:{at}", "messages": said[at : at + length]}
+        for at in range(0, count, length)
+    ]
     path.write_text("\n".join(map(json.dumps, lines)))
     return str(path)
 

@@ -81,6 +81,7 @@ def test_the_documented_pack_and_edits_work():
     ("config", "message"),
     [
         ({"max_messages": 0}, "max_messages must be"),
+        ({"max_messages": 2.5}, "max_messages must be a whole number"),
         ({"decay_factor": 2}, "decay_factor must be a number from 0 to 1"),
         ({"timezone": "Mars/Olympus"}, "timezone must be"),
         ({"weights": {"anger": {}}}, "weights.anger is unknown; choose from: frustration"),

@@ -79,6 +79,17 @@ def test_a_first_timestamp_does_not_wipe_untimed_messages():
     assert (reading.state.window_size, reading.strategy.style) == (2, "concise")
 
 
+def test_no_time_passes_for_untimed_messages():
+    window = Engine().window()
+    pushed = window.push(Message("user", ANGRY))
+    assert window.read(NOON) == pushed
+
+
+def test_a_read_takes_seconds_as_a_message_does():
+    window = window_after(ANGRY)
+    assert window.read((NOON + HOUR) // 1000) == window.read(NOON + HOUR) != window.read()
+
+
 def test_reset_forgets():
     window = window_after(ANGRY)
     window.reset()
@@ -142,6 +153,7 @@ def test_a_time_may_be_written_in_any_common_way(time):
         ({"timestamp": "noon"}, "timestamp"),
         ({"timestamp": float("nan")}, "timestamp"),
         ({"timestamp": -1}, "timestamp"),
+        ({"timezone": 5}, "timezone"),
         ({"timezone": "../Mars"}, "timezone"),
     ],
 )

@@ -45,7 +45,9 @@ def replay(engine: Engine, conversation: Conversation) -> Replay:
     window = engine.window()
     examples = []
     # An id reads "set:group:item" where several lines belong together.
-    group = ":".join(conversation.id.split(":")[:2])
+    group = (
+        conversation.id.rpartition(":")[0] if conversation.id.count(":") == 2 else conversation.id
+    )
     turns = zip(conversation.messages, conversation.labels, strict=True)
     for number, (message, labels) in enumerate(turns, 1):
         reading = window.push(message)
@@ -71,7 +73,8 @@ def from_verdicts(engine: Engine, verdicts: Iterable[Feedback]) -> Iterator[Exam
         ]
         acted_on = max(causes, key=lambda name: verdict.dimensions.get(name, 0), default=None)
         if verdict.verdict == "right" or verdict.actual:
-            true = DIMENSION_OF_MOOD.get(verdict.actual) if verdict.actual else acted_on
+            named = verdict.actual if verdict.verdict == "wrong" else None
+            true = DIMENSION_OF_MOOD.get(named) if named else acted_on
             labels: dict[str, float] = {name: float(name == true) for name in MOOD_DIMENSIONS}
         elif acted_on:
             labels = {acted_on: 0.0}
