@@ -121,7 +121,9 @@ def correction(cues: Cues, prose: str, earlier: Sequence[Trace]) -> None:
 
 
 def cadence(cues: Cues, now: int, delay: int | None, earlier: Sequence[Trace]) -> None:
-    """Messages a minute, and how soon the person answers the assistant."""
+    """Messages in all and in a minute, and how soon the person answers the assistant."""
+    if len(earlier) >= 4:
+        cues["sustained"] = 1.0 if len(earlier) >= 10 else 0.5
     if delay is not None:
         if delay < 45 * _SECOND:
             cues["quick_reply"] = 1.0

@@ -22,7 +22,8 @@ if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
 SNAPSHOT_VERSION = 1
-_REPLY_OPENING = 160
+_REPLY_ENDS = 130
+"""Characters read from each end of a reply, which opens with an apology or closes with a claim."""
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
 
@@ -209,9 +210,9 @@ class Window:
                 delay = now - replied_at
             cues |= reply_cues
             self._reply = None
+        extractors.cadence(cues, now, delay, earlier)
         if message.timestamp is not None:
             extractors.timing(cues, now, gap, message.timezone or config.timezone, earlier)
-            extractors.cadence(cues, now, delay, earlier)
 
         # "Cannot tell" is not "calm": after a message that says little, more of the mood stands.
         carry = engine.gentle_decay if says_little else config.decay_factor
@@ -229,7 +230,9 @@ class Window:
 
     def _note_reply(self, text: str, time: int | None) -> None:
         language = self._engine.languages.named(self._language)
-        cues = language.assistant_cues(tokenize(text[:_REPLY_OPENING]))
+        if len(text) > 2 * _REPLY_ENDS:
+            text = f"{text[:_REPLY_ENDS]}\n{text[-_REPLY_ENDS:]}"
+        cues = language.assistant_cues(tokenize(text))
         # One reply can come in several parts, and the apology is in the first.
         self._reply = (time, self._reply[1] | cues if self._reply else cues)
 
