@@ -113,6 +113,8 @@ def pause(brokers, options):
 def scale(brokers, options):
     sessions = options.live_sessions
     with fresh_rig(brokers) as rig:
+        # Filling takes minutes, and events of decay would bury the ones that mark its end.
+        rig.env["SENTIMENT_ENGINE__HALF_LIFE_MS"] = str(24 * 3_600_000)
         rig.start_workers(OURS)
         rig.publish(options.texts, sessions, sessions * WINDOW)
         rig.wait_until_drained()

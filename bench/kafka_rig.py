@@ -29,14 +29,14 @@ class Rig:
 
     def __init__(self, brokers, stack):
         self.kafka, self._stack = Kafka(brokers), stack
-        self.topics = self.kafka.topics
+        self.topics, self.env = self.kafka.topics, self.kafka.env
         self.workers = []
         self._names = (f"probe-{number}" for number in itertools.count())
         asyncio.run(ensure_topics(self.kafka.settings(partitions=PARTITIONS)))
         self.producer = self._new_producer({})
 
     def start(self, *args):
-        return self._stack.enter_context(Sentiment(*args, env=self.kafka.env))
+        return self._stack.enter_context(Sentiment(*args, env=self.env))
 
     def start_workers(self, contestant, count=1):
         if contestant == OURS:
@@ -45,7 +45,7 @@ class Rig:
         else:
             folder = self._stack.enter_context(tempfile.TemporaryDirectory())
             command = sys.executable, "-m", "bench.kafka_peers", contestant, folder
-            self.workers.append(self._stack.enter_context(Program(*command, env=self.kafka.env)))
+            self.workers.append(self._stack.enter_context(Program(*command, env=self.env)))
         self.wait_until_drained()
 
     def publish(self, texts, sessions, count):

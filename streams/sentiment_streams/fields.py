@@ -25,6 +25,14 @@ def text_of(content: object) -> str:
     return "\n".join(filter(None, map(_text_of_block, blocks)))
 
 
+def is_tool_result(content: object) -> bool:
+    """Whether the content is a tool's output, with no text of the person's beside it."""
+    if not isinstance(content, list):
+        return False
+    kinds = [block.get("type", "text") if isinstance(block, dict) else "text" for block in content]
+    return "tool_result" in kinds and not any(kind in _TEXT_BLOCKS for kind in kinds)
+
+
 def _text_of_block(block: object) -> str:
     if isinstance(block, dict):
         if block.get("type", "text") not in _TEXT_BLOCKS:

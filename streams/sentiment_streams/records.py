@@ -3,17 +3,26 @@
 import json
 import re
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import Field, TypeAdapter, ValidationError
+import orjson
+from pydantic import Field, TypeAdapter, ValidationError, model_validator
 
-from sentiment_engine import Dimension, Message, Mood, State, Strategy, Style
+from sentiment_engine import Dimension, Message, Mood, State, Strategy, Style, to_millis
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused as Refused
 from sentiment_streams.errors import TooLarge
-from sentiment_streams.fields import AnyCase, Content, MessageId, Role, Timestamp, Timezone
+from sentiment_streams.fields import (
+    AnyCase,
+    Content,
+    MessageId,
+    Role,
+    Timestamp,
+    Timezone,
+    is_tool_result,
+)
 from sentiment_streams.fields import SessionId as SessionId
 
 DEFAULT_SESSION = "main"
@@ -31,6 +40,17 @@ class MessageRecord(Message):
     id: MessageId = None
     timezone: Timezone = None
     session_id: SessionId = DEFAULT_SESSION
+
+    def __post_init__(self) -> None:
+        """Validation has converted every field, and a small time converted twice would be wrong."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _tool_results_are_not_the_person(cls, fields: Any) -> Any:
+        """Anthropic's API gives them the role `user`."""
+        if isinstance(fields, dict) and is_tool_result(fields.get("content")):
+            return {**fields, "role": "system"}
+        return fields
 
 
 @dataclass(slots=True)
@@ -120,6 +140,13 @@ def to_record(fields: object, key: bytes | None = None) -> Record:
         return parse(MessageRecord, fields)
     kind = str(fields["type"]).strip().lower()
     return parse(_RECORD_TYPES.get(kind, MessageRecord), {**fields, "type": kind})
+
+
+def encode_record(record: Record) -> bytes:
+    time = record.timestamp if isinstance(record, MessageRecord) else None
+    if time and to_millis(time) != time:  # Before 1973, so that it would be read as seconds.
+        return orjson.dumps({**asdict(record), "timestamp": time / 1000})
+    return orjson.dumps(record)
 
 
 def parse_message(fields: Mapping[str, Any]) -> MessageRecord:

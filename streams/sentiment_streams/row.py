@@ -72,7 +72,8 @@ class Row:
 
 
 def encode_row(row: Row) -> bytes:
-    return orjson.dumps(row)
+    # orjson leaves up to twice the length allocated, and these bytes are kept for hours.
+    return bytes(memoryview(orjson.dumps(row)))
 
 
 def decode_row(data: bytes) -> Row:

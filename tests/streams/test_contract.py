@@ -92,6 +92,10 @@ def listen(runtime, session):
     return events
 
 
+def signals(reading):
+    return {signal.name: signal.score for signal in reading.state.signals}
+
+
 def changes(events):
     return [(e.previous_style, e.strategy.style) for e in events if isinstance(e, StrategyEvent)]
 
@@ -104,6 +108,14 @@ async def test_each_push_answers_as_the_library_does(runtime, session, fixture):
     for turn in turns:
         record = parse_message({**turn, "session_id": session})
         assert await runtime.push(record) == window.push(record)
+
+
+async def test_times_counted_from_zero_read_as_in_the_library(runtime, session):
+    window = Engine().window()
+    for seconds in (0, 30, 60):
+        fields = {"role": "user", "content": ANGRY, "timestamp": seconds}
+        pushed = await runtime.push(parse_message(fields | {"session_id": session}))
+        assert pushed == window.push(Message(**fields))
 
 
 async def test_pushes_made_at_once_each_answer_as_of_their_own_message(say):
@@ -224,16 +236,16 @@ async def test_a_pattern_applies_from_its_registration_to_its_removal(runtime, s
     pattern = Pattern("pager", [r"\bsev[- ]?0\b"], "urgency", 1.0)
     await say("This one is a sev0.")
     await runtime.register_pattern(pattern)
-    assert (await say(CALM)).state.urgency < 0.3
+    assert signals(await say(CALM))["pager"] == 0
     assert (await say("This one is a SEV-0.")).state.urgency > 0.8
     assert runtime.patterns() == [pattern]
     assert "pager" in runtime.engine.extractor_names
 
     await runtime.register_pattern(replace(pattern, patterns=["zorp"]))
-    assert (await say(CALM)).state.urgency < 0.3
+    assert signals(await say(CALM))["pager"] == 0
 
     await runtime.remove_pattern("pager")
-    assert (await say("This one is a zorp.")).state.urgency < 0.3
+    assert "pager" not in signals(await say("This one is a zorp."))
     assert runtime.patterns() == []
 
 

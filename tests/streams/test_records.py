@@ -1,6 +1,5 @@
 import json
 
-import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -11,6 +10,7 @@ from sentiment_streams.records import (
     FeedbackRecord,
     MessageRecord,
     ResetRecord,
+    encode_record,
     parse_message,
     parse_record,
 )
@@ -56,6 +56,20 @@ def test_common_spellings_read_like_the_clean_form(data):
 def test_null_content_is_empty_and_half_an_emoji_is_no_question_mark():
     assert parse_record(encoded(content=None)).content == ""
     assert parse_record(encoded(content="ok \ud83d")).content == "ok \ufffd"
+
+
+@pytest.mark.parametrize(
+    ("given", "millis"), [(0, 0), (30, 30_000), ("1970-01-01T00:00:00.007", 7)]
+)
+def test_a_small_time_is_converted_once(given, millis):
+    record = parse_record(encoded(timestamp=given))
+    assert record.timestamp == parse_record(encode_record(record)).timestamp == millis
+
+
+def test_a_tool_result_is_not_the_persons_turn_unless_they_wrote_beside_it():
+    result = {"type": "tool_result", "content": "FAILED"}
+    assert parse_record(encoded(content=[result])).role == "system"
+    assert parse_record(encoded(content=[result, {"type": "text", "text": "no"}])).role == "user"
 
 
 def test_the_key_stands_in_for_a_missing_session_and_then_the_default():
@@ -127,4 +141,4 @@ def test_any_fields_are_either_refused_or_survive_a_round_trip(changes):
         record = parse_record(encoded(**changes))
     except Refused:
         return
-    assert parse_record(orjson.dumps(record)) == record
+    assert parse_record(encode_record(record)) == record

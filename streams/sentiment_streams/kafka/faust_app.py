@@ -65,11 +65,13 @@ class WorkerApp(faust.App):
 
     async def _read_messages(self, fetches: faust.StreamT[Fetch]) -> None:
         async for fetch in fetches:
+            if self.failure:
+                continue
             try:
                 self._require_next(fetch)
                 await self.handler.handle(fetch)
             except Exception as error:  # Faust would start the agent again at the next event.
-                self.fail(error)
+                self.failure = error
 
     def _require_next(self, fetch: Fetch) -> None:
         """Faust empties its queues whenever it resumes, and no record may be lost to that."""
@@ -80,10 +82,6 @@ class WorkerApp(faust.App):
 
     def lag(self) -> Mapping[int, int]:
         return cast(_Consumer, self._consumer)._thread.lag if self._consumer else {}
-
-    def fail(self, error: BaseException) -> None:
-        self.failure = self.failure or error
-        self.handler.pause()
 
     def on_rebalance_end(self) -> None:
         super().on_rebalance_end()

@@ -26,7 +26,7 @@ from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.live import cancel, first_failure, now_ms, start_engine
 from sentiment_streams.metrics import ReplicaMetrics
 from sentiment_streams.patterns import PatternChange
-from sentiment_streams.records import Feedback, MessageRecord, Record
+from sentiment_streams.records import Feedback, MessageRecord, Record, encode_record
 from sentiment_streams.row import NewerFormat
 from sentiment_streams.runtime import Health
 from sentiment_streams.settings import Settings
@@ -106,7 +106,7 @@ class KafkaRuntime(BaseRuntime):
         if isinstance(record, MessageRecord) and record.id is None:
             record = dataclasses.replace(record, id=uuid.uuid4().hex)
         key = record.session_id.encode()
-        outgoing = wire.Outgoing(key, orjson.dumps(record), ((wire.AWAITED, b""),))
+        outgoing = wire.Outgoing(key, encode_record(record), ((wire.AWAITED, b""),))
         partition = wire.home_partition(key, self._partitions)
         cause = f"Kafka at {self._settings.kafka} did not confirm the record in time."
         try:

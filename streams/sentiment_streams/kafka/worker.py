@@ -4,7 +4,7 @@ import asyncio
 import gc
 import logging
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack
 
 from aiokafka.errors import KafkaError
 
@@ -45,7 +45,7 @@ class Worker:
         """Work until cancelled. Whatever is raised, nothing past the last good row is committed."""
         settings = self._settings
         silence_libraries()
-        async with AsyncExitStack() as stack:
+        with ExitStack() as stack:
             if settings.metrics_port is not None:
                 address = settings.host, settings.metrics_port
                 stack.enter_context(serve_probes(*address, self._registry, self.problem))

@@ -1,0 +1,7 @@
+"""The wall clock, in the unit that every record uses."""
+
+import time
+
+
+def now_ms() -> int:
+    return time.time_ns() // 1_000_000
