@@ -2,7 +2,7 @@
 
 import asyncio
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import click
@@ -10,7 +10,9 @@ import click
 from sentiment_cli import local_kafka
 from sentiment_cli.service import Service, ServiceError
 from sentiment_streams.child import Child
-from sentiment_streams.kafka.broker import HOST, free_port, is_listening
+from sentiment_streams.kafka.broker import HOST, LocalBroker, free_port, is_listening
+from sentiment_streams.kafka.erasure import stop_and_erase_words
+from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.settings import Settings
 
@@ -23,8 +25,9 @@ def run_stack(settings: Settings, config: Path | None) -> None:
     # The stack unwinds in reverse, so the worker can still commit to the broker as it stops.
     with local_kafka.until_stopped(), ExitStack() as stack:
         broker = stack.enter_context(local_kafka.local_broker(settings, _broker_port(settings)))
+        settings = settings.model_copy(update={"kafka": broker.address})
         # This broker is ours alone, so its topics follow a changed window without being asked.
-        asyncio.run(ensure_topics(settings.model_copy(update={"kafka": broker.address}), fix=True))
+        asyncio.run(ensure_topics(settings, fix=True))
 
         def start(*arguments: str) -> Child:
             shared = ["--kafka", broker.address, *(["--config", str(config)] if config else [])]
@@ -32,16 +35,34 @@ def run_stack(settings: Settings, config: Path | None) -> None:
             stack.callback(child.stop)
             return child
 
+        worker, bridge = start("worker"), start("serve", "--port", str(settings.port))
         parts: dict[str, local_kafka.Part] = {
             local_kafka.broker_name(broker): broker,
-            "The worker": start("worker"),
-            "The bridge": start("serve", "--port", str(settings.port)),
+            "The worker": worker,
+            "The bridge": bridge,
         }
         with Service(settings) as service:
             local_kafka.watch(parts, until=lambda: _is_ready(service))
         click.echo(local_kafka.how_to_connect(broker, settings, config), err=True)
-        click.echo(f"Broker, worker and bridge are ready at {service.url}. Ctrl-C stops all three.")
-        local_kafka.watch(parts)
+        with suppress(KeyboardInterrupt):
+            click.echo(
+                f"Broker, worker and bridge are ready at {service.url}. Ctrl-C stops all three."
+            )
+            local_kafka.watch(parts)
+        bridge.stop()
+        worker.stop()
+        _stop_and_erase(broker, settings)
+
+
+def _stop_and_erase(broker: LocalBroker, settings: Settings) -> None:
+    try:
+        any_left = stop_and_erase_words(broker, settings)
+        if not any_left:
+            return
+        reason = "Some have not been read yet."
+    except (KafkaSetupError, OSError) as error:
+        reason = str(error)
+    click.echo(f"Messages stay in {broker.folder} until the next start. {reason}", err=True)
 
 
 def _broker_port(settings: Settings) -> int:

@@ -105,6 +105,11 @@ class TestWhileItRuns:
         fixture = json.loads((ROOT / "fixtures/frustrated-debug.json").read_text())
         await check_the_main_job(up, shifted_to_now(fixture["messages"]))
 
+    def test_doctor_vouches_for_all_three(self, up):
+        with Sentiment("doctor", env=up.env) as doctor:
+            assert doctor.wait(90) == 0
+            assert {"service", "broker", "worker"} <= set(re.findall(r"ok +(\w+)", doctor.output))
+
     def test_the_printed_curl_and_kcat_commands_work_and_hold_no_secret(self, up, tool):
         folders = [Path(sys.executable).parent, Path(tool("kcat")).parent, os.environ["PATH"]]
         env = {**up.env, "PATH": os.pathsep.join(map(str, folders))}
@@ -148,6 +153,54 @@ def test_ctrl_c_stops_all_three_and_the_next_start_carries_on_with_a_shorter_win
         started = descendants(service.program)
         service.program.kill()
         wait_until(lambda: all(map(has_ended, started)))
+
+
+def files_holding(folder, text):
+    files = (path for path in folder.rglob("*") if path.is_file() and "index" not in path.name)
+    return [path for path in files if text.encode() in path.read_bytes()]
+
+
+def test_a_planned_stop_erases_the_words_that_were_read_and_loses_nothing(tmp_path):
+    def record(session, content):
+        return session, json.dumps({"session_id": session, "role": "user", "content": content})
+
+    with start_up(tmp_path) as service:
+        options = confluent_options(broker_of(service))
+        publish(options, "sentiment.messages", [("ann", "refused aardvark")])
+        publish(options, "sentiment.messages", [record("bob", "forwarded aardvark")])
+        wait_until(lambda: read(options, "sentiment.dead-letters"))
+        wait_until(lambda: service.read("bob")["state"]["window_size"])
+        service.push(f"{ANGRY} aardvark")
+        assert files_holding(tmp_path, "aardvark")
+        assert service.program.stop() == 0
+        assert "Messages stay" not in service.program.output
+    assert files_holding(tmp_path, "aardvark") == []
+
+    with start_up(tmp_path) as service:
+        assert service.read()["strategy"]["style"] == "concise"
+        service.push(ANGRY)
+        options = confluent_options(broker_of(service))
+        publish(options, "sentiment.messages", [("ann", "refused again")])
+        [letter] = wait_until(lambda: read(options, "sentiment.dead-letters"))
+        assert (letter.offset(), letter.value()) == (1, b"refused again")
+
+        worker, bridge = (
+            next(each for each in descendants(service.program) if word in each.cmdline())
+            for word in ("worker", "serve")
+        )
+        # This holds up the stop, so that a message can arrive after the worker has gone.
+        bridge.suspend()
+        service.program.signal(signal.SIGINT)
+        worker.terminate()
+        wait_until(lambda: has_ended(worker))
+        publish(options, "sentiment.messages", [record("main", "hi")])
+        bridge.resume()
+        assert service.program.wait(90) == 0
+        assert "Some have not been read yet" in service.program.output
+
+    with start_up(tmp_path) as service:
+        wait_until(lambda: service.read()["state"]["window_size"] == 3)
+        assert service.read("bob")["state"]["window_size"] == 1
 
 
 @pytest.mark.parametrize(("word", "name"), [("kafka.Kafka", "broker"), ("worker", "worker")])

@@ -83,6 +83,10 @@ class Admin:
             if (await self.partition_counts()).get(topic, 0) >= partitions:
                 return
 
+    async def committed_offsets(self, group: str) -> dict[tuple[str, int], int]:
+        commits = await self._client.list_consumer_group_offsets(group)
+        return {place: commit.offset for place, commit in commits.items()}
+
     async def _partitions(self) -> dict[str, list[dict[str, int]]]:
         # Asking by name would create the topic, with default retention, on most clusters.
         return {t["topic"]: t["partitions"] for t in await self._client.describe_topics()}

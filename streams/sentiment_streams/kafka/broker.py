@@ -54,6 +54,7 @@ class LocalBroker:
         self.folder = folder.absolute()
         self.port = port
         self.address = f"{HOST}:{port}"
+        self.data_folder = self.folder / "data"
         self.log_file = self.folder / "broker.log"
         self._environment = {**os.environ, _LOGIN_VARIABLE: _login(token)}
         self._overrides = properties or {}
@@ -82,12 +83,12 @@ class LocalBroker:
     def launch(self) -> None:
         """Start without waiting, as the nodes of a cluster must."""
         java = [*java_command(), *_JAVA_OPTIONS]
-        with self._lock_folder() as lock, self.log_file.open("w") as log:
+        with self.lock_folder() as lock, self.log_file.open("w") as log:
             if is_listening(HOST, self.port):
                 raise KafkaSetupError(f"{self.address} is in use. Give the broker another port.")
             config = self.folder / "server.properties"
             config.write_text(_as_properties({**self._properties(), **self._overrides}))
-            if not (self.folder / "data/meta.properties").exists():
+            if not (self.data_folder / "meta.properties").exists():
                 self._format(java, config, log)
             self._java = Child(
                 [*java, _mark(self.port), "kafka.Kafka", str(config)],
@@ -114,7 +115,7 @@ class LocalBroker:
         if self._java:
             self._java.kill()
 
-    def _lock_folder(self) -> IO[str]:
+    def lock_folder(self) -> IO[str]:
         """Java inherits the lock, so it lasts exactly as long as the broker."""
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -152,7 +153,7 @@ class LocalBroker:
         return {
             "process.roles": "broker,controller",
             "node.id": 1,
-            "log.dirs": "data",
+            "log.dirs": self.data_folder.name,
             "listeners": f"CLIENT://{self.address},CONTROLLER://{controller}",
             "controller.quorum.voters": f"1@{controller}",
             "controller.listener.names": "CONTROLLER",

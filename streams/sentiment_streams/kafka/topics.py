@@ -25,6 +25,7 @@ class Topics:
         """The window table's changelog."""
         self.patterns = f"{prefix}.patterns"
         self.feedback = f"{prefix}.feedback"
+        self.workers_group = f"{prefix}.workers"
 
 
 @dataclass(frozen=True)
