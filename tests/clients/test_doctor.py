@@ -40,6 +40,13 @@ def test_all_is_well_and_the_last_message_has_a_time(service, sentiment):
     assert "ok    cursor" in report
 
 
+def test_a_service_that_two_clients_share_is_described_once(service, sentiment, monkeypatch):
+    sentiment("setup", "cursor")
+    sentiment("setup", "claude-code")
+    monkeypatch.setenv("SENTIMENT_PORT", str(free_port()))
+    assert sentiment("doctor").count("ok    service") == 1
+
+
 def test_a_service_that_is_down(sentiment):
     report = sentiment("doctor", exit_code=1)
     assert "Cannot reach" in report

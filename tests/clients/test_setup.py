@@ -62,6 +62,35 @@ def test_set_up_is_repeatable_private_and_leaves_nothing_when_undone(client, hom
     assert "Nothing to change." in sentiment("setup", client, "--undo")
 
 
+@pytest.mark.parametrize("secret", ["plain", 'a"quote', "back\\slash", "both'\"quotes"])
+@pytest.mark.parametrize(
+    ("client", "name"), [("claude-code", ".claude.json"), ("cursor", ".cursor/mcp.json")]
+)
+def test_a_file_that_gets_the_token_is_closed_however_json_spells_it(
+    client, name, secret, home, sentiment, monkeypatch
+):
+    monkeypatch.setenv("SENTIMENT_TOKEN", secret)
+    path = write(home / name, {"mcpServers": {}})
+    assert '"Bearer ***"' in sentiment("setup", client)
+    assert read(path)["mcpServers"]["sentiment"]["headers"]["Authorization"] == f"Bearer {secret}"
+    assert path.stat().st_mode & 0o777 == 0o600
+
+    path.chmod(0o644)
+    assert "other accounts can read it" in sentiment("doctor", exit_code=1)
+
+
+def test_a_token_that_a_client_would_expand_is_refused(home, sentiment, monkeypatch):
+    monkeypatch.setenv("SENTIMENT_TOKEN", "a${HOME}b")
+    assert "Choose another token" in sentiment("setup", "claude-code", exit_code=1)
+    assert list(home.iterdir()) == []
+
+
+def test_an_undo_with_another_data_folder_says_why_nothing_changed(sentiment, home, monkeypatch):
+    sentiment("setup", "cursor")
+    monkeypatch.setenv("SENTIMENT_DATA_DIR", str(home / "elsewhere"))
+    assert "If it used another SENTIMENT_DATA_DIR" in sentiment("setup", "cursor", "--undo")
+
+
 def test_the_users_own_settings_survive_set_up_and_undo(home, sentiment):
     settings = write(home / ".claude/settings.json", CLAUDE_SETTINGS)
     state = {"mcpServers": {"sentiment": {"command": "mine"}}, "history": ["é", "\ud83d"]}
@@ -252,7 +281,7 @@ def test_the_service_starts_with_this_shells_settings(home, sentiment, managers,
 
 
 @pytest.mark.integration
-@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="Run apt-get install systemd")
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="Run scripts/install/deploy-tools")
 def test_systemd_accepts_the_units(openclaw, home, sentiment, managers, tmp_path):
     managers.answer("openclaw", 0)
     write(openclaw, {"agents": {"defaults": {"workspace": '~/100% "odd" $place'}}})

@@ -137,9 +137,7 @@ class Change:
                 text = None
             elif after == before:
                 text = read_file(path)
-            private = any(
-                s in str(edit) for edit in new.get(path, []) for s in self._new.plan.secrets
-            )
+            private = self._new.plan.has_secret([edit.value for edit in new.get(path, [])])
             yield from self._write(path, text, details, private=private)
 
     def _patches_of_openclaw(self) -> Iterator[Step]:

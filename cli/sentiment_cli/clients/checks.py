@@ -1,6 +1,5 @@
 """What `sentiment doctor` looks at. Every fault comes with its fix."""
 
-import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -11,9 +10,10 @@ from sentiment_cli.clients.changes import read_document
 from sentiment_cli.clients.connection import broker_problem, service_of
 from sentiment_cli.clients.edits import Document, Edit, lookup
 from sentiment_cli.clients.openclaw import PLUGIN, WHATSAPP_OPT_IN, uses_whatsapp
-from sentiment_cli.clients.plan import NAMES, Receipt, read_receipt, receipt_path
+from sentiment_cli.clients.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
 from sentiment_cli.clients.system import SetupError, file_mode, read_file, run
 from sentiment_cli.service import Service, ServiceError
+from sentiment_streams.clock import now_ms
 from sentiment_streams.settings import Settings
 
 
@@ -45,9 +45,10 @@ def examine(settings: Settings) -> Iterator[Finding]:
     if not any(receipt.name != "service" for receipt in receipts):
         fix = "sentiment setup openclaw, claude-code or cursor"
         yield Finding("note", "clients", "None is set up.", fix)
+    described = {settings.service_url}
     for receipt in receipts:
         try:
-            yield from _check_setup(receipt, settings)
+            yield from _check_setup(receipt, settings, described)
         except SetupError as error:
             yield Finding("fail", receipt.name, error.message)
 
@@ -62,6 +63,8 @@ def _check_service(settings: Settings) -> Iterator[Finding]:
     if settings.kafka:
         problem = broker_problem(settings)
         yield Finding("fail" if problem else "ok", "broker", problem or f"at {settings.kafka}")
+    elif status and status["runtime"] == "kafka" and not status["problems"]:
+        yield Finding("ok", "broker", "the service reaches it")
     if status:
         yield from _read_status(settings.service_url, status)
 
@@ -94,11 +97,11 @@ def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
         yield Finding("ok", "messages", f"{text}; live sessions: {status['sessions']}")
 
 
-def _check_setup(receipt: Receipt, settings: Settings) -> Iterator[Finding]:
+def _check_setup(receipt: Receipt, settings: Settings, described: set[str]) -> Iterator[Finding]:
     findings = [
         *(Finding("fail", receipt.name, fault, receipt.command) for fault in _drift(receipt)),
         *_check_host(receipt),
-        *_check_connection(receipt, settings),
+        *_check_connection(receipt, settings, described),
     ]
     if all(finding.level != "fail" for finding in findings):
         yield Finding("ok", receipt.name, f"set up by `{receipt.command}`")
@@ -120,9 +123,9 @@ def _drift(receipt: Receipt) -> Iterator[str]:
         if passage not in (read_file(path) or ""):
             yield f"{path} has lost its passage."
     for path, edits in plan.documents.items():
-        yield from _lost_edits(path, read_document(path), edits, plan.secrets)
+        yield from _lost_edits(path, read_document(path), edits, plan)
     for path, edits in plan.openclaw.items():
-        yield from _lost_edits(path, openclaw_home.read_config(path), edits, plan.secrets)
+        yield from _lost_edits(path, openclaw_home.read_config(path), edits, plan)
     for command in plan.check_commands:
         try:
             run(command)
@@ -130,18 +133,18 @@ def _drift(receipt: Receipt) -> Iterator[str]:
             yield error.message
 
 
-def _lost_edits(
-    path: Path, document: Document, edits: list[Edit], secrets: list[str]
-) -> Iterator[str]:
+def _lost_edits(path: Path, document: Document, edits: list[Edit], plan: Plan) -> Iterator[str]:
     for edit in edits:
         if not edit.is_in(document):
             yield f"{'.'.join(edit.keys)} is missing or changed in {path}."
-    holds_secret = any(secret in str(document) for secret in secrets)
-    if holds_secret and (file_mode(path) or 0) & 0o077:
+    if plan.has_secret(document) and (file_mode(path) or 0) & 0o077:
         yield f"{path} holds the token, and other accounts can read it."
 
 
-def _check_connection(receipt: Receipt, settings: Settings) -> Iterator[Finding]:
+def _check_connection(
+    receipt: Receipt, settings: Settings, described: set[str]
+) -> Iterator[Finding]:
+    """`described` holds the services that the report covers already."""
     if receipt.connection is None:
         return
     url = receipt.connection.url
@@ -155,7 +158,8 @@ def _check_connection(receipt: Receipt, settings: Settings) -> Iterator[Finding]
         else:
             yield Finding("fail", receipt.name, f"It cannot use {url}.", "Start that service.")
         return
-    if url != settings.service_url:
+    if url not in described:
+        described.add(url)
         yield from _read_status(url, status)
     if receipt.plan.documents:
         heard = status["hooks"].get(receipt.connection.client)
@@ -210,7 +214,7 @@ def _switched_off(key: str) -> Finding:
 
 
 def _ago(timestamp_ms: int) -> str:
-    seconds = max(0, round(time.time() - timestamp_ms / 1000))
+    seconds = max(0, round((now_ms() - timestamp_ms) / 1000))
     if seconds < 120:
         return f"{seconds} s ago"
     return f"{seconds // 60} min ago" if seconds < 7200 else f"{seconds // 3600} h ago"

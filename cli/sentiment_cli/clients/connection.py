@@ -26,6 +26,8 @@ def connect(settings: Settings, old: Receipt, *, allow_http: bool, dry_run: bool
         # The token in this machine's file is for this machine's service, and is sent to no other.
         known = earlier.token if earlier and earlier.url == url else None
         token = known or click.prompt(f"The token of {url}", hide_input=True).strip()
+    if "${" in token:
+        raise SetupError("Clients read `${` in their settings as a variable. Choose another token.")
     client = earlier.client if earlier else f"{old.name}-{secrets.token_hex(4)}"
     return Connection(url, token, client)
 

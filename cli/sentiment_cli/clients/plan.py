@@ -1,5 +1,6 @@
 """What a set-up wants, and the receipt that it leaves so that it can be checked and undone."""
 
+import json
 import sys
 from dataclasses import dataclass, field
 from importlib import metadata
@@ -53,6 +54,16 @@ class Plan:
     """Folders that `commands` fill."""
     secrets: list[str] = field(default_factory=list)
     """Never shown, and written only to owner-only files."""
+
+    def masked(self, json_text: str) -> str:
+        """A secret always ends a JSON string, and is escaped there like any other text."""
+        for secret in self.secrets:
+            json_text = json_text.replace(json.dumps(secret).removeprefix('"'), '***"')
+        return json_text
+
+    def has_secret(self, value: object) -> bool:
+        text = json.dumps(value)
+        return self.masked(text) != text
 
 
 @dataclass

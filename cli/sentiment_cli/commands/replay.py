@@ -13,6 +13,7 @@ from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain, progress_bar
 from sentiment_cli.transcripts import Conversation, gather, only, read_turns
 from sentiment_engine import Message
+from sentiment_streams.clock import now_ms
 from sentiment_streams.records import DEFAULT_SESSION
 
 
@@ -54,7 +55,7 @@ def command(
             if reset or session_id in endings:
                 service.reset(session_id)
             endings[session_id] = "neutral"
-            for message in shifted(each.messages, time.time_ns() // 1_000_000):
+            for message in shifted(each.messages, now_ms()):
                 time.sleep(pause if sent else 0)
                 answer = service.post("/v1/messages", {"session_id": session_id, **message})
                 endings[session_id] = answer["strategy"]["style"]

@@ -1,6 +1,5 @@
 """`sentiment setup`."""
 
-import json
 import re
 import shlex
 from collections.abc import Callable
@@ -79,7 +78,12 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
         except SettingsError as error:
             raise click.ClickException(str(error)) from None
         steps = Change(old, new).steps(setup.receipt_path, keep_receipt=not undo)
-        _take(steps, new.plan.secrets, dry_run)
+        _take(steps, new.plan, dry_run)
+        if undo and not steps:
+            click.echo(
+                f"There is no record of this set-up at {setup.receipt_path}. "
+                "If it used another SENTIMENT_DATA_DIR, undo it with that one."
+            )
         if not dry_run:
             _conclude(new, settings)
 
@@ -168,12 +172,10 @@ def _as_typed(context: click.Context) -> str:
     return shlex.join(words)
 
 
-def _take(steps: list[Step], secrets: list[str], dry_run: bool) -> None:
+def _take(steps: list[Step], plan: Plan, dry_run: bool) -> None:
     def show(step: Step) -> None:
         for number, line in enumerate(step.summary):
-            for secret in secrets:
-                line = line.replace(json.dumps(secret)[1:-1] + '"', '***"')
-            click.echo(("    " if number else "") + plain(line))
+            click.echo(("    " if number else "") + plain(plan.masked(line)))
 
     if not steps:
         click.echo("Nothing to change.")

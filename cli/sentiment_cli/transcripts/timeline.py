@@ -1,15 +1,15 @@
 """Mends stray times in a stream of turns, looking only a few turns ahead."""
 
-import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 
 from sentiment_cli.transcripts.turns import Thread, Turn
+from sentiment_streams.clock import now_ms
 from sentiment_streams.timeline import LOOK_AHEAD, believable_time
 
 
 def without_stray_times(turns: Iterable[Turn]) -> Iterator[Turn]:
-    now = time.time_ns() // 1_000_000
+    now = now_ms()
     ahead: deque[Turn] = deque()
     for turn in turns:
         ahead.append(turn)
