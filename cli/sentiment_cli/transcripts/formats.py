@@ -9,13 +9,13 @@ from sentiment_engine import is_machine_written, to_role
 from sentiment_engine.message import ASSISTANT, MACHINE, USER
 from sentiment_streams.errors import Refused
 from sentiment_streams.fields import text_of
+from sentiment_streams.slash import is_slash_command
 
 Entry = dict[str, Any]
 
 SENDER = "__sender"
 """In a record, who wrote it when that was not the owner."""
 
-_SLASH_COMMAND = re.compile(r"\s*/[A-Za-z][\w-]*(?:[\s:@]|$)")
 _VOICE_MESSAGE = re.compile(r'^\[Audio transcript [^\]\n]*\]: (".*")$', re.MULTILINE)
 _CLAUDE_CODE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
@@ -66,7 +66,7 @@ def _openclaw(message: Entry, event: Entry) -> Entry | None:
     fields = _said(role, message.get("content"), message.get("timestamp") or event.get("timestamp"))
     if fields is None or role == ASSISTANT:
         return fields
-    if _SLASH_COMMAND.match(fields["content"]):
+    if is_slash_command(fields["content"]):
         return None
     # The engine would take the quoted words of a voice message for someone else's.
     content = _VOICE_MESSAGE.sub(_unquoted, fields["content"])

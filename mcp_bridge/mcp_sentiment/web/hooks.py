@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,10 +14,9 @@ from mcp_sentiment.protocol import mood_prompt
 from sentiment_engine import is_machine_written
 from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import MessageRecord, decode_json, parse_message, parse_session_id
+from sentiment_streams.slash import is_slash_command
 
 _SECONDS_FOR_A_HINT = 0.5
-# A path, as in "/usr/bin/env is missing", is no command.
-_SLASH_COMMAND = re.compile(r"\s*/[\w:.-]+(\s|$)")
 
 _logger = logging.getLogger(__name__)
 _pushes: set[asyncio.Task[str]] = set()
@@ -85,7 +83,7 @@ def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> Mess
             return None
         # A command is not scored, but it shows where the person is: it may be the `mood` prompt.
         bridge.hooked.note(client_of(request), session_id)
-        if _SLASH_COMMAND.match(record.content) or record.content.startswith(mood_prompt.OPENING):
+        if is_slash_command(record.content) or record.content.startswith(mood_prompt.OPENING):
             return None
     return record if record.content else None
 
