@@ -122,7 +122,7 @@ def _existing_config() -> Document:
 def _sources() -> Path:
     """A wheel holds a copy of deploy/openclaw, and an editable install uses the checkout's."""
     package = Path(sentiment_cli.__file__).parent
-    packaged = package / "openclaw"
+    packaged = package / "openclaw_files"
     return packaged if packaged.is_dir() else package.parents[1] / "deploy" / "openclaw"
 
 
