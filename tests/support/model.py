@@ -46,7 +46,9 @@ def _openai(call, call_id):
     delta = {"content": REPLY}
     if call:
         function = {"name": call[0], "arguments": json.dumps(call[1])}
-        delta = {"tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]}
+        delta = {
+            "tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]
+        }
     for choice in (
         {"delta": {"role": "assistant", **delta}},
         {"delta": {}, "finish_reason": "tool_calls" if call else "stop"},

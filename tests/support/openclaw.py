@@ -56,7 +56,9 @@ class Gateway:
         self.workspace = home / ".openclaw/workspace"
         self.program = None
         self.env = {
-            **{k: v for k, v in os.environ.items() if not k.startswith(("OPENCLAW_", "SENTIMENT_"))},
+            **{
+                k: v for k, v in os.environ.items() if not k.startswith(("OPENCLAW_", "SENTIMENT_"))
+            },
             "PATH": os.pathsep.join([str(NODE.parent), str(MODULES / ".bin"), os.environ["PATH"]]),
             "HOME": str(home),
             "XDG_CONFIG_HOME": str(home / ".config"),
@@ -81,7 +83,9 @@ class Gateway:
         return self._run(sys.executable, "-m", "sentiment_cli", *args, env=env)
 
     def start(self):
-        self.program = Program(NODE, MODULES / "openclaw/openclaw.mjs", "gateway", "run", env=self.env)
+        self.program = Program(
+            NODE, MODULES / "openclaw/openclaw.mjs", "gateway", "run", env=self.env
+        )
         self.program.wait_until(lambda: answers(f"{self.url}/readyz"), timeout=300)
 
     def stop(self):
@@ -92,7 +96,16 @@ class Gateway:
         """Speak as the operator, through the gateway's own `chat.send`."""
         seen, answered = len(self.model.requests), len(self._answers(session))
         params = {"sessionKey": session, "message": text, "idempotencyKey": str(uuid.uuid4())}
-        self._run("openclaw", "gateway", "call", "chat.send", "--timeout", "90000", "--params", json.dumps(params))
+        self._run(
+            "openclaw",
+            "gateway",
+            "call",
+            "chat.send",
+            "--timeout",
+            "90000",
+            "--params",
+            json.dumps(params),
+        )
         replies = wait_until(lambda: self._answers(session)[answered:])
         return Turn(replies, self.model.requests[seen:])
 
