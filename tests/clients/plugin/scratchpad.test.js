@@ -55,3 +55,22 @@ test("one written before somebody else spoke is not", async () => {
     assert.equal(await injected(text, sessionKey), expected);
   }
 });
+
+test("a restart does not hand it to the next speaker", async () => {
+  const workspaceDir = mkdtempSync(join(tmpdir(), "workspace-"));
+  writeFileSync(join(workspaceDir, "SCRATCHPAD.md"), scratchpad());
+  for (const [start, senderId, expected] of [
+    [1, "1", BODY],
+    [2, "1", BODY],
+    [3, "2", undefined],
+    [4, "2", undefined],
+  ]) {
+    const path = `../../../deploy/openclaw/hooks/sentiment-inject/handler.js?start=${start}`;
+    const { default: restarted } = await import(path);
+    const [message, turn] = [{ metadata: { senderId } }, { workspaceDir, bootstrapFiles: [] }];
+    await restarted({ type: "message", action: "received", sessionKey: MAIN, context: message });
+    await restarted({ type: "agent", action: "bootstrap", sessionKey: MAIN, context: turn });
+    assert.equal(turn.bootstrapFiles[0]?.content, expected);
+  }
+  rmSync(workspaceDir, { recursive: true });
+});

@@ -1,10 +1,12 @@
 // Adds SCRATCHPAD.md to the context of the one session that it describes, while it is fresh.
 
 /** @import { triggerInternalHook } from "openclaw/plugin-sdk/hook-runtime" */
-import { readFile } from "node:fs/promises";
+import { createHash } from "node:crypto";
+import { readFile, writeFile } from "node:fs/promises";
 import { join } from "node:path";
 
 const NAME = "SCRATCHPAD.md";
+const SPEAKER_FILE = ".scratchpad-speaker";
 const MAX_AGE_MS = 30 * 60 * 1000;
 const MAX_CLOCK_SKEW_MS = 60 * 1000;
 
@@ -46,10 +48,26 @@ async function inject(sessionKey, { workspaceDir, bootstrapFiles }) {
   const written = Date.parse(/^<!-- Updated: (\S+)/m.exec(text)?.[1] ?? "");
   const age = Date.now() - written;
   const fresh = age < MAX_AGE_MS && age > -MAX_CLOCK_SKEW_MS;
-  const sameSpeaker = written >= (speakers.get(sessionKey)?.since ?? 0);
+  const sameSpeaker = written >= (await speakingSince(sessionKey, join(workspaceDir, SPEAKER_FILE)));
   if (!fresh || !sameSpeaker || text.includes("**Style:** neutral")) return;
 
   // The comments hold a clock time, which would spoil the prompt cache at every refresh.
   const content = text.replace(/^<!--.*-->\n/gm, "");
   bootstrapFiles.push({ name: NAME, path, content, missing: false });
+}
+
+/**
+ * When the present speaker took over. A hash on disk remembers the last one through a restart.
+ * @param {string} sessionKey
+ * @param {string} path
+ */
+async function speakingSince(sessionKey, path) {
+  const speaker = speakers.get(sessionKey);
+  if (!speaker) return 0;
+  const who = createHash("sha256").update(`${sessionKey}|${speaker.sender}`).digest("hex");
+  const [, stored, storedSince] = (await readFile(path, "utf8").catch(() => "")).split(" ");
+  if (stored === who) return Math.max(speaker.since, Number(storedSince));
+  const since = stored ? Date.now() : speaker.since;
+  await writeFile(path, `v1 ${who} ${since}`, { mode: 0o600 });
+  return since;
 }
