@@ -8,6 +8,7 @@ several gigabytes to the temporary folder.
 """
 
 import argparse
+import gc
 import http.client
 import statistics
 import tempfile
@@ -162,6 +163,7 @@ def tick_costs(stored, due=100):
         record = MessageRecord("user", "still broken", session_id=str(number))
         table.apply(engine, record, Origin(0, number, arrival))
     costs = []
+    gc.collect()  # Or the filling's garbage may be collected on the tick's time.
     for _ in range(2):
         started = time.process_time()
         table.tick(now, engine)

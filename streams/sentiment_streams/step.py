@@ -125,7 +125,7 @@ def pass_time(engine: Engine, session_id: str, row: Row, until: int) -> tuple[Ro
 
 def last_reading(window: Window, arrival: int) -> Reading:
     """The reading as of the window's last message, or as of `arrival` if it has had none."""
-    return window.read(arrival if window.latest is None else window.latest)
+    return window.read(arrival if window.latest is None else None)
 
 
 def digest(text: str) -> str:
