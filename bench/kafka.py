@@ -22,7 +22,7 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from bench.kafka_rig import OURS, QUIX_ENGINE, QUIX_VADER, fresh_rig
 from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine
-from sentiment_streams.live import now_ms
+from sentiment_streams.clock import now_ms
 from sentiment_streams.records import MessageRecord
 from sentiment_streams.row import Origin
 from sentiment_streams.table import Table

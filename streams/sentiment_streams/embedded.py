@@ -11,15 +11,9 @@ from prometheus_client import CollectorRegistry
 from sentiment_engine import Reading
 from sentiment_streams import files
 from sentiment_streams.base import BaseRuntime
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Unavailable
-from sentiment_streams.live import (
-    cancel,
-    count_events,
-    count_outcome,
-    now_ms,
-    parse_feedback,
-    start_engine,
-)
+from sentiment_streams.live import cancel, count_events, count_outcome, parse_feedback, start_engine
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.patterns import PatternChange
 from sentiment_streams.records import Feedback, MessageRecord, Record
@@ -30,6 +24,7 @@ from sentiment_streams.settings import Settings
 T = TypeVar("T")
 
 _TICK_SECONDS = 0.1
+_TIMER_FAILED = "The timer that forgets idle sessions has failed. Restart the service."
 
 
 class EmbeddedRuntime(BaseRuntime):
@@ -61,7 +56,8 @@ class EmbeddedRuntime(BaseRuntime):
         return erased
 
     def health(self) -> Health:
-        return Health("embedded", (), True, len(self._table), self._last_message_at)
+        problems = (_TIMER_FAILED,) if self._timer.done() else ()
+        return Health("embedded", problems, True, len(self._table), self._last_message_at)
 
     async def _require_ready(self) -> None:
         return

@@ -2,12 +2,12 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable, Coroutine, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from sentiment_engine import Engine, Reading
+from sentiment_streams.clock import now_ms as now_ms
 from sentiment_streams.engines import build_engine
 from sentiment_streams.errors import Refused
 from sentiment_streams.metrics import Metrics
@@ -17,10 +17,6 @@ from sentiment_streams.settings import Settings
 from sentiment_streams.step import Outcome
 
 _log = logging.getLogger(__name__)
-
-
-def now_ms() -> int:
-    return time.time_ns() // 1_000_000
 
 
 def start_engine(settings: Settings, metrics: Metrics | None = None) -> Engine:

@@ -9,7 +9,7 @@ from itertools import count
 import httpx2
 from confluent_kafka import KafkaException, Producer
 
-from sentiment_streams.live import now_ms
+from sentiment_streams.clock import now_ms
 from tests.support.kafka import TOKEN
 
 LINES = (

@@ -11,10 +11,10 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from prometheus_client import CollectorRegistry
 
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Unavailable
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.kafka.wire import home_partition
-from sentiment_streams.live import now_ms
 from sentiment_streams.records import MessageRecord
 from sentiment_streams.runtime import open_runtime
 from tests.faults import oracle
@@ -75,7 +75,7 @@ class Stage:
         time.sleep(0.5)
 
     def commit(self, offset, partition=HOME, **note):
-        consumer = Consumer(self.kafka.confluent | {"group.id": f"{self.kafka.prefix}.workers"})
+        consumer = Consumer(self.kafka.confluent | {"group.id": self.topics.workers_group})
         place = TopicPartition(self.topics.messages, partition, offset, **note)
         consumer.commit(offsets=[place], asynchronous=False)
         consumer.close()

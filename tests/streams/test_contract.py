@@ -11,8 +11,8 @@ from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Engine, Message
 from sentiment_streams import limits
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Refused
-from sentiment_streams.live import now_ms
 from sentiment_streams.records import (
     FeedbackRecord,
     MessageRecord,

@@ -10,6 +10,7 @@ from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import FeedbackRecord, MessageRecord, Pattern
 from sentiment_streams.runtime import open_runtime
 from sentiment_streams.settings import load_settings
+from tests.support.processes import eventually
 
 ANGRY = MessageRecord("user", "still broken, this is the third time. wtf", id="m1")
 
@@ -60,6 +61,12 @@ async def test_a_folder_that_cannot_be_used_is_a_clear_error():
     with pytest.raises(Unavailable, match="Cannot use"):
         async with embedded():
             pass
+
+
+async def test_a_failed_timer_shows_in_the_health(monkeypatch):
+    monkeypatch.setattr("sentiment_streams.table.Table.tick", lambda *_: 1 / 0)
+    async with embedded() as runtime:
+        assert "timer" in (await eventually(lambda: runtime.health().problems))[0]
 
 
 async def test_records_are_counted():

@@ -45,7 +45,7 @@ class WorkerApp(faust.App):
         self.sent: Counter[int] = Counter()
         self._received: Counter[int] = Counter()
         super().__init__(
-            f"{settings.topic_prefix}.workers",
+            agent.topics.workers_group,
             **faust_options(settings),
             datadir=settings.data_dir,
             tabledir=settings.data_dir,

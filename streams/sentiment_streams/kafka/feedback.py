@@ -3,12 +3,13 @@
 from aiokafka import TopicPartition
 from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 
+from sentiment_streams.clock import now_ms
 from sentiment_streams.kafka.connection import client_options
 from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Outgoing
-from sentiment_streams.live import now_ms, parse_feedback
+from sentiment_streams.live import parse_feedback
 from sentiment_streams.records import Feedback
 from sentiment_streams.settings import Settings
 

@@ -6,6 +6,7 @@ from hashlib import blake2b
 import orjson
 from aiokafka import TopicPartition
 
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.partition import Partition
@@ -13,10 +14,10 @@ from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched, Outgoing
 from sentiment_streams.kafka.writer import Output, Progress
 from sentiment_streams.limits import MAX_RECORD_BYTES
-from sentiment_streams.live import count_events, count_outcome, no_room, now_ms
+from sentiment_streams.live import count_events, count_outcome, no_room
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.patterns import Patterns
-from sentiment_streams.records import Event, Record, StateEvent, parse_record
+from sentiment_streams.records import Event, MessageRecord, Record, StateEvent, parse_record
 from sentiment_streams.settings import Settings
 
 _LONGEST_DEAD_KEY = 1024
@@ -102,7 +103,9 @@ class Processor:
                 self._metrics.record("forwarded")
                 return False
             if self.session_count() >= self._settings.max_sessions:
-                raise no_room(self._settings)
+                if isinstance(record, MessageRecord):
+                    raise no_room(self._settings)
+                return False  # There is nothing to reset or to judge.
 
         outcome = table.apply(self._patterns.engine_at(origin.arrival), record, origin)
         if outcome is None:

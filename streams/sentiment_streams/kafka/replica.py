@@ -7,12 +7,13 @@ from contextlib import suppress
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.reader import open_consumer
 from sentiment_streams.kafka.relay import Relay
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.live import Listeners, Watchers, now_ms
+from sentiment_streams.live import Listeners, Watchers
 from sentiment_streams.patterns import Patterns
 from sentiment_streams.records import StateEvent, StrategyEvent, decode_json, parse
 from sentiment_streams.row import decode_row, read_stamp

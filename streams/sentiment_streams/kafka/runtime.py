@@ -16,6 +16,7 @@ from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Reading
 from sentiment_streams.base import BaseRuntime
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Unavailable
 from sentiment_streams.kafka import feedback, wire
 from sentiment_streams.kafka.errors import KafkaSetupError
@@ -23,7 +24,7 @@ from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_librarie
 from sentiment_streams.kafka.replica import Replica
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.live import cancel, first_failure, now_ms, start_engine
+from sentiment_streams.live import cancel, first_failure, start_engine
 from sentiment_streams.metrics import ReplicaMetrics
 from sentiment_streams.patterns import PatternChange
 from sentiment_streams.records import Feedback, MessageRecord, Record, encode_record

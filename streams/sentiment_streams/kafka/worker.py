@@ -15,7 +15,6 @@ from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_librarie
 from sentiment_streams.kafka.probes import serve_probes
 from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
-from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.live import best_effort, cancel, start_engine
 from sentiment_streams.metrics import Metrics, new_registry
 from sentiment_streams.patterns import Patterns
@@ -49,7 +48,7 @@ class Worker:
             if settings.metrics_port is not None:
                 address = settings.host, settings.metrics_port
                 stack.enter_context(serve_probes(*address, self._registry, self.problem))
-            partitions = await ensure_topics(settings)
+            partitions = await self._outage.wait_for_topics()
             try:
                 await self._work(partitions)
             except NOT_ALLOWED as error:

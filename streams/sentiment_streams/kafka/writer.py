@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 from aiokafka import TopicPartition
 
+from sentiment_streams.clock import now_ms
 from sentiment_streams.kafka.sender import Sender, Written
 from sentiment_streams.kafka.wire import Outgoing
-from sentiment_streams.live import now_ms
 from sentiment_streams.metrics import Metrics
 
 _MOST_WAITING = 2_000
