@@ -15,7 +15,7 @@ _ROLES = {
     **dict.fromkeys((MACHINE, "developer", "tool", "toolresult", "function"), MACHINE),
 }
 # As milliseconds this is 1973, and as seconds the year 5138, so the two units cannot be confused.
-_FIRST_MILLISECOND = 100_000_000_000
+FIRST_MILLISECOND = 100_000_000_000
 _LAST_MILLISECOND = 253_402_000_000_000
 
 
@@ -54,7 +54,7 @@ def to_role(name: str) -> str:
 
 def to_millis(time: float | str | datetime) -> int:
     """Convert Unix seconds, Unix milliseconds or ISO 8601 (UTC unless it has an offset)."""
-    if type(time) is int and _FIRST_MILLISECOND <= time <= _LAST_MILLISECOND:
+    if type(time) is int and FIRST_MILLISECOND <= time <= _LAST_MILLISECOND:
         return time
     if isinstance(time, str):
         time = _parse_time(time.strip())
@@ -62,7 +62,7 @@ def to_millis(time: float | str | datetime) -> int:
         time = round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1000)
     elif isinstance(time, bool) or not isinstance(time, int | float):
         raise ValueError(f"timestamp must be a number or text, not {type(time).__name__}")
-    elif time < _FIRST_MILLISECOND:
+    elif time < FIRST_MILLISECOND:
         time *= 1000
     if not 0 <= time <= _LAST_MILLISECOND:
         raise ValueError("timestamp is out of range: give Unix milliseconds, seconds or ISO 8601")

@@ -10,7 +10,7 @@ from sentiment_engine import extractors, prose
 from sentiment_engine.cues import EXTRACTOR_OF, HABITUAL, Cues
 from sentiment_engine.custom import Turn
 from sentiment_engine.languages import DEFAULT
-from sentiment_engine.message import ASSISTANT, USER, Message, to_millis
+from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
 from sentiment_engine.observation import TurnKind, observe
 from sentiment_engine.reading import MOODS, Mood, Reading, Signal, State, Style
 from sentiment_engine.scorer import Scores
@@ -77,8 +77,7 @@ class Window:
 
     def read(self, now_ms: int | None = None) -> Reading:
         """The reading at a later time. This changes nothing."""
-        # Messages without times have no age, so no time passes for them.
-        now = 0 if self.latest == 0 else max(to_millis(now_ms or 0), self.latest or 0)
+        now = self._time(now_ms)
         oldest = now - self._engine.config.max_age_ms
         traces = self._traces
         if not traces or traces[-1][TIME] <= oldest:
@@ -99,7 +98,7 @@ class Window:
         """Take the person's word that the reading is wrong, and for what they are instead."""
         if mood is not None and mood not in MOODS:
             raise ValueError(f"mood must be one of: {', '.join(MOODS)}")
-        now, _ = self._advance(now_ms and to_millis(now_ms))
+        now, _ = self._advance(self._time(now_ms))
         # A cue of no strength scores nothing, but still shows a habit of this person's.
         *earlier, last = [
             (t[TIME], t[WORDS], t[CARRY], {kind: 0.0 for kind in t[CUES] if kind in HABITUAL}, None)
@@ -166,6 +165,16 @@ class Window:
         self._confidence = snapshot["confidence"]
         self._rule = self._engine.rules.by_dimension.get(snapshot["rule"])
         self._level = snapshot["level"]
+
+    def _time(self, now_ms: int | None) -> int:
+        latest = self.latest
+        if latest == 0:  # Messages without times have no age, so no time passes for them.
+            return 0
+        if latest is None or now_ms is None:
+            return latest or now_ms or 0
+        if now_ms < FIRST_MILLISECOND <= latest:
+            now_ms = to_millis(now_ms)
+        return max(now_ms, latest)
 
     def _advance(self, timestamp: int | None) -> tuple[int, bool]:
         """Move to a message's time. Returns that time, and whether it is the message's own."""
