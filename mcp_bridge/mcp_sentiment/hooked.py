@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from starlette.requests import Request
 
-from sentiment_streams.live import now_ms
+from sentiment_streams.clock import now_ms
 from sentiment_streams.records import parse_session_id
 
 CLIENT_HEADER = "x-sentiment-client"

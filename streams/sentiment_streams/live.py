@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sentiment_engine import Engine, Reading
-from sentiment_streams.clock import now_ms as now_ms
+from sentiment_streams.clock import now_ms
 from sentiment_streams.engines import build_engine
 from sentiment_streams.errors import Refused
 from sentiment_streams.metrics import Metrics

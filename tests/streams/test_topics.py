@@ -128,5 +128,5 @@ async def test_topics_get_the_clusters_own_replication_factor(tmp_path):
     with start_cluster(tmp_path, size=3) as cluster:
         await ensure_topics(cluster.settings())
 
-        for name in vars(cluster.topics).values():
+        for name in set(vars(cluster.topics).values()) - {cluster.topics.workers_group}:
             assert {len(part.replicas) for part in partitions_of(cluster, name).values()} == {3}

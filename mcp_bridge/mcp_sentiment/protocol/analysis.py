@@ -7,8 +7,8 @@ from typing import Any, TypeVar
 
 from mcp_sentiment.names import refuse_misspelt
 from sentiment_engine import Engine, Message, State
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
-from sentiment_streams.live import now_ms
 from sentiment_streams.records import MessageRecord, parse_message
 from sentiment_streams.timeline import LOOK_AHEAD, believable_time
 
