@@ -188,10 +188,12 @@ class Window:
             self._traces = [(timestamp, *trace[1:]) for trace in self._traces]
         self.latest = timestamp
         if self._rule and not self._rule_at(timestamp):
-            self._rule = None
+            self._rule, self._level = None, 0.0
         oldest = timestamp - self._engine.config.max_age_ms
         if self._traces and self._traces[0][TIME] <= oldest:
             self._keep([trace for trace in self._traces if trace[TIME] > oldest])
+            if not self._traces:
+                self._confidence = 0.0
         return timestamp, True
 
     def _keep(self, traces: list[Trace]) -> None:

@@ -46,7 +46,7 @@ class Row:
     revision: int = 0
     """How many records have been applied."""
     arrival: int = 0
-    """When the latest record arrived."""
+    """When the latest record that reached the window arrived."""
     wakes_at: int = 0
     """When the timer may announce the first of `due`, or 0 if there is none."""
     due: list[int] = field(default_factory=list)

@@ -82,9 +82,8 @@ def step(
     if isinstance(record, MessageRecord):
         id_digest = record.id and digest(record.id)
         if id_digest and id_digest in ids:
-            return Outcome(
-                _advance(row, origin), events, last_reading(window, arrival), "duplicate"
-            )
+            reading = last_reading(window, arrival)
+            return Outcome(_pass_over(row, origin), events, reading, "duplicate")
         if id_digest:
             ids = f"{id_digest} {ids}"[:_IDS_LENGTH]
         reading = window.push(_at(time, record))
@@ -92,10 +91,10 @@ def step(
     elif isinstance(record, FeedbackRecord):
         reading, taken_as = window.read(arrival), "feedback"
         if not reading.state.window_size:
-            return Outcome(_advance(row, origin), events, reading, taken_as)
+            return Outcome(_pass_over(row, origin), events, reading, taken_as)
         feedback = _keep_verdict(record, reading, window)
         if record.verdict == "right":
-            return Outcome(_advance(row, origin), events, reading, taken_as, feedback)
+            return Outcome(_pass_over(row, origin), events, reading, taken_as, feedback)
         reading = window.correct(record.actual, arrival)
     else:
         window.reset()
@@ -160,6 +159,13 @@ def _advance(row: Row, origin: Origin) -> Row:
     latest = max(origin.arrival, row.seen.get(partition, (0, 0))[1])
     row.seen = {**row.seen, partition: [origin.offset, latest]}
     return row
+
+
+def _pass_over(row: Row, origin: Origin) -> Row:
+    """Count a record that leaves the window as it is, without putting off the row's eviction."""
+    passed = _advance(row, origin)
+    passed.arrival = row.arrival or passed.arrival
+    return passed
 
 
 def _has_moved(announced: list[Any] | None, state: State) -> bool:

@@ -3,7 +3,7 @@
 import pytest
 
 from sentiment_engine import Engine, Message
-from tests.support.reading import evidence, state
+from tests.support.reading import evidence, rows, sentences, state
 
 FRUSTRATED = """
 ru всё равно не работает
@@ -185,14 +185,6 @@ UNREAD = [
     "यह अभी भी काम नहीं कर रहा है",
     "ยังใช้งานไม่ได้เหมือนเดิม",
 ]
-
-
-def rows(*tables):
-    return [line.split(" ", 1) for table in tables for line in table.strip().splitlines()]
-
-
-def sentences(table):
-    return [text for _, text in rows(table)]
 
 
 @pytest.mark.parametrize("text", sentences(FRUSTRATED))

@@ -4,7 +4,7 @@ import pytest
 
 from sentiment_engine import Engine
 from sentiment_engine.tokens import tokenize
-from tests.support.reading import state
+from tests.support.reading import rows, sentences, state
 
 FRUSTRATED = """
 es sigue igual
@@ -293,14 +293,6 @@ en die on errors
 """
 
 
-def table(text):
-    return [tuple(line.split(" ", 1)) for line in text.strip().splitlines()]
-
-
-def sentences(text):
-    return [sentence for _, sentence in table(text)]
-
-
 @pytest.mark.parametrize("text", sentences(FRUSTRATED))
 def test_frustration_is_seen(text):
     # One quiet cue with no history scores about a third, and calm work about a twentieth.
@@ -349,7 +341,7 @@ def test_a_neighbouring_language_is_not_guessed_at(text):
     assert state(text).confidence == 0.2
 
 
-@pytest.mark.parametrize(("code", "text"), table(SHORT + FRUSTRATED.lstrip() + CALM.lstrip()))
+@pytest.mark.parametrize(("code", "text"), rows(SHORT + FRUSTRATED.lstrip() + CALM.lstrip()))
 def test_the_language_is_recognised(code, text):
     language = Engine().languages.detect(tokenize(text), "en")
     assert language and language.code == code

@@ -163,3 +163,21 @@ def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row(table):
     replica.restore("main", encode_row(outcome.row))
     relay.release("main")
     assert heard == outcome.events
+
+
+@pytest.mark.parametrize(
+    "later",
+    [
+        MessageRecord("user", ANGRY, id="a"),
+        FeedbackRecord("right"),
+        MessageRecord("system", "tick"),
+    ],
+)
+def test_records_that_add_no_mood_do_not_keep_an_old_one(later):
+    row = step(ENGINE, None, MessageRecord("user", ANGRY, id="a"), Origin(0, 0, START)).row
+    first = row.window
+    for hour in range(1, 6):
+        row = step(ENGINE, row, later, Origin(0, hour, START + hour * 60 * MINUTE)).row
+    if row.born == START:
+        assert (row.window["traces"], row.window["level"], row.window["confidence"]) == ([], 0, 0)
+    assert row.window != first

@@ -34,3 +34,12 @@ def style(*turns, **timing):
 
 def evidence(state, extractor):
     return next(signal.evidence for signal in state.signals if signal.name == extractor)
+
+
+def rows(*tables):
+    """Each line of a table is a label, a space and a sentence."""
+    return [tuple(line.split(" ", 1)) for table in tables for line in table.strip().splitlines()]
+
+
+def sentences(table):
+    return [text for _, text in rows(table)]

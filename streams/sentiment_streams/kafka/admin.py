@@ -47,6 +47,9 @@ class Admin:
                 for name, (count, config) in topics.items()
             ]
         )
+        for name, code, message in response.topic_errors:
+            if code and errors.for_code(code).retriable:
+                raise KafkaUnreachable(f"Kafka cannot create {name} yet: {_reason(code, message)}")
         return {
             name: _reason(code, message)
             for name, code, message in response.topic_errors
@@ -144,7 +147,7 @@ async def _wait_for_a_broker(settings: Settings) -> None:
                 "listener. A local `sentiment broker` needs the same token as this command."
             )
         if not announced:
-            _log.warning("%s. Trying for %d s.", problem, CONNECT_SECONDS)
+            _log.warning("%s. Still trying.", problem)
             announced = True
         await asyncio.sleep(0.5)
 

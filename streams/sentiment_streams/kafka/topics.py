@@ -83,6 +83,7 @@ def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
         "cleanup.policy": "compact,delete",
         # Any shorter, and a recovery would lose live sessions.
         "retention.ms": str(window_ms),
+        "retention.bytes": "-1",
         "segment.bytes": _Limited(64 * 2**20),
         # Time for a row's owner to write it again after a frozen worker wrote over it.
         "min.compaction.lag.ms": brief(30_000),

@@ -37,8 +37,9 @@ class Worker:
         self._agent: Agent | None = None
 
     def problem(self) -> str | None:
-        recovering = not (self._agent and self._agent.is_ready)
-        return self._outage.problem or ("Recovering the window table." if recovering else None)
+        if self._outage.problem or self._agent is None:
+            return self._outage.problem or f"Connecting to Kafka at {self._settings.kafka}."
+        return None if self._agent.is_ready else "Recovering the window table."
 
     async def run(self) -> None:
         """Work until cancelled. Whatever is raised, nothing past the last good row is committed."""
