@@ -12,7 +12,7 @@ from sentiment_engine.reading import Reading
 from sentiment_engine.scorer import Scorer, WeightedScorer, in_range
 from sentiment_engine.strategies import Rules
 from sentiment_engine.tables import check_range
-from sentiment_engine.trace import can_outlast
+from sentiment_engine.trace import FAINT, RECENT, can_outlast
 from sentiment_engine.window import Window
 
 
@@ -38,6 +38,7 @@ class Engine:
         self.gentle_decay = round(config.decay_factor**0.5, 2)
         """What carries over a message that says little."""
         self.cues_can_outlast_window = can_outlast(self.gentle_decay, config.max_messages)
+        self.thins_traces = self.gentle_decay**RECENT < FAINT
 
     @property
     def extractor_names(self) -> tuple[str, ...]:

@@ -5,7 +5,7 @@ A trace is a plain tuple so that a snapshot is JSON as it stands, with nothing t
 
 from typing import Final
 
-from sentiment_engine.cues import LASTING, Cues
+from sentiment_engine.cues import HABITUAL, LASTING, Cues
 
 Trace = tuple[int, int, float, Cues, dict[str, dict[str, float]] | None]
 
@@ -20,6 +20,9 @@ CUSTOM: Final = 4
 FAINT: Final = 0.08
 """Below this strength a cue is gone."""
 _LASTING_SLOWS_DECAY_BY = 4
+RECENT: Final = 4
+"""By default, no more messages than this keep a cue alive that is not a lasting one."""
+_REMEMBERED = HABITUAL | LASTING
 
 
 def carried(alive: Cues, trace: Trace) -> Cues:
@@ -35,6 +38,12 @@ def carried(alive: Cues, trace: Trace) -> Cues:
         elif strength >= FAINT:
             cues[kind] = strength
     return cues
+
+
+def thinned(trace: Trace) -> Trace:
+    """An older trace, with only the cues that still matter. Small rows are quick to store."""
+    time, words, carry, cues, custom = trace
+    return time, words, carry, {kind: cues[kind] for kind in cues if kind in _REMEMBERED}, custom
 
 
 def can_outlast(carry: float, messages: int) -> bool:

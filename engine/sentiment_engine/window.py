@@ -16,7 +16,7 @@ from sentiment_engine.reading import MOODS, Mood, Reading, Signal, State, Style
 from sentiment_engine.scorer import Scores
 from sentiment_engine.strategies import NEUTRAL, Rule, emotion
 from sentiment_engine.tokens import tokenize
-from sentiment_engine.trace import CARRY, CUES, TIME, WORDS, Trace, carried
+from sentiment_engine.trace import CARRY, CUES, RECENT, TIME, WORDS, Trace, carried, thinned
 
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
@@ -234,6 +234,8 @@ class Window:
         full = len(earlier) >= config.max_messages
         traces = earlier[len(earlier) + 1 - config.max_messages :] if full else earlier.copy()
         traces.append(trace)
+        if engine.thins_traces and len(traces) > RECENT:
+            traces[-RECENT - 1] = thinned(traces[-RECENT - 1])
         if full and engine.cues_can_outlast_window:
             self._keep(traces)
         else:
