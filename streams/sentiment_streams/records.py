@@ -97,14 +97,14 @@ class Pattern:
     weight: Annotated[float, Field(ge=-1, le=1)] = 0.75
 
 
-@dataclass(slots=True)
+@dataclass
 class StateEvent:
     event_id: str
     session_id: str
     state: State
 
 
-@dataclass(slots=True)
+@dataclass
 class StrategyEvent:
     event_id: str
     session_id: str

@@ -10,14 +10,14 @@ _state_values = attrgetter(*(field.name for field in fields(State)))
 _strategy_values = attrgetter(*(field.name for field in fields(Strategy)))
 
 
-@dataclass(slots=True)
+@dataclass
 class SessionState(State):
     """The person's estimated state. `valence` runs from -1 to 1, the other scores from 0 to 1."""
 
     session_id: str | None
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class SessionStrategy(Strategy):
     """How the assistant should answer this turn."""
 
