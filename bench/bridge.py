@@ -1,6 +1,6 @@
 """Times HTTP, the hook route, MCP and subscriptions on an embedded service.
 
-    python bench/bridge.py [--calls N] [--only PART] [CONVERSATIONS...]
+    python -m bench.bridge [--calls N] [--only PART] [CONVERSATIONS...]
 
 Small inputs are the person's turns in the given files (by default, fixtures/), and the large one
 is such a turn after a 100 kB log. Calls are serial over loopback, and each takes turns with its
@@ -27,10 +27,10 @@ from typing import Any
 from urllib.parse import quote
 
 import httpx2
-from bridge_clients import AUTHORIZATION, TOKEN, Http, Stdio
 from mcp import Client, StdioServerParameters, types
 from mcp.client.streamable_http import streamable_http_client
 
+from bench.bridge_clients import AUTHORIZATION, TOKEN, Http, Stdio
 from sentiment_cli.transcripts import read_conversations
 from sentiment_streams.child import Child
 

@@ -1,6 +1,6 @@
 """Times the `sentiment` command as whole processes, and `analyze` beside a plain VADER loop.
 
-    python bench/cli.py [--messages N] [--only PART] [CONVERSATIONS...]
+    python -m bench.cli [--messages N] [--only PART] [CONVERSATIONS...]
 
 The long inputs repeat the given conversations (by default, fixtures/) up to N messages, each with
 a number added so that no two are alike. The VADER loop decodes the same file and scores the same

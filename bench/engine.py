@@ -1,6 +1,6 @@
 """Times a push beside one VADER call, and the slowest messages we can think of.
 
-python bench/engine.py CHATS.jsonl.gz...
+python -m bench.engine CHATS.jsonl.gz...
 """
 
 import sys
@@ -70,7 +70,7 @@ def compare(name: str, conversations: list[list[str]], engine: Engine) -> None:
 def main() -> None:
     turns = [
         [message.content for message in conversation.messages if message.role == "user"]
-        for path in sys.argv[1:]
+        for path in sys.argv[1:] or ["fixtures"]
         for conversation in read_conversations(path)
     ]
     engine = Engine()
