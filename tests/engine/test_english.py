@@ -147,6 +147,11 @@ def test_each_mood_gives_its_style(text, dimension, expected):
     assert reading.strategy.style == expected
 
 
+@pytest.mark.parametrize("order", ["fix it", "fix this", "ok", "no", "run it again", "actually no"])
+def test_someone_who_is_always_brief_stays_neutral(order):
+    assert style(*[order] * 20, gap=10 * SECOND) == "neutral"
+
+
 def test_a_request_is_not_curiosity():
     assert state("can you add a logout button?").curiosity < 0.3
 
