@@ -17,6 +17,7 @@ UNSURE = 0.2
 """The confidence after a bare paste or a language that no pack reads."""
 _BARE_WORDS = 4
 _CONFIDENCE = tuple(round(0.35 + 0.05 * support, 2) for support in range(13))
+"""By points of support: up to four for cues, four for earlier messages, four for a whole read."""
 
 Observation = tuple[TurnKind, Cues, int, float, bool, Language | None]
 """How it was taken, its cues and words, the confidence, whether it says little, its language."""

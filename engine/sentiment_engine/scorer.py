@@ -52,7 +52,8 @@ class WeightedScorer:
             for index, weight in by_cue[kind]:
                 sums[index] += weight * strength
         valence = sums.pop()
-        # Both lines round to four places, far faster than `round`.
+        # The logistic function, written with tanh so that it cannot overflow. `int` keeps four
+        # places far faster than `round` does.
         scores = [int(5000.5 + 5000.0 * tanh(total * 0.5)) / 10_000 for total in sums]
         scores.append(int(10_000.0 * tanh(valence)) / 10_000)
         return scores

@@ -252,13 +252,10 @@ class Window:
     def _score(self) -> tuple[list[float], list[Signal]]:
         engine, cues = self._engine, self._alive
         signals = extractors.signals(cues, self._confidence)
-        if engine.custom:
-            custom_signals = engine.custom.signals(self._traces)
-            signals += custom_signals
-            scores = engine.scorer(signals, cues)
-            engine.custom.pull(scores, custom_signals)
-        else:
-            scores = engine.scorer(signals, cues)
+        custom_signals = engine.custom.signals(self._traces) if engine.custom else []
+        signals += custom_signals
+        scores = engine.scorer(signals, cues)
+        engine.custom.pull(scores, custom_signals)
         self._scored = scores, signals
         return self._scored
 

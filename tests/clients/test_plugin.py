@@ -11,7 +11,7 @@ import pytest
 from sentiment_cli.clients.openclaw import kafka_settings
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.limits import MAX_SESSIONS
-from tests.streams.test_secure_clusters import cluster  # noqa: F401
+from tests.streams.test_secure_clusters import cluster, every_login  # noqa: F401
 from tests.support.openclaw import MODULES, NODE, ROOT, needs_openclaw
 from tests.support.processes import free_port
 
@@ -58,15 +58,7 @@ def tenant(cluster):  # noqa: F811
     return tenant
 
 
-@pytest.mark.parametrize(
-    ("listener", "mechanism"),
-    [
-        ("SASLTLS", "PLAIN"),
-        ("SASLTLS", "SCRAM-SHA-512"),
-        ("SASLCLEAR", "SCRAM-SHA-256"),
-        ("MUTUAL", None),
-    ],
-)
+@every_login
 def test_a_message_reaches_a_secured_broker(sources, cluster, tenant, listener, mechanism):  # noqa: F811
     before = len(tenant.read(tenant.topics.messages))
     one_turn(sources, kafka_settings(tenant.settings(**cluster.login(listener, mechanism))))

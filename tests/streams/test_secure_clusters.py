@@ -129,7 +129,7 @@ def cluster(tmp_path_factory):
         cluster.broker.kill()
 
 
-@pytest.mark.parametrize(
+every_login = pytest.mark.parametrize(
     ("listener", "mechanism"),
     [
         ("SASLTLS", "PLAIN"),
@@ -138,6 +138,9 @@ def cluster(tmp_path_factory):
         ("MUTUAL", None),
     ],
 )
+
+
+@every_login
 def test_every_client_works_as_a_user_who_cannot_create_topics(cluster, listener, mechanism):
     kafka = cluster.tenant()
     asyncio.run(ensure_topics(kafka.settings()))
