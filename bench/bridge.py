@@ -32,7 +32,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from bench.bridge_clients import AUTHORIZATION, TOKEN, Http, Stdio
 from sentiment_cli.transcripts import read_conversations
-from sentiment_streams.child import Child
+from sentiment_streams.local_broker.child import Child
 
 Call = Callable[[dict[str, Any]], object]
 

@@ -6,9 +6,9 @@ import uvicorn
 from mcp.server.mcpserver import MCPServer
 from starlette.requests import Request
 
-from mcp_sentiment.bridge import Bridge
-from mcp_sentiment.web import app
-from mcp_sentiment.web.endpoint import Endpoint
+from mcp_sentiment.core.bridge import Bridge
+from mcp_sentiment.http import app
+from mcp_sentiment.http.endpoint import Endpoint
 from sentiment_cli.main import main
 
 

@@ -24,8 +24,8 @@ from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine
 from sentiment_streams.clock import now_ms
 from sentiment_streams.records import MessageRecord
-from sentiment_streams.row import Origin
-from sentiment_streams.table import Table
+from sentiment_streams.sessions.row import Origin
+from sentiment_streams.sessions.table import Table
 from tests.support.kafka import TOKEN, start_cluster
 from tests.support.processes import answers, free_port, wait_until
 

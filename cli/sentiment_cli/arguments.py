@@ -7,11 +7,11 @@ import click
 from sentiment_cli.transcripts import TranscriptError
 from sentiment_cli.transcripts.sources import name_of
 from sentiment_engine import Engine
-from sentiment_engine.custom import log_failure
-from sentiment_streams.engines import build_engine
+from sentiment_engine.extract.custom import log_failure
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse_session_id
 from sentiment_streams.settings import Settings, SettingsError
+from sentiment_streams.settings.engine_builder import build_engine
 
 transcript_path = click.Path(allow_dash=True, readable=False, path_type=Path)
 

@@ -10,12 +10,12 @@ from typing import NoReturn, Protocol
 
 import click
 
-from sentiment_streams.kafka.broker import USER, LocalBroker, free_port
-from sentiment_streams.kafka.distribution import KAFKA_VERSION
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import Topics
+from sentiment_streams.local_broker.jars import KAFKA_VERSION
+from sentiment_streams.local_broker.server import USER, LocalBroker, free_port
 from sentiment_streams.settings import Settings, SettingsError
-from sentiment_streams.token import ensure_token
+from sentiment_streams.settings.token import ensure_token
 
 
 class Part(Protocol):

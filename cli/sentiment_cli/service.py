@@ -11,7 +11,7 @@ from sentiment_cli.client import ServiceError as ServiceError
 from sentiment_cli.terminal import plain
 from sentiment_streams.limits import MAX_SESSIONS
 from sentiment_streams.settings import Settings, SettingsError
-from sentiment_streams.token import find_token
+from sentiment_streams.settings.token import find_token
 
 _PATIENCE_S = 5
 

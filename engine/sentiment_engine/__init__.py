@@ -1,11 +1,9 @@
 """Reads a person's mood from their chat messages, with heuristics that can always say why."""
 
 from sentiment_engine.config import Config, ConfigError
-from sentiment_engine.custom import Extractor, Observed, Turn
 from sentiment_engine.engine import Engine
-from sentiment_engine.explanation import explain, reasons
+from sentiment_engine.extract.custom import Extractor, Observed, Turn
 from sentiment_engine.message import Message, to_millis, to_role, to_zone
-from sentiment_engine.prose import is_machine_written
 from sentiment_engine.reading import (
     DIMENSION_OF_MOOD,
     DIMENSIONS,
@@ -20,7 +18,9 @@ from sentiment_engine.reading import (
     Strategy,
     Style,
 )
-from sentiment_engine.scorer import Scorer, Scores
+from sentiment_engine.score.explanation import explain, reasons
+from sentiment_engine.score.weights import Scorer, Scores
+from sentiment_engine.text.prose import is_machine_written
 from sentiment_engine.window import Window
 
 __all__ = [

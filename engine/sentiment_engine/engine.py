@@ -4,14 +4,14 @@ from collections.abc import Iterable
 from typing import Any
 
 from sentiment_engine.config import Config, ConfigError
-from sentiment_engine.cues import EXTRACTORS
-from sentiment_engine.custom import CustomExtractors, ErrorHandler, Extractor, log_failure
-from sentiment_engine.languages import languages_for
+from sentiment_engine.data_files import check_range
+from sentiment_engine.extract.custom import CustomExtractors, ErrorHandler, Extractor, log_failure
+from sentiment_engine.lexicon.cues import EXTRACTORS
+from sentiment_engine.lexicon.detection import languages_for
 from sentiment_engine.message import Message, to_zone
 from sentiment_engine.reading import Reading
-from sentiment_engine.scorer import Scorer, WeightedScorer, in_range
-from sentiment_engine.strategies import Rules
-from sentiment_engine.tables import check_range
+from sentiment_engine.score.strategies import Rules
+from sentiment_engine.score.weights import Scorer, WeightedScorer, in_range
 from sentiment_engine.trace import FAINT, RECENT, can_outlast
 from sentiment_engine.window import Window
 

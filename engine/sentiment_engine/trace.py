@@ -5,7 +5,7 @@ A trace is a plain tuple so that a snapshot is JSON as it stands, with nothing t
 
 from typing import Final
 
-from sentiment_engine.cues import HABITUAL, LASTING, Cues
+from sentiment_engine.lexicon.cues import HABITUAL, LASTING, Cues
 
 Trace = tuple[int, int, float, Cues, dict[str, dict[str, float]] | None]
 

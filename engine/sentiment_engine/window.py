@@ -6,16 +6,17 @@ from functools import reduce
 from math import ceil, log2
 from typing import TYPE_CHECKING, Any
 
-from sentiment_engine import extractors, prose
-from sentiment_engine.cues import EXTRACTOR_OF, HABITUAL, Cues
-from sentiment_engine.custom import Turn
-from sentiment_engine.languages import DEFAULT
+from sentiment_engine.extract import builtin
+from sentiment_engine.extract.custom import Turn
+from sentiment_engine.extract.observation import TurnKind, observe
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HABITUAL, Cues
+from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
-from sentiment_engine.observation import TurnKind, observe
 from sentiment_engine.reading import MOODS, Mood, Reading, Signal, State, Style
-from sentiment_engine.scorer import Scores
-from sentiment_engine.strategies import NEUTRAL, Rule, emotion
-from sentiment_engine.tokens import tokenize
+from sentiment_engine.score.strategies import NEUTRAL, Rule, emotion
+from sentiment_engine.score.weights import Scores
+from sentiment_engine.text import prose
+from sentiment_engine.text.tokens import tokenize
 from sentiment_engine.trace import CARRY, CUES, RECENT, TIME, WORDS, Trace, carried, thinned
 
 if TYPE_CHECKING:
@@ -221,9 +222,9 @@ class Window:
                 delay = now - replied_at
             cues |= reply_cues
             self._reply = None
-        extractors.cadence(cues, now, delay, earlier)
+        builtin.cadence(cues, now, delay, earlier)
         if message.timestamp is not None:
-            extractors.timing(cues, now, gap, message.timezone or config.timezone, earlier)
+            builtin.timing(cues, now, gap, message.timezone or config.timezone, earlier)
 
         # "Cannot tell" is not "calm": after a message that says little, more of the mood stands.
         carry = engine.gentle_decay if says_little else config.decay_factor
@@ -251,7 +252,7 @@ class Window:
 
     def _score(self) -> tuple[list[float], list[Signal]]:
         engine, cues = self._engine, self._alive
-        signals = extractors.signals(cues, self._confidence)
+        signals = builtin.signals(cues, self._confidence)
         custom_signals = engine.custom.signals(self._traces) if engine.custom else []
         signals += custom_signals
         scores = engine.scorer(signals, cues)

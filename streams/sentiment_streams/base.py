@@ -7,7 +7,6 @@ from collections.abc import Callable
 from sentiment_engine import Engine, Reading
 from sentiment_streams.errors import NotCountedYet
 from sentiment_streams.live import Listeners, Watchers, no_room, read_now, require_reading
-from sentiment_streams.patterns import PatternChange, Patterns
 from sentiment_streams.records import (
     Event,
     FeedbackRecord,
@@ -16,9 +15,10 @@ from sentiment_streams.records import (
     Record,
     ResetRecord,
 )
+from sentiment_streams.sessions.patterns import PatternChange, Patterns
+from sentiment_streams.sessions.step import digest
+from sentiment_streams.sessions.table import Table
 from sentiment_streams.settings import Settings
-from sentiment_streams.step import digest
-from sentiment_streams.table import Table
 
 _MOST_UNPACKED = 1_000
 

@@ -8,13 +8,13 @@ from typing import Any
 
 from sentiment_engine import Engine, Reading
 from sentiment_streams.clock import now_ms
-from sentiment_streams.engines import build_engine
 from sentiment_streams.errors import Refused
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.records import Event, Feedback, decode_json, parse
-from sentiment_streams.row import Row
+from sentiment_streams.sessions.row import Row
+from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings
-from sentiment_streams.step import Outcome
+from sentiment_streams.settings.engine_builder import build_engine
 
 _log = logging.getLogger(__name__)
 

@@ -6,9 +6,9 @@ from contextlib import asynccontextmanager
 import httpx2
 import pytest
 
-from mcp_sentiment.bridge import open_bridge
-from mcp_sentiment.protocol.mood_prompt import OPENING
-from mcp_sentiment.web.app import open_app
+from mcp_sentiment.core.bridge import open_bridge
+from mcp_sentiment.http.app import open_app
+from mcp_sentiment.mcp.mood_prompt import OPENING
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_CONTENT_BYTES
 from sentiment_streams.settings import load_settings

@@ -9,7 +9,7 @@ import sys
 import pytest
 from mcp import MCPError
 
-from mcp_sentiment.web.events import EventStreams
+from mcp_sentiment.http.events import EventStreams
 from sentiment_streams import limits
 from sentiment_streams.errors import Unavailable
 from tests.support.processes import eventually
@@ -125,7 +125,7 @@ async def test_a_thousand_subscribers_are_notified_beside_stalled_ones(capped):
 
 
 async def test_an_event_stream_that_falls_behind_is_told_so_and_ended(monkeypatch):
-    monkeypatch.setattr("mcp_sentiment.web.events.MAX_STREAMS", 1)
+    monkeypatch.setattr("mcp_sentiment.http.events.MAX_STREAMS", 1)
     streams, sent = EventStreams(), []
 
     async def send(message):

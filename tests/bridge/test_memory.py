@@ -7,7 +7,7 @@ import pytest
 from pydantic import SecretStr
 
 from mcp_sentiment.memory import recall
-from mcp_sentiment.memory.service import MemoryService
+from mcp_sentiment.memory.rest_client import MemoryService
 from sentiment_streams.errors import Unavailable
 from tests.support.memory import KEY, start_memory_service
 from tests.support.processes import free_port

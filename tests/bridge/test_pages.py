@@ -8,11 +8,11 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from mcp_sentiment.memory.fields import memory_fields
-from mcp_sentiment.protocol.memory_tools import Search
-from mcp_sentiment.protocol.resources import RESOURCES, TEMPLATES
-from mcp_sentiment.protocol.tools import TOOLS
-from mcp_sentiment.web.routes import ENDPOINTS
+from mcp_sentiment.http.routes import ENDPOINTS
+from mcp_sentiment.mcp.memory_tools import Search
+from mcp_sentiment.mcp.resources import RESOURCES, TEMPLATES
+from mcp_sentiment.mcp.session_tools import TOOLS
+from mcp_sentiment.memory.emotion_fields import memory_fields
 from sentiment_engine import EMOTIONS, Engine, Message
 from sentiment_streams.records import parse
 from tests.support.service import ANGRY

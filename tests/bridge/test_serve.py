@@ -10,9 +10,9 @@ import httpx2
 import jsonschema
 import pytest
 
-from mcp_sentiment.web.routes import ENDPOINTS
+from mcp_sentiment.http.routes import ENDPOINTS
 from sentiment_streams.settings import load_settings
-from sentiment_streams.token import token_file
+from sentiment_streams.settings.token import token_file
 from tests.support.processes import Sentiment, free_port
 from tests.support.service import ANGRY, start_service
 from tests.support.subscriptions import stalled_clients, subscribed

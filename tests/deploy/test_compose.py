@@ -14,7 +14,7 @@ import httpx2
 import pytest
 import yaml
 
-from sentiment_streams.kafka.distribution import KAFKA_VERSION, java_command
+from sentiment_streams.local_broker.jars import KAFKA_VERSION, java_command
 from tests.deploy.containers import DEPLOY, ROOT, Host
 from tests.support.kafka import confluent_options, publish
 from tests.support.processes import Sentiment, free_port, http_client, wait_until

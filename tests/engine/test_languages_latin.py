@@ -3,7 +3,7 @@
 import pytest
 
 from sentiment_engine import Engine
-from sentiment_engine.tokens import tokenize
+from sentiment_engine.text.tokens import tokenize
 from tests.support.reading import rows, sentences, state
 
 FRUSTRATED = """

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.kafka.wire import HEARTBEAT_KEY, ORIGIN, PATTERN_DELAY_MS
-from sentiment_streams.patterns import PatternExtractor
 from sentiment_streams.records import Pattern
+from sentiment_streams.sessions.patterns import PatternExtractor
 from tests.faults.load import BAD_RECORDS
 
 

@@ -273,7 +273,7 @@ async def test_a_bridge_answers_only_once_it_has_caught_up_and_agrees(stage, mon
     worker = stage.worker()
     stage.say()
     stage.wait_for_revision(1)
-    monkeypatch.setattr("sentiment_streams.kafka.runtime._OPENING_SECONDS", 0)
+    monkeypatch.setattr("sentiment_streams.replica.kafka_runtime._OPENING_SECONDS", 0)
 
     async with bridge(stage.kafka, reply_timeout_ms=60_000) as runtime:
         assert runtime.health().problems

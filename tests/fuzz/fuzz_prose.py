@@ -9,7 +9,8 @@ import time
 import atheris
 
 with atheris.instrument_imports(include=["sentiment_engine"]):
-    from sentiment_engine import DIMENSIONS, Engine, Message, prose
+    from sentiment_engine import DIMENSIONS, Engine, Message
+    from sentiment_engine.text import prose
 
 # Ten times the budget for a message, because instrumented code is that much slower.
 SLOWEST_S = 0.1

@@ -10,9 +10,9 @@ import pytest
 
 from sentiment_engine import Config, Message
 from sentiment_streams import limits
-from sentiment_streams.engines import build_engine
 from sentiment_streams.settings import Settings, SettingsError, default_config_file, load_settings
-from sentiment_streams.token import ensure_token, find_token, token_file
+from sentiment_streams.settings.engine_builder import build_engine
+from sentiment_streams.settings.token import ensure_token, find_token, token_file
 
 PAGE = (Path(__file__).parents[2] / "docs/settings.md").read_text()
 EXTRACTOR = """
@@ -142,7 +142,7 @@ def test_first_starts_at_once_agree_on_one_private_token():
 
 def test_reading_files_needs_no_heavy_import():
     code = (
-        "import sys, sentiment_streams.engines, sentiment_streams.token\n"
+        "import sys, sentiment_streams.settings.engine_builder, sentiment_streams.settings.token\n"
         "print({'aiokafka', 'faust', 'prometheus_client', 're2'} & set(sys.modules))"
     )
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from sentiment_streams.slash import is_slash_command
+from mcp_sentiment.hearing.slash_commands import is_slash_command
 
 
 @pytest.mark.parametrize(

@@ -7,14 +7,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sentiment_engine import Engine, Message
-from sentiment_streams.kafka.relay import Relay
 from sentiment_streams.limits import REMEMBERED_IDS
 from sentiment_streams.live import Listeners
 from sentiment_streams.records import FeedbackRecord, MessageRecord, ResetRecord, StrategyEvent
-from sentiment_streams.row import NewerFormat, Origin, encode_row, read_stamp
-from sentiment_streams.schedule import Schedule
-from sentiment_streams.step import BACKLOG_GRACE_MS, step
-from sentiment_streams.table import Table
+from sentiment_streams.replica.held_events import Relay
+from sentiment_streams.sessions.row import NewerFormat, Origin, encode_row, read_stamp
+from sentiment_streams.sessions.schedule import Schedule
+from sentiment_streams.sessions.step import BACKLOG_GRACE_MS, step
+from sentiment_streams.sessions.table import Table
 
 ENGINE = Engine()
 MAX_AGE = ENGINE.config.max_age_ms

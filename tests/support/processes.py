@@ -11,7 +11,7 @@ import time
 
 import httpx2
 
-from sentiment_streams.child import Child
+from sentiment_streams.local_broker.child import Child
 
 PATIENCE_SECONDS = 90
 _handed_out = set()

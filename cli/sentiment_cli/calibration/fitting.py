@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from sentiment_cli.calibration.examples import Example
 from sentiment_cli.calibration.measures import Array, Figures, ranking
-from sentiment_engine.cues import EXTRACTOR_OF
-from sentiment_engine.scorer import BIAS
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF
+from sentiment_engine.score.weights import BIAS
 
 Mask = NDArray[np.bool_]
 

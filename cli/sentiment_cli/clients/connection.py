@@ -12,7 +12,7 @@ from sentiment_cli.clients.plan import Connection, Receipt
 from sentiment_cli.clients.system import SetupError
 from sentiment_cli.service import Service
 from sentiment_streams.settings import Settings
-from sentiment_streams.token import ensure_token, find_token
+from sentiment_streams.settings.token import ensure_token, find_token
 
 _BROKER_SECONDS = 10
 

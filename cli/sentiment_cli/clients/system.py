@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from sentiment_streams.files import private_draft
+from sentiment_streams.private_files import private_draft
 
 OWNER_ONLY = 0o600
 _PROGRAM_SECONDS = 300

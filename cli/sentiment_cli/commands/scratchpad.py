@@ -25,7 +25,7 @@ from sentiment_cli.terminal import echo_lines, plain
 from sentiment_cli.transcripts import Turn, only, read_turns
 from sentiment_cli.views.scratchpad import HEADING, scratchpad
 from sentiment_engine import Engine, Reading, to_millis, to_zone
-from sentiment_streams.files import private_draft
+from sentiment_streams.private_files import private_draft
 from sentiment_streams.records import parse
 from sentiment_streams.settings import Settings
 

@@ -28,14 +28,14 @@ def command(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     from mcp_sentiment.banner import how_to_connect
-    from mcp_sentiment.server import run, serve
+    from mcp_sentiment.service import run, serve
     from sentiment_streams.errors import Unavailable
     from sentiment_streams.kafka.errors import KafkaSetupError
     from sentiment_streams.settings import SettingsError
 
     try:
         if stdio:
-            from mcp_sentiment.protocol.stdio import serve_stdio
+            from mcp_sentiment.mcp.stdio import serve_stdio
 
             run(serve_stdio(settings, client))
         else:

@@ -4,7 +4,7 @@ import click
 
 from sentiment_cli.options import config_option, settings_from
 from sentiment_streams.settings import SettingsError
-from sentiment_streams.token import ensure_token
+from sentiment_streams.settings.token import ensure_token
 
 
 @click.command("token")

@@ -29,7 +29,7 @@ def command(kafka: str | None, metrics_port: int | None, config: Path | None) ->
 
     from sentiment_streams.kafka.errors import KafkaSetupError
     from sentiment_streams.kafka.outage import StartAfresh
-    from sentiment_streams.row import NewerFormat
+    from sentiment_streams.sessions.row import NewerFormat
 
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(levelname)s %(message)s")
     # Not `asyncio.run`: it waits for every task, and some of Faust's outlive a failure.
@@ -51,7 +51,7 @@ def command(kafka: str | None, metrics_port: int | None, config: Path | None) ->
 async def _work_until_signalled(settings: Settings) -> None:
     import asyncio
 
-    from sentiment_streams.kafka.worker import Worker
+    from sentiment_streams.worker.supervisor import Worker
 
     work = asyncio.create_task(Worker(settings).run())
     for number in (signal.SIGINT, signal.SIGTERM):

@@ -5,11 +5,11 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from mcp_sentiment.hearing.slash_commands import is_slash_command
 from sentiment_engine import is_machine_written, to_role
 from sentiment_engine.message import ASSISTANT, MACHINE, USER
 from sentiment_streams.errors import Refused
-from sentiment_streams.fields import text_of
-from sentiment_streams.slash import is_slash_command
+from sentiment_streams.records.fields import text_of
 
 Entry = dict[str, Any]
 

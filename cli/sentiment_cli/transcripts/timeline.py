@@ -3,9 +3,9 @@
 from collections import deque
 from collections.abc import Iterable, Iterator
 
+from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
 from sentiment_cli.transcripts.turns import Thread, Turn
 from sentiment_streams.clock import now_ms
-from sentiment_streams.timeline import LOOK_AHEAD, believable_time
 
 
 def without_stray_times(turns: Iterable[Turn]) -> Iterator[Turn]:

@@ -8,10 +8,10 @@ from typing import Annotated
 
 from pydantic import Field
 
-from mcp_sentiment.memory.fields import TAG_PREFIX, our_word
-from mcp_sentiment.memory.service import MemoryService, StoredMemory
-from sentiment_streams.fields import Timestamp
+from mcp_sentiment.memory.emotion_fields import TAG_PREFIX, our_word
+from mcp_sentiment.memory.rest_client import MemoryService, StoredMemory
 from sentiment_streams.limits import MAX_MEMORY_PAGES
+from sentiment_streams.records.fields import Timestamp
 
 Valence = Annotated[float | None, Field(ge=-1, le=1)]
 Arousal = Annotated[float | None, Field(ge=0, le=1)]

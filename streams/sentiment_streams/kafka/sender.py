@@ -10,7 +10,7 @@ from sentiment_streams.kafka.connection import client_options
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.wire import Outgoing
 from sentiment_streams.live import best_effort
-from sentiment_streams.row import Origin
+from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
 
 _BATCH_BYTES = 512 * 1024

@@ -9,9 +9,9 @@ from aiokafka.partitioner import murmur2
 from sentiment_engine import Engine
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import decode_json, parse
-from sentiment_streams.row import Origin
+from sentiment_streams.sessions.row import Origin
+from sentiment_streams.sessions.step import digest
 from sentiment_streams.settings import Settings
-from sentiment_streams.step import digest
 
 Header = tuple[str, bytes]
 Fetched = Any

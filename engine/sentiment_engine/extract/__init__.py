@@ -1,0 +1,1 @@
+"""The extractors, which read one message into cues."""

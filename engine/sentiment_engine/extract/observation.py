@@ -1,0 +1,57 @@
+"""Reads one of the person's messages, once, into cues."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from sentiment_engine.extract import builtin
+from sentiment_engine.lexicon.cues import GLAD, Cues
+from sentiment_engine.lexicon.detection import Languages
+from sentiment_engine.lexicon.pack import Language
+from sentiment_engine.text.prose import Prose
+from sentiment_engine.text.tokens import PAUSE, STOP, tokenize
+from sentiment_engine.trace import Trace
+
+TurnKind = Literal["read", "unreadable", "paste", "machine", "assistant"]
+
+UNSURE = 0.2
+"""The confidence after a bare paste or a language that no pack reads."""
+_BARE_WORDS = 4
+_CONFIDENCE = tuple(round(0.35 + 0.05 * support, 2) for support in range(13))
+"""By points of support: up to four for cues, four for earlier messages, four for a whole read."""
+
+Observation = tuple[TurnKind, Cues, int, float, bool, Language | None]
+"""How it was taken, its cues and words, the confidence, whether it says little, its language."""
+
+
+def observe(
+    own: Prose, languages: Languages, usual: str, gap_ms: int | None, earlier: Sequence[Trace]
+) -> Observation:
+    text = own.text
+    tokens = tokenize(text)
+    words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
+    if not tokens or (own.pasted and not any(map(str.isalpha, tokens))):
+        return "paste", {}, words, UNSURE, True, None
+    language = languages.detect(tokens, usual)
+    if language is None:
+        if own.pasted:
+            return "paste", {}, words, UNSURE, True, None
+        return "unreadable", {"unread": 1.0}, words, UNSURE, True, None
+
+    cues = language.cues(tokens)
+    if language.tokens_per_word != 1:
+        words = round(words / language.tokens_per_word)
+    cue_count, history = len(cues), len(earlier)
+    support = (cue_count if cue_count < 4 else 4) + (history if history < 4 else 4)
+    confidence = _CONFIDENCE[support if own.skipped else support + 4]
+
+    builtin.punctuation(cues, text, words, language)
+    builtin.correction(cues, text, earlier)
+    builtin.question_density(cues, tokens, earlier)
+    if own.pasted:
+        cues["beside_paste"] = 1.0
+    else:
+        builtin.terseness(cues, words, gap_ms, earlier)
+    builtin.discount_style(cues, earlier)
+    # "Go on" or "the second one" does not change how a person feels.
+    says_little = words <= _BARE_WORDS and GLAD.isdisjoint(cues)
+    return "read", cues, words, confidence, says_little, language

@@ -1,0 +1,1 @@
+"""The language packs, and how their phrases are found in tokens."""

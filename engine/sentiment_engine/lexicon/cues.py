@@ -1,0 +1,35 @@
+"""The kinds of cue, as `data/cues.toml` declares them."""
+
+from sentiment_engine import data_files
+
+Cues = dict[str, float]
+"""How strongly each kind of cue is present. One plain occurrence is about 1."""
+
+_TABLE = data_files.load("cues")
+
+EXTRACTORS: tuple[str, ...] = tuple(_TABLE["kinds"])
+EXTRACTOR_OF: dict[str, str] = {
+    kind: extractor for extractor, kinds in _TABLE["kinds"].items() for kind in kinds
+}
+DESCRIPTIONS: dict[str, str] = {
+    kind: text for kinds in _TABLE["kinds"].values() for kind, text in kinds.items()
+}
+ALWAYS_CAPITALS = frozenset(_TABLE["always_capitals"].split())
+NEGATED: dict[str, str] = _TABLE["negated"]
+
+
+def _having(trait: str) -> frozenset[str]:
+    return frozenset(_TABLE["traits"][trait].split())
+
+
+ANYWHERE = _having("anywhere")
+ASKING = _having("asking")
+MINOR = _having("minor")
+FACTUAL = _having("factual")
+FAILURE = _having("failure")
+HABITUAL = _having("habitual")
+HEATED = _having("heated")
+EXPLETIVE = _having("expletive")
+GLAD = _having("glad")
+LASTING = _having("lasting")
+WEARY = _having("weary")

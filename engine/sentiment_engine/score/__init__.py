@@ -1,0 +1,1 @@
+"""From cues to a state, a strategy and their reasons."""

@@ -1,0 +1,1 @@
+"""What the HTTP routes, the hooks and the MCP server share."""

@@ -1,0 +1,1 @@
+"""Which words of a conversation are the person's, and when they were said."""

@@ -1,0 +1,29 @@
+"""The `mood` prompt, which shows a person how they are being read."""
+
+from mcp import types
+
+from mcp_sentiment.core.bridge import Bridge
+from mcp_sentiment.core.misspellings import refuse_unknown
+from sentiment_streams.errors import Refused
+from sentiment_streams.records import parse_session_id
+
+OPENING = "Show me this reading of our conversation, as it is:"
+PROMPT = types.Prompt(
+    name="mood",
+    description="Show how this conversation is being read, and why.",
+    arguments=[types.PromptArgument(name="session_id", description="By default, this one.")],
+)
+
+
+async def render(
+    bridge: Bridge, client: str | None, params: types.GetPromptRequestParams
+) -> types.GetPromptResult:
+    if params.name != PROMPT.name:
+        raise Refused(f"No such prompt. There is: {PROMPT.name}.")
+    given = params.arguments or {}
+    refuse_unknown(given, ["session_id"])
+    session_id = given.get("session_id") or await bridge.session_to_explain(client)
+    explanation = await bridge.explain(parse_session_id(session_id))
+    content = types.TextContent(text=f"{OPENING}\n\n{explanation.text}")
+    message = types.PromptMessage(role="user", content=content)
+    return types.GetPromptResult(description=PROMPT.description, messages=[message])

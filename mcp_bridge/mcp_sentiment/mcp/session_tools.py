@@ -1,0 +1,124 @@
+"""The tools that read and change sessions."""
+
+import re
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from pydantic import Field, SkipValidation
+
+from mcp_sentiment.core.bridge import Bridge, Explanation
+from mcp_sentiment.mcp.declaration import ADDS, READS, REPLACES, Tool
+from mcp_sentiment.mcp.results import SessionState, SessionStrategy, state_of, strategy_of
+from mcp_sentiment.mcp.whole_conversation import analyze
+from sentiment_streams.limits import MAX_MESSAGES_PER_CALL
+from sentiment_streams.records import DEFAULT_SESSION, FeedbackRecord, MessageRecord, Pattern
+from sentiment_streams.records.fields import SessionId
+
+_JAVASCRIPT_LITERAL = re.compile(r"/(.+)/(?:i|gi|ig)", re.DOTALL)
+_MOVES_NOTHING = {"dimension": "engagement", "weight": 0}
+
+
+@dataclass
+class Session:
+    session_id: SessionId = DEFAULT_SESSION
+
+
+@dataclass
+class Conversation:
+    # `analyze` validates the messages, so that it can do so in slices.
+    messages: Annotated[
+        list[SkipValidation[MessageRecord]], Field(max_length=MAX_MESSAGES_PER_CALL)
+    ]
+
+
+@dataclass
+class Extractor:
+    name: str
+
+
+async def analyze_messages(bridge: Bridge, arguments: Conversation) -> SessionState:
+    """Estimate the person's state as of the last of these messages. Nothing is kept."""
+    return state_of(None, await analyze(bridge.runtime.engine, arguments.messages))
+
+
+async def push_message(bridge: Bridge, arguments: MessageRecord) -> SessionState:
+    """Add a message to a session's window, and get the person's state with it counted."""
+    return state_of(arguments.session_id, (await bridge.runtime.push(arguments)).state)
+
+
+async def get_state(bridge: Bridge, arguments: Session) -> SessionState:
+    """Get the person's estimated state now. A window_size of 0 means that there is no reading."""
+    return state_of(arguments.session_id, (await bridge.runtime.read(arguments.session_id)).state)
+
+
+async def get_strategy(bridge: Bridge, arguments: Session) -> SessionStrategy:
+    """Get advice on how to answer this turn. The person's explicit requests come first."""
+    reading = await bridge.runtime.read(arguments.session_id)
+    return strategy_of(arguments.session_id, reading.strategy)
+
+
+async def reset_window(bridge: Bridge, arguments: Session) -> Session:
+    """Forget a session's messages, and with them its reading."""
+    await bridge.runtime.reset(arguments.session_id)
+    return arguments
+
+
+async def register_extractor(bridge: Bridge, arguments: Pattern) -> Pattern:
+    """Add or replace an extractor, for every session's messages from now on.
+
+    When one of its patterns (RE2 syntax) matches the person's words, it moves the dimension by
+    its weight: up if that is positive, and down if negative.
+    """
+    await bridge.runtime.register_pattern(arguments)
+    bridge.announce_changed_patterns()
+    return arguments
+
+
+async def remove_extractor(bridge: Bridge, arguments: Extractor) -> Extractor:
+    """Remove an extractor that register_extractor added."""
+    await bridge.runtime.remove_pattern(arguments.name)
+    bridge.announce_changed_patterns()
+    return arguments
+
+
+async def explain_state(bridge: Bridge, arguments: Session) -> Explanation:
+    """Get the current reading and its reasons in plain words, for a person who asks to see it."""
+    return await bridge.explain(arguments.session_id)
+
+
+async def give_feedback(bridge: Bridge, arguments: FeedbackRecord) -> SessionState:
+    """Record the person's own verdict on the current reading; never give one on their behalf.
+
+    With a verdict of wrong, actual says what their mood was, and takes effect at once.
+    """
+    return state_of(arguments.session_id, (await bridge.runtime.give_feedback(arguments)).state)
+
+
+def _complete_pattern(given: dict[str, Any]) -> dict[str, Any]:
+    """Take the short forms: one `pattern`, `/text/i`, and no dimension for a signal alone."""
+    given = {name: value for name, value in given.items() if value is not None}
+    if "pattern" in given and "patterns" not in given:
+        given["patterns"] = given.pop("pattern")
+    if isinstance(given.get("patterns"), str):
+        given["patterns"] = [given["patterns"]]
+    if isinstance(given.get("patterns"), list):
+        given["patterns"] = [_without_slashes(pattern) for pattern in given["patterns"]]
+    return given | _MOVES_NOTHING if _MOVES_NOTHING.keys().isdisjoint(given) else given
+
+
+def _without_slashes(pattern: object) -> object:
+    literal = isinstance(pattern, str) and _JAVASCRIPT_LITERAL.fullmatch(pattern)
+    return literal[1] if literal else pattern
+
+
+TOOLS = (
+    Tool(analyze_messages, READS),
+    Tool(push_message, ADDS, allows_extra_fields=True),
+    Tool(get_state, READS),
+    Tool(get_strategy, READS),
+    Tool(reset_window, REPLACES),
+    Tool(register_extractor, REPLACES, respell=_complete_pattern),
+    Tool(remove_extractor, REPLACES),
+    Tool(explain_state, READS, follows_any_hook=True),
+    Tool(give_feedback, ADDS, follows_any_hook=True),
+)

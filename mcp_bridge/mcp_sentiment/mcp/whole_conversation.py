@@ -1,0 +1,72 @@
+"""Reading a whole conversation on the event loop, a slice at a time."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Sequence
+from typing import Any, TypeVar
+
+from mcp_sentiment.core.misspellings import refuse_misspelt
+from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
+from sentiment_engine import Engine, Message, State
+from sentiment_streams.clock import now_ms
+from sentiment_streams.errors import Refused
+from sentiment_streams.records import MessageRecord, parse_message
+
+T = TypeVar("T")
+
+_SLICE_SECONDS = 0.001
+
+
+async def analyze(engine: Engine, conversation: Sequence[Any]) -> State:
+    """The state as of the last message."""
+    messages = await _messages_in(conversation)
+    window, reading, now = engine.window(), engine.analyze([]), now_ms()
+    async for index, message in _in_slices(messages):
+        if message.timestamp is not None:
+            ahead = messages[index + 1 : index + 1 + LOOK_AHEAD]
+            following = (later.timestamp for later in ahead if later.timestamp is not None)
+            message.timestamp = believable_time(
+                message.timestamp, window.latest or None, following, now
+            )
+        reading = window.push(message)
+    return reading.state
+
+
+async def _in_slices(items: Sequence[T]) -> AsyncIterator[tuple[int, T]]:
+    """Enumerate `items`, letting other callers in whenever a slice of time is used up."""
+    slice_ends = time.perf_counter() + _SLICE_SECONDS
+    for numbered in enumerate(items):
+        yield numbered
+        if time.perf_counter() > slice_ends:
+            await asyncio.sleep(0)
+            slice_ends = time.perf_counter() + _SLICE_SECONDS
+
+
+async def _messages_in(conversation: Sequence[Any]) -> list[Message]:
+    """One session's messages, with each retry left out."""
+    messages: dict[object, Message] = {}
+    sessions = set()
+    async for index, fields in _in_slices(conversation):
+        try:
+            if (message := _parse(fields)) is None:
+                continue
+            if fields.get("session_id") is not None:
+                sessions.add(message.session_id)
+            if len(sessions) > 1:
+                raise Refused("session_id: differs from an earlier one. Give one conversation.")
+        except Refused as refusal:
+            raise Refused(f"messages[{index}]: {refusal}") from None
+        said = (message.id, message.role, message.content, message.timestamp)
+        messages.setdefault(said if message.id else index, message)
+    return list(messages.values())
+
+
+def _parse(fields: Any) -> MessageRecord | None:
+    """None for a turn with no words, such as a tool's call or its result."""
+    if not isinstance(fields, dict):
+        raise Refused("must be an object with role and content")
+    refuse_misspelt(fields)
+    if "tool_calls" in fields and "content" not in fields:
+        return None
+    message = parse_message(fields)
+    return None if fields["content"] and not message.content else message

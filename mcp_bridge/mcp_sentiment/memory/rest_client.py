@@ -1,0 +1,86 @@
+"""The REST client of mcp-memory-service."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import httpx2
+from pydantic import SecretStr
+
+from mcp_sentiment.core.addresses import may_use_proxy
+from sentiment_streams.errors import Refused, Unavailable
+from sentiment_streams.records import parse
+
+T = TypeVar("T")
+
+_PAGE_SIZE = 100
+_TIMEOUT_SECONDS = 10
+_LONGEST_REASON = 300
+
+
+@dataclass
+class StoredMemory:
+    content: str
+    content_hash: str
+    tags: list[str]
+    memory_type: str | None
+    metadata: dict[str, Any]
+    created_at: float | None
+    """Unix seconds."""
+
+
+@dataclass
+class Page:
+    memories: list[StoredMemory]
+    has_more: bool
+
+
+@dataclass
+class Receipt:
+    success: bool
+    message: str
+    content_hash: str | None = None
+
+
+class MemoryService:
+    def __init__(self, url: str, api_key: SecretStr | None) -> None:
+        headers = (
+            {"Authorization": f"Bearer {api_key.get_secret_value().strip()}"} if api_key else {}
+        )
+        self._http = httpx2.AsyncClient(
+            base_url=url, headers=headers, timeout=_TIMEOUT_SECONDS, trust_env=may_use_proxy(url)
+        )
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def store(self, memory: Mapping[str, Any]) -> Receipt:
+        receipt = await self._request(Receipt, "POST", json=memory)
+        # The service answers 200 to a store that it refuses.
+        if not receipt.success:
+            raise Refused(f"The memory was not stored: {receipt.message[:_LONGEST_REASON]}")
+        return receipt
+
+    async def page(self, number: int, tag: str | None) -> Page:
+        """One page of memories, newest first. Numbers start at 1."""
+        query = {"page": number, "page_size": _PAGE_SIZE} | ({"tag": tag} if tag else {})
+        return await self._request(Page, "GET", params=query)
+
+    async def _request(self, shape: type[T], method: str, **arguments: Any) -> T:
+        try:
+            response = await self._http.request(method, "/api/memories", **arguments)
+        except httpx2.HTTPError as error:
+            raise Unavailable(
+                f"The memory service did not answer ({type(error).__name__}). Check `memory_url`."
+            ) from None
+        if response.status_code in (401, 403):
+            raise Unavailable("The memory service refused our key. Check `memory_api_key`.")
+        if response.status_code == 409:
+            raise Refused("The memory was not stored: the same content was deleted earlier.")
+        try:
+            return parse(shape, response.raise_for_status().json())
+        except (httpx2.HTTPStatusError, ValueError):
+            raise Unavailable(
+                f"The memory service gave an unexpected answer (HTTP {response.status_code}). "
+                f"`memory_url` must be the root of a `memory server --http`."
+            ) from None

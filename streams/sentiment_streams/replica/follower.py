@@ -1,0 +1,141 @@
+"""A bridge's read-only copy of the window table, and the events that go with it."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+
+from aiokafka import AIOKafkaConsumer, TopicPartition
+
+from sentiment_streams.clock import now_ms
+from sentiment_streams.errors import Refused
+from sentiment_streams.kafka import wire
+from sentiment_streams.kafka.reader import open_consumer
+from sentiment_streams.kafka.topics import Topics
+from sentiment_streams.live import Listeners, Watchers
+from sentiment_streams.records import StateEvent, StrategyEvent, decode_json, parse
+from sentiment_streams.replica.held_events import Relay
+from sentiment_streams.sessions.patterns import Patterns
+from sentiment_streams.sessions.row import decode_row, read_stamp
+from sentiment_streams.sessions.table import Table
+from sentiment_streams.settings import Settings
+
+_POLL_MS = 200
+_MOST_RECORDS = 500
+"""Handled between two turns of the event loop, which also serves callers."""
+_STALE_MS = 5_000
+_WORKER_GONE_MS = 5 * wire.HEARTBEAT_SECONDS * 1000
+
+
+class Replica:
+    def __init__(
+        self,
+        settings: Settings,
+        table: Table,
+        patterns: Patterns,
+        watchers: Watchers,
+        listeners: Listeners,
+    ) -> None:
+        self._settings = settings
+        self._topics = Topics(settings)
+        self._table = table
+        self._patterns = patterns
+        self._watchers = watchers
+        self._listeners = listeners
+        self._relay = Relay(table, listeners)
+        self._digest = wire.settings_digest(settings, patterns.engine_at())
+        self._heartbeats: dict[int, tuple[int, str]] = {}
+        self._partitions = 0
+        self._goal: tuple[int, dict[TopicPartition, int]] | None = None
+        self._current_at = 0
+        self.lag = 0
+        self.patterns_offset = 0
+        self.last_arrival: int | None = None
+
+    @property
+    def is_behind(self) -> bool:
+        return now_ms() - self._current_at > _STALE_MS
+
+    @property
+    def workers_alive(self) -> bool:
+        return len(self._live_workers()) == self._partitions > 0
+
+    @property
+    def settings_differ(self) -> bool:
+        return any(digest != self._digest for digest in self._live_workers())
+
+    async def follow(self, partitions: int) -> None:
+        """Read from the start of the changelog, and keep up. Raises aiokafka's errors."""
+        topics = self._topics
+        copied = [TopicPartition(topics.windows, number) for number in range(partitions)]
+        copied.append(TopicPartition(topics.patterns, 0))
+        events = [
+            TopicPartition(topic, number)
+            for topic in (topics.state, topics.strategy)
+            for number in range(partitions)
+        ]
+        self._partitions, self._goal, self._current_at = partitions, None, 0
+        self._patterns.clear()
+        self.patterns_offset = 0
+        async with open_consumer(self._settings) as consumer:
+            consumer.assign(copied + events)
+            await consumer.seek_to_end(*events)
+            self._goal = now_ms(), await consumer.end_offsets(copied)
+            next_check = 0.0
+            while True:
+                fetched = await consumer.getmany(timeout_ms=_POLL_MS, max_records=_MOST_RECORDS)
+                for place, records in fetched.items():
+                    self._take(place.topic, records)
+                if time.monotonic() >= next_check:
+                    next_check = time.monotonic() + _POLL_MS / 2000
+                    await self._check_progress(consumer, copied)
+                    self._relay.tick()
+                await asyncio.sleep(0)
+
+    def _take(self, topic: str, records: Iterable[wire.Fetched]) -> None:
+        if topic == self._topics.windows:
+            for record in records:
+                self._take_row(record)
+        elif topic == self._topics.patterns:
+            for record in records:
+                self._patterns.apply(record.value or b"")
+                self.patterns_offset = record.offset + 1
+        elif self._listeners:
+            for record in records:
+                with suppress(Refused):  # Anyone who may write to these topics can put junk there.
+                    fields = decode_json(record.value or b"")
+                    if topic == self._topics.state:
+                        self._relay.offer(parse(StateEvent, fields))
+                    else:
+                        self._relay.offer(parse(StrategyEvent, fields))
+
+    def _take_row(self, record: wire.Fetched) -> None:
+        if record.key == wire.HEARTBEAT_KEY:
+            if heartbeat := wire.read_heartbeat(record):
+                self._heartbeats[record.partition] = record.timestamp, heartbeat.settings
+        elif (session_id := wire.session_of(record)) and (stamp := read_stamp(record.value)):
+            self._table.restore(session_id, record.value)
+            self.last_arrival = max(self.last_arrival or 0, stamp.arrival)
+            if session_id in self._watchers:
+                self._watchers.show(session_id, decode_row(record.value))
+            self._relay.release(session_id)
+
+    async def _check_progress(
+        self, consumer: AIOKafkaConsumer, places: Iterable[TopicPartition]
+    ) -> None:
+        """We are current as of a time once we have read all that the brokers held at that time."""
+        positions = {place: await consumer.position(place) for place in places}
+        ends: Mapping[TopicPartition, int] = {p: consumer.highwater(p) or 0 for p in positions}
+        self.lag = sum(max(0, ends[place] - position) for place, position in positions.items())
+        polled_at = min(consumer.last_poll_timestamp(place) or 0 for place in positions)
+        if self._goal:
+            time_set, goal = self._goal
+            # An end that has moved back belongs to a recreated topic.
+            if all(positions[p] >= (min(goal[p], ends[p]) if polled_at else goal[p]) for p in goal):
+                self._current_at, self._goal = max(self._current_at, time_set), None
+        if not self._goal and polled_at:
+            self._goal = polled_at, dict(ends)
+
+    def _live_workers(self) -> list[str]:
+        since = now_ms() - _WORKER_GONE_MS
+        return [digest for heard_at, digest in self._heartbeats.values() if heard_at > since]

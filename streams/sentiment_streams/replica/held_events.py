@@ -1,0 +1,55 @@
+"""Hands events from the topics to a bridge's listeners: once each, and not before their row."""
+
+import time
+from collections import OrderedDict
+from itertools import takewhile
+
+from sentiment_streams.live import Listeners
+from sentiment_streams.records import Event
+from sentiment_streams.sessions.step import parse_event_id
+from sentiment_streams.sessions.table import Table
+
+_REMEMBERED_EVENTS = 200_000
+_LONGEST_HOLD_SECONDS = 30
+
+
+class Relay:
+    """An event is written before its row, so a listener that read at once would be misled."""
+
+    def __init__(self, table: Table, listeners: Listeners) -> None:
+        self._table = table
+        self._listeners = listeners
+        self._offered: OrderedDict[str, None] = OrderedDict()
+        self._held: OrderedDict[str, tuple[float, list[Event]]] = OrderedDict()
+
+    def offer(self, event: Event) -> None:
+        if event.event_id in self._offered or not parse_event_id(event.event_id):
+            return
+        self._offered[event.event_id] = None
+        if len(self._offered) > _REMEMBERED_EVENTS:
+            self._offered.popitem(last=False)
+        self._held.setdefault(event.session_id, (time.monotonic(), []))[1].append(event)
+        self.release(event.session_id)
+
+    def release(self, session_id: str) -> None:
+        """Pass on those of a session's events that its row has reached."""
+        if session_id in self._held:
+            _, events = self._held.pop(session_id)
+            ready = len(list(takewhile(self._has_row, events)))
+            if events[ready:]:
+                self._held[session_id] = time.monotonic(), events[ready:]
+            self._listeners.tell(events[:ready])
+
+    def tick(self) -> None:
+        """Stop waiting for rows that never came."""
+        too_old = time.monotonic() - _LONGEST_HOLD_SECONDS
+        while self._held and next(iter(self._held.values()))[0] < too_old:
+            _, (_, events) = self._held.popitem(last=False)
+            self._listeners.tell(events)
+
+    def _has_row(self, event: Event) -> bool:
+        cause, stamp = parse_event_id(event.event_id), self._table.stamp(event.session_id)
+        assert cause is not None
+        if stamp is None:  # The last event of all comes as the row is evicted.
+            return bool(cause.transition)
+        return (stamp.born, stamp.revision) >= (cause.born, cause.revision)

@@ -1,0 +1,186 @@
+"""The runtime of a bridge on Kafka: it writes records, and reads what the workers make of them."""
+
+import asyncio
+import dataclasses
+import logging
+import math
+import time
+import uuid
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Self
+
+import orjson
+from aiokafka.errors import KafkaError
+from prometheus_client import CollectorRegistry
+
+from sentiment_engine import Reading
+from sentiment_streams.base import BaseRuntime
+from sentiment_streams.clock import now_ms
+from sentiment_streams.errors import NotCountedYet, Unavailable
+from sentiment_streams.kafka import wire
+from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_libraries
+from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
+from sentiment_streams.kafka.topics import Topics
+from sentiment_streams.live import cancel, first_failure, start_engine
+from sentiment_streams.metrics import ReplicaMetrics
+from sentiment_streams.records import Feedback, MessageRecord, Record, encode_record
+from sentiment_streams.replica import verdicts
+from sentiment_streams.replica.follower import Replica
+from sentiment_streams.runtime import Health
+from sentiment_streams.sessions.patterns import PatternChange
+from sentiment_streams.sessions.row import NewerFormat
+from sentiment_streams.sessions.step import last_reading
+from sentiment_streams.settings import Settings
+
+_log = logging.getLogger(__name__)
+
+_OPENING_SECONDS = 5
+"""How long opening waits for a verdict on the topics. After that, `health` gives it."""
+_RETRY_SECONDS = 1
+_FAULT_SECONDS = 5
+_LOOK_SECONDS = 0.02
+_CHORE_SECONDS = 30
+_CONNECTING = "This bridge has not reached Kafka yet. Check that it is running."
+_BEHIND = "This bridge has not caught up with the workers yet."
+_DIFFERENT = (
+    "This bridge's engine settings differ from the workers'. "
+    "Give them all the same settings and extractors, and restart them."
+)
+
+
+class KafkaRuntime(BaseRuntime):
+    def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
+        super().__init__(settings, start_engine(settings))
+        self._topics = Topics(settings)
+        self._outage = Outage(settings)
+        self._sender = Sender(settings)
+        self._replica = Replica(
+            settings, self._table, self._patterns, self._watchers, self._listeners
+        )
+        self._partitions = 0
+        self._fault: str | None = None
+        self._last_fault: str | None = None
+        ReplicaMetrics(registry, sessions=self._table.__len__, lag=lambda: self._replica.lag)
+
+    async def __aenter__(self) -> Self:
+        silence_libraries()
+        self._tasks = [asyncio.create_task(job) for job in (self._stay_connected(), self._evict())]
+        await _wait_while(lambda: self._problem() in (_CONNECTING, _BEHIND), _OPENING_SECONDS)
+        if self._fault:
+            await self.__aexit__()
+            raise Unavailable(self._fault)
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await cancel(*self._tasks)
+
+    async def feedback(self) -> list[Feedback]:
+        async with self._asking_kafka(_CHORE_SECONDS):
+            return await verdicts.read_feedback(self._settings)
+
+    async def erase_feedback(self) -> int:
+        async with self._asking_kafka(_CHORE_SECONDS):
+            return await verdicts.erase_feedback(self._settings, self._sender)
+
+    def health(self) -> Health:
+        problem, replica = self._problem(), self._replica
+        problems = (problem,) if problem else ()
+        sessions = len(self._table)
+        return Health("kafka", problems, replica.workers_alive, sessions, replica.last_arrival)
+
+    def _problem(self) -> str | None:
+        if problem := self._fault or self._outage.problem:
+            return problem
+        if not self._partitions:
+            return _CONNECTING
+        if self._replica.is_behind:
+            return _BEHIND
+        return _DIFFERENT if self._replica.settings_differ else None
+
+    async def _require_ready(self) -> None:
+        await _wait_while(lambda: self._problem() == _BEHIND, self._timeout)
+        if problem := self._problem():
+            raise Unavailable(problem)
+
+    async def _apply(self, record: Record) -> Reading:
+        if isinstance(record, MessageRecord) and record.id is None:
+            record = dataclasses.replace(record, id=uuid.uuid4().hex)
+        key = record.session_id.encode()
+        outgoing = wire.Outgoing(key, encode_record(record), ((wire.AWAITED, b""),))
+        partition = wire.home_partition(key, self._partitions)
+        cause = f"Kafka at {self._settings.kafka} did not confirm the record in time."
+        try:
+            with self._watchers.watch(record.session_id) as rows:
+                async with asyncio.timeout(self._timeout):
+                    origin = await self._sender.send_one(self._topics.messages, partition, outgoing)
+                    cause = "No worker answered in time."
+                    while not (row := await rows.get()).has_seen(origin):
+                        pass
+        except (KafkaError, TimeoutError):
+            if isinstance(record, MessageRecord):
+                raise NotCountedYet(str(record.id), cause) from None
+            raise Unavailable(f"{cause} The {record.type} may still take effect.") from None
+        return last_reading(self.engine.window(row.window), origin.arrival)
+
+    async def _change_patterns(self, change: PatternChange) -> None:
+        self._patterns.check(change)
+        entry = wire.Outgoing(change.name.encode(), orjson.dumps(change))
+        async with self._asking_kafka(self._timeout):
+            written = await self._sender.send_one(self._topics.patterns, 0, entry)
+            await _wait_while(lambda: self._replica.patterns_offset <= written.offset, math.inf)
+        if change.pattern and change.name not in self._patterns.latest:
+            self._patterns.check(change)  # Another bridge took the last place first.
+        await asyncio.sleep(wire.PATTERN_DELAY_MS / 1000)
+
+    @asynccontextmanager
+    async def _asking_kafka(self, seconds: float) -> AsyncIterator[None]:
+        if problem := self._fault or self._outage.problem:
+            raise Unavailable(problem)
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except (KafkaError, TimeoutError) as error:
+            raise Unavailable(f"Kafka at {self._settings.kafka} failed: {error!r}") from None
+
+    async def _stay_connected(self) -> None:
+        while True:
+            try:
+                await self._follow()
+            except (KafkaSetupError, NewerFormat) as error:
+                self._note_fault(str(error))
+            except NOT_ALLOWED as error:
+                self._note_fault(f"Kafka refuses this user: {error!r}")
+            except (KafkaError, StartAfresh) as error:
+                _log.debug("Connecting afresh after %r", error)
+            except Exception as error:  # A bug. Better to say so than to serve old readings.
+                self._note_fault(f"The replica failed with {type(error).__name__}.")
+            await asyncio.sleep(_FAULT_SECONDS if self._fault else _RETRY_SECONDS)
+
+    async def _follow(self) -> None:
+        self._partitions = await self._outage.wait_for_topics()
+        try:
+            await self._sender.connect()
+            self._fault = None
+            await first_failure(
+                self._replica.follow(self._partitions), self._outage.watch(self._partitions)
+            )
+        finally:
+            await self._sender.close()
+
+    def _note_fault(self, fault: str) -> None:
+        if fault != self._last_fault:
+            _log.error("%s", fault)
+        self._fault = self._last_fault = fault
+
+    async def _evict(self) -> None:
+        while True:
+            self._table.tick(now_ms())
+            await asyncio.sleep(0 if self._table.is_due(now_ms()) else _RETRY_SECONDS)
+
+
+async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
+    deadline = time.monotonic() + seconds
+    while condition() and time.monotonic() < deadline:  # noqa: ASYNC110 - time alone changes them
+        await asyncio.sleep(_LOOK_SECONDS)

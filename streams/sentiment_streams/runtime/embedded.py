@@ -1,0 +1,107 @@
+"""The runtime that needs no broker. Rows live in memory; patterns and feedback go to files."""
+
+import asyncio
+from collections.abc import Callable
+from itertools import count
+from typing import Self, TypeVar
+
+import orjson
+from prometheus_client import CollectorRegistry
+
+from sentiment_engine import Reading
+from sentiment_streams import private_files
+from sentiment_streams.base import BaseRuntime
+from sentiment_streams.clock import now_ms
+from sentiment_streams.errors import Unavailable
+from sentiment_streams.live import cancel, count_events, count_outcome, parse_feedback, start_engine
+from sentiment_streams.metrics import Metrics
+from sentiment_streams.records import Feedback, MessageRecord, Record
+from sentiment_streams.runtime import Health
+from sentiment_streams.sessions.patterns import PatternChange
+from sentiment_streams.sessions.row import Origin
+from sentiment_streams.settings import Settings
+
+T = TypeVar("T")
+
+_TICK_SECONDS = 0.1
+_TIMER_FAILED = "The timer that forgets idle sessions has failed. Restart the service."
+
+
+class EmbeddedRuntime(BaseRuntime):
+    def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
+        self._metrics = Metrics(registry, settings)
+        super().__init__(settings, start_engine(settings, self._metrics))
+        self._metrics.watch_sessions(self._table.__len__)
+        self._offsets = count()
+        self._last_message_at: int | None = None
+        self._feedback_file = settings.data_dir / "feedback.jsonl"
+        self._patterns_file = settings.data_dir / "patterns.jsonl"
+        self._pattern_lines_read = 0
+        self._changing_patterns = asyncio.Lock()
+
+    async def __aenter__(self) -> Self:
+        await self._read_patterns()
+        self._timer = asyncio.create_task(self._keep_time())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await cancel(self._timer)
+
+    async def feedback(self) -> list[Feedback]:
+        return await self._on_disk(
+            lambda: parse_feedback(private_files.read_lines(self._feedback_file))
+        )
+
+    async def erase_feedback(self) -> int:
+        erased = len(await self.feedback())
+        await self._on_disk(lambda: self._feedback_file.unlink(missing_ok=True))
+        return erased
+
+    def health(self) -> Health:
+        problems = (_TIMER_FAILED,) if self._timer.done() else ()
+        return Health("embedded", problems, True, len(self._table), self._last_message_at)
+
+    async def _require_ready(self) -> None:
+        return
+
+    async def _apply(self, record: Record) -> Reading:
+        arrival = now_ms()
+        outcome = self._table.apply(self.engine, record, Origin(0, next(self._offsets), arrival))
+        assert outcome is not None, "offsets only grow"
+        if isinstance(record, MessageRecord):
+            self._last_message_at = arrival
+        count_outcome(self._metrics, record.session_id, outcome)
+        self._watchers.show(record.session_id, outcome.row)
+        self._listeners.tell(outcome.events)
+        self._metrics.latency((now_ms() - arrival) / 1000)
+        if outcome.feedback:
+            line = orjson.dumps(outcome.feedback)
+            await self._on_disk(lambda: private_files.append_line(self._feedback_file, line))
+        return outcome.reading
+
+    async def _change_patterns(self, change: PatternChange) -> None:
+        async with self._changing_patterns:
+            await self._read_patterns()  # Another process may share the folder.
+            self._patterns.check(change)
+            line = orjson.dumps(change)
+            await self._on_disk(lambda: private_files.append_line(self._patterns_file, line))
+            await self._read_patterns()
+
+    async def _read_patterns(self) -> None:
+        lines = await self._on_disk(lambda: private_files.read_lines(self._patterns_file))
+        for line in lines[self._pattern_lines_read :]:
+            self._patterns.apply(line)
+        self._pattern_lines_read = len(lines)
+
+    async def _keep_time(self) -> None:
+        while True:
+            events, evicted = self._table.tick(now_ms(), self.engine)
+            count_events(self._metrics, events, evicted)
+            self._listeners.tell(events)
+            await asyncio.sleep(0 if self._table.is_due(now_ms()) else _TICK_SECONDS)
+
+    async def _on_disk(self, work: Callable[[], T]) -> T:
+        try:
+            return await asyncio.to_thread(work)
+        except OSError as error:
+            raise Unavailable(f"Cannot use {self._settings.data_dir}: {error.strerror}.") from None

@@ -1,0 +1,129 @@
+"""Extractors made of regular expressions, which can be added while the service runs."""
+
+import logging
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import lru_cache
+from typing import Any, Literal
+
+import re2
+
+from sentiment_engine import Engine, Signal, Turn
+from sentiment_streams.errors import Refused
+from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS
+from sentiment_streams.records import Pattern, decode_json, parse
+from sentiment_streams.sessions.step import digest
+
+_MATCH_CONFIDENCE = 0.9
+_log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class PatternChange:
+    """One entry of the log of patterns. With no `pattern`, it removes the name."""
+
+    name: str
+    pattern: Pattern | None = None
+    version: Literal[1] = 1
+
+
+class PatternExtractor:
+    def __init__(self, pattern: Pattern) -> None:
+        self.name, self.dimension, self.weight = pattern.name, pattern.dimension, pattern.weight
+        self._search = _compile(tuple(pattern.patterns)).search
+        # Named by its content, so that a replacement does not inherit the old one's matches.
+        self._cue = digest(repr((pattern.patterns, pattern.dimension)))
+
+    def observe(self, turn: Turn) -> Mapping[str, float]:
+        return {self._cue: 1.0} if self._search(turn.prose.encode()) else {}
+
+    def signal(self, observed: Sequence[tuple[float, Mapping[str, float]]]) -> Signal:
+        score = min(1.0, sum(weight for weight, numbers in observed if self._cue in numbers))
+        if not score:
+            return Signal(self.name, 0.0, 0.0)
+        return Signal(self.name, score, _MATCH_CONFIDENCE, (f"matched {self.name}",))
+
+
+@lru_cache(maxsize=4 * MAX_PATTERN_EXTRACTORS)
+def _compile(expressions: tuple[str, ...]) -> Any:
+    options = re2.Options()
+    options.case_sensitive = False
+    options.log_errors = False
+    options.never_capture = True
+    for position, expression in enumerate(expressions):
+        try:
+            if re2.compile(expression.encode(), options).search(b""):
+                raise Refused(f"patterns.{position}: matches empty text, so every message")
+        except re2.error as error:
+            cause = error.args[0].decode(errors="replace").partition(":")[0]
+            raise Refused(
+                f"patterns.{position}: {cause}. The syntax is RE2's, "
+                "which has no lookaround or backreferences."
+            ) from None
+    try:
+        compiled = re2.compile("|".join(f"(?:{each})" for each in expressions).encode(), options)
+    except re2.error:
+        raise Refused("patterns: they cannot be combined. Close each \\Q with \\E.") from None
+    if compiled.programsize > MAX_PATTERN_STEPS:
+        raise Refused(f"patterns: over the limit of {MAX_PATTERN_STEPS:,} compiled steps")
+    return compiled
+
+
+class Patterns:
+    """The history of changes, which can set an engine to the patterns of any moment.
+
+    A record is read with the patterns in force when it arrived, however late it is replayed.
+    """
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._reserved = frozenset(engine.extractor_names)
+        self._in_engine: dict[str, Pattern] = {}
+        self.clear()
+
+    def clear(self) -> None:
+        self._times: list[int] = []
+        self._versions: list[dict[str, Pattern]] = [{}]
+
+    @property
+    def latest(self) -> Mapping[str, Pattern]:
+        return self._versions[-1]
+
+    def check(self, change: PatternChange) -> None:
+        name = change.name
+        if name in self._reserved:
+            raise Refused(f"name: {name!r} is a built-in or configured extractor")
+        if change.pattern is None:
+            if name not in self.latest:
+                registered = ", ".join(self.latest) or "none"
+                raise Refused(f"name: no such pattern extractor. Registered: {registered}.")
+        elif name not in self.latest and len(self.latest) >= MAX_PATTERN_EXTRACTORS:
+            raise Refused(f"The limit is {MAX_PATTERN_EXTRACTORS} pattern extractors. Remove one.")
+        else:
+            PatternExtractor(parse(Pattern, asdict(change.pattern)))
+
+    def apply(self, entry: bytes, time: int = 0) -> None:
+        """Add an entry of the log, to take effect at `time`. Every reader skips the same ones."""
+        try:
+            change = parse(PatternChange, decode_json(entry))
+            self.check(change)
+        except Refused as refused:
+            _log.warning("A stored change to the pattern extractors is left out: %s", refused)
+            return
+        version = {name: each for name, each in self.latest.items() if name != change.name}
+        if change.pattern:
+            version[change.name] = change.pattern
+        self._times.append(max([time, *self._times[-1:]]))
+        self._versions.append(version)
+
+    def engine_at(self, time: int | None = None) -> Engine:
+        """The engine with the patterns of that time, or the latest. Valid until the next call."""
+        wanted = self._versions[-1 if time is None else bisect_right(self._times, time)]
+        if wanted is not self._in_engine:
+            for name in self._in_engine:
+                self._engine.remove_extractor(name)
+            for pattern in wanted.values():
+                self._engine.register_extractor(PatternExtractor(pattern))
+            self._in_engine = wanted
+        return self._engine

@@ -1,0 +1,1 @@
+"""The Faust worker, which owns the window table."""
