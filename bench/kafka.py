@@ -21,9 +21,8 @@ from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from bench.kafka_rig import OURS, QUIX_ENGINE, QUIX_VADER, fresh_rig
 from sentiment_cli.transcripts import read_conversations
-from sentiment_engine import Engine
+from sentiment_engine import Engine, Message
 from sentiment_streams.clock import now_ms
-from sentiment_streams.records import MessageRecord
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.sessions.table import Table
 from tests.support.kafka import TOKEN, start_cluster
@@ -160,7 +159,7 @@ def tick_costs(stored, due=100):
     table = Table(engine.config.max_age_ms)
     for number in range(stored):
         arrival = now - (engine.config.max_age_ms if number < due else 0)
-        record = MessageRecord("user", "still broken", session_id=str(number))
+        record = Message("user", "still broken", session_id=str(number))
         table.apply(engine, record, Origin(0, number, arrival))
     costs = []
     gc.collect()  # Or the filling's garbage may be collected on the tick's time.

@@ -12,8 +12,8 @@ import click
 
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import Topics
+from sentiment_streams.local_broker.broker import USER, LocalBroker, free_port
 from sentiment_streams.local_broker.jars import KAFKA_VERSION
-from sentiment_streams.local_broker.server import USER, LocalBroker, free_port
 from sentiment_streams.settings import Settings, SettingsError
 from sentiment_streams.settings.token import ensure_token
 

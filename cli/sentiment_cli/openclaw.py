@@ -11,7 +11,7 @@ from sentiment_cli.client import Client, ServiceError, path_segment
 from sentiment_cli.clients.edits import lookup
 from sentiment_cli.clients.openclaw_home import read_config
 from sentiment_cli.transcripts import Turn, read_stream
-from sentiment_streams.records import DEFAULT_SESSION
+from sentiment_engine import DEFAULT_SESSION
 
 MAIN_SESSION_KEY = "agent:main:main"
 SENDER_MARK = "|"

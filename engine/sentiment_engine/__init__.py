@@ -3,7 +3,7 @@
 from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.engine import Engine
 from sentiment_engine.extract.custom import Extractor, Observed, Turn
-from sentiment_engine.message import Message, to_millis, to_role, to_zone
+from sentiment_engine.message import DEFAULT_SESSION, Message, to_millis, to_role, to_zone
 from sentiment_engine.reading import (
     DIMENSION_OF_MOOD,
     DIMENSIONS,
@@ -24,7 +24,7 @@ from sentiment_engine.text.prose import is_machine_written
 from sentiment_engine.window import Window
 
 __all__ = [
-    "DIMENSIONS", "DIMENSION_OF_MOOD",
+    "DEFAULT_SESSION", "DIMENSIONS", "DIMENSION_OF_MOOD",
     "EMOTIONS", "MOODS", "STYLES", "Config", "ConfigError", "Dimension", "Engine",
     "Extractor", "Message", "Mood", "Observed", "Reading", "Scorer", "Scores", "Signal", "State",
     "Strategy", "Style", "Turn", "Window", "explain", "is_machine_written", "reasons", "to_millis",

@@ -8,6 +8,7 @@ from zoneinfo import ZoneInfo
 USER = "user"
 ASSISTANT = "assistant"
 MACHINE = "system"
+DEFAULT_SESSION = "main"
 
 _ROLES = {
     **dict.fromkeys((USER, "human"), USER),
@@ -19,7 +20,11 @@ FIRST_MILLISECOND = 100_000_000_000
 _LAST_MILLISECOND = 253_402_000_000_000
 
 
-@dataclass(slots=True)
+class _EarlyMillis(int):
+    """Milliseconds before 1973, marked so that they are never taken for seconds again."""
+
+
+@dataclass(frozen=True)
 class Message:
     """One turn. Only the `user` role is scored; the others give context."""
 
@@ -30,18 +35,30 @@ class Message:
     id: str | None = None
     timezone: str | None = None
     """The person's IANA time zone, such as `Europe/Lisbon`."""
+    session_id: str = DEFAULT_SESSION
+    """Which of a service's windows it belongs to. A window itself does not look."""
 
-    def __post_init__(self) -> None:
-        if self.role != USER and self.role != ASSISTANT:
-            self.role = to_role(self.role)
-        if self.content is None:
-            self.content = ""
-        elif not isinstance(self.content, str):
-            raise ValueError(f"content must be text, not {type(self.content).__name__}")
-        if self.timestamp is not None:
-            self.timestamp = to_millis(self.timestamp)
-        if self.timezone is not None:
-            to_zone(self.timezone)
+    def __init__(
+        self,
+        role: str,
+        content: str | None,
+        timestamp: float | str | datetime | None = None,
+        id: str | None = None,
+        timezone: str | None = None,
+        session_id: str = DEFAULT_SESSION,
+    ) -> None:
+        if content is not None and not isinstance(content, str):
+            raise ValueError(f"content must be text, not {type(content).__name__}")
+        if timezone is not None:
+            to_zone(timezone)
+        vars(self).update(
+            role=role if role in (USER, ASSISTANT) else to_role(role),
+            content=content or "",
+            timestamp=None if timestamp is None else to_millis(timestamp),
+            id=id,
+            timezone=timezone,
+            session_id=session_id,
+        )
 
 
 def to_role(name: str) -> str:
@@ -53,8 +70,13 @@ def to_role(name: str) -> str:
 
 
 def to_millis(time: float | str | datetime) -> int:
-    """Convert Unix seconds, Unix milliseconds or ISO 8601 (UTC unless it has an offset)."""
+    """Convert Unix seconds, Unix milliseconds or ISO 8601 (UTC unless it has an offset).
+
+    A converted time converts to itself.
+    """
     if type(time) is int and FIRST_MILLISECOND <= time <= _LAST_MILLISECOND:
+        return time
+    if isinstance(time, _EarlyMillis):
         return time
     if isinstance(time, str):
         time = _parse_time(time.strip())
@@ -66,7 +88,7 @@ def to_millis(time: float | str | datetime) -> int:
         time *= 1000
     if not 0 <= time <= _LAST_MILLISECOND:
         raise ValueError("timestamp is out of range: give Unix milliseconds, seconds or ISO 8601")
-    return round(time)
+    return round(time) if time >= FIRST_MILLISECOND else _EarlyMillis(round(time))
 
 
 def _parse_time(text: str) -> float | datetime:

@@ -4,17 +4,10 @@ import asyncio
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
-from sentiment_engine import Engine, Reading
+from sentiment_engine import Engine, Message, Reading
 from sentiment_streams.errors import NotCountedYet
 from sentiment_streams.live import Listeners, Watchers, no_room, read_now, require_reading
-from sentiment_streams.records import (
-    Event,
-    FeedbackRecord,
-    MessageRecord,
-    Pattern,
-    Record,
-    ResetRecord,
-)
+from sentiment_streams.records import Event, FeedbackRecord, Pattern, Record, ResetRecord
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.step import digest
 from sentiment_streams.sessions.table import Table
@@ -49,7 +42,7 @@ class BaseRuntime(ABC):
     def engine(self) -> Engine:
         return self._patterns.engine_at()
 
-    async def push(self, record: MessageRecord) -> Reading:
+    async def push(self, record: Message) -> Reading:
         await self._require_ready()
         if record.session_id not in self._table and len(self._table) >= self._settings.max_sessions:
             raise no_room(self._settings)

@@ -1,3 +1,5 @@
+import dataclasses
+
 import pytest
 
 from sentiment_engine import Engine, is_machine_written
@@ -91,6 +93,6 @@ def test_a_machines_turn_leaves_the_state_unchanged(text):
     window = Engine().window()
     first, second = chat("haha nice one", text)
     before, after = window.push(first).state, window.push(second).state
-    before.timestamp = after.timestamp
+    before = dataclasses.replace(before, timestamp=after.timestamp)
     assert is_machine_written(text)
     assert after == before

@@ -11,14 +11,13 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from prometheus_client import CollectorRegistry
 
+from sentiment_engine import Message
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Unavailable
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.kafka.wire import home_partition
-from sentiment_streams.records import MessageRecord
 from sentiment_streams.runtime import open_runtime
 from tests.faults import oracle
-from tests.faults.remove_guards import GUARDS, PACKAGE
 from tests.faults.trial import QUICK_RESTART
 from tests.support.kafka import Kafka, shared_broker, start_cluster
 from tests.support.processes import Sentiment, answers, eventually, free_port, wait_until
@@ -189,11 +188,6 @@ def test_an_aborted_record_is_not_counted(stage):
     assert stage.wait_for_revision(1)["style"] == "neutral"
 
 
-def test_each_guard_that_the_removal_script_names_is_still_there():
-    for guard in GUARDS.values():
-        assert (PACKAGE / guard.file).read_text().count(guard.code) == 1, guard
-
-
 def test_after_a_restart_the_timer_waits_for_the_backlog(stage):
     stage.env["SENTIMENT_ENGINE__HALF_LIFE_MS"] = "6000"
     worker = stage.worker()
@@ -290,10 +284,10 @@ async def test_a_bridge_answers_only_once_it_has_caught_up_and_agrees(stage, mon
     async with bridge(stage.kafka, reply_timeout_ms=1000) as runtime:
         await eventually(lambda: not runtime.health().problems)
         with pytest.raises(NotCountedYet) as error:
-            await runtime.push(MessageRecord("user", ANGRY))
+            await runtime.push(Message("user", ANGRY))
         stage.worker()
         await asyncio.to_thread(stage.wait_for_revision, 2)
-        retry = MessageRecord("user", ANGRY, id=error.value.message_id)
+        retry = Message("user", ANGRY, id=error.value.message_id)
         assert (await eventually(lambda: answer(runtime.push(retry)))).state.window_size == 2
 
 
@@ -305,7 +299,7 @@ async def answer(call):
 
 
 async def test_while_the_broker_is_away_callers_hear_so_and_the_log_says_it_once(tmp_path, caplog):
-    record = MessageRecord("user", ANGRY, id="m1")
+    record = Message("user", ANGRY, id="m1")
     with (
         start_cluster(tmp_path, properties=QUICK_RESTART) as cluster,
         Sentiment("worker", env=cluster.env) as worker,

@@ -15,8 +15,8 @@ from aiokafka.errors import KafkaConnectionError
 from sentiment_streams.kafka.connection import client_options
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.local_broker.jars import java_command, pinned_jars
-from sentiment_streams.local_broker.server import LocalBroker
 from sentiment_streams.settings import load_settings
 from tests.support.kafka import TOKEN, confluent_options, publish, read, start_cluster
 from tests.support.processes import Program, Sentiment, free_port

@@ -15,7 +15,6 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Refused
 from sentiment_streams.records import (
     FeedbackRecord,
-    MessageRecord,
     Pattern,
     StateEvent,
     StrategyEvent,
@@ -82,7 +81,7 @@ def session(request):
 @pytest.fixture
 def say(runtime, session):
     return lambda text, role="user", **fields: runtime.push(
-        MessageRecord(role, text, session_id=session, **fields)
+        Message(role, text, session_id=session, **fields)
     )
 
 
@@ -210,7 +209,7 @@ async def test_silence_ends_the_style_and_then_the_session(kind, tmp_path):
     try:
         async with deployment.open() as runtime:
             events = listen(runtime, "main")
-            await runtime.push(MessageRecord("user", ANGRY))
+            await runtime.push(Message("user", ANGRY))
             await eventually(lambda: runtime.health().sessions == 0)
             await eventually(
                 lambda: any(isinstance(e, StateEvent) and not e.state.window_size for e in events)
@@ -225,10 +224,10 @@ async def test_a_new_session_past_the_limit_is_refused(deployment, session):
     async with deployment.open() as runtime:
         room = runtime.health().sessions + 1
     async with deployment.open(max_sessions=room) as runtime:
-        await runtime.push(MessageRecord("user", CALM, session_id=session))
+        await runtime.push(Message("user", CALM, session_id=session))
         with pytest.raises(Refused, match="max_sessions"):
-            await runtime.push(MessageRecord("user", CALM, session_id=f"{session}x"))
-        again = await runtime.push(MessageRecord("user", CALM, session_id=session))
+            await runtime.push(Message("user", CALM, session_id=f"{session}x"))
+        again = await runtime.push(Message("user", CALM, session_id=session))
     assert again.state.window_size == 2
 
 
@@ -289,14 +288,14 @@ async def test_patterns_and_feedback_survive_a_restart_until_erased(deployment, 
     async with deployment.open() as runtime:
         await runtime.erase_feedback()
         await runtime.register_pattern(pattern)
-        await runtime.push(MessageRecord("user", ANGRY, session_id=session))
+        await runtime.push(Message("user", ANGRY, session_id=session))
         await runtime.give_feedback(FeedbackRecord("wrong", "calm", session))
 
     deployment.restart_worker()
 
     async with deployment.open() as runtime:
         assert runtime.patterns() == [pattern]
-        reading = await runtime.push(MessageRecord("user", "It is a zorp.", session_id=session))
+        reading = await runtime.push(Message("user", "It is a zorp.", session_id=session))
         assert reading.state.fatigue > 0.8
         await runtime.remove_pattern("yawn")
         assert [kept.actual for kept in await runtime.feedback()] == ["calm"]

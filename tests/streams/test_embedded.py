@@ -5,14 +5,15 @@ import stat
 import pytest
 from prometheus_client import CollectorRegistry
 
+from sentiment_engine import Message
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, Unavailable
-from sentiment_streams.records import FeedbackRecord, MessageRecord, Pattern
+from sentiment_streams.records import FeedbackRecord, Pattern
 from sentiment_streams.runtime import open_runtime
 from sentiment_streams.settings import load_settings
 from tests.support.processes import eventually
 
-ANGRY = MessageRecord("user", "still broken, this is the third time. wtf", id="m1")
+ANGRY = Message("user", "still broken, this is the third time. wtf", id="m1")
 
 
 def embedded(registry=None):
@@ -52,7 +53,7 @@ async def test_patterns_are_limited_in_number_and_in_size():
         await runtime.register_pattern(Pattern("p0", ["b"], "urgency"))
 
         # A backtracking matcher would never finish this.
-        reading = await runtime.push(MessageRecord("user", "a" * 60 + " hmm."))
+        reading = await runtime.push(Message("user", "a" * 60 + " hmm."))
     assert not any(signal.score for signal in reading.state.signals if signal.name[1:].isdigit())
 
 

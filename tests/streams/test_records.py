@@ -1,14 +1,15 @@
+import dataclasses
 import json
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sentiment_engine import Message
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.records import (
     FeedbackRecord,
-    MessageRecord,
     ResetRecord,
     encode_record,
     parse_message,
@@ -35,7 +36,6 @@ def encoded(**changes):
     [
         b"\xef\xbb\xbf" + encoded(),
         json.dumps(CLEAN, indent=2).replace("\n", "\r\n").encode() + b"\r\n\r\n",
-        json.dumps(CLEAN, ensure_ascii=False).encode("utf-16"),
         encoded(role="User"),
         encoded(role=" human "),
         encoded(timestamp=1767225600),
@@ -50,7 +50,7 @@ def encoded(**changes):
     ],
 )
 def test_common_spellings_read_like_the_clean_form(data):
-    assert parse_record(data) == MessageRecord(**CLEAN)
+    assert parse_record(data) == Message(**CLEAN)
 
 
 def test_null_content_is_empty_and_half_an_emoji_is_no_question_mark():
@@ -64,6 +64,7 @@ def test_null_content_is_empty_and_half_an_emoji_is_no_question_mark():
 def test_a_small_time_is_converted_once(given, millis):
     record = parse_record(encoded(timestamp=given))
     assert record.timestamp == parse_record(encode_record(record)).timestamp == millis
+    assert dataclasses.replace(record, id="again").timestamp == millis
 
 
 def test_a_tool_result_is_not_the_persons_turn_unless_they_wrote_beside_it():
@@ -91,6 +92,7 @@ def test_resets_and_verdicts_are_told_by_their_type():
         (SECRET.encode(), r"Not valid JSON.*line 1, column 1"),
         (f'"{SECRET}"'.encode(), "must be a JSON object"),
         (b'{"content": "caf\xe9"}', "Not valid UTF-8 at byte 16"),
+        (json.dumps(CLEAN).encode("utf-16"), "Not valid UTF-8 at byte 0"),
         (b'{"n": ' + b"1" * 5000 + b"}", "number that is too long"),
         (encoded(role=SECRET), "role: must be one of: user, human"),
         (encoded(content=7), "content: must be text"),
@@ -122,7 +124,7 @@ def test_nesting_is_allowed_up_to_the_limit():
             extra=json.loads("[" * (levels - 1) + "]" * (levels - 1)), brackets="[{" * 99
         )
 
-    assert parse_record(nested(limits.MAX_NESTING)) == MessageRecord(**CLEAN)
+    assert parse_record(nested(limits.MAX_NESTING)) == Message(**CLEAN)
     with pytest.raises(Refused, match="nested"):
         parse_record(nested(limits.MAX_NESTING + 1))
 

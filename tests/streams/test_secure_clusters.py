@@ -21,7 +21,7 @@ from cryptography.hazmat.primitives import serialization as pem
 
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
-from sentiment_streams.local_broker.server import LocalBroker
+from sentiment_streams.local_broker.broker import LocalBroker
 from tests.support.kafka import TOKEN, Kafka, as_variables
 from tests.support.processes import Sentiment, eventually, free_port
 from tests.support.service import ANGRY, start_service

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sentiment_engine import Engine, Message
 from sentiment_streams.limits import REMEMBERED_IDS
 from sentiment_streams.live import Listeners
-from sentiment_streams.records import FeedbackRecord, MessageRecord, ResetRecord, StrategyEvent
+from sentiment_streams.records import FeedbackRecord, ResetRecord, StrategyEvent
 from sentiment_streams.replica.held_events import Relay
 from sentiment_streams.sessions.row import NewerFormat, Origin, encode_row, read_stamp
 from sentiment_streams.sessions.schedule import Schedule
@@ -25,7 +25,7 @@ CALM = "Please add a test for the parser."
 TEXTS = st.sampled_from([ANGRY, CALM, "haha nice 😂", "thanks, it works"]) | st.text(max_size=30)
 GAPS = st.sampled_from([0, 1, 3000, 10 * MINUTE, 45 * MINUTE, MAX_AGE - 1, MAX_AGE, 2 * MAX_AGE])
 MESSAGES = st.builds(
-    MessageRecord,
+    Message,
     role=st.sampled_from(["user", "user", "assistant", "system"]),
     content=TEXTS,
     timestamp=st.none() | st.integers(START - MAX_AGE, START + 3 * MAX_AGE),
@@ -50,7 +50,7 @@ def timelines(records):
 
 
 def say(table, text, offset, arrival, **fields):
-    return table.apply(ENGINE, MessageRecord("user", text, **fields), Origin(0, offset, arrival))
+    return table.apply(ENGINE, Message("user", text, **fields), Origin(0, offset, arrival))
 
 
 def changes(events):
@@ -87,7 +87,7 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
     assert len({event.event_id for event in heard}) == len(heard)
 
 
-@given(timelines(st.builds(MessageRecord, st.sampled_from(["user", "assistant"]), TEXTS)))
+@given(timelines(st.builds(Message, st.sampled_from(["user", "assistant"]), TEXTS)))
 def test_readings_are_the_librarys(timeline):
     table, window = Table(MAX_AGE), ENGINE.window()
     for record, origin in timeline:
@@ -168,13 +168,13 @@ def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row(table):
 @pytest.mark.parametrize(
     "later",
     [
-        MessageRecord("user", ANGRY, id="a"),
+        Message("user", ANGRY, id="a"),
         FeedbackRecord("right"),
-        MessageRecord("system", "tick"),
+        Message("system", "tick"),
     ],
 )
 def test_records_that_add_no_mood_do_not_keep_an_old_one(later):
-    row = step(ENGINE, None, MessageRecord("user", ANGRY, id="a"), Origin(0, 0, START)).row
+    row = step(ENGINE, None, Message("user", ANGRY, id="a"), Origin(0, 0, START)).row
     first = row.window
     for hour in range(1, 6):
         row = step(ENGINE, row, later, Origin(0, hour, START + hour * 60 * MINUTE)).row

@@ -12,8 +12,9 @@ from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine
+from sentiment_streams.errors import Refused
 from sentiment_streams.private_files import private_draft
-from sentiment_streams.records import Feedback, Refused, decode_json, parse
+from sentiment_streams.records import Feedback, decode_json, parse
 from sentiment_streams.settings import Settings
 
 _HEADER = "# Written by `sentiment calibrate`, format 1. Delete it to go back to the defaults.\n\n"

@@ -8,8 +8,7 @@ from sentiment_cli.arguments import SessionId
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, json_line
-from sentiment_engine import MOODS
-from sentiment_streams.records import DEFAULT_SESSION
+from sentiment_engine import DEFAULT_SESSION, MOODS
 
 session_option = click.option(
     "--session", type=SessionId(), default=DEFAULT_SESSION, show_default=True, help="Whose reading."

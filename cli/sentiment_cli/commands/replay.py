@@ -12,9 +12,8 @@ from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain, progress_bar
 from sentiment_cli.transcripts import Conversation, gather, only, read_turns
-from sentiment_engine import Message
+from sentiment_engine import DEFAULT_SESSION, Message
 from sentiment_streams.clock import now_ms
-from sentiment_streams.records import DEFAULT_SESSION
 
 
 @click.command()

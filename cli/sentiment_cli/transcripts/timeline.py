@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
 from sentiment_cli.transcripts.turns import Thread, Turn
@@ -25,7 +26,9 @@ def _settle(turn: Turn, ahead: Iterable[Turn], now: int) -> Turn:
         thread.latest = None
     elif message.timestamp is not None:
         stamp = believable_time(message.timestamp, thread.latest, _times(thread, ahead), now)
-        message.timestamp, thread.latest = stamp, max(stamp, thread.latest or 0)
+        thread.latest = max(stamp, thread.latest or 0)
+        if stamp != message.timestamp:
+            turn.message = replace(message, timestamp=stamp)
     return turn
 
 

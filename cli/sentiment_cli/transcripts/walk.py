@@ -8,10 +8,11 @@ from sentiment_cli.transcripts.errors import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.formats import SENDER, Entry, chatgpt_branch, to_fields
 from sentiment_cli.transcripts.json_stream import LONG, MOST_VALUES, JsonStream
 from sentiment_cli.transcripts.turns import Section, Thread, Turn
+from sentiment_engine import DEFAULT_SESSION, Message
 from sentiment_engine.message import USER
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_NESTING
-from sentiment_streams.records import DEFAULT_SESSION, MessageRecord, check_nesting, to_record
+from sentiment_streams.records import check_nesting, to_record
 
 MOST_BLANKS = 10_000
 """Empty lists and values that are no message, after which a file is taken to hold none."""
@@ -125,7 +126,7 @@ class Walk:
             section.name = self._stem if self._sections == 1 else f"{self._stem}:{self._sections}"
         names_session = fields.get("session_id") is not None
         session_id = record.session_id if names_session else section.session_id or DEFAULT_SESSION
-        if not isinstance(record, MessageRecord):
+        if not isinstance(record, Message):
             return [Turn(thread, None) for thread in section.since_reset.pop(session_id, ())]
         if record.role == USER:
             section.last_sender = str(fields[SENDER]) if fields.get(SENDER) else None
@@ -140,7 +141,7 @@ class Walk:
         labels = fields.get("labels")
         return [Turn(thread, record, labels if isinstance(labels, dict) else None)]
 
-    def _is_retry(self, thread: Thread, message: MessageRecord) -> bool:
+    def _is_retry(self, thread: Thread, message: Message) -> bool:
         """The id alone would not do: some files give a whole conversation one id."""
         said = (message.id, message.role, message.content, message.timestamp)
         key = hash((thread.section.name, thread.own_session_id, thread.sender, said))

@@ -12,9 +12,9 @@ from mcp_sentiment.http.events import EventStreams
 from mcp_sentiment.mcp.subscriptions import Subscriptions
 from mcp_sentiment.memory.emotion_fields import MemoryFields, memory_fields
 from mcp_sentiment.memory.rest_client import MemoryService
-from sentiment_engine import explain
+from sentiment_engine import DEFAULT_SESSION, explain
 from sentiment_streams.metrics import BridgeMetrics, new_registry
-from sentiment_streams.records import DEFAULT_SESSION, Event, StateEvent
+from sentiment_streams.records import Event, StateEvent
 from sentiment_streams.runtime import Runtime, open_runtime
 from sentiment_streams.settings import Settings
 

@@ -12,9 +12,9 @@ from mcp_sentiment.core.client_sessions import client_of
 from mcp_sentiment.core.failures import report_failure
 from mcp_sentiment.hearing.slash_commands import is_slash_command
 from mcp_sentiment.mcp import mood_prompt
-from sentiment_engine import is_machine_written
+from sentiment_engine import Message, is_machine_written
 from sentiment_streams.errors import Refused, Unavailable
-from sentiment_streams.records import MessageRecord, decode_json, parse_message, parse_session_id
+from sentiment_streams.records import decode_json, parse_message, parse_session_id
 
 _SECONDS_FOR_A_HINT = 0.5
 
@@ -67,7 +67,7 @@ async def _hint(host: _Host, bridge: Bridge, request: Request) -> str:
     return push.result() if push.done() and record.role == "user" else ""
 
 
-def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> MessageRecord | None:
+def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> Message | None:
     """The turn to count, if the hook reports one."""
     if not isinstance(fields, dict):
         raise Refused("The body must be a JSON object.")
@@ -88,7 +88,7 @@ def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> Mess
     return record if record.content else None
 
 
-async def _push(bridge: Bridge, record: MessageRecord) -> str:
+async def _push(bridge: Bridge, record: Message) -> str:
     try:
         return (await bridge.runtime.push(record)).hint
     except (Refused, Unavailable) as error:

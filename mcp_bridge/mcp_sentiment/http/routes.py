@@ -12,7 +12,7 @@ from starlette.responses import Response
 from mcp_sentiment import VERSION
 from mcp_sentiment.core.bridge import Bridge, Explanation
 from mcp_sentiment.core.misspellings import refuse_misspelt
-from mcp_sentiment.hooks import endpoint
+from mcp_sentiment.hooks import prompt_hook
 from mcp_sentiment.http.endpoint import Endpoint
 from mcp_sentiment.http.events import KINDS, EventStream
 from mcp_sentiment.http.responses import json_response
@@ -23,7 +23,7 @@ from sentiment_streams.limits import MAX_SESSIONS
 from sentiment_streams.records import (
     Feedback,
     FeedbackRecord,
-    MessageRecord,
+    IncomingMessage,
     decode_json,
     parse,
     parse_message,
@@ -196,11 +196,11 @@ async def check_readiness(bridge: Bridge, request: Request) -> Response:
 _HOOK_JSON = dict[str, Any]
 
 ENDPOINTS = (
-    Endpoint("POST", "/v1/messages", push_message, Answer, body=MessageRecord),
+    Endpoint("POST", "/v1/messages", push_message, Answer, body=IncomingMessage),
     Endpoint("GET", "/v1/sessions/{session_id}", read_session, Answer, query=ReadQuery),
     Endpoint("DELETE", "/v1/sessions/{session_id}", reset_session, Answer),
-    Endpoint("POST", "/v1/hooks/claude-code", endpoint.claude_code_hook, _HOOK_JSON, body=Any),
-    Endpoint("POST", "/v1/hooks/cursor", endpoint.cursor_hook, _HOOK_JSON, body=Any),
+    Endpoint("POST", "/v1/hooks/claude-code", prompt_hook.claude_code_hook, _HOOK_JSON, body=Any),
+    Endpoint("POST", "/v1/hooks/cursor", prompt_hook.cursor_hook, _HOOK_JSON, body=Any),
     Endpoint("GET", "/v1/sessions", list_sessions, Sessions, query=SessionsQuery),
     Endpoint("GET", "/v1/explanations/{session_id}", explain_session, Explanation),
     Endpoint("GET", "/v1/memory-fields/{session_id}", get_memory_fields, MemoryFields),

@@ -36,7 +36,7 @@ class Tool:
 
     @cached_property
     def _arguments_type(self) -> type:
-        shape: type = get_type_hints(self.run)["arguments"]
+        shape: type = get_type_hints(self.run, include_extras=True)["arguments"]
         return shape
 
     @cached_property

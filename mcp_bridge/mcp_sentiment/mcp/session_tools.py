@@ -10,8 +10,9 @@ from mcp_sentiment.core.bridge import Bridge, Explanation
 from mcp_sentiment.mcp.declaration import ADDS, READS, REPLACES, Tool
 from mcp_sentiment.mcp.results import SessionState, SessionStrategy, state_of, strategy_of
 from mcp_sentiment.mcp.whole_conversation import analyze
+from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.limits import MAX_MESSAGES_PER_CALL
-from sentiment_streams.records import DEFAULT_SESSION, FeedbackRecord, MessageRecord, Pattern
+from sentiment_streams.records import FeedbackRecord, IncomingMessage, Pattern
 from sentiment_streams.records.fields import SessionId
 
 _JAVASCRIPT_LITERAL = re.compile(r"/(.+)/(?:i|gi|ig)", re.DOTALL)
@@ -27,7 +28,7 @@ class Session:
 class Conversation:
     # `analyze` validates the messages, so that it can do so in slices.
     messages: Annotated[
-        list[SkipValidation[MessageRecord]], Field(max_length=MAX_MESSAGES_PER_CALL)
+        list[SkipValidation[IncomingMessage]], Field(max_length=MAX_MESSAGES_PER_CALL)
     ]
 
 
@@ -41,7 +42,7 @@ async def analyze_messages(bridge: Bridge, arguments: Conversation) -> SessionSt
     return state_of(None, await analyze(bridge.runtime.engine, arguments.messages))
 
 
-async def push_message(bridge: Bridge, arguments: MessageRecord) -> SessionState:
+async def push_message(bridge: Bridge, arguments: IncomingMessage) -> SessionState:
     """Add a message to a session's window, and get the person's state with it counted."""
     return state_of(arguments.session_id, (await bridge.runtime.push(arguments)).state)
 

@@ -7,9 +7,10 @@ from urllib.parse import unquote
 from mcp import MCPError
 from mcp.types import INVALID_PARAMS
 
+from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_ID_LENGTH
-from sentiment_streams.records import DEFAULT_SESSION, parse_session_id
+from sentiment_streams.records import parse_session_id
 
 CONFIG_URI = "sentiment://config"
 _LONGEST_SPELLING = MAX_ID_LENGTH * len("%F0%9F%8E%89")

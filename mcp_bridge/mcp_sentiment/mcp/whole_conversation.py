@@ -3,6 +3,7 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
 from typing import Any, TypeVar
 
 from mcp_sentiment.core.misspellings import refuse_misspelt
@@ -10,7 +11,7 @@ from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
 from sentiment_engine import Engine, Message, State
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
-from sentiment_streams.records import MessageRecord, parse_message
+from sentiment_streams.records import parse_message
 
 T = TypeVar("T")
 
@@ -25,9 +26,8 @@ async def analyze(engine: Engine, conversation: Sequence[Any]) -> State:
         if message.timestamp is not None:
             ahead = messages[index + 1 : index + 1 + LOOK_AHEAD]
             following = (later.timestamp for later in ahead if later.timestamp is not None)
-            message.timestamp = believable_time(
-                message.timestamp, window.latest or None, following, now
-            )
+            believed = believable_time(message.timestamp, window.latest or None, following, now)
+            message = replace(message, timestamp=believed)
         reading = window.push(message)
     return reading.state
 
@@ -61,7 +61,7 @@ async def _messages_in(conversation: Sequence[Any]) -> list[Message]:
     return list(messages.values())
 
 
-def _parse(fields: Any) -> MessageRecord | None:
+def _parse(fields: Any) -> Message | None:
     """None for a turn with no words, such as a tool's call or its result."""
     if not isinstance(fields, dict):
         raise Refused("must be an object with role and content")

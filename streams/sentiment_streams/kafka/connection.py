@@ -8,7 +8,7 @@ from aiokafka.conn import AIOKafkaConnection
 from aiokafka.errors import KafkaConnectionError
 
 from sentiment_streams.kafka.errors import KafkaSetupError
-from sentiment_streams.local_broker import server
+from sentiment_streams.local_broker import broker
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.token import find_token
 
@@ -84,13 +84,13 @@ def _local_login(settings: Settings, servers: list[str]) -> dict[str, Any] | Non
     addresses = []
     for server in servers:
         host, _, port = server.rpartition(":")
-        if not (token and host in (server.HOST, "localhost")):
+        if not (token and host in (broker.HOST, "localhost")):
             return None
-        if (int(port), token) not in _local_brokers and not server.serves(int(port), token):
+        if (int(port), token) not in _local_brokers and not broker.serves(int(port), token):
             return None
         _local_brokers.add((int(port), token))
         # Not `localhost`, which may mean ::1, where anyone can listen on the same port.
-        addresses.append(f"{server.HOST}:{port}")
+        addresses.append(f"{broker.HOST}:{port}")
 
     logging.getLogger("aiokafka.conn").addFilter(_is_not_cleartext_warning)
     AIOKafkaConnection.authenticator_plain = _guarded_login
@@ -98,7 +98,7 @@ def _local_login(settings: Settings, servers: list[str]) -> dict[str, Any] | Non
         "bootstrap_servers": addresses,
         "security_protocol": "SASL_PLAINTEXT",
         "sasl_mechanism": "PLAIN",
-        "sasl_plain_username": server.USER,
+        "sasl_plain_username": broker.USER,
         "sasl_plain_password": token,
     }
 
@@ -109,7 +109,7 @@ def _guarded_login(connection: Any) -> Any:
     aiokafka has no hook before it sends a password, so this stands in for one of its methods.
     """
     login = connection.port, connection._sasl_plain_password
-    if login in _local_brokers and not server.serves(*login):
+    if login in _local_brokers and not broker.serves(*login):
         raise KafkaConnectionError(f"Port {connection.port} is no longer the local broker's.")
     return _plain_login(connection)
 

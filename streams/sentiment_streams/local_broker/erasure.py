@@ -10,7 +10,7 @@ from pathlib import Path
 from sentiment_streams.kafka.admin import open_admin
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.local_broker.server import LocalBroker
+from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.settings import Settings
 
 _ASK_SECONDS = 10

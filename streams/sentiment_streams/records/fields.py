@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 import orjson
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, PlainValidator
 
 from sentiment_engine import to_millis, to_role, to_zone
 from sentiment_streams.errors import TooLarge
@@ -109,7 +109,7 @@ Content = Annotated[
 ]
 Timestamp = Annotated[
     int | None,
-    BeforeValidator(_timestamp, json_schema_input_type=float | str | None),
+    PlainValidator(_timestamp, json_schema_input_type=float | str | None),
     Field(description="Unix milliseconds, seconds or ISO 8601. By default, the time of arrival."),
 ]
 Timezone = Annotated[

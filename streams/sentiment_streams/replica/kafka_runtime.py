@@ -14,7 +14,7 @@ import orjson
 from aiokafka.errors import KafkaError
 from prometheus_client import CollectorRegistry
 
-from sentiment_engine import Reading
+from sentiment_engine import Message, Reading
 from sentiment_streams.base import BaseRuntime
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Unavailable
@@ -25,7 +25,7 @@ from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.live import cancel, first_failure, start_engine
 from sentiment_streams.metrics import ReplicaMetrics
-from sentiment_streams.records import Feedback, MessageRecord, Record, encode_record
+from sentiment_streams.records import Feedback, Record, encode_record
 from sentiment_streams.replica import verdicts
 from sentiment_streams.replica.follower import Replica
 from sentiment_streams.runtime import Health
@@ -105,7 +105,7 @@ class KafkaRuntime(BaseRuntime):
             raise Unavailable(problem)
 
     async def _apply(self, record: Record) -> Reading:
-        if isinstance(record, MessageRecord) and record.id is None:
+        if isinstance(record, Message) and record.id is None:
             record = dataclasses.replace(record, id=uuid.uuid4().hex)
         key = record.session_id.encode()
         outgoing = wire.Outgoing(key, encode_record(record), ((wire.AWAITED, b""),))
@@ -119,7 +119,7 @@ class KafkaRuntime(BaseRuntime):
                     while not (row := await rows.get()).has_seen(origin):
                         pass
         except (KafkaError, TimeoutError):
-            if isinstance(record, MessageRecord):
+            if isinstance(record, Message):
                 raise NotCountedYet(str(record.id), cause) from None
             raise Unavailable(f"{cause} The {record.type} may still take effect.") from None
         return last_reading(self.engine.window(row.window), origin.arrival)

@@ -7,17 +7,11 @@ from typing import Protocol
 
 from prometheus_client import CollectorRegistry
 
-from sentiment_engine import Engine, Reading
+from sentiment_engine import Engine, Message, Reading
 from sentiment_streams.errors import NotCountedYet as NotCountedYet
 from sentiment_streams.errors import Refused as Refused
 from sentiment_streams.errors import Unavailable as Unavailable
-from sentiment_streams.records import (
-    Event,
-    Feedback,
-    FeedbackRecord,
-    MessageRecord,
-    Pattern,
-)
+from sentiment_streams.records import Event, Feedback, FeedbackRecord, Pattern
 from sentiment_streams.settings import Settings
 
 
@@ -39,7 +33,7 @@ class Runtime(Protocol):
     def engine(self) -> Engine:
         """The engine as configured now, registered patterns included."""
 
-    async def push(self, record: MessageRecord) -> Reading:
+    async def push(self, record: Message) -> Reading:
         """Count a message, and answer as of that message."""
 
     async def read(self, session_id: str, after: str | None = None) -> Reading:

@@ -8,14 +8,14 @@ from typing import Self, TypeVar
 import orjson
 from prometheus_client import CollectorRegistry
 
-from sentiment_engine import Reading
-from sentiment_streams import private_files
+from sentiment_engine import Message, Reading
 from sentiment_streams.base import BaseRuntime
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.live import cancel, count_events, count_outcome, parse_feedback, start_engine
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.records import Feedback, MessageRecord, Record
+from sentiment_streams.private_files import append_line, read_lines
+from sentiment_streams.records import Feedback, Record
 from sentiment_streams.runtime import Health
 from sentiment_streams.sessions.patterns import PatternChange
 from sentiment_streams.sessions.row import Origin
@@ -48,9 +48,7 @@ class EmbeddedRuntime(BaseRuntime):
         await cancel(self._timer)
 
     async def feedback(self) -> list[Feedback]:
-        return await self._on_disk(
-            lambda: parse_feedback(private_files.read_lines(self._feedback_file))
-        )
+        return await self._on_disk(lambda: parse_feedback(read_lines(self._feedback_file)))
 
     async def erase_feedback(self) -> int:
         erased = len(await self.feedback())
@@ -68,7 +66,7 @@ class EmbeddedRuntime(BaseRuntime):
         arrival = now_ms()
         outcome = self._table.apply(self.engine, record, Origin(0, next(self._offsets), arrival))
         assert outcome is not None, "offsets only grow"
-        if isinstance(record, MessageRecord):
+        if isinstance(record, Message):
             self._last_message_at = arrival
         count_outcome(self._metrics, record.session_id, outcome)
         self._watchers.show(record.session_id, outcome.row)
@@ -76,7 +74,7 @@ class EmbeddedRuntime(BaseRuntime):
         self._metrics.latency((now_ms() - arrival) / 1000)
         if outcome.feedback:
             line = orjson.dumps(outcome.feedback)
-            await self._on_disk(lambda: private_files.append_line(self._feedback_file, line))
+            await self._on_disk(lambda: append_line(self._feedback_file, line))
         return outcome.reading
 
     async def _change_patterns(self, change: PatternChange) -> None:
@@ -84,11 +82,11 @@ class EmbeddedRuntime(BaseRuntime):
             await self._read_patterns()  # Another process may share the folder.
             self._patterns.check(change)
             line = orjson.dumps(change)
-            await self._on_disk(lambda: private_files.append_line(self._patterns_file, line))
+            await self._on_disk(lambda: append_line(self._patterns_file, line))
             await self._read_patterns()
 
     async def _read_patterns(self) -> None:
-        lines = await self._on_disk(lambda: private_files.read_lines(self._patterns_file))
+        lines = await self._on_disk(lambda: read_lines(self._patterns_file))
         for line in lines[self._pattern_lines_read :]:
             self._patterns.apply(line)
         self._pattern_lines_read = len(lines)

@@ -17,7 +17,6 @@ from sentiment_streams.records import (
     Event,
     Feedback,
     FeedbackRecord,
-    MessageRecord,
     Record,
     StateEvent,
     StrategyEvent,
@@ -79,7 +78,7 @@ def step(
     window = engine.window(row.window)
     ids, feedback = row.ids, None
     taken_as: str
-    if isinstance(record, MessageRecord):
+    if isinstance(record, Message):
         id_digest = record.id and digest(record.id)
         if id_digest and id_digest in ids:
             reading = last_reading(window, arrival)
@@ -138,7 +137,7 @@ def parse_event_id(event_id: str) -> Cause | None:
 
 
 def _event_time(record: Record, arrival: int) -> int:
-    if not isinstance(record, MessageRecord) or record.timestamp is None:
+    if not isinstance(record, Message) or record.timestamp is None:
         return arrival
     return min(record.timestamp, arrival)
 

@@ -13,8 +13,9 @@ from pydantic_settings import BaseSettings, EnvSettingsSource, NoDecode, Setting
 from pydantic_settings import SettingsError as UnreadableVariable
 
 from sentiment_engine import Config
+from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_SESSIONS
-from sentiment_streams.records import Refused, describe_problem, parse
+from sentiment_streams.records import describe_problem, parse
 from sentiment_streams.records.fields import Timezone
 
 

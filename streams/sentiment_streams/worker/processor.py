@@ -6,6 +6,7 @@ from hashlib import blake2b
 import orjson
 from aiokafka import TopicPartition
 
+from sentiment_engine import Message
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.kafka import wire
@@ -14,7 +15,7 @@ from sentiment_streams.kafka.wire import Fetched, Outgoing
 from sentiment_streams.limits import MAX_RECORD_BYTES
 from sentiment_streams.live import count_events, count_outcome, no_room
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.records import Event, MessageRecord, Record, StateEvent, parse_record
+from sentiment_streams.records import Event, Record, StateEvent, parse_record
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.partition import Partition
@@ -103,7 +104,7 @@ class Processor:
                 self._metrics.record("forwarded")
                 return False
             if self.session_count() >= self._settings.max_sessions:
-                if isinstance(record, MessageRecord):
+                if isinstance(record, Message):
                     raise no_room(self._settings)
                 return False  # There is nothing to reset or to judge.
 

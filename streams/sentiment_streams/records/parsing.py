@@ -1,0 +1,104 @@
+"""How every edge reads a record, and says what is wrong with one without quoting it."""
+
+import re
+from collections.abc import Callable, Mapping
+from functools import cache
+from typing import Any, TypeVar
+
+import orjson
+from pydantic import TypeAdapter, ValidationError
+
+from sentiment_engine import DEFAULT_SESSION, Message
+from sentiment_engine.message import FIRST_MILLISECOND
+from sentiment_streams import limits
+from sentiment_streams.errors import Refused, TooLarge
+from sentiment_streams.records.json_input import decode_json
+from sentiment_streams.records.shapes import FeedbackRecord, IncomingMessage, Record, ResetRecord
+
+T = TypeVar("T")
+
+_RECORD_TYPES: dict[str, type[Record]] = {"reset": ResetRecord, "feedback": FeedbackRecord}
+_LIKE_SESSION_ID = re.compile(r"ses{1,3}(io|oi)n[-_ ]?(id|key)?", re.IGNORECASE)
+_MOST_PROBLEMS = 3
+_PLAINER = {
+    "missing": "is missing",
+    "dataclass_type": "must be an object",
+    "dict_type": "must be an object",
+}
+_adapter: Callable[[Any], TypeAdapter[Any]] = cache(TypeAdapter)
+_MESSAGE = TypeAdapter[Message](IncomingMessage)
+
+
+def parse_record(data: bytes, key: bytes | None = None) -> Record:
+    """Read a message, reset or verdict. The Kafka `key` stands in for a missing session id."""
+    return to_record(decode_json(data, limits.MAX_RECORD_BYTES), key)
+
+
+def to_record(fields: object, key: bytes | None = None) -> Record:
+    if not isinstance(fields, dict):
+        raise Refused("A record must be a JSON object.")
+    if fields.get("session_id") is None:
+        refuse_misspelt_session(fields)
+        fields = {name: value for name, value in fields.items() if name != "session_id"}
+        if key:
+            fields["session_id"] = key.decode(errors="surrogateescape")
+    if "type" in fields and (kind := str(fields["type"]).strip().lower()) in _RECORD_TYPES:
+        return parse(_RECORD_TYPES[kind], {**fields, "type": kind})
+    return validate(_MESSAGE, fields)
+
+
+def encode_record(record: Record) -> bytes:
+    time = record.timestamp if isinstance(record, Message) else None
+    if time and time < FIRST_MILLISECOND:  # On the wire, a number this small means seconds.
+        return orjson.dumps({**vars(record), "timestamp": time / 1000})
+    return orjson.dumps(record)
+
+
+def parse_message(fields: Mapping[str, Any]) -> Message:
+    if isinstance(fields, Mapping) and fields.get("session_id") is None:
+        fields = {**fields, "session_id": DEFAULT_SESSION}
+    return validate(_MESSAGE, fields)
+
+
+def refuse_misspelt_session(fields: Mapping[str, Any]) -> None:
+    """Taking `sessionId` for an extra field would put a person's mood into the wrong session."""
+    if fields.get("session_id") is None:
+        for name in fields:
+            if name != "session_id" and _LIKE_SESSION_ID.fullmatch(name):
+                raise Refused(f"{name}: unknown field; did you mean session_id?")
+
+
+def parse_session_id(value: object) -> str:
+    return parse(ResetRecord, {"session_id": value}).session_id
+
+
+def parse(shape: type[T], value: object) -> T:
+    """Validate plain data as one of the shapes here, or say which field is wrong and why."""
+    adapter: TypeAdapter[T] = _adapter(shape)
+    return validate(adapter, value)
+
+
+def validate(adapter: TypeAdapter[T], value: object) -> T:
+    try:
+        return adapter.validate_python(value)
+    except ValidationError as error:
+        raise refusal(error) from None
+
+
+def refusal(error: ValidationError) -> Refused:
+    """Reword pydantic's error, whose own text quotes the input."""
+    problems = error.errors(include_url=False, include_input=False)[:_MOST_PROBLEMS]
+    causes = [problem.get("ctx", {}).get("error") for problem in problems]
+    kind = TooLarge if any(isinstance(cause, TooLarge) for cause in causes) else Refused
+    return kind("; ".join(map(describe_problem, problems)))
+
+
+def describe_problem(problem: Mapping[str, Any]) -> str:
+    """One of pydantic's problems, as `field: cause`."""
+    cause = _PLAINER.get(
+        problem["type"], problem["msg"].removeprefix("Value error, ").removeprefix("Input ")
+    )
+    path = [str(part) for part in problem["loc"]]
+    if not path:
+        return f"The value {cause}"
+    return f"{'.'.join(path)}: {cause.removeprefix(path[-1] + ' ')}"

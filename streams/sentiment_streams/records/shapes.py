@@ -1,0 +1,110 @@
+"""What travels on the topics and through the bridge."""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal, NotRequired
+
+from pydantic import BeforeValidator, Field, ValidateAs
+from typing_extensions import TypedDict
+
+from sentiment_engine import DEFAULT_SESSION, Dimension, Message, Mood, State, Strategy, Style
+from sentiment_streams import limits
+from sentiment_streams.records.fields import (
+    AnyCase,
+    Content,
+    MessageId,
+    Role,
+    SessionId,
+    Timestamp,
+    Timezone,
+    is_tool_result,
+)
+
+
+class MessageFields(TypedDict):
+    """One turn of a conversation."""
+
+    role: Role
+    content: Content
+    timestamp: NotRequired[Timestamp]
+    id: NotRequired[MessageId]
+    timezone: NotRequired[Timezone]
+    session_id: NotRequired[Annotated[SessionId, Field(default=DEFAULT_SESSION)]]
+
+
+def _with_true_role(fields: object) -> object:
+    """Anthropic's API gives a tool's result the role `user`."""
+    if isinstance(fields, dict) and is_tool_result(fields.get("content")):
+        return {**fields, "role": "system"}
+    return fields
+
+
+IncomingMessage = Annotated[
+    Message,
+    ValidateAs(MessageFields, lambda fields: Message(**fields)),
+    BeforeValidator(_with_true_role),
+]
+"""A `Message`, as pydantic reads it from every spelling that people and programs give one."""
+
+
+@dataclass(slots=True)
+class ResetRecord:
+    session_id: SessionId
+    type: Literal["reset"] = "reset"
+
+
+@dataclass(slots=True)
+class FeedbackRecord:
+    """A person's verdict on their current reading."""
+
+    verdict: Annotated[Literal["right", "wrong"], AnyCase]
+    actual: Annotated[Mood | None, AnyCase] = None
+    session_id: SessionId = DEFAULT_SESSION
+    type: Literal["feedback"] = "feedback"
+
+
+@dataclass(slots=True)
+class Feedback:
+    """What is kept of a verdict: numbers only, with no text, session or time."""
+
+    verdict: Literal["right", "wrong"]
+    actual: Mood | None
+    style: Style
+    dimensions: dict[str, float]
+    signals: dict[str, float]
+    cues: dict[str, float]
+    version: Literal[1] = 1
+
+
+@dataclass(slots=True)
+class Pattern:
+    """An extractor made of regular expressions, which moves one dimension when any matches."""
+
+    name: Annotated[
+        str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]*$", max_length=limits.MAX_NAME_LENGTH)
+    ]
+    patterns: Annotated[
+        list[Annotated[str, Field(min_length=1, max_length=limits.MAX_PATTERN_LENGTH)]],
+        Field(min_length=1, max_length=limits.MAX_PATTERNS_PER_EXTRACTOR),
+    ]
+    dimension: Annotated[Dimension, AnyCase]
+    weight: Annotated[float, Field(ge=-1, le=1)] = 0.75
+
+
+@dataclass
+class StateEvent:
+    event_id: str
+    session_id: str
+    state: State
+
+
+@dataclass
+class StrategyEvent:
+    event_id: str
+    session_id: str
+    strategy: Strategy
+    previous_style: Style
+    timestamp: int
+
+
+Record = Message | ResetRecord | FeedbackRecord
+Event = StateEvent | StrategyEvent
