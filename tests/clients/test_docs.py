@@ -7,7 +7,7 @@ import shlex
 from tests.support.openclaw import ROOT
 from tests.support.service import service  # noqa: F401
 
-PAGE = (ROOT / "docs/clients.md").read_text()
+PAGE = (ROOT / "docs/clients.md").read_text() + (ROOT / "docs/openclaw.md").read_text()
 
 
 def test_every_command_runs(service, home, sentiment, managers):  # noqa: F811
@@ -23,7 +23,7 @@ def test_every_command_runs(service, home, sentiment, managers):  # noqa: F811
 
 def test_the_plugins_settings_are_listed_with_their_defaults():
     manifest = json.loads((ROOT / "deploy/openclaw/plugin/openclaw.plugin.json").read_text())
-    section = PAGE.partition("### Plugin settings")[2].partition("###")[0]
+    section = PAGE.partition("## Plugin settings")[2].partition("##")[0]
     listed = dict(re.findall(r"^\| `(\w+)` \| ?`?([^`|]*?)`? \|", section, re.MULTILINE))
     assert listed == {
         key: json.dumps(schema.get("default", "")).strip('"')
