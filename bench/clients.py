@@ -17,7 +17,7 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from sentiment_cli.clients.openclaw import kafka_settings
+from sentiment_cli.setup.openclaw import kafka_settings
 from sentiment_cli.transcripts import read_turns
 from tests.support.kafka import start_cluster
 from tests.support.openclaw import MODULES, NODE, ROOT

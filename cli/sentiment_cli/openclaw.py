@@ -8,8 +8,8 @@ import click
 import httpx2
 
 from sentiment_cli.client import Client, ServiceError, path_segment
-from sentiment_cli.clients.edits import lookup
-from sentiment_cli.clients.openclaw_home import read_config
+from sentiment_cli.setup.edits import lookup
+from sentiment_cli.setup.openclaw_home import read_config
 from sentiment_cli.transcripts import Turn, read_stream
 from sentiment_engine import DEFAULT_SESSION
 

@@ -122,7 +122,7 @@ def test_a_damaged_receipt(service, sentiment):
 
 
 def test_a_broker_that_is_down(sentiment, monkeypatch):
-    monkeypatch.setattr("sentiment_cli.clients.connection._BROKER_SECONDS", 0.2)
+    monkeypatch.setattr("sentiment_cli.setup.pairing._BROKER_SECONDS", 0.2)
     monkeypatch.setenv("SENTIMENT_KAFKA", f"127.0.0.1:{free_port()}")
     assert re.search("fail +broker .*sentiment broker", sentiment("doctor", exit_code=1))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from sentiment_cli.clients.openclaw import kafka_settings
+from sentiment_cli.setup.openclaw import kafka_settings
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.limits import MAX_SESSIONS
 from tests.streams.test_secure_clusters import cluster, every_login  # noqa: F401

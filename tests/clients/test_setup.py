@@ -13,7 +13,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentiment_cli.clients.edits import Edit, WrongShape
+from sentiment_cli.setup.edits import Edit, WrongShape
 
 CLAUDE_SETTINGS = {
     "model": "opus",

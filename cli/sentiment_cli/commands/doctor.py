@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.clients.checks import examine
+from sentiment_cli.checkup import examine
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.terminal import plain
 

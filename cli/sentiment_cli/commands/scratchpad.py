@@ -18,9 +18,9 @@ from sentiment_cli.arguments import (
     nothing_found,
     transcript_path,
 )
-from sentiment_cli.clients import openclaw_home as home
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
+from sentiment_cli.setup import openclaw_home as home
 from sentiment_cli.terminal import echo_lines, plain
 from sentiment_cli.transcripts import Turn, only, read_turns
 from sentiment_cli.views.scratchpad import HEADING, scratchpad

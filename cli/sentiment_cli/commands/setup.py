@@ -11,13 +11,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from sentiment_cli.clients import coding_tools, openclaw
-from sentiment_cli.clients.changes import Change, Step, take_all
-from sentiment_cli.clients.connection import connect, service_of
-from sentiment_cli.clients.plan import Connection, Plan, Receipt, read_receipt, receipt_path
-from sentiment_cli.clients.scheduler import Job, carried_variables, schedule
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import ServiceError
+from sentiment_cli.setup import coding_tools, openclaw, openclaw_home
+from sentiment_cli.setup.changes import Change, Step, take_all
+from sentiment_cli.setup.pairing import connect, service_of
+from sentiment_cli.setup.plan import Connection, Plan, Receipt, read_receipt, receipt_path
+from sentiment_cli.setup.scheduler import Job, carried_variables, schedule
 from sentiment_cli.terminal import plain
 from sentiment_streams.settings import Settings, SettingsError
 
@@ -77,7 +77,7 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
             new.plan = Plan() if undo else make_plan(setup, **options)
         except SettingsError as error:
             raise click.ClickException(str(error)) from None
-        steps = Change(old, new).steps(setup.receipt_path, keep_receipt=not undo)
+        steps = Change(old, new, openclaw_home).steps(setup.receipt_path, keep_receipt=not undo)
         _take(steps, new.plan, dry_run)
         if undo and not steps:
             click.echo(

@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from sentiment_cli.clients.plan import Plan
-from sentiment_cli.clients.system import SetupError, python_command
+from sentiment_cli.setup.plan import Plan
+from sentiment_cli.setup.system import SetupError, python_command
 from sentiment_streams.settings import Settings, find_config_file
 
 EVERY_MINUTES = 10

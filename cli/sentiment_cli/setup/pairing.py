@@ -8,9 +8,9 @@ from urllib.parse import urlsplit
 import click
 from pydantic import SecretStr
 
-from sentiment_cli.clients.plan import Connection, Receipt
-from sentiment_cli.clients.system import SetupError
 from sentiment_cli.service import Service
+from sentiment_cli.setup.plan import Connection, Receipt
+from sentiment_cli.setup.system import SetupError
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.token import ensure_token, find_token
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import json5
 
-from sentiment_cli.clients.edits import Document, lookup
-from sentiment_cli.clients.system import SetupError, read_file, run
+from sentiment_cli.setup.edits import Document, lookup
+from sentiment_cli.setup.system import SetupError, read_file, run
 
 _DEFAULT_GATEWAY_PORT = 18789
 _MAX_INCLUDE_DEPTH = 10

@@ -1,28 +1,19 @@
 """What `sentiment doctor` looks at. Every fault comes with its fix."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
-from sentiment_cli.clients import openclaw_home
-from sentiment_cli.clients.changes import read_document
-from sentiment_cli.clients.connection import broker_problem, service_of
-from sentiment_cli.clients.edits import Document, Edit, lookup
-from sentiment_cli.clients.openclaw import PLUGIN, WHATSAPP_OPT_IN, uses_whatsapp
-from sentiment_cli.clients.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
-from sentiment_cli.clients.system import SetupError, file_mode, read_file, run
 from sentiment_cli.service import Service, ServiceError
+from sentiment_cli.setup import openclaw_checks, openclaw_home
+from sentiment_cli.setup.changes import read_document
+from sentiment_cli.setup.edits import Document, Edit
+from sentiment_cli.setup.finding import Finding
+from sentiment_cli.setup.pairing import broker_problem, service_of
+from sentiment_cli.setup.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
+from sentiment_cli.setup.system import SetupError, file_mode, read_file, run
 from sentiment_streams.clock import now_ms
 from sentiment_streams.settings import Settings
-
-
-@dataclass(frozen=True)
-class Finding:
-    level: Literal["ok", "note", "fail"]
-    subject: str
-    text: str
-    fix: str = ""
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
@@ -177,40 +168,7 @@ def _check_host(receipt: Receipt) -> Iterator[Finding]:
             yield Finding(
                 "fail", receipt.name, "Hooks are off.", f"Remove disableAllHooks in {path}"
             )
-    for path, edits in receipt.plan.openclaw.items():
-        config = openclaw_home.read_config(path)
-        if any(edit.keys[: len(PLUGIN)] == PLUGIN for edit in edits):
-            yield from _check_plugin(config, receipt.command)
-        elif receipt.connection is None and lookup(config, "hooks", "internal", "enabled") is False:
-            yield _switched_off("hooks.internal.enabled")
-
-
-def _check_plugin(config: Document, repair: str) -> Iterator[Finding]:
-    for keys in (("plugins", "enabled"), (*PLUGIN, "hooks", "allowPromptInjection")):
-        if lookup(config, *keys) is False:
-            yield _switched_off(".".join(keys))
-    if "sentiment" in (lookup(config, "plugins", "deny") or []):
-        yield Finding("fail", "openclaw", "The plugin is denied.", "Take it out of plugins.deny")
-    if "sentiment" not in (lookup(config, "plugins", "allow") or ["sentiment"]):
-        yield Finding("fail", "openclaw", "plugins.allow does not list the plugin.", repair)
-    if uses_whatsapp(config) and lookup(config, *WHATSAPP_OPT_IN) is not True:
-        yield Finding("fail", "openclaw", "WhatsApp withholds its messages from plugins.", repair)
-    if lookup(config, *PLUGIN, "config", "observeOnly"):
-        yield Finding("note", "openclaw", "It only observes, so no hint reaches the model.")
-    several_operators = lookup(config, "gateway", "auth", "mode") == "trusted-proxy" or (
-        lookup(config, "gateway", "roles") is not None
-    )
-    if several_operators and lookup(config, *PLUGIN, "config", "webchatIsOwner") is None:
-        text = "Web chat is not read, because its operators cannot be told apart."
-        fix = f"If you are the only one, set {'.'.join(PLUGIN)}.config.webchatIsOwner to true."
-        yield Finding("note", "openclaw", text, fix)
-    if lookup(config, "channels") and not lookup(config, "commands", "ownerAllowFrom"):
-        fix = """openclaw config set commands.ownerAllowFrom '["CHANNEL:YOUR_ID"]'"""
-        yield Finding("note", "openclaw", "Only web chat counts as the owner's `main`.", fix)
-
-
-def _switched_off(key: str) -> Finding:
-    return Finding("fail", "openclaw", f"{key} is false.", f"openclaw config set {key} true")
+    yield from openclaw_checks.examine(receipt)
 
 
 def _ago(timestamp_ms: int) -> str:

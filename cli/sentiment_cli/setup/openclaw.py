@@ -4,12 +4,12 @@ from pathlib import Path
 from typing import Any
 
 import sentiment_cli
-from sentiment_cli.clients import openclaw_home
-from sentiment_cli.clients.connection import broker_problem
-from sentiment_cli.clients.edits import Document, Edit, lookup
-from sentiment_cli.clients.plan import Connection, Plan
-from sentiment_cli.clients.scheduler import Job, carried_variables, schedule
-from sentiment_cli.clients.system import SetupError
+from sentiment_cli.setup import openclaw_home
+from sentiment_cli.setup.edits import Document, Edit, lookup
+from sentiment_cli.setup.pairing import broker_problem
+from sentiment_cli.setup.plan import Connection, Plan
+from sentiment_cli.setup.scheduler import Job, carried_variables, schedule
+from sentiment_cli.setup.system import SetupError
 from sentiment_streams.settings import Settings
 
 PLUGIN = ("plugins", "entries", "sentiment")

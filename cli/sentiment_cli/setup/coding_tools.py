@@ -4,9 +4,9 @@ import os
 import shlex
 from pathlib import Path
 
-from sentiment_cli.clients.edits import Edit
-from sentiment_cli.clients.plan import Connection, Plan
-from sentiment_cli.clients.system import python_command
+from sentiment_cli.setup.edits import Edit
+from sentiment_cli.setup.plan import Connection, Plan
+from sentiment_cli.setup.system import python_command
 
 HOOK_MODULE = "sentiment_cli.hook"
 # The hook gives up by itself well before this.

@@ -14,13 +14,13 @@ from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from typing import Protocol
 
 import click
 
-from sentiment_cli.clients import openclaw_home
-from sentiment_cli.clients.edits import Document, Edit, WrongShape, merge_patch
-from sentiment_cli.clients.plan import Receipt, receipt_text
-from sentiment_cli.clients.system import (
+from sentiment_cli.setup.edits import Document, Edit, WrongShape, merge_patch
+from sentiment_cli.setup.plan import Receipt, receipt_text
+from sentiment_cli.setup.system import (
     OWNER_ONLY,
     SetupError,
     file_mode,
@@ -39,6 +39,14 @@ class Step:
     summary: list[str]
     take: Callable[[], object]
     take_back: Callable[[], object] = lambda: None
+
+
+class ConfigKeeper(Protocol):
+    """A host that reads and writes its configuration file in its own way."""
+
+    def read_config(self, path: Path) -> Document: ...
+
+    def patch_config(self, path: Path, patch: Document) -> None: ...
 
 
 def take_all(steps: list[Step], show: Callable[[Step], None]) -> None:
@@ -66,7 +74,8 @@ def read_document(path: Path) -> Document:
 class Change:
     """The move from the `old` receipt to the `new` one, which it completes on the way."""
 
-    def __init__(self, old: Receipt, new: Receipt) -> None:
+    def __init__(self, old: Receipt, new: Receipt, openclaw: ConfigKeeper) -> None:
+        self._openclaw = openclaw
         self._old = old
         self._new = new
 
@@ -143,7 +152,7 @@ class Change:
     def _patches_of_openclaw(self) -> Iterator[Step]:
         old, new = self._old.plan.openclaw, self._new.plan.openclaw
         for path in old | new:
-            before = openclaw_home.read_config(path)
+            before = self._openclaw.read_config(path)
             after, details = _edited(path, before, old, new)
             if path in new and file_mode(path) != OWNER_ONLY:
                 yield Step([f"make {path} owner-only"], partial(path.chmod, OWNER_ONLY))
@@ -152,8 +161,8 @@ class Change:
                     details.append(f"(OpenClaw drops comments, and keeps the old {path.name}.bak)")
                 yield Step(
                     [f"change {path}", *details],
-                    partial(openclaw_home.patch_config, path, merge_patch(before, after)),
-                    partial(openclaw_home.patch_config, path, merge_patch(after, before)),
+                    partial(self._openclaw.patch_config, path, merge_patch(before, after)),
+                    partial(self._openclaw.patch_config, path, merge_patch(after, before)),
                 )
 
     def _removals(self) -> Iterator[Step]:

@@ -9,8 +9,8 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
-from sentiment_cli.clients.edits import Edit
-from sentiment_cli.clients.system import SetupError, read_file
+from sentiment_cli.setup.edits import Edit
+from sentiment_cli.setup.system import SetupError, read_file
 from sentiment_streams.settings import Settings
 
 NAMES = ("openclaw", "claude-code", "cursor", "service")
