@@ -17,10 +17,10 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from sentiment_cli.setup.openclaw import kafka_settings
+from sentiment_cli.openclaw.plans import kafka_settings
 from sentiment_cli.transcripts import read_turns
 from tests.support.kafka import start_cluster
-from tests.support.openclaw import MODULES, NODE, ROOT
+from tests.support.openclaw import MODULES, NODE, ROOT, SOURCES
 from tests.support.processes import Sentiment, wait_until
 from tests.support.service import Service, start_service
 
@@ -38,9 +38,7 @@ def user_messages(path: Path, count: int) -> list[str]:
 def time_plugin(
     service: Service, messages: list[str], scratch: Path, **settings: object
 ) -> list[float]:
-    folder = shutil.copytree(
-        ROOT / "deploy/openclaw/plugin", Path(tempfile.mkdtemp(dir=scratch)) / "p"
-    )
+    folder = shutil.copytree(SOURCES / "plugin", Path(tempfile.mkdtemp(dir=scratch)) / "p")
     (folder / "node_modules").symlink_to(MODULES)
     # A long deadline, so that a slow turn is measured and not cut short.
     settings |= {"url": service.url, "token": service.token, "deadlineMs": 5000}

@@ -7,7 +7,6 @@ COPY engine engine
 COPY streams streams
 COPY mcp_bridge mcp_bridge
 COPY cli cli
-COPY deploy/openclaw deploy/openclaw
 RUN python -m venv /opt/sentiment && /opt/sentiment/bin/pip install --no-cache-dir .
 
 FROM python:3.11-slim

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from sentiment_cli.openclaw import checks as openclaw_checks
+from sentiment_cli.openclaw import home as openclaw_home
 from sentiment_cli.service import Service, ServiceError
-from sentiment_cli.setup import openclaw_checks, openclaw_home
 from sentiment_cli.setup.changes import read_document
 from sentiment_cli.setup.edits import Document, Edit
 from sentiment_cli.setup.finding import Finding

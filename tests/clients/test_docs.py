@@ -22,7 +22,9 @@ def test_every_command_runs(service, home, sentiment, managers):  # noqa: F811
 
 
 def test_the_plugins_settings_are_listed_with_their_defaults():
-    manifest = json.loads((ROOT / "deploy/openclaw/plugin/openclaw.plugin.json").read_text())
+    manifest = json.loads(
+        (ROOT / "cli/sentiment_cli/openclaw/plugin/openclaw.plugin.json").read_text()
+    )
     section = PAGE.partition("## Plugin settings")[2].partition("##")[0]
     listed = dict(re.findall(r"^\| `(\w+)` \| ?`?([^`|]*?)`? \|", section, re.MULTILINE))
     assert listed == {

@@ -15,6 +15,7 @@ import pytest
 from tests.support.processes import PATIENCE_SECONDS, Program, answers, free_port, wait_until
 
 ROOT = Path(__file__).parents[2]
+SOURCES = ROOT / "cli/sentiment_cli/openclaw"
 MODULES = ROOT / ".tools/openclaw/node_modules"
 NODE = ROOT / ".tools/openclaw/node/node_modules/.bin/node"
 MAIN = "agent:main:main"
@@ -187,7 +188,7 @@ class Gateway:
             "plugins": {
                 "allow": ["test-channel"],
                 "slots": {"memory": "none"},
-                "load": {"paths": [str(ROOT / "tests/clients/channel")]},
+                "load": {"paths": [str(ROOT / "tests/clients/openclaw/channel")]},
                 "entries": {"test-channel": {"enabled": True}},
             },
         }

@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from sentiment_cli.arguments import SessionId, conversation_option, nothing_found, transcript_path
-from sentiment_cli.openclaw import window_id
+from sentiment_cli.openclaw.session_keys import window_id
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain, progress_bar

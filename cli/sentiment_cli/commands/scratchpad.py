@@ -9,7 +9,6 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli import openclaw
 from sentiment_cli.analysis import analyse
 from sentiment_cli.arguments import (
     SessionId,
@@ -18,9 +17,10 @@ from sentiment_cli.arguments import (
     nothing_found,
     transcript_path,
 )
+from sentiment_cli.openclaw import home, session_keys
+from sentiment_cli.openclaw.gateway import Gateway
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
-from sentiment_cli.setup import openclaw_home as home
 from sentiment_cli.terminal import echo_lines, plain
 from sentiment_cli.transcripts import Turn, only, read_turns
 from sentiment_cli.views.scratchpad import HEADING, scratchpad
@@ -46,7 +46,7 @@ _CONFIGURED_GATEWAY = "configured"
     "--session",
     type=SessionId(),
     help=f"The OpenClaw session to describe. By default the one that FILE names, "
-    f"or {openclaw.MAIN_SESSION_KEY}.",
+    f"or {session_keys.MAIN_SESSION_KEY}.",
 )
 @click.option(
     "--workspace",
@@ -85,15 +85,15 @@ def command(
     zone = engine.config.timezone
     now = datetime.now(UTC).astimezone(to_zone(zone) if zone else None)
 
-    key = openclaw.session_key(session or openclaw.MAIN_SESSION_KEY)
+    key = session_keys.session_key(session or session_keys.MAIN_SESSION_KEY)
     if file:
         named, readings = _from_turns(only(read_turns(file), conversation), engine, now)
         if conversation and not readings:
             raise nothing_found(file, conversation)
-        key = key if session or not named else openclaw.session_key(named)
+        key = key if session or not named else session_keys.session_key(named)
     elif gateway:
         url = home.gateway_url(home.read_config()) if gateway == _CONFIGURED_GATEWAY else gateway
-        with openclaw.Gateway(url) as client:
+        with Gateway(url) as client:
             _, readings = _from_turns(client.history(key), engine, now)
     else:
         readings = _from_service(settings, key)
@@ -129,15 +129,15 @@ def _from_turns(
 
 def _from_service(settings: Settings, key: str) -> list[Reading]:
     with Service(settings) as service:
-        windows = {openclaw.window_id(key)}
-        windows.update(each for each in service.sessions() if openclaw.session_key(each) == key)
+        windows = {session_keys.window_id(key)}
+        windows.update(each for each in service.sessions() if session_keys.session_key(each) == key)
         return [parse(Reading, service.reading(window)) for window in windows]
 
 
 def _of_one_person(readings: list[Reading], key: str) -> Reading | None:
     """The file reaches everyone in a session, so it holds a mood only while one person is there."""
     recent = [reading for reading in readings if reading.state.window_size]
-    if openclaw.is_group(key) or len(recent) > 1:
+    if session_keys.is_group(key) or len(recent) > 1:
         click.echo("Several people share this session, so the scratchpad holds no mood.", err=True)
     elif not recent:
         click.echo("No message is recent, so the scratchpad holds no mood.", err=True)

@@ -11,9 +11,11 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from sentiment_cli.openclaw import home as openclaw_home
+from sentiment_cli.openclaw import plans as openclaw
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import ServiceError
-from sentiment_cli.setup import coding_tools, openclaw, openclaw_home
+from sentiment_cli.setup import coding_tools
 from sentiment_cli.setup.changes import Change, Step, take_all
 from sentiment_cli.setup.pairing import connect, service_of
 from sentiment_cli.setup.plan import Connection, Plan, Receipt, read_receipt, receipt_path

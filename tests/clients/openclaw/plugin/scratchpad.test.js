@@ -3,7 +3,7 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { test } from "node:test";
-import hook from "../../../deploy/openclaw/hooks/sentiment-inject/handler.js";
+import hook from "../../../../cli/sentiment_cli/openclaw/hook/handler.js";
 import { MAIN } from "./host.js";
 
 const BODY = "## Strategy\n- **Style:** concise\n";
@@ -65,7 +65,7 @@ test("a restart does not hand it to the next speaker", async () => {
     [3, "2", undefined],
     [4, "2", undefined],
   ]) {
-    const path = `../../../deploy/openclaw/hooks/sentiment-inject/handler.js?start=${start}`;
+    const path = `../../../../cli/sentiment_cli/openclaw/hook/handler.js?start=${start}`;
     const { default: restarted } = await import(path);
     const [message, turn] = [{ metadata: { senderId } }, { workspaceDir, bootstrapFiles: [] }];
     await restarted({ type: "message", action: "received", sessionKey: MAIN, context: message });

@@ -3,8 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-import sentiment_cli
-from sentiment_cli.setup import openclaw_home
+from sentiment_cli.openclaw import home
 from sentiment_cli.setup.edits import Document, Edit, lookup
 from sentiment_cli.setup.pairing import broker_problem
 from sentiment_cli.setup.plan import Connection, Plan
@@ -14,13 +13,14 @@ from sentiment_streams.settings import Settings
 
 PLUGIN = ("plugins", "entries", "sentiment")
 WHATSAPP_OPT_IN = ("channels", "whatsapp", "pluginHooks", "messageReceived")
+_SOURCES = Path(__file__).parent
 _HOOK = "sentiment-inject"
 _RESTART = "Restart the gateway: openclaw gateway restart"
 
 
 def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) -> Plan:
     config = _existing_config()
-    folder = openclaw_home.state_dir() / "sentiment" / "plugin"
+    folder = home.state_dir() / "sentiment" / "plugin"
     edits = [
         Edit(("plugins", "load", "paths"), str(folder), append=True),
         Edit((*PLUGIN, "enabled"), True),
@@ -32,7 +32,7 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
     ]
     plan = Plan(
         files=_copies("plugin", folder),
-        openclaw={openclaw_home.config_path(): edits},
+        openclaw={home.config_path(): edits},
         secrets=[connection.token],
         notes=[_RESTART],
     )
@@ -56,16 +56,16 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
 def scratchpad_plan(settings: Settings, config_file: Path | None, hours: list[int] | None) -> Plan:
     """Without `hours` there is no timer, and the heartbeat refreshes the scratchpad."""
     config = _existing_config()
-    folder = openclaw_home.state_dir() / "hooks" / _HOOK
+    folder = home.state_dir() / "hooks" / _HOOK
     if hours:
-        workspace = str(openclaw_home.workspace(config))
+        workspace = str(home.workspace(config))
         job = Job(
             "sentiment-scratchpad",
             "Refresh OpenClaw's SCRATCHPAD.md",
             [
                 "scratchpad",
                 "--gateway",
-                openclaw_home.gateway_url(config),
+                home.gateway_url(config),
                 "--workspace",
                 workspace,
             ],
@@ -74,28 +74,28 @@ def scratchpad_plan(settings: Settings, config_file: Path | None, hours: list[in
         )
         plan = schedule(job, settings)
     else:
-        line = (_sources() / "heartbeat.md").read_text("utf-8").strip()
+        line = (_SOURCES / "heartbeat.md").read_text("utf-8").strip()
         plan = Plan(
             notes=[
                 "Add this line to the heartbeat's checklist. `openclaw cron list --all` gives its "
                 f"job, and `openclaw cron scratch JOB` shows and sets the list.\n  {line}"
             ]
         )
-    plan.files |= _copies(f"hooks/{_HOOK}", folder)
+    plan.files |= _copies("hook", folder)
     hooks = lookup(config, "hooks", "internal")
     # With no hook named, OpenClaw loads all that it finds. Naming ours would turn the others off.
     if not (lookup(hooks, "enabled") is True and not lookup(hooks, "entries")):
         enable = Edit(("hooks", "internal", "entries", _HOOK, "enabled"), True)
-        plan.openclaw[openclaw_home.config_path()] = [enable]
+        plan.openclaw[home.config_path()] = [enable]
     plan.notes.append(_RESTART)
     return plan
 
 
 def tools_plan(connection: Connection) -> Plan:
-    agents = openclaw_home.workspace(_existing_config()) / "AGENTS.md"
+    agents = home.workspace(_existing_config()) / "AGENTS.md"
     return Plan(
-        passages={agents: (_sources() / "agents-text.md").read_text("utf-8")},
-        openclaw={openclaw_home.config_path(): [_mcp_server(connection)]},
+        passages={agents: (_SOURCES / "agents-text.md").read_text("utf-8")},
+        openclaw={home.config_path(): [_mcp_server(connection)]},
         secrets=[connection.token],
         notes=[
             "Without the plugin, whoever talks to this agent can have it read any session. "
@@ -111,23 +111,16 @@ def uses_whatsapp(config: Document) -> bool:
 
 
 def _existing_config() -> Document:
-    if not openclaw_home.config_path().is_file():
+    if not home.config_path().is_file():
         raise SetupError(
-            f"There is no {openclaw_home.config_path()}. Run `openclaw onboard` first, "
+            f"There is no {home.config_path()}. Run `openclaw onboard` first, "
             "or say where it is with OPENCLAW_CONFIG_PATH or OPENCLAW_STATE_DIR."
         )
-    return openclaw_home.read_config()
-
-
-def _sources() -> Path:
-    """A wheel holds a copy of deploy/openclaw, and an editable install uses the checkout's."""
-    package = Path(sentiment_cli.__file__).parent
-    packaged = package / "openclaw_files"
-    return packaged if packaged.is_dir() else package.parents[1] / "deploy" / "openclaw"
+    return home.read_config()
 
 
 def _copies(source: str, folder: Path) -> dict[Path, str]:
-    files = sorted(path for path in (_sources() / source).iterdir() if path.is_file())
+    files = sorted(path for path in (_SOURCES / source).iterdir() if path.is_file())
     return {folder / path.name: path.read_text("utf-8") for path in files}
 
 

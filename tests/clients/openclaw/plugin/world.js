@@ -8,7 +8,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { Host, MAIN } from "./host.js";
 
-const PLUGIN = join(import.meta.dirname, "../../../deploy/openclaw/plugin");
+const PLUGIN = join(import.meta.dirname, "../../../../cli/sentiment_cli/openclaw/plugin");
 const GROUP = "agent:main:telegram:group:-1";
 
 export const MOOD = { metadata: { emotion: "frustrated" }, tags: ["emotion:frustrated"] };

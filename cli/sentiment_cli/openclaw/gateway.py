@@ -1,37 +1,20 @@
-"""How OpenClaw names sessions, and its gateway's history route."""
+"""The history route of OpenClaw's gateway."""
 
 import io
 import os
-import re
 
 import click
 import httpx2
 
+from mcp_sentiment.core.addresses import host_name, is_loopback
 from sentiment_cli.client import Client, ServiceError, path_segment
+from sentiment_cli.openclaw.home import read_config
 from sentiment_cli.setup.edits import lookup
-from sentiment_cli.setup.openclaw_home import read_config
 from sentiment_cli.transcripts import Turn, read_stream
-from sentiment_engine import DEFAULT_SESSION
-
-MAIN_SESSION_KEY = "agent:main:main"
-SENDER_MARK = "|"
-"""The plugin names a window `<session key>|<sender>`, but the owner's main chat `main`."""
 
 _TIMEOUT_S = 20
 # Tool results count as messages, and an agent can make many between two of the person's.
 _HISTORY_LENGTH = 500
-
-
-def window_id(session_key: str) -> str:
-    return DEFAULT_SESSION if session_key == MAIN_SESSION_KEY else session_key
-
-
-def session_key(window: str) -> str:
-    return MAIN_SESSION_KEY if window == DEFAULT_SESSION else window.partition(SENDER_MARK)[0]
-
-
-def is_group(key: str) -> bool:
-    return re.search(":(group|channel):", key) is not None
 
 
 class Gateway(Client):
@@ -41,7 +24,7 @@ class Gateway(Client):
     def __init__(self, url: str) -> None:
         token: object = os.environ.get("OPENCLAW_GATEWAY_TOKEN")
         # The token in this machine's configuration is for this machine's gateway alone.
-        if not token and re.fullmatch(r"https?://(127\.0\.0\.1|localhost|\[::1\])(:\d+)?/?", url):
+        if not token and is_loopback(host_name(url)):
             token = lookup(read_config(), "gateway", "auth", "token")
         super().__init__(url, token if isinstance(token, str) else None, _TIMEOUT_S)
 

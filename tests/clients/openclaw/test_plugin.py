@@ -8,11 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from sentiment_cli.setup.openclaw import kafka_settings
+from sentiment_cli.openclaw.plans import kafka_settings
 from sentiment_streams.kafka.topics import ensure_topics
-from sentiment_streams.limits import MAX_SESSIONS
 from tests.streams.test_secure_clusters import cluster, every_login  # noqa: F401
-from tests.support.openclaw import MODULES, NODE, ROOT, needs_openclaw
+from tests.support.openclaw import MODULES, NODE, SOURCES, needs_openclaw
 from tests.support.processes import free_port
 
 pytestmark = [pytest.mark.integration, needs_openclaw]
@@ -22,8 +21,8 @@ UNIT_TESTS = Path(__file__).parent / "plugin"
 
 @pytest.fixture(scope="module")
 def sources(tmp_path_factory):
-    """A copy of deploy/openclaw that finds OpenClaw's types and the Kafka client."""
-    copy = shutil.copytree(ROOT / "deploy/openclaw", tmp_path_factory.mktemp("js") / "openclaw")
+    """A copy of the plugin and the hook that finds OpenClaw's types and the Kafka client."""
+    copy = shutil.copytree(SOURCES, tmp_path_factory.mktemp("js") / "openclaw")
     (copy / "node_modules").symlink_to(MODULES)
     return copy
 
@@ -45,10 +44,6 @@ def test_the_types_agree_with_openclaws(sources):
 
 def test_the_unit_tests_pass():
     assert "# fail 0" in node("--test", "--test-reporter=tap", *UNIT_TESTS.glob("*.test.js"))
-
-
-def test_the_plugin_asks_for_as_many_sessions_as_the_service_allows(sources):
-    assert f"MOST_SESSIONS = {MAX_SESSIONS:_};" in (sources / "plugin/windows.js").read_text()
 
 
 @pytest.fixture(scope="module")

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator
 
-from sentiment_cli.setup import openclaw_home
+from sentiment_cli.openclaw import home
+from sentiment_cli.openclaw.plans import PLUGIN, WHATSAPP_OPT_IN, uses_whatsapp
 from sentiment_cli.setup.edits import Document, lookup
 from sentiment_cli.setup.finding import Finding
-from sentiment_cli.setup.openclaw import PLUGIN, WHATSAPP_OPT_IN, uses_whatsapp
 from sentiment_cli.setup.plan import Receipt
 
 
 def examine(receipt: Receipt) -> Iterator[Finding]:
     for path, edits in receipt.plan.openclaw.items():
-        config = openclaw_home.read_config(path)
+        config = home.read_config(path)
         if any(edit.keys[: len(PLUGIN)] == PLUGIN for edit in edits):
             yield from _check_plugin(config, receipt.command)
         elif receipt.connection is None and lookup(config, "hooks", "internal", "enabled") is False:
