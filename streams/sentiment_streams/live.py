@@ -54,20 +54,11 @@ def no_room(settings: Settings) -> Refused:
 
 
 def count_outcome(metrics: Metrics, session_id: str, outcome: Outcome) -> None:
-    if outcome.taken_as in ("duplicate", "reset", "feedback"):
-        metrics.record(outcome.taken_as)
-    else:
-        metrics.message(session_id, outcome.taken_as, outcome.reading)
-    count_events(metrics, outcome.events, [session_id] if outcome.taken_as == "reset" else ())
-    if outcome.feedback:
-        metrics.feedback(outcome.feedback)
+    metrics.step(session_id, outcome)
 
 
 def count_events(metrics: Metrics, events: Iterable[Event], forgotten: Iterable[str]) -> None:
-    for event in events:
-        metrics.event(event)
-    for session_id in forgotten:
-        metrics.forget(session_id)
+    metrics.timer(events, forgotten)
 
 
 def parse_feedback(entries: Iterable[bytes]) -> list[Feedback]:

@@ -1,14 +1,14 @@
 from dataclasses import replace
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from prometheus_client import CollectorRegistry, Histogram, generate_latest
+from prometheus_client import CollectorRegistry, generate_latest
 
 from sentiment_engine import Engine, Message, Signal
-from sentiment_streams.metrics import Metrics
-from sentiment_streams.metrics.mood import FLAP_MS
+from sentiment_streams.metrics import Metrics, mood
+from sentiment_streams.metrics.mood import FLAP_MS, SCORED_PER_SECOND
 from sentiment_streams.records import Feedback, StrategyEvent
+from sentiment_streams.sessions.row import Row
+from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings
 from tests.support.service import ANGRY, start_service
 
@@ -18,6 +18,10 @@ READING = Engine().analyze([Message("user", "Please rename the column.")])
 def reading(style="neutral", **scores):
     strategy = replace(READING.strategy, style=style)
     return replace(READING, state=replace(READING.state, **scores), strategy=strategy)
+
+
+def outcome(answer=READING, taken_as="read", **fields):
+    return Outcome(row=Row(born=0), events=[], reading=answer, taken_as=taken_as, **fields)
 
 
 def change(session_id, previous, style, at):
@@ -34,45 +38,29 @@ def metrics(registry):
     return Metrics(registry, Settings())
 
 
-@given(st.lists(st.floats(0, 1) | st.sampled_from([0, 0.1, 0.3, 0.7, 1])))
-def test_distributions_equal_those_of_prometheus_client(scores):
-    ours = CollectorRegistry()
-    metrics = Metrics(ours, Settings())
-    theirs = Histogram("theirs", "", buckets=[n / 10 for n in range(11)], registry=None)
-    for score in scores:
-        metrics.message("main", "read", reading(fatigue=score))
-        theirs.observe(score)
+def test_a_busy_second_is_sampled_for_the_distributions_and_counted_in_full(
+    registry, metrics, monkeypatch
+):
+    for second in (1.0, 2.0):
+        monkeypatch.setattr(mood.time, "monotonic", lambda now=second: now)
+        for _ in range(SCORED_PER_SECOND + 50):
+            metrics.step("main", outcome(reading(fatigue=0.25)))
 
-    [family] = theirs.collect()
-    for sample in family.samples:
-        if not sample.name.endswith("_created"):
-            name = sample.name.replace("theirs", "sentiment_dimension_score")
-            labels = {"dimension": "fatigue", **sample.labels}
-            assert ours.get_sample_value(name, labels) == pytest.approx(sample.value)
+    value = registry.get_sample_value
+    fatigue = {"dimension": "fatigue"}
+    assert value("sentiment_dimension_score_bucket", {**fatigue, "le": "0.2"}) == 0
+    assert value("sentiment_dimension_score_count", fatigue) == 2 * SCORED_PER_SECOND
+    turns = value("sentiment_strategy_turns_total", {"style": "neutral"})
+    assert turns == 2 * SCORED_PER_SECOND + 100
 
 
 def test_only_messages_that_were_read_enter_the_distributions(registry, metrics):
     for turn in ("read", "unreadable", "paste", "assistant", "machine"):
-        metrics.message("main", turn, reading())
+        metrics.step("main", outcome(taken_as=turn))
 
     assert registry.get_sample_value("sentiment_confidence_count") == 1
     assert registry.get_sample_value("sentiment_messages_total", {"turn": "unreadable"}) == 1
     assert registry.get_sample_value("sentiment_records_total", {"kind": "message"}) == 5
-
-
-@pytest.mark.parametrize(("after", "outcome"), [(0.4, "fell"), (0.82, "same"), (0.95, "rose")])
-def test_a_concise_turn_is_judged_by_the_same_persons_next_message(
-    registry, metrics, after, outcome
-):
-    metrics.message("ann", "read", reading("concise", frustration=0.8))
-    metrics.message("ann", "assistant", reading("concise", frustration=0.1))
-    metrics.message("bob", "read", reading(frustration=0.0))
-    metrics.message("ann", "read", reading(frustration=after))
-    metrics.message("ann", "read", reading(frustration=0.0))
-
-    for name in ("fell", "same", "rose"):
-        count = registry.get_sample_value("sentiment_after_concise_total", {"frustration": name})
-        assert count == (name == outcome)
 
 
 @pytest.mark.parametrize(
@@ -87,11 +75,10 @@ def test_a_concise_turn_is_judged_by_the_same_persons_next_message(
 def test_flapping_is_a_quick_return_to_a_strategy(
     registry, metrics, session_id, gap_ms, forgotten, flaps
 ):
-    metrics.event(change("ann", "neutral", "concise", 0))
-    metrics.event(change("ann", "concise", "neutral", 1000))
-    for name in forgotten:
-        metrics.forget(name)
-    metrics.event(change(session_id, "neutral", "concise", 1000 + gap_ms))
+    metrics.timer([change("ann", "neutral", "concise", 0)], [])
+    metrics.timer([change("ann", "concise", "neutral", 1000)], [])
+    metrics.timer([], forgotten)
+    metrics.timer([change(session_id, "neutral", "concise", 1000 + gap_ms)], [])
 
     value = registry.get_sample_value
     assert value("sentiment_strategy_flaps_total", {"style": "concise"}) == flaps
@@ -101,7 +88,8 @@ def test_flapping_is_a_quick_return_to_a_strategy(
 
 @pytest.mark.parametrize(("score", "band"), [(0, "0.0-0.2"), (0.6, "0.6-0.8"), (1, "0.8-1.0")])
 def test_a_verdict_counts_in_the_band_of_each_score(registry, metrics, score, band):
-    metrics.feedback(Feedback("wrong", "calm", "concise", {"frustration": score}, {}, {}))
+    verdict = Feedback("wrong", "calm", "concise", {"frustration": score}, {}, {})
+    metrics.step("main", outcome(taken_as="feedback", feedback=verdict))
 
     labels = {"dimension": "frustration", "band": band, "verdict": "wrong"}
     assert registry.get_sample_value("sentiment_feedback_scores_total", labels) == 1
@@ -109,7 +97,7 @@ def test_a_verdict_counts_in_the_band_of_each_score(registry, metrics, score, ba
 
 def test_ever_new_extractor_names_do_not_make_ever_new_series(registry, metrics):
     for number in range(150):
-        metrics.message("main", "read", reading(signals=(Signal(f"name-{number}", 1, 1),)))
+        metrics.step("main", outcome(reading(signals=(Signal(f"name-{number}", 1, 1),))))
 
     assert registry.get_sample_value("sentiment_signal_score_count", {"signal": "other"}) == 50
 
@@ -118,9 +106,10 @@ def test_without_mood_metrics_an_outburst_and_a_calm_turn_look_the_same():
     def scrape(style, score):
         registry = CollectorRegistry()
         metrics = Metrics(registry, Settings(mood_metrics=False))
-        metrics.message("main", "read", reading(style, frustration=score))
-        metrics.event(change("main", "neutral", style, 0))
-        metrics.feedback(Feedback("right", None, style, {"frustration": score}, {}, {}))
+        metrics.step("main", outcome(reading(style, frustration=score)))
+        metrics.timer([change("main", "neutral", style, 0)], [])
+        verdict = Feedback("right", None, style, {"frustration": score}, {}, {})
+        metrics.step("main", outcome(taken_as="feedback", feedback=verdict))
         return [line for line in generate_latest(registry).splitlines() if b"_created" not in line]
 
     assert scrape("concise", 0.9) == scrape("matched", 0.0)

@@ -1,46 +1,45 @@
 """What a bridge reports about its callers, and about its copy of the window table."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 
-from prometheus_client import CollectorRegistry, Gauge
-from prometheus_client.core import Metric
-from prometheus_client.registry import Collector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
-from sentiment_streams.metrics.tallies import SECOND_BOUNDS, Buckets, counters, histograms
+from sentiment_streams.metrics.stream import SECOND_BOUNDS
 
 
-class BridgeMetrics(Collector):
+class BridgeMetrics:
     def __init__(self, registry: CollectorRegistry) -> None:
-        self._requests = defaultdict[tuple[str, int], int](int)
-        self._durations = defaultdict[str, Buckets](lambda: Buckets(SECOND_BOUNDS))
-        self._tool_calls = defaultdict[tuple[str, str], int](int)
+        self._requests = Counter(
+            "sentiment_http_requests", "Requests.", ["route", "status"], registry=registry
+        )
+        self._durations = Histogram(
+            "sentiment_http_request_seconds",
+            "Time to answer.",
+            ["route"],
+            buckets=SECOND_BOUNDS,
+            registry=registry,
+        )
+        self._tool_calls = Counter(
+            "sentiment_tool_calls", "MCP calls.", ["tool", "outcome"], registry=registry
+        )
         self._subscriptions = Gauge(
             "sentiment_subscriptions", "Open subscriptions.", ["kind"], registry=registry
         )
         self._ready = Gauge("sentiment_ready", "1 if readings can be served.", registry=registry)
-        registry.register(self)
 
     def request(self, route: str, status: int, seconds: float) -> None:
         """`route` is a template: a real path may hold a session id."""
-        self._requests[route, status] += 1
-        self._durations[route].add(seconds)
+        self._requests.labels(route, status).inc()
+        self._durations.labels(route).observe(seconds)
 
     def tool_call(self, name: str, ok: bool) -> None:
-        self._tool_calls[name, "ok" if ok else "error"] += 1
+        self._tool_calls.labels(name, "ok" if ok else "error").inc()
 
     def watch_subscriptions(self, kind: str, count: Callable[[], int]) -> None:
         self._subscriptions.labels(kind).set_function(count)
 
     def watch_ready(self, ready: Callable[[], bool]) -> None:
         self._ready.set_function(ready)
-
-    def collect(self) -> Iterator[Metric]:
-        yield counters("sentiment_http_requests", "Requests.", ["route", "status"], self._requests)
-        yield histograms(
-            "sentiment_http_request_seconds", "Time to answer.", ["route"], self._durations
-        )
-        yield counters("sentiment_tool_calls", "MCP calls.", ["tool", "outcome"], self._tool_calls)
 
 
 class ReplicaMetrics:

@@ -1,17 +1,17 @@
 """What a worker, or the embedded runtime, reports about the records that it handles."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from sentiment_engine import Reading
 from sentiment_streams.metrics.mood import MoodMetrics
-from sentiment_streams.metrics.tallies import SECOND_BOUNDS, Buckets, counters, histograms
-from sentiment_streams.records import Event, Feedback, StrategyEvent
+from sentiment_streams.records import Event, StrategyEvent
+from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings
+
+SECOND_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
 
 _TURNS = ("read", "unreadable", "paste", "machine", "assistant")
 
@@ -19,10 +19,22 @@ _TURNS = ("read", "unreadable", "paste", "machine", "assistant")
 class Metrics(Collector):
     def __init__(self, registry: CollectorRegistry, settings: Settings) -> None:
         self._mood = MoodMetrics(registry) if settings.mood_metrics else None
-        self._turns = defaultdict(int, dict.fromkeys(_TURNS, 0))
-        self._records = defaultdict[str, int](int)
-        self._events = {"state": 0, "strategy": 0}
-        self._latency = Buckets(SECOND_BOUNDS)
+        self._records = Counter(
+            "sentiment_records", "Records handled.", ["kind"], registry=registry
+        )
+        self._message_records = self._records.labels("message")
+        messages = Counter(
+            "sentiment_messages", "Messages, by how they were taken.", ["turn"], registry=registry
+        )
+        self._messages = {turn: messages.labels(turn) for turn in _TURNS}
+        events = Counter("sentiment_events", "Events emitted.", ["kind"], registry=registry)
+        self._state_events, self._strategy_events = map(events.labels, ("state", "strategy"))
+        self._latency = Histogram(
+            "sentiment_event_latency_seconds",
+            "Time from a record's arrival until its events were sent.",
+            buckets=SECOND_BOUNDS,
+            registry=registry,
+        )
         self._lag: Callable[[], Mapping[int, int]] = dict
         self._sessions = Gauge("sentiment_sessions", "Live sessions held.", registry=registry)
         self._dead_letters = Counter(
@@ -42,31 +54,40 @@ class Metrics(Collector):
         )
         registry.register(self)
 
-    def message(self, session_id: str, turn: str, reading: Reading) -> None:
-        """Count a message. `turn` is how the window took it."""
-        self._turns[turn] += 1
-        if turn == "read" and self._mood:
-            self._mood.turn(session_id, reading)
+    def step(self, session_id: str, outcome: Outcome) -> None:
+        """Count a record that was applied, and its events."""
+        if messages := self._messages.get(outcome.taken_as):
+            messages.inc()
+            self._message_records.inc()
+        else:
+            self.record(outcome.taken_as)
+        self.timer(outcome.events, [session_id] if outcome.taken_as == "reset" else ())
+        if self._mood and outcome.taken_as == "read":
+            self._mood.turn(outcome.reading)
+        if self._mood and outcome.feedback:
+            self._mood.verdict(outcome.feedback)
+
+    def timer(self, events: Iterable[Event], evicted: Iterable[str]) -> None:
+        """Count the events that silence brought, and forget the sessions no longer held."""
+        for event in events:
+            if isinstance(event, StrategyEvent):
+                self._strategy_events.inc()
+                if self._mood:
+                    self._mood.transition(event)
+            else:
+                self._state_events.inc()
+        if self._mood:
+            self._mood.forget(evicted)
 
     def record(self, kind: str) -> None:
-        """Count a record that is not a new message, such as a reset or a duplicate."""
-        self._records[kind] += 1
-
-    def event(self, event: Event) -> None:
-        if isinstance(event, StrategyEvent):
-            self._events["strategy"] += 1
-            if self._mood:
-                self._mood.transition(event)
-        else:
-            self._events["state"] += 1
+        """Count a record that is not a new message, such as one that was forwarded."""
+        self._records.labels(kind).inc()
 
     def latency(self, seconds: float, count: int = 1) -> None:
         """Note that `count` records took this long from their arrival until their events left."""
-        self._latency.add(max(seconds, 0), count)  # The broker's clock may be ahead of ours.
-
-    def feedback(self, feedback: Feedback) -> None:
-        if self._mood:
-            self._mood.verdict(feedback)
+        seconds = max(seconds, 0)  # The broker's clock may be ahead of ours.
+        for _ in range(count):
+            self._latency.observe(seconds)
 
     def dead_letter(self, reason: str) -> None:
         self._dead_letters.labels(reason).inc()
@@ -78,11 +99,6 @@ class Metrics(Collector):
         self._recoveries.observe(seconds)
         self._recovered_rows.inc(rows)
 
-    def forget(self, session_id: str) -> None:
-        """Drop the little that is remembered between a session's turns."""
-        if self._mood:
-            self._mood.forget(session_id)
-
     def watch_sessions(self, count: Callable[[], int]) -> None:
         self._sessions.set_function(count)
 
@@ -90,18 +106,7 @@ class Metrics(Collector):
         self._lag = by_partition
 
     def collect(self) -> Iterator[Metric]:
-        records = {**self._records, "message": sum(self._turns.values())}
-        yield counters("sentiment_records", "Records handled.", ["kind"], records)
-        yield counters(
-            "sentiment_messages", "Messages, by how they were taken.", ["turn"], self._turns
-        )
-        yield counters("sentiment_events", "Events emitted.", ["kind"], self._events)
-        yield histograms(
-            "sentiment_event_latency_seconds",
-            "Time from a record's arrival until its events were sent.",
-            [],
-            {(): self._latency},
-        )
+        """Lag is asked for at each scrape, so that a partition which has moved away drops out."""
         lag = GaugeMetricFamily(
             "sentiment_consumer_lag", "Records waiting to be read.", labels=["partition"]
         )
