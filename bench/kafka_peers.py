@@ -11,11 +11,11 @@ from quixstreams.kafka.configuration import ConnectionConfig
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.live import start_engine
 from sentiment_streams.records import StateEvent, parse_record
 from sentiment_streams.sessions.row import Origin, decode_row, encode_row
 from sentiment_streams.sessions.step import step
 from sentiment_streams.settings import load_settings
+from sentiment_streams.settings.engine_builder import start_engine
 from tests.support.kafka import confluent_options
 
 WINDOW = 20

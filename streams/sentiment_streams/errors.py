@@ -14,6 +14,15 @@ class TooLarge(Refused):
         super().__init__(message, "too_large")
 
 
+class NoRoom(Refused):
+    def __init__(self, max_sessions: int) -> None:
+        super().__init__(
+            f"The limit of {max_sessions:,} live sessions is reached. "
+            "Idle ones expire by themselves; max_sessions raises the limit.",
+            "too_many_sessions",
+        )
+
+
 class Unavailable(Exception):
     """No true answer can be given right now."""
 

@@ -16,7 +16,7 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Unavailable
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.kafka.wire import home_partition
-from sentiment_streams.runtime import open_runtime
+from sentiment_streams.opening import open_runtime
 from tests.faults import oracle
 from tests.faults.trial import QUICK_RESTART
 from tests.support.kafka import Kafka, shared_broker, start_cluster
@@ -314,7 +314,7 @@ async def test_while_the_broker_is_away_callers_hear_so_and_the_log_says_it_once
 
             await asyncio.to_thread(cluster.brokers[0].start)
 
-            record.id = "m2"
+            record = Message("user", ANGRY, id="m2")
             assert (await eventually(lambda: answer(runtime.push(record)))).state.window_size == 2
         worker.wait_for_output(f"{cluster.address} is back")
         for log in (worker.output, caplog.text):

@@ -13,6 +13,7 @@ from sentiment_engine import Engine, Message
 from sentiment_streams import limits
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Refused
+from sentiment_streams.opening import open_runtime
 from sentiment_streams.records import (
     FeedbackRecord,
     Pattern,
@@ -20,7 +21,6 @@ from sentiment_streams.records import (
     StrategyEvent,
     parse_message,
 )
-from sentiment_streams.runtime import open_runtime
 from sentiment_streams.settings import load_settings
 from tests.support.kafka import Kafka, shared_broker
 from tests.support.processes import Sentiment, eventually

@@ -8,8 +8,8 @@ from prometheus_client import CollectorRegistry
 from sentiment_engine import Message
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, Unavailable
+from sentiment_streams.opening import open_runtime
 from sentiment_streams.records import FeedbackRecord, Pattern
-from sentiment_streams.runtime import open_runtime
 from sentiment_streams.settings import load_settings
 from tests.support.processes import eventually
 

@@ -6,7 +6,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from sentiment_engine import Engine, Message, Signal
 from sentiment_streams.metrics import Metrics, mood
 from sentiment_streams.metrics.mood import FLAP_MS, SCORED_PER_SECOND
-from sentiment_streams.records import Feedback, StrategyEvent
+from sentiment_streams.records import Feedback, StrategyEvent, Trigger
 from sentiment_streams.sessions.row import Row
 from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings
@@ -25,7 +25,9 @@ def outcome(answer=READING, taken_as="read", **fields):
 
 
 def change(session_id, previous, style, at):
-    return StrategyEvent("id", session_id, reading(style).strategy, previous, at)
+    return StrategyEvent(
+        "id", session_id, Trigger(0, 1, None), reading(style).strategy, previous, at
+    )
 
 
 @pytest.fixture

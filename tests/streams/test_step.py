@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.limits import REMEMBERED_IDS
-from sentiment_streams.live import Listeners
 from sentiment_streams.records import FeedbackRecord, ResetRecord, StrategyEvent
-from sentiment_streams.replica.held_events import Relay
+from sentiment_streams.replica.held_events import HeldEvents
+from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.sessions.row import NewerFormat, Origin, encode_row, read_stamp
 from sentiment_streams.sessions.schedule import Schedule
 from sentiment_streams.sessions.step import BACKLOG_GRACE_MS, step
@@ -155,7 +155,7 @@ def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row(table):
     outcome = say(table, ANGRY, 0, START)
     replica, listeners, heard = Table(MAX_AGE), Listeners(), []
     listeners.add(heard.append)
-    relay = Relay(replica, listeners)
+    relay = HeldEvents(replica, listeners)
 
     for event in outcome.events * 2:
         relay.offer(event)

@@ -14,8 +14,9 @@ from mcp_sentiment.memory.emotion_fields import MemoryFields, memory_fields
 from mcp_sentiment.memory.rest_client import MemoryService
 from sentiment_engine import DEFAULT_SESSION, explain
 from sentiment_streams.metrics import BridgeMetrics, new_registry
+from sentiment_streams.opening import open_runtime
 from sentiment_streams.records import Event, StateEvent
-from sentiment_streams.runtime import Runtime, open_runtime
+from sentiment_streams.runtime import Runtime
 from sentiment_streams.settings import Settings
 
 _PATTERN_CHECK_SECONDS = 1

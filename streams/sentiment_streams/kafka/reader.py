@@ -9,8 +9,8 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from sentiment_streams.kafka.connection import client_options
 from sentiment_streams.kafka.wire import Fetched
-from sentiment_streams.live import best_effort
 from sentiment_streams.settings import Settings
+from sentiment_streams.tasks import best_effort
 
 
 def new_consumer(settings: Settings, **options: Any) -> AIOKafkaConsumer:

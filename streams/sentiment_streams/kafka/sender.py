@@ -9,9 +9,9 @@ from aiokafka import AIOKafkaProducer, TopicPartition, errors
 from sentiment_streams.kafka.connection import client_options
 from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.wire import Outgoing
-from sentiment_streams.live import best_effort
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
+from sentiment_streams.tasks import best_effort
 
 _BATCH_BYTES = 512 * 1024
 _RETRY_SECONDS = 0.5

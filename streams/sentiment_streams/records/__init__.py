@@ -5,6 +5,7 @@ from sentiment_streams.records.parsing import (
     describe_problem,
     encode_record,
     parse,
+    parse_feedback,
     parse_message,
     parse_record,
     parse_session_id,
@@ -23,6 +24,7 @@ from sentiment_streams.records.shapes import (
     ResetRecord,
     StateEvent,
     StrategyEvent,
+    Trigger,
 )
 
 __all__ = [
@@ -35,11 +37,13 @@ __all__ = [
     "ResetRecord",
     "StateEvent",
     "StrategyEvent",
+    "Trigger",
     "check_nesting",
     "decode_json",
     "describe_problem",
     "encode_record",
     "parse",
+    "parse_feedback",
     "parse_message",
     "parse_record",
     "parse_session_id",

@@ -1,7 +1,8 @@
 """How every edge reads a record, and says what is wrong with one without quoting it."""
 
+import logging
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
@@ -13,9 +14,17 @@ from sentiment_engine.message import FIRST_MILLISECOND
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.records.json_input import decode_json
-from sentiment_streams.records.shapes import FeedbackRecord, IncomingMessage, Record, ResetRecord
+from sentiment_streams.records.shapes import (
+    Feedback,
+    FeedbackRecord,
+    IncomingMessage,
+    Record,
+    ResetRecord,
+)
 
 T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
 
 _RECORD_TYPES: dict[str, type[Record]] = {"reset": ResetRecord, "feedback": FeedbackRecord}
 _LIKE_SESSION_ID = re.compile(r"ses{1,3}(io|oi)n[-_ ]?(id|key)?", re.IGNORECASE)
@@ -58,6 +67,16 @@ def parse_message(fields: Mapping[str, Any]) -> Message:
     if isinstance(fields, Mapping) and fields.get("session_id") is None:
         fields = {**fields, "session_id": DEFAULT_SESSION}
     return validate(_MESSAGE, fields)
+
+
+def parse_feedback(entries: Iterable[bytes]) -> list[Feedback]:
+    verdicts = []
+    for entry in entries:
+        try:
+            verdicts.append(parse(Feedback, decode_json(entry)))
+        except Refused as refused:
+            _log.warning("A stored verdict is left out: %s", refused)
+    return verdicts
 
 
 def refuse_misspelt_session(fields: Mapping[str, Any]) -> None:

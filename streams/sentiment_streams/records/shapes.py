@@ -90,21 +90,35 @@ class Pattern:
     weight: Annotated[float, Field(ge=-1, le=1)] = 0.75
 
 
-@dataclass
-class StateEvent:
+@dataclass(frozen=True)
+class Trigger:
+    """What brought an event. Of two events of a session, the greater trigger is the later."""
+
+    born: int
+    """When the session's first record arrived. A session that expired is born again."""
+    revision: int
+    """How many of its records had been applied."""
+    silence_at: int | None
+    """When silence brought the event, or null if the latest of those records did."""
+
+
+@dataclass(frozen=True)
+class Event:
     event_id: str
     session_id: str
+    trigger: Trigger
+
+
+@dataclass(frozen=True)
+class StateEvent(Event):
     state: State
 
 
-@dataclass
-class StrategyEvent:
-    event_id: str
-    session_id: str
+@dataclass(frozen=True)
+class StrategyEvent(Event):
     strategy: Strategy
     previous_style: Style
     timestamp: int
 
 
 Record = Message | ResetRecord | FeedbackRecord
-Event = StateEvent | StrategyEvent

@@ -12,9 +12,9 @@ from sentiment_streams.errors import Refused
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.reader import open_consumer
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.live import Listeners, Watchers
 from sentiment_streams.records import StateEvent, StrategyEvent, decode_json, parse
-from sentiment_streams.replica.held_events import Relay
+from sentiment_streams.replica.held_events import HeldEvents
+from sentiment_streams.runtime.listeners import Listeners, Watchers
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.sessions.row import decode_row, read_stamp
 from sentiment_streams.sessions.table import Table
@@ -42,7 +42,7 @@ class Replica:
         self._patterns = patterns
         self._watchers = watchers
         self._listeners = listeners
-        self._relay = Relay(table, listeners)
+        self._held_events = HeldEvents(table, listeners)
         self._digest = wire.settings_digest(settings, patterns.engine_at())
         self._heartbeats: dict[int, tuple[int, str]] = {}
         self._partitions = 0
@@ -89,7 +89,7 @@ class Replica:
                 if time.monotonic() >= next_check:
                     next_check = time.monotonic() + _POLL_MS / 2000
                     await self._check_progress(consumer, copied)
-                    self._relay.tick()
+                    self._held_events.tick()
                 await asyncio.sleep(0)
 
     def _take(self, topic: str, records: Iterable[wire.Fetched]) -> None:
@@ -105,9 +105,9 @@ class Replica:
                 with suppress(Refused):  # Anyone who may write to these topics can put junk there.
                     fields = decode_json(record.value or b"")
                     if topic == self._topics.state:
-                        self._relay.offer(parse(StateEvent, fields))
+                        self._held_events.offer(parse(StateEvent, fields))
                     else:
-                        self._relay.offer(parse(StrategyEvent, fields))
+                        self._held_events.offer(parse(StrategyEvent, fields))
 
     def _take_row(self, record: wire.Fetched) -> None:
         if record.key == wire.HEARTBEAT_KEY:
@@ -118,7 +118,7 @@ class Replica:
             self.last_arrival = max(self.last_arrival or 0, stamp.arrival)
             if session_id in self._watchers:
                 self._watchers.show(session_id, decode_row(record.value))
-            self._relay.release(session_id)
+            self._held_events.release(session_id)
 
     async def _check_progress(
         self, consumer: AIOKafkaConsumer, places: Iterable[TopicPartition]

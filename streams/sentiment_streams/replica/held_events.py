@@ -4,16 +4,15 @@ import time
 from collections import OrderedDict
 from itertools import takewhile
 
-from sentiment_streams.live import Listeners
 from sentiment_streams.records import Event
-from sentiment_streams.sessions.step import parse_event_id
+from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.sessions.table import Table
 
 _REMEMBERED_EVENTS = 200_000
 _LONGEST_HOLD_SECONDS = 30
 
 
-class Relay:
+class HeldEvents:
     """An event is written before its row, so a listener that read at once would be misled."""
 
     def __init__(self, table: Table, listeners: Listeners) -> None:
@@ -23,7 +22,7 @@ class Relay:
         self._held: OrderedDict[str, tuple[float, list[Event]]] = OrderedDict()
 
     def offer(self, event: Event) -> None:
-        if event.event_id in self._offered or not parse_event_id(event.event_id):
+        if event.event_id in self._offered:
             return
         self._offered[event.event_id] = None
         if len(self._offered) > _REMEMBERED_EVENTS:
@@ -48,8 +47,7 @@ class Relay:
             self._listeners.tell(events)
 
     def _has_row(self, event: Event) -> bool:
-        cause, stamp = parse_event_id(event.event_id), self._table.stamp(event.session_id)
-        assert cause is not None
+        trigger, stamp = event.trigger, self._table.stamp(event.session_id)
         if stamp is None:  # The last event of all comes as the row is evicted.
-            return bool(cause.transition)
-        return (stamp.born, stamp.revision) >= (cause.born, cause.revision)
+            return trigger.silence_at is not None
+        return (stamp.born, stamp.revision) >= (trigger.born, trigger.revision)

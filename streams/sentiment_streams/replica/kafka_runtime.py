@@ -15,7 +15,6 @@ from aiokafka.errors import KafkaError
 from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Message, Reading
-from sentiment_streams.base import BaseRuntime
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Unavailable
 from sentiment_streams.kafka import wire
@@ -23,16 +22,17 @@ from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_libraries
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.live import cancel, first_failure, start_engine
 from sentiment_streams.metrics import ReplicaMetrics
 from sentiment_streams.records import Feedback, Record, encode_record
 from sentiment_streams.replica import verdicts
 from sentiment_streams.replica.follower import Replica
-from sentiment_streams.runtime import Health
+from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.sessions.patterns import PatternChange
 from sentiment_streams.sessions.row import NewerFormat
 from sentiment_streams.sessions.step import last_reading
 from sentiment_streams.settings import Settings
+from sentiment_streams.settings.engine_builder import start_engine
+from sentiment_streams.tasks import cancel
 
 _log = logging.getLogger(__name__)
 
@@ -50,7 +50,7 @@ _DIFFERENT = (
 )
 
 
-class KafkaRuntime(BaseRuntime):
+class KafkaRuntime(Runtime):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         super().__init__(settings, start_engine(settings))
         self._topics = Topics(settings)
@@ -100,7 +100,7 @@ class KafkaRuntime(BaseRuntime):
         return _DIFFERENT if self._replica.settings_differ else None
 
     async def _require_ready(self) -> None:
-        await _wait_while(lambda: self._problem() == _BEHIND, self._timeout)
+        await _wait_while(lambda: self._problem() == _BEHIND, self._timeout_seconds)
         if problem := self._problem():
             raise Unavailable(problem)
 
@@ -113,7 +113,7 @@ class KafkaRuntime(BaseRuntime):
         cause = f"Kafka at {self._settings.kafka} did not confirm the record in time."
         try:
             with self._watchers.watch(record.session_id) as rows:
-                async with asyncio.timeout(self._timeout):
+                async with asyncio.timeout(self._timeout_seconds):
                     origin = await self._sender.send_one(self._topics.messages, partition, outgoing)
                     cause = "No worker answered in time."
                     while not (row := await rows.get()).has_seen(origin):
@@ -127,7 +127,7 @@ class KafkaRuntime(BaseRuntime):
     async def _change_patterns(self, change: PatternChange) -> None:
         self._patterns.check(change)
         entry = wire.Outgoing(change.name.encode(), orjson.dumps(change))
-        async with self._asking_kafka(self._timeout):
+        async with self._asking_kafka(self._timeout_seconds):
             written = await self._sender.send_one(self._topics.patterns, 0, entry)
             await _wait_while(lambda: self._replica.patterns_offset <= written.offset, math.inf)
         if change.pattern and change.name not in self._patterns.latest:
@@ -163,9 +163,11 @@ class KafkaRuntime(BaseRuntime):
         try:
             await self._sender.connect()
             self._fault = None
-            await first_failure(
-                self._replica.follow(self._partitions), self._outage.watch(self._partitions)
-            )
+            async with asyncio.TaskGroup() as jobs:
+                jobs.create_task(self._replica.follow(self._partitions))
+                jobs.create_task(self._outage.watch(self._partitions))
+        except ExceptionGroup as failures:
+            raise failures.exceptions[0] from None
         finally:
             await self._sender.close()
 

@@ -9,8 +9,7 @@ from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Outgoing
-from sentiment_streams.live import parse_feedback
-from sentiment_streams.records import Feedback
+from sentiment_streams.records import Feedback, parse_feedback
 from sentiment_streams.settings import Settings
 
 

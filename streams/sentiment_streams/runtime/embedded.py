@@ -9,17 +9,17 @@ import orjson
 from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Message, Reading
-from sentiment_streams.base import BaseRuntime
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Unavailable
-from sentiment_streams.live import cancel, count_events, count_outcome, parse_feedback, start_engine
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.private_files import append_line, read_lines
-from sentiment_streams.records import Feedback, Record
-from sentiment_streams.runtime import Health
+from sentiment_streams.records import Feedback, Record, parse_feedback
+from sentiment_streams.runtime.interface import Health, Runtime
 from sentiment_streams.sessions.patterns import PatternChange
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
+from sentiment_streams.settings.engine_builder import start_engine
+from sentiment_streams.tasks import cancel
 
 T = TypeVar("T")
 
@@ -27,10 +27,10 @@ _TICK_SECONDS = 0.1
 _TIMER_FAILED = "The timer that forgets idle sessions has failed. Restart the service."
 
 
-class EmbeddedRuntime(BaseRuntime):
+class EmbeddedRuntime(Runtime):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         self._metrics = Metrics(registry, settings)
-        super().__init__(settings, start_engine(settings, self._metrics))
+        super().__init__(settings, start_engine(settings, self._metrics.extractor_failed))
         self._metrics.watch_sessions(self._table.__len__)
         self._offsets = count()
         self._last_message_at: int | None = None
@@ -68,7 +68,7 @@ class EmbeddedRuntime(BaseRuntime):
         assert outcome is not None, "offsets only grow"
         if isinstance(record, Message):
             self._last_message_at = arrival
-        count_outcome(self._metrics, record.session_id, outcome)
+        self._metrics.step(record.session_id, outcome)
         self._watchers.show(record.session_id, outcome.row)
         self._listeners.tell(outcome.events)
         self._metrics.latency((now_ms() - arrival) / 1000)
@@ -94,7 +94,7 @@ class EmbeddedRuntime(BaseRuntime):
     async def _keep_time(self) -> None:
         while True:
             events, evicted = self._table.tick(now_ms(), self.engine)
-            count_events(self._metrics, events, evicted)
+            self._metrics.timer(events, evicted)
             self._listeners.tell(events)
             await asyncio.sleep(0 if self._table.is_due(now_ms()) else _TICK_SECONDS)
 

@@ -4,12 +4,11 @@ Only records change a row, and nothing here reads a clock. So a replay gives the
 the same events under the same ids.
 """
 
-import re
 from base64 import urlsafe_b64encode
 from dataclasses import dataclass
 from hashlib import blake2b
 from operator import attrgetter, sub
-from typing import Any, NamedTuple
+from typing import Any
 
 from sentiment_engine import DIMENSIONS, Engine, Message, Reading, State, Style, Window
 from sentiment_streams.limits import REMEMBERED_IDS
@@ -20,6 +19,7 @@ from sentiment_streams.records import (
     Record,
     StateEvent,
     StrategyEvent,
+    Trigger,
 )
 from sentiment_streams.sessions.row import Origin, Row
 
@@ -32,16 +32,7 @@ BACKLOG_GRACE_MS = 2_000
 
 _DIGEST_LENGTH = 8
 _IDS_LENGTH = REMEMBERED_IDS * (_DIGEST_LENGTH + 1)
-_EVENT_ID = re.compile(r"[^.]+\.(\d{1,19})\.(\d{1,19})\.(\d{1,19})\.\w+")
 _summarise = attrgetter("emotion", *DIMENSIONS)
-
-
-class Cause(NamedTuple):
-    """The row that an event describes, and the time at which silence caused it (0 for a record)."""
-
-    born: int
-    revision: int
-    transition: int
 
 
 @dataclass(slots=True)
@@ -102,7 +93,7 @@ def step(
     row = _advance(row, origin)
     row.ids, row.window = ids, window.snapshot()
     if reading.strategy.style != row.style or _has_moved(row.announced, reading.state):
-        events += _announce(session_id, row, reading, transition=0)
+        events += _announce(session_id, row, reading)
     _plan(row, window, reading.state, engine.config.half_life_ms)
     return Outcome(row, events, reading, taken_as, feedback)
 
@@ -115,7 +106,7 @@ def pass_time(engine: Engine, session_id: str, row: Row, until: int) -> tuple[Ro
     events: list[Event] = []
     for time in row.due:
         if time <= until:
-            events += _announce(session_id, row, window.read(time), transition=time)
+            events += _announce(session_id, row, window.read(time), silence_at=time)
     row.due = [time for time in row.due if time > until]
     row.wakes_at = row.due[0] if row.due else 0
     return row, events
@@ -129,11 +120,6 @@ def last_reading(window: Window, arrival: int) -> Reading:
 def digest(text: str) -> str:
     """A short stand-in for an id, which may be long or hold words."""
     return urlsafe_b64encode(blake2b(text.encode(), digest_size=6).digest()).decode()
-
-
-def parse_event_id(event_id: str) -> Cause | None:
-    parts = _EVENT_ID.fullmatch(event_id)
-    return parts and Cause._make(map(int, parts.groups()))
 
 
 def _event_time(record: Record, arrival: int) -> int:
@@ -178,15 +164,20 @@ def _has_moved(announced: list[Any] | None, state: State) -> bool:
     )
 
 
-def _announce(session_id: str, row: Row, reading: Reading, transition: int) -> list[Event]:
+def _announce(
+    session_id: str, row: Row, reading: Reading, silence_at: int | None = None
+) -> list[Event]:
     """Make the events for a reading, and note them in `row`, which must be a fresh copy."""
     state, strategy = reading.state, reading.strategy
-    stem = f"{digest(session_id)}.{row.born}.{row.revision}.{transition}"
-    events: list[Event] = [StateEvent(f"{stem}.state", session_id, state)]
+    stem = f"{digest(session_id)}.{row.born}.{row.revision}.{silence_at or 0}"
+    trigger = Trigger(row.born, row.revision, silence_at)
+    events: list[Event] = [StateEvent(f"{stem}.state", session_id, trigger, state)]
     previous: Style = row.style
     if strategy.style != previous:
         event_id = f"{stem}.strategy"
-        events.append(StrategyEvent(event_id, session_id, strategy, previous, state.timestamp))
+        events.append(
+            StrategyEvent(event_id, session_id, trigger, strategy, previous, state.timestamp)
+        )
     row.style = strategy.style
     row.announced = list(_summarise(state)) if state.window_size else None
     return events

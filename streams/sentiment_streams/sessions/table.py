@@ -8,7 +8,7 @@ from sentiment_engine import Engine
 from sentiment_streams.records import Event, Record
 from sentiment_streams.sessions.row import Origin, Row, Stamp, decode_row, encode_row, read_stamp
 from sentiment_streams.sessions.schedule import Schedule
-from sentiment_streams.sessions.step import Outcome, parse_event_id, pass_time, step
+from sentiment_streams.sessions.step import Outcome, pass_time, step
 
 # A tick handles no more, so that a crowd of sessions due at once never holds up messages.
 _MOST_PER_TICK = 500
@@ -128,8 +128,4 @@ class Table:
 
 def _later_than(time: int, events: list[Event]) -> list[Event]:
     """Leave out the events that a timer has sent already."""
-    return [
-        event
-        for event in events
-        if not ((cause := parse_event_id(event.event_id)) and 0 < cause.transition <= time)
-    ]
+    return [event for event in events if not 0 < (event.trigger.silence_at or 0) <= time]

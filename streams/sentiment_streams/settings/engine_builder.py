@@ -6,9 +6,14 @@ from collections.abc import Callable
 from typing import Any
 
 from sentiment_engine import Config, ConfigError, Engine
-from sentiment_streams.settings import Settings, SettingsError, calibrated_engine, read_text
+from sentiment_engine.extract.custom import log_failure
+from sentiment_streams.errors import Refused
+from sentiment_streams.records import parse
+from sentiment_streams.settings.loading import read_settings_file, read_text
+from sentiment_streams.settings.model import Settings, SettingsError
 
 ErrorListener = Callable[[str, Exception], None]
+_Numbers = dict[str, dict[str, float]]
 
 
 def build_engine(
@@ -30,13 +35,49 @@ def build_engine(
     return engine
 
 
+def start_engine(settings: Settings, count_failure: Callable[[str], None] | None = None) -> Engine:
+    """A service's engine, with every language ready. It logs an extractor's first failure."""
+    failed: set[str] = set()
+
+    def on_error(name: str, error: Exception) -> None:
+        if count_failure:
+            count_failure(name)
+        if name not in failed:
+            failed.add(name)
+            log_failure(name, error)
+
+    engine = build_engine(settings, on_error)
+    engine.prepare()
+    return engine
+
+
 def engine_config(settings: Settings, calibrated: bool = True) -> Config:
-    config = calibrated_engine(settings) if calibrated else settings.engine
+    config = _calibrated(settings) if calibrated else settings.engine
     return dataclasses.replace(
         config,
         timezone=settings.timezone or config.timezone,
         language_packs=(*config.language_packs, *map(read_text, settings.language_packs)),
     )
+
+
+def _calibrated(settings: Settings) -> Config:
+    """The `engine` settings over the weights and thresholds that `sentiment calibrate` fitted."""
+    path, config = settings.calibration_file, settings.engine
+    if not (settings.calibration or path.exists()):
+        return config
+    try:
+        fitted = parse(Config, read_settings_file(path).get("engine", {}))
+    except Refused as error:
+        raise SettingsError(f"{path}: {error}") from None
+    return dataclasses.replace(
+        config,
+        weights=_overlaid(fitted.weights, config.weights),
+        thresholds=_overlaid(fitted.thresholds, config.thresholds),
+    )
+
+
+def _overlaid(under: _Numbers, over: _Numbers) -> _Numbers:
+    return {name: under.get(name, {}) | over.get(name, {}) for name in under | over}
 
 
 def _load_extractor(path: str) -> Any:

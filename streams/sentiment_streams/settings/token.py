@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from sentiment_streams.private_files import private_draft
-from sentiment_streams.settings import Settings, SettingsError
+from sentiment_streams.settings.model import Settings, SettingsError
 
 
 def token_file(settings: Settings) -> Path:

@@ -17,8 +17,8 @@ from faust.types import TP
 from sentiment_streams.kafka.reader import new_consumer
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched
-from sentiment_streams.live import best_effort
 from sentiment_streams.settings import Settings
+from sentiment_streams.tasks import best_effort
 from sentiment_streams.worker.agent import Fetch
 from sentiment_streams.worker.writer import Progress
 

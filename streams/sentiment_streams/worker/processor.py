@@ -8,12 +8,11 @@ from aiokafka import TopicPartition
 
 from sentiment_engine import Message
 from sentiment_streams.clock import now_ms
-from sentiment_streams.errors import Refused
+from sentiment_streams.errors import NoRoom, Refused
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched, Outgoing
 from sentiment_streams.limits import MAX_RECORD_BYTES
-from sentiment_streams.live import count_events, count_outcome, no_room
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.records import Event, Record, StateEvent, parse_record
 from sentiment_streams.sessions.patterns import Patterns
@@ -45,7 +44,7 @@ class Processor:
         max_age_ms = self._settings.engine.max_age_ms
         self.partitions = {n: before.pop(n, Partition(max_age_ms)) for n in numbers}
         for lost in before.values():
-            count_events(self._metrics, (), lost.table)
+            self._metrics.timer((), lost.table)
 
     def handle(self, number: int, records: Sequence[Fetched], output: Output) -> None:
         partition = self.partitions[number]
@@ -77,7 +76,7 @@ class Processor:
             partition.clock = now
             if partition.table.is_due(now):
                 events, evicted = partition.table.tick(now, self._patterns.engine_at(now))
-                count_events(self._metrics, events, evicted)
+                self._metrics.timer(events, evicted)
                 self._write_events(number, events, output)
                 # Compaction merges old segments into new ones, so retention alone would not do.
                 self._write_rows(number, evicted, output)
@@ -105,13 +104,13 @@ class Processor:
                 return False
             if self.session_count() >= self._settings.max_sessions:
                 if isinstance(record, Message):
-                    raise no_room(self._settings)
+                    raise NoRoom(self._settings.max_sessions)
                 return False  # There is nothing to reset or to judge.
 
         outcome = table.apply(self._patterns.engine_at(origin.arrival), record, origin)
         if outcome is None:
             return False
-        count_outcome(self._metrics, session_id, outcome)
+        self._metrics.step(session_id, outcome)
         self._write_events(number, outcome.events, output)
         if outcome.feedback:
             # The key lets a reader drop a repeat. Neither it nor the timestamp tells whose it is.

@@ -12,10 +12,11 @@ from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_libraries
 from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
-from sentiment_streams.live import best_effort, cancel, start_engine
 from sentiment_streams.metrics import Metrics, new_registry
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.settings import Settings
+from sentiment_streams.settings.engine_builder import start_engine
+from sentiment_streams.tasks import best_effort, cancel
 from sentiment_streams.worker.agent import Agent
 from sentiment_streams.worker.faust_app import WorkerApp
 from sentiment_streams.worker.probes import serve_probes
@@ -32,7 +33,7 @@ class Worker:
         self._settings = settings
         self._registry = new_registry()
         self._metrics = Metrics(self._registry, settings)
-        self._patterns = Patterns(start_engine(settings, self._metrics))
+        self._patterns = Patterns(start_engine(settings, self._metrics.extractor_failed))
         self._outage = Outage(settings)
         self._agent: Agent | None = None
 

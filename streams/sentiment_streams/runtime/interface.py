@@ -1,0 +1,126 @@
+"""What a bridge may ask of its sessions, and the part of each answer that needs no broker."""
+
+import asyncio
+from abc import abstractmethod
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+
+from sentiment_engine import Engine, Message, Reading
+from sentiment_streams.clock import now_ms
+from sentiment_streams.errors import NoRoom, NotCountedYet, Refused
+from sentiment_streams.records import Event, Feedback, FeedbackRecord, Pattern, Record, ResetRecord
+from sentiment_streams.runtime.listeners import Listeners, Watchers
+from sentiment_streams.sessions.patterns import PatternChange, Patterns
+from sentiment_streams.sessions.step import digest
+from sentiment_streams.sessions.table import Table
+from sentiment_streams.settings import Settings
+
+_MOST_UNPACKED = 1_000
+
+
+@dataclass(frozen=True, slots=True)
+class Health:
+    runtime: str
+    """`embedded` or `kafka`."""
+    problems: tuple[str, ...]
+    """Why readings cannot be served now, each with its fix. Empty when ready."""
+    workers_alive: bool
+    sessions: int
+    last_message_at: int | None
+
+
+class Runtime(AbstractAsyncContextManager["Runtime"]):
+    """Call every method on the event loop that opened the runtime."""
+
+    def __init__(self, settings: Settings, engine: Engine) -> None:
+        self._settings = settings
+        self._timeout_seconds = settings.reply_timeout_ms / 1000
+        self._table = Table(engine.config.max_age_ms, _MOST_UNPACKED)
+        self._patterns = Patterns(engine)
+        self._listeners = Listeners()
+        self._watchers = Watchers()
+
+    @property
+    def engine(self) -> Engine:
+        """The engine as configured now, registered patterns included."""
+        return self._patterns.engine_at()
+
+    async def push(self, record: Message) -> Reading:
+        """Count a message, and answer as of that message."""
+        await self._require_ready()
+        if record.session_id not in self._table and len(self._table) >= self._settings.max_sessions:
+            raise NoRoom(self._settings.max_sessions)
+        return await self._apply(record)
+
+    async def read(self, session_id: str, after: str | None = None) -> Reading:
+        """Answer as of now, first waiting for the message whose id is `after`."""
+        await self._require_ready()
+        if after:
+            await self._wait_for_message(session_id, after)
+        row = self._table.get(session_id)
+        return self.engine.window(row.window if row else None).read(now_ms())
+
+    async def reset(self, session_id: str) -> None:
+        await self._require_ready()
+        # With no room there is no row to make, and so nothing to wait for.
+        if session_id in self._table or len(self._table) < self._settings.max_sessions:
+            await self._apply(ResetRecord(session_id))
+
+    async def give_feedback(self, record: FeedbackRecord) -> Reading:
+        """Keep a verdict on the current reading, and answer with any correction applied."""
+        if not (await self.read(record.session_id)).state.window_size:
+            raise Refused("This session has no reading to judge: it holds no recent message.")
+        await self._apply(record)
+        return await self.read(record.session_id)
+
+    async def register_pattern(self, pattern: Pattern) -> None:
+        """Add or replace a pattern extractor, for the messages pushed after this returns."""
+        await self._require_ready()
+        await self._change_patterns(PatternChange(pattern.name, pattern))
+
+    async def remove_pattern(self, name: str) -> None:
+        await self._require_ready()
+        await self._change_patterns(PatternChange(name))
+
+    def patterns(self) -> list[Pattern]:
+        return list(self._patterns.latest.values())
+
+    def recent_sessions(self, limit: int) -> list[str]:
+        """Ids of live sessions, most recently written first."""
+        return self._table.recent(limit)
+
+    def listen(self, listener: Callable[[Event], None]) -> Callable[[], None]:
+        """Call `listener`, which must not block, with each event. Returns how to stop."""
+        return self._listeners.add(listener)
+
+    @abstractmethod
+    async def feedback(self) -> list[Feedback]: ...
+
+    @abstractmethod
+    async def erase_feedback(self) -> int:
+        """Erase every kept verdict, and say how many there were."""
+
+    @abstractmethod
+    def health(self) -> Health: ...
+
+    @abstractmethod
+    async def _apply(self, record: Record) -> Reading:
+        """Have a record counted, and answer as of it."""
+
+    @abstractmethod
+    async def _change_patterns(self, change: PatternChange) -> None: ...
+
+    @abstractmethod
+    async def _require_ready(self) -> None:
+        """Raise `Unavailable` unless the table and the patterns are up to date."""
+
+    async def _wait_for_message(self, session_id: str, message_id: str) -> None:
+        row = self._table.get(session_id)
+        try:
+            with self._watchers.watch(session_id) as rows:
+                async with asyncio.timeout(self._timeout_seconds):
+                    while row is None or digest(message_id) not in row.ids:
+                        row = await rows.get()
+        except TimeoutError:
+            raise NotCountedYet(message_id, "That message was not counted in time.") from None

@@ -1,0 +1,59 @@
+"""Who is told when an event is sent, and who is waiting for a session's row."""
+
+import asyncio
+import logging
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+
+from sentiment_streams.records import Event
+from sentiment_streams.sessions.row import Row
+
+_log = logging.getLogger(__name__)
+
+
+class Listeners:
+    def __init__(self) -> None:
+        self._listeners: tuple[Callable[[Event], None], ...] = ()
+
+    def __bool__(self) -> bool:
+        return bool(self._listeners)
+
+    def add(self, listener: Callable[[Event], None]) -> Callable[[], None]:
+        def remove() -> None:
+            self._listeners = tuple(each for each in self._listeners if each is not listener)
+
+        self._listeners += (listener,)
+        return remove
+
+    def tell(self, events: Iterable[Event]) -> None:
+        for event in events:
+            for listener in self._listeners:
+                try:
+                    listener(event)
+                except Exception:  # One listener's fault must not cost the others their event.
+                    _log.exception("An event listener failed.")
+
+
+class Watchers:
+    """Lets a caller see every row that a session passes through, from the moment it asks."""
+
+    def __init__(self) -> None:
+        self._queues: dict[str, list[asyncio.Queue[Row]]] = {}
+
+    def __contains__(self, session_id: str) -> bool:
+        return session_id in self._queues
+
+    @contextmanager
+    def watch(self, session_id: str) -> Iterator[asyncio.Queue[Row]]:
+        queue: asyncio.Queue[Row] = asyncio.Queue()
+        self._queues.setdefault(session_id, []).append(queue)
+        try:
+            yield queue
+        finally:
+            self._queues[session_id].remove(queue)
+            if not self._queues[session_id]:
+                del self._queues[session_id]
+
+    def show(self, session_id: str, row: Row) -> None:
+        for queue in self._queues.get(session_id, ()):
+            queue.put_nowait(row)
