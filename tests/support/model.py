@@ -1,8 +1,8 @@
-"""A mock language model on loopback, which speaks OpenAI's and Anthropic's streaming protocols."""
+"""A mock language model on loopback, which streams as OpenAI, Anthropic and Google do."""
 
 import json
 import threading
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 REPLY = "Here is the mock model's answer."
@@ -15,6 +15,9 @@ class Model(ThreadingHTTPServer):
         self.requests = []
         self.next_call = None
         """A tool's name and arguments, to call in answer to the next request that offers tools."""
+        self.may_answer = threading.Event()
+        """Clear it, and a turn stays open until it is set again."""
+        self.may_answer.set()
 
 
 @contextmanager
@@ -22,6 +25,7 @@ def start_model():
     with Model() as model:
         threading.Thread(target=model.serve_forever, daemon=True).start()
         yield model
+        model.may_answer.set()
         model.shutdown()
 
 
@@ -32,11 +36,13 @@ class _Handler(BaseHTTPRequestHandler):
         call = None
         if request.get("tools"):
             call, self.server.next_call = self.server.next_call, None
-        events = _anthropic if "/messages" in self.path else _openai
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
-        self.end_headers()
-        self.wfile.write("".join(events(call, f"call_{len(self.server.requests)}")).encode())
+        self.server.may_answer.wait()
+        events = next((speak for part, speak in _PROTOCOLS.items() if part in self.path), _openai)
+        with suppress(ConnectionError):  # The person may have interrupted the turn.
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write("".join(events(call, f"call_{len(self.server.requests)}")).encode())
 
     def log_message(self, *_):
         pass
@@ -74,3 +80,27 @@ def _anthropic(call, call_id):
         {"type": "message_stop"},
     ):
         yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+
+
+def _openai_responses(call, call_id):
+    content = [{"type": "output_text", "text": REPLY}]
+    item = {"type": "message", "role": "assistant", "content": content}
+    if call:
+        arguments = json.dumps(call[1])
+        item = {"type": "function_call", "name": call[0], "arguments": arguments}
+        item["call_id"] = call_id
+    for event in (
+        {"type": "response.created", "response": {"id": call_id}},
+        {"type": "response.output_item.done", "item": item},
+        {"type": "response.completed", "response": {"id": call_id}},
+    ):
+        yield f"event: {event['type']}\ndata: {json.dumps(event)}\n\n"
+
+
+def _google(call, _call_id):
+    part = {"functionCall": {"name": call[0], "args": call[1]}} if call else {"text": REPLY}
+    candidate = {"content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}
+    yield f"data: {json.dumps({'candidates': [candidate]})}\n\n"
+
+
+_PROTOCOLS = {"/messages": _anthropic, "/responses": _openai_responses, "/models/": _google}
