@@ -23,6 +23,8 @@ class Config:
     """Overrides `data/weights.toml`: dimension, then cue."""
     thresholds: dict[str, dict[str, float]] = field(default_factory=dict)
     """Overrides the numbers in `data/strategies.toml`: rule, then `enter` or `leave`."""
+    hints: dict[str, str] = field(default_factory=dict)
+    """Rewords the hint of a mood. Empty text silences it."""
     languages: dict[str, dict[str, dict[str, list[str]]]] = field(default_factory=dict)
     """Changes word lists: language code, then `add` or `remove` or `replace`, then list."""
     language_packs: tuple[str, ...] = ()

@@ -5,18 +5,24 @@ from typing import Literal, get_args
 
 Dimension = Literal["frustration", "playfulness", "urgency", "curiosity", "fatigue", "engagement"]
 Style = Literal["concise", "matched", "exploratory", "gentle", "neutral"]
-Mood = Literal["frustrated", "playful", "urgent", "curious", "tired", "calm"]
+StrategyMood = Literal["frustrated", "playful", "urgent", "curious", "tired", "distressed"]
+"""The mood that a strategy answers."""
+Mood = Literal[StrategyMood, "calm"]
 """What a person can say that they really were, to correct a reading."""
+FrustrationCause = Literal["still_failing", "not_heard", "unasked_change", "wants_human", "other"]
+Action = Literal["interrupt", "refusal", "tool_failure"]
+"""Something that happens in a conversation without words."""
 
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 STYLES: tuple[Style, ...] = get_args(Style)
+STRATEGY_MOODS: tuple[StrategyMood, ...] = get_args(StrategyMood)
 MOODS: tuple[Mood, ...] = get_args(Mood)
 DIMENSION_OF_MOOD: dict[Mood, Dimension] = dict(zip(MOODS[:5], DIMENSIONS[:5], strict=True))
-EMOTIONS = (*DIMENSION_OF_MOOD, "joy", "displeased", "neutral")
+EMOTIONS = (*STRATEGY_MOODS, "joy", "displeased", "neutral")
 
 
 # These have no slots because JSON encoders write a dataclass without them three times as fast.
-@dataclass
+@dataclass(frozen=True)
 class Signal:
     """What one extractor makes of the window. `evidence` names cues and never quotes the person."""
 
@@ -26,7 +32,7 @@ class Signal:
     evidence: tuple[str, ...] = ()
 
 
-@dataclass
+@dataclass(frozen=True)
 class State:
     """The person's estimated state. `valence` runs from -1 to 1, the other scores from 0 to 1."""
 
@@ -43,6 +49,8 @@ class State:
     signals: tuple[Signal, ...]
     window_size: int
     timestamp: int
+    cause: FrustrationCause | None = None
+    """Why the person is frustrated, if they are."""
 
 
 @dataclass(frozen=True)
@@ -54,13 +62,27 @@ class Strategy:
     tone: str
     preamble: bool
     suggestions: tuple[str, ...]
+    mood: StrategyMood | None = None
+    """None when the style is neutral."""
 
 
-@dataclass
+@dataclass(frozen=True)
 class Reading:
-    """A state, the strategy that follows from it, and that strategy worded for a prompt."""
+    """A state, the strategy that follows from it, and a line that names the mood for a prompt."""
 
     state: State
     strategy: Strategy
     hint: str
-    """Empty when the strategy is neutral."""
+    """Empty when the strategy is neutral, or its mood has no wording."""
+    hint_withheld: bool = False
+    """Whether a service emptied the hint, because this conversation is in its holdout."""
+
+
+@dataclass(frozen=True)
+class Mark:
+    """A phrase of the lexicon that fired on `text[start:end]`, and the kind of cue that it gave."""
+
+    start: int
+    end: int
+    kind: str
+    phrase: str

@@ -1,34 +1,79 @@
-"""What a window keeps of one message: numbers and the names of cues, never text.
+"""What a window keeps of the person's messages: numbers and the names of cues, never text."""
 
-A trace is a plain tuple so that a snapshot is JSON as it stands, with nothing to convert.
-"""
+from dataclasses import dataclass, field
+from typing import Any
 
-from typing import Final
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HABITUAL, LASTING, Cues
 
-from sentiment_engine.lexicon.cues import HABITUAL, LASTING, Cues
+Observations = dict[str, dict[str, float]]
+"""What each custom extractor observed in one message, by the extractor's name."""
 
-Trace = tuple[int, int, float, Cues, dict[str, dict[str, float]] | None]
-
-TIME: Final = 0
-WORDS: Final = 1
-CARRY: Final = 2
-"""The share of earlier messages' cues that survived this message and the silence before it."""
-CUES: Final = 3
-CUSTOM: Final = 4
-"""What each custom extractor observed, by its name."""
-
-FAINT: Final = 0.08
+FAINT = 0.08
 """Below this strength a cue is gone."""
-_LASTING_SLOWS_DECAY_BY = 4
-RECENT: Final = 4
+RECENT = 4
 """By default, no more messages than this keep a cue alive that is not a lasting one."""
+_LASTING_SLOWS_DECAY_BY = 4
 _REMEMBERED = HABITUAL | LASTING
 
 
-def carried(alive: Cues, trace: Trace) -> Cues:
+@dataclass(slots=True)
+class Trace:
+    """Each list has one entry for each message, oldest first.
+
+    They are columns, and not a list of objects, because a service restores and stores a window
+    for nearly every message, and a list of numbers is copied and encoded in one call.
+    """
+
+    times_ms: list[int] = field(default_factory=list)
+    words: list[int] = field(default_factory=list)
+    carries: list[float] = field(default_factory=list)
+    """The share of earlier messages' cues that survived the message and the silence before it."""
+    cues: list[Cues] = field(default_factory=list)
+    custom: list[Observations | None] = field(default_factory=list)
+
+    def __len__(self) -> int:
+        return len(self.times_ms)
+
+    def append(
+        self, time_ms: int, words: int, carry: float, cues: Cues, custom: Observations | None
+    ) -> None:
+        self.times_ms.append(time_ms)
+        self.words.append(words)
+        self.carries.append(carry)
+        self.cues.append(cues)
+        self.custom.append(custom)
+
+    def drop_oldest(self, count: int) -> None:
+        for column in (self.times_ms, self.words, self.carries, self.cues, self.custom):
+            del column[:count]
+
+    def thin(self) -> None:
+        """Keep what still matters of the message that has just ceased to be recent."""
+        if len(self.cues) > RECENT:
+            cues = self.cues[-RECENT - 1]
+            self.cues[-RECENT - 1] = {kind: cues[kind] for kind in cues if kind in _REMEMBERED}
+
+    def alive(self) -> Cues:
+        """The cues that these messages leave alive, but for kinds that this release lacks."""
+        alive: Cues = {}
+        for cues, carry in zip(self.cues, self.carries, strict=True):
+            alive = carried(alive, cues, carry)
+        return {kind: alive[kind] for kind in alive if kind in EXTRACTOR_OF}
+
+    def to_json(self) -> list[Any]:
+        custom = _copied(self.custom) if any(self.custom) else None
+        return [self.times_ms[:], self.words[:], self.carries[:], _copies(self.cues), custom]
+
+    @classmethod
+    def from_json(cls, columns: list[Any]) -> "Trace":
+        times_ms, words, carries, cues, custom = columns
+        custom = _copied(custom) if custom else [None] * len(cues)
+        return cls(times_ms[:], words[:], carries[:], _copies(cues), custom)
+
+
+def carried(alive: Cues, new: Cues, carry: float) -> Cues:
     """The cues that are alive after one more message."""
-    cues = trace[CUES].copy()
-    carry = trace[CARRY]
+    cues = new.copy()
     # A mood such as tiredness outlives the message that names it.
     lasting_carry = carry ** (1 / _LASTING_SLOWS_DECAY_BY)
     for kind, strength in alive.items():
@@ -40,12 +85,14 @@ def carried(alive: Cues, trace: Trace) -> Cues:
     return cues
 
 
-def thinned(trace: Trace) -> Trace:
-    """An older trace, with only the cues that still matter. Small rows are quick to store."""
-    time, words, carry, cues, custom = trace
-    return time, words, carry, {kind: cues[kind] for kind in cues if kind in _REMEMBERED}, custom
-
-
 def can_outlast(carry: float, messages: int) -> bool:
     """Whether a cue could still be alive when its message leaves a window of this size."""
     return bool(carry ** (messages / _LASTING_SLOWS_DECAY_BY) >= FAINT)
+
+
+def _copies(column: list[Cues]) -> list[Cues]:
+    return [*map(dict.copy, column)]
+
+
+def _copied(column: list[Observations | None]) -> list[Observations | None]:
+    return [each and {name: numbers.copy() for name, numbers in each.items()} for each in column]

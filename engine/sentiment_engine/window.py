@@ -2,27 +2,29 @@
 
 from __future__ import annotations
 
-from functools import reduce
+from bisect import bisect_right
 from math import ceil, log2
 from typing import TYPE_CHECKING, Any
 
-from sentiment_engine.extract import builtin
+from sentiment_engine.extract import actions, builtin
 from sentiment_engine.extract.custom import Turn
 from sentiment_engine.extract.observation import TurnKind, observe
-from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HABITUAL, Cues
+from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, HABITUAL, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
-from sentiment_engine.reading import MOODS, Mood, Reading, Signal, State, Style
-from sentiment_engine.score.strategies import NEUTRAL, Rule, emotion
-from sentiment_engine.score.weights import Scores
+from sentiment_engine.reading import Action, Mood, Reading, Signal, State, StrategyMood, Style
+from sentiment_engine.repeats import with_id
+from sentiment_engine.score.signals import NOTABLE, builtin_signals
+from sentiment_engine.score.strategies import CLEAR, LEVELS, NEUTRAL, Rule, cause, distress, emotion
+from sentiment_engine.snapshot import VERSION, upgraded
 from sentiment_engine.text import prose
 from sentiment_engine.text.tokens import tokenize
-from sentiment_engine.trace import CARRY, CUES, RECENT, TIME, WORDS, Trace, carried, thinned
+from sentiment_engine.trace import Trace, carried
+from sentiment_engine.verdicts import Doubts, discount_doubted, to_mood, with_verdict
 
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
-SNAPSHOT_VERSION = 1
 _REPLY_ENDS = 130
 """Characters read from each end of a reply, which opens with an apology or closes with a claim."""
 _FASTEST_TYPING_MS = 1000
@@ -33,42 +35,54 @@ class Window:
     """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
 
     __slots__ = (
-        "_alive", "_confidence", "_engine", "_language", "_level", "_reply", "_rule", "_scored",
-        "_traces", "last_turn", "latest",
+        "_actions", "_alive", "_confidence", "_doubts", "_engine", "_ids", "_language", "_level",
+        "_reply", "_rule", "_trace", "last_turn", "latest",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
         self._engine = engine
         self.last_turn: TurnKind = "read"
         """How the last push was taken."""
-        self.reset()
-        if snapshot is not None:
-            self._restore(snapshot)
+        self._ids = ""
+        if snapshot is None:
+            self.reset()
+        else:
+            self._restore(upgraded(snapshot))
 
     def __len__(self) -> int:
-        return len(self._traces)
+        return len(self._trace)
 
     def reset(self) -> None:
-        """Forget the conversation."""
+        """Forget the conversation. A message that is sent again is still not counted twice."""
         self.latest: int | None = None
-        """The time of the last message of any role."""
-        self._traces: list[Trace] = []
+        """The time of the last message of any role, or of the last action."""
+        self._trace = Trace()
         self._alive: Cues = {}
         self._reply: tuple[int | None, Cues] | None = None
+        self._actions: tuple[int, Cues] | None = None
+        self._doubts: Doubts = {}
         self._language = DEFAULT
         self._confidence = 0.0
         self._rule: Rule | None = None
         self._level = 0.0
-        self._scored: tuple[list[float], list[Signal]] | None = None
 
-    def push(self, message: Message) -> Reading:
-        """Count a message, and answer as of its time. A late one counts at the latest time."""
-        now, timed = self._advance(message.timestamp)
+    def push(
+        self, message: Message, at_ms: int | None = None, *, skip_repeats: bool = True
+    ) -> Reading:
+        """Count a message, and answer as of its time, or `at_ms` if that is given.
+
+        A late one counts at the latest time. One with the id of a recent message is skipped.
+        """
+        timestamp = message.timestamp if at_ms is None else to_millis(at_ms)
+        if skip_repeats and self._is_repeat(message.id, timestamp):
+            self.last_turn = "duplicate"
+            return self.read()
+        now, timed = self._advance(timestamp)
         if message.role == USER:
             own = prose.split(message.content)
             if own is not None:
-                self._observe(message, own, now, timed)
-                return self._decide(now)
+                says_little = self._observe(message, own, now, timed, timestamp is not None)
+                return self._decide(now, says_little)
         if message.role == ASSISTANT:
             self.last_turn = "assistant"
             self._note_reply(message.content, now if timed else None)
@@ -76,50 +90,78 @@ class Window:
             self.last_turn = "machine"
         return self.read(now)
 
+    def act(self, action: Action, at_ms: int | None = None) -> Reading:
+        """Count something that happened without words. Alone it never changes the strategy."""
+        waiting = actions.with_action(self._waiting_actions(self._time(at_ms)), action)
+        now, _ = self._advance(None if at_ms is None else to_millis(at_ms))
+        self.last_turn, self._actions = "action", (now, waiting)
+        return self.read(now)
+
     def read(self, now_ms: int | None = None) -> Reading:
         """The reading at a later time. This changes nothing."""
         now = self._time(now_ms)
-        oldest = now - self._engine.config.max_age_ms
-        traces = self._traces
-        if not traces or traces[-1][TIME] <= oldest:
-            return _reading(list(Scores()), 0.0, [], 0, now, None)
-        scores, signals = self._scored or self._score()
+        times = self._trace.times_ms
+        size = len(times) - bisect_right(times, now - self._engine.config.max_age_ms)
+        if not size:
+            return _reading([0.0] * len(LEVELS), 0.0, [], {}, 0, now, None)
+        cues = self._alive | self._waiting_actions(now) if self._actions else self._alive
+        levels, signals = self._score(cues)
         confidence = self._confidence
-        if (fade := self._engine.fade(now - traces[-1][TIME])) < 1:
-            scores = [int(score * fade * 10_000) / 10_000 for score in scores]
+        if (fade := self._engine.fade(now - times[-1])) < 1:
+            levels = [int(level * fade * 10_000) / 10_000 for level in levels]
             confidence = int(confidence * fade * 10_000) / 10_000
             signals = [
                 Signal(s.name, int(s.score * fade * 1000) / 1000, s.confidence, s.evidence)
                 for s in signals
             ]
-        size = len(traces) if traces[0][TIME] > oldest else sum(t[TIME] > oldest for t in traces)
-        return _reading(scores, confidence, signals, size, now, self._rule_at(now))
+        return _reading(levels, confidence, signals, cues, size, now, self._rule_at(now))
 
-    def correct(self, mood: Mood | None = None, now_ms: int | None = None) -> Reading:
+    def correct(self, mood: str | None = None, now_ms: int | None = None) -> Reading:
         """Take the person's word that the reading is wrong, and for what they are instead."""
-        if mood is not None and mood not in MOODS:
-            raise ValueError(f"mood must be one of: {', '.join(MOODS)}")
+        actual = None if mood is None else to_mood(mood)
         now, _ = self._advance(self._time(now_ms))
+        self._learn(actual)
+        trace = self._trace
+        if not trace:
+            trace.append(now, 0, 1.0, {}, None)
         # A cue of no strength scores nothing, but still shows a habit of this person's.
-        *earlier, last = [
-            (t[TIME], t[WORDS], t[CARRY], {kind: 0.0 for kind in t[CUES] if kind in HABITUAL}, None)
-            for t in self._traces
-        ] or [(now, 0, 1.0, {}, None)]
-        if mood is not None:
-            last[CUES][f"said_{mood}"] = 1.0
-        self._keep([*earlier, (now, *last[1:])])
-        self._confidence, self._rule = 0.95 if mood else 0.5, None
-        return self._decide(now)
+        trace.cues = [{kind: 0.0 for kind in cues if kind in HABITUAL} for cues in trace.cues]
+        trace.custom = [None] * len(trace)
+        trace.times_ms[-1] = now
+        if actual:
+            trace.cues[-1][f"said_{actual}"] = 1.0
+        self._alive, self._actions = trace.alive(), None
+        self._confidence, self._rule = 0.95 if actual else 0.5, None
+        return self._decide(now, says_little=False)
 
     def cues(self) -> Cues:
         """The cues alive as of the person's last message, each weakened by its age."""
-        return {kind: round(strength, 3) for kind, strength in self._alive.items() if strength}
+        return _shown(self._alive)
+
+    def last_cues(self) -> Cues:
+        """The cues of the person's last message alone."""
+        return _shown(self._trace.cues[-1]) if self._trace else {}
+
+    def reply_cues(self) -> Cues:
+        """The cues of what the assistant has said since then, such as `after_apology`."""
+        return _shown(self._reply[1]) if self._reply else {}
+
+    @property
+    def last_was_correction(self) -> bool:
+        """Whether the person's last message put the assistant right."""
+        return not CORRECTING.isdisjoint(self.last_cues())
 
     @property
     def style(self) -> Style:
         """The style as of the last message."""
         rule = self._rule_at(self.latest or 0)
         return rule.strategy.style if rule else "neutral"
+
+    @property
+    def mood(self) -> StrategyMood | None:
+        """The mood that this style answers."""
+        rule = self._rule_at(self.latest or 0)
+        return rule.strategy.mood if rule else None
 
     @property
     def style_ends_at(self) -> int | None:
@@ -129,43 +171,76 @@ class Window:
         config = self._engine.config
         halvings = log2(max(1.0, self._level / self._rule.leave))
         lasts = self._engine.hold_ms + ceil(halvings * config.half_life_ms)
-        return self._traces[-1][TIME] + min(lasts, config.max_age_ms)
+        return self._trace.times_ms[-1] + min(lasts, config.max_age_ms)
 
     @property
     def expires_at(self) -> int | None:
         """When the last of the person's messages leaves the window."""
-        return self._traces[-1][TIME] + self._engine.config.max_age_ms if self._traces else None
+        times = self._trace.times_ms
+        return times[-1] + self._engine.config.max_age_ms if times else None
 
     def snapshot(self) -> dict[str, Any]:
         """Plain JSON data, without text, from which `Engine.window` restores this window."""
-        return {
-            "version": SNAPSHOT_VERSION,
+        snapshot: dict[str, Any] = {
+            "version": VERSION,
             "latest": self.latest,
-            "traces": self._traces,
-            "alive": self._alive,
-            "reply": self._reply,
+            "trace": self._trace.to_json(),
+            "alive": self._alive.copy(),
             "language": self._language,
             "confidence": self._confidence,
-            "rule": self._rule and self._rule.dimension,
+            "rule": self._rule and self._rule.name,
             "level": self._level,
+            "scoring": self._engine.scoring_id,
         }
+        if self._ids:
+            snapshot["ids"] = self._ids
+        if self._doubts:
+            snapshot["doubts"] = self._doubts.copy()
+        if self._reply:
+            snapshot["reply"] = [self._reply[0], self._reply[1].copy()]
+        if self._actions:
+            snapshot["actions"] = [self._actions[0], self._actions[1].copy()]
+        return snapshot
 
     def _restore(self, snapshot: dict[str, Any]) -> None:
-        if snapshot.get("version") != SNAPSHOT_VERSION:
-            raise ValueError(
-                f"this window has format {snapshot.get('version')!r}, and this release reads "
-                f"{SNAPSHOT_VERSION}: upgrade the package"
-            )
         self.latest = snapshot["latest"]
-        self._traces = snapshot["traces"]
-        self._alive = snapshot["alive"]
+        self._trace = Trace.from_json(snapshot["trace"])
+        self._alive = snapshot["alive"].copy()
         if not self._alive.keys() <= EXTRACTOR_OF.keys():  # Saved by a release with other cues.
-            self._keep(self._traces)
-        self._reply = snapshot["reply"]
+            self._alive = self._trace.alive()
+        reply, waiting = snapshot.get("reply"), snapshot.get("actions")
+        self._reply = (reply[0], reply[1].copy()) if reply else None
+        self._actions = (waiting[0], waiting[1].copy()) if waiting else None
         self._language = snapshot["language"]
         self._confidence = snapshot["confidence"]
-        self._rule = self._engine.rules.by_dimension.get(snapshot["rule"])
+        self._rule = self._engine.rules.by_name.get(snapshot["rule"])
         self._level = snapshot["level"]
+        self._ids = snapshot.get("ids", "")
+        self._doubts = dict(snapshot.get("doubts", ()))
+        if snapshot.get("scoring") != self._engine.scoring_id and self._trace:
+            # Other weights or thresholds chose its style, which may not suit today's scores.
+            self._decide(self._trace.times_ms[-1], says_little=True)
+
+    def _is_repeat(self, message_id: str | None, timestamp: int | None) -> bool:
+        if self.latest and timestamp and timestamp - self.latest >= self._engine.config.max_age_ms:
+            self._ids = ""
+        ids = with_id(self._ids, str(message_id)) if message_id else self._ids
+        self._ids = ids or self._ids
+        return ids is None
+
+    def _learn(self, actual: Mood | None) -> None:
+        """Doubt the cues behind each mood that was read and that the person has now denied."""
+        engine = self._engine
+        levels, _ = self._score(self._alive)
+        notable = {kind for kind, strength in self._alive.items() if strength >= NOTABLE}
+        misleading: set[str] = set()
+        borne_out: set[str] = set()
+        for mood, rule in engine.rules.by_mood.items():
+            if mood == actual:
+                borne_out |= engine.cues_raising(rule.name)
+            elif rule is self._rule or levels[rule.index] >= (NOTABLE if actual else CLEAR):
+                misleading |= notable & engine.cues_raising(rule.name)
+        self._doubts = with_verdict(self._doubts, misleading, borne_out)
 
     def _time(self, now_ms: int | None) -> int:
         latest = self.latest
@@ -179,38 +254,36 @@ class Window:
 
     def _advance(self, timestamp: int | None) -> tuple[int, bool]:
         """Move to a message's time. Returns that time, and whether it is the message's own."""
-        latest = self.latest
+        latest, max_age_ms = self.latest, self._engine.config.max_age_ms
         if timestamp is None or (latest is not None and timestamp <= latest):
             self.latest = latest = latest or 0
             return latest, False
-        if latest and timestamp - latest >= self._engine.config.max_age_ms:
+        if latest and timestamp - latest >= max_age_ms:
             self.reset()
         elif latest == 0:  # So far no message had a time: they are recent, not from 1970.
-            self._traces = [(timestamp, *trace[1:]) for trace in self._traces]
+            self._trace.times_ms = [timestamp] * len(self._trace)
+            self._actions = self._actions and (timestamp, self._actions[1])
         self.latest = timestamp
         if self._rule and not self._rule_at(timestamp):
             self._rule, self._level = None, 0.0
-        oldest = timestamp - self._engine.config.max_age_ms
-        if self._traces and self._traces[0][TIME] <= oldest:
-            self._keep([trace for trace in self._traces if trace[TIME] > oldest])
-            if not self._traces:
-                self._confidence = 0.0
+        trace = self._trace
+        if too_old := bisect_right(trace.times_ms, timestamp - max_age_ms):
+            trace.drop_oldest(too_old)
+            self._alive = trace.alive()
+            if not trace:
+                self._confidence, self._doubts = 0.0, {}
         return timestamp, True
 
-    def _keep(self, traces: list[Trace]) -> None:
-        """Hold these traces alone, with nothing left over from any others."""
-        nothing: Cues = {}
-        alive = reduce(carried, traces, nothing)
-        self._alive = {kind: alive[kind] for kind in alive if kind in EXTRACTOR_OF}
-        self._traces, self._scored = traces, None
-
-    def _observe(self, message: Message, own: prose.Prose, now: int, timed: bool) -> None:
-        engine, earlier = self._engine, self._traces
+    def _observe(
+        self, message: Message, own: prose.Prose, now: int, timed: bool, dated: bool
+    ) -> bool:
+        """Read one of the person's messages into the trace. Returns whether it says little."""
+        engine, trace = self._engine, self._trace
         config = engine.config
-        silence = now - earlier[-1][TIME] if earlier else 0
+        silence = now - trace.times_ms[-1] if trace.times_ms else 0
         gap = silence if timed and silence >= _FASTEST_TYPING_MS else None
         self.last_turn, cues, words, self._confidence, says_little, language = observe(
-            own, engine.languages, self._language, gap, earlier
+            own, engine.languages, self._language, gap, trace
         )
         if language and (words > 2 or language.code != DEFAULT):  # "OK" is not a move to English.
             self._language = language.code
@@ -222,25 +295,30 @@ class Window:
                 delay = now - replied_at
             cues |= reply_cues
             self._reply = None
-        builtin.cadence(cues, now, delay, earlier)
-        if message.timestamp is not None:
-            builtin.timing(cues, now, gap, message.timezone or config.timezone, earlier)
+        if self._actions:
+            if waiting := self._waiting_actions(now):
+                actions.beside_message(cues, waiting, words if self.last_turn == "read" else 0)
+            self._actions = None
+        builtin.cadence(cues, now, delay, trace)
+        if dated:
+            builtin.timing(cues, now, gap, message.timezone or config.timezone, trace)
+        if self._doubts:
+            discount_doubted(cues, self._doubts)
 
         # "Cannot tell" is not "calm": after a message that says little, more of the mood stands.
         carry = engine.gentle_decay if says_little else config.decay_factor
         if silence > engine.hold_ms:
             carry = round(carry * engine.fade(silence), 4)
         custom = engine.custom.observe(Turn(message, own.text)) if engine.custom else None
-        trace = (now, words, carry, cues, custom)
-        full = len(earlier) >= config.max_messages
-        traces = earlier[len(earlier) + 1 - config.max_messages :] if full else earlier.copy()
-        traces.append(trace)
-        if engine.thins_traces and len(traces) > RECENT:
-            traces[-RECENT - 1] = thinned(traces[-RECENT - 1])
-        if full and engine.cues_can_outlast_window:
-            self._keep(traces)
-        else:
-            self._traces, self._alive = traces, carried(self._alive, trace)
+        trace.append(now, words, carry, cues, custom)
+        if engine.thins_traces:
+            trace.thin()
+        self._alive = carried(self._alive, cues, carry)
+        if (too_many := len(trace.cues) - config.max_messages) > 0:
+            trace.drop_oldest(too_many)
+            if engine.cues_can_outlast_window:
+                self._alive = trace.alive()
+        return says_little
 
     def _note_reply(self, text: str, time: int | None) -> None:
         language = self._engine.languages.named(self._language)
@@ -250,38 +328,50 @@ class Window:
         # One reply can come in several parts, and the apology is in the first.
         self._reply = (time, self._reply[1] | cues if self._reply else cues)
 
-    def _score(self) -> tuple[list[float], list[Signal]]:
-        engine, cues = self._engine, self._alive
-        signals = builtin.signals(cues, self._confidence)
-        custom_signals = engine.custom.signals(self._traces) if engine.custom else []
-        signals += custom_signals
-        scores = engine.scorer(signals, cues)
-        engine.custom.pull(scores, custom_signals)
-        self._scored = scores, signals
-        return self._scored
+    def _waiting_actions(self, now: int) -> Cues:
+        """The actions since the person's last message, until they are too long ago to matter."""
+        if self._actions and now - self._actions[0] < self._engine.config.half_life_ms:
+            return self._actions[1]
+        return {}
 
-    def _decide(self, now: int) -> Reading:
-        scores, signals = self._score()
-        self._rule = rule = self._engine.rules.choose(scores, self._confidence, self._rule)
-        self._level = scores[rule.index] if rule else 0.0
-        return _reading(scores, self._confidence, signals, len(self._traces), now, rule)
+    def _score(self, cues: Cues) -> tuple[list[float], list[Signal]]:
+        engine = self._engine
+        signals = builtin_signals(cues, self._confidence)
+        custom_signals = engine.custom.signals(self._trace) if engine.custom else []
+        signals += custom_signals
+        levels = engine.scorer(signals, cues)
+        engine.custom.pull(levels, custom_signals)
+        levels.append(distress(cues))
+        return levels, signals
+
+    def _decide(self, now: int, says_little: bool) -> Reading:
+        levels, signals = self._score(self._alive)
+        self._rule = rule = self._engine.rules.choose(levels, self._confidence, self._rule)
+        self._level = levels[rule.index] if rule else 0.0
+        size = len(self._trace)
+        return _reading(levels, self._confidence, signals, self._alive, size, now, rule)
 
     def _rule_at(self, now: int) -> Rule | None:
         ends_at = self.style_ends_at
         return self._rule if ends_at is not None and now < ends_at else None
 
 
+def _shown(cues: Cues) -> Cues:
+    return {kind: round(strength, 3) for kind, strength in cues.items() if strength}
+
+
 def _reading(
-    scores: list[float],
+    levels: list[float],
     confidence: float,
     signals: list[Signal],
+    cues: Cues,
     size: int,
     now: int,
     rule: Rule | None,
 ) -> Reading:
-    frustration, playfulness, urgency, curiosity, fatigue, engagement, arousal, valence = scores
+    frustration, playfulness, urgency, curiosity, fatigue, engagement, arousal, valence, _ = levels
     state = State(
-        frustration, playfulness, urgency, curiosity, fatigue, engagement,
-        emotion(scores), valence, arousal, confidence, tuple(signals), size, now,
+        frustration, playfulness, urgency, curiosity, fatigue, engagement, emotion(levels, rule),
+        valence, arousal, confidence, tuple(signals), size, now, cause(levels, rule, cues),
     )  # fmt: skip
     return Reading(state, rule.strategy, rule.hint) if rule else Reading(state, NEUTRAL, "")

@@ -32,7 +32,7 @@ def analyzed(*args, **options):
 @pytest.mark.parametrize("path", sorted(FIXTURES.glob("*.json")), ids=lambda path: path.stem)
 def test_json_is_the_librarys_reading_from_a_file_or_a_pipe(path):
     reading = json.loads(json.dumps(dataclasses.asdict(library_reading(path))))
-    del reading["hint"]
+    del reading["hint"], reading["hint_withheld"]
     assert analyzed(path) == analyzed("-", stdin=path.read_bytes()) == [reading]
 
 

@@ -12,7 +12,7 @@ from tests.support.processes import PATIENCE_SECONDS
 from tests.support.service import ANGRY, CALM, service  # noqa: F401
 
 CLAUDE = Path(__file__).parents[2] / ".tools/claude-code/node_modules/.bin/claude"
-HINT = "[Reply style: concise"
+HINT = "The user seems frustrated"
 
 pytestmark = [
     pytest.mark.integration,

@@ -134,8 +134,8 @@ def test_a_snapshot_of_format_1_opens():
     }
     reading = Engine().window(saved).read()
     assert (reading.strategy.style, reading.state.emotion) == ("concise", "frustrated")
-    with pytest.raises(ValueError, match="format 2"):
-        Engine().window(saved | {"version": 2})
+    with pytest.raises(ValueError, match="format 3"):
+        Engine().window(saved | {"version": 3})
 
 
 @pytest.mark.parametrize(

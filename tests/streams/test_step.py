@@ -179,5 +179,6 @@ def test_records_that_add_no_mood_do_not_keep_an_old_one(later):
     for hour in range(1, 6):
         row = step(ENGINE, row, later, Origin(0, hour, START + hour * 60 * MINUTE)).row
     if row.born == START:
-        assert (row.window["traces"], row.window["level"], row.window["confidence"]) == ([], 0, 0)
+        assert not any(row.window["trace"])
+        assert (row.window["level"], row.window["confidence"]) == (0, 0)
     assert row.window != first

@@ -39,8 +39,9 @@ class Turn:
     @property
     def style(self):
         """The style that the turn's hint asks for, if it has one."""
-        hint = re.search(r"\[Reply style: (\w+)", self.prompt)
-        return hint and hint[1]
+        hint = re.search(r"Sentiment Archaeology\] (?:The user seems )?(\w+)", self.prompt)
+        styles = {"frustrated": "concise", "Lead": "concise", "playful": "matched"}
+        return hint and (styles | {"tired": "gentle", "distressed": "gentle"}).get(hint[1])
 
     @property
     def tool_result(self):

@@ -6,15 +6,12 @@ are alive in the window into a signal.
 """
 
 import re
-from collections.abc import Sequence
 from datetime import datetime
 
 from sentiment_engine.lexicon.cues import (
     ALWAYS_CAPITALS,
     ASKING,
     EXPLETIVE,
-    EXTRACTOR_OF,
-    EXTRACTORS,
     FAILURE,
     GLAD,
     HABITUAL,
@@ -24,23 +21,20 @@ from sentiment_engine.lexicon.cues import (
 )
 from sentiment_engine.lexicon.pack import Language
 from sentiment_engine.message import to_zone
-from sentiment_engine.reading import Signal
 from sentiment_engine.text.tokens import EMOJI, tokenize
-from sentiment_engine.trace import CUES, TIME, WORDS, Trace
+from sentiment_engine.trace import Trace
 
 _SECOND, _MINUTE = 1000, 60_000
 _SHORT, _LONG = 4, 30
 """Words in a short and in a long message."""
 _BURST_GAP = 20 * _SECOND
-_NOTABLE = 0.25
-_SIGNAL_OF = {kind: EXTRACTORS.index(name) for kind, name in EXTRACTOR_OF.items()}
 _CAPITALS = re.compile(r"\W*[A-ZÀ-ÞЀ-ЯҐ]{2,}(?:['’][A-Z]{1,2})?\W*")
 _TWO_CAPITALS = re.compile(r"[A-ZА-Я]{2}")
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]{2,}s(?: [a-z' ,]{1,60})?\*(?![*\w])")
 _STARRED_FIX = re.compile(r"\*\w[^*]{0,30}$|\w{1,20}\*$")
 
 
-def terseness(cues: Cues, words: int, gap: int | None, earlier: Sequence[Trace]) -> None:
+def terseness(cues: Cues, words: int, gap: int | None, earlier: Trace) -> None:
     """Length, against this person's own: someone who is always brief is not being curt."""
     if words >= _LONG:
         cues["long_message"] = min(8, words // (_LONG // 2)) / 4
@@ -52,21 +46,19 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Sequence[Trace])
         cues["short_message"] = 1.0
     if len(earlier) < 2:
         return
-    before_last, last = earlier[-2][WORDS], earlier[-1][WORDS]
+    before_last, last = earlier.words[-2], earlier.words[-1]
     if words <= last <= before_last and words * 3 <= before_last:
         cues["shrinking_messages"] = 1.0
     if gap is not None and gap < _BURST_GAP and last <= 2 * _SHORT:
         cues["short_burst"] = 1.0
 
 
-def timing(
-    cues: Cues, now: int, gap: int | None, timezone: str | None, earlier: Sequence[Trace]
-) -> None:
+def timing(cues: Cues, now: int, gap: int | None, timezone: str | None, earlier: Trace) -> None:
     """Gaps and bursts, and the hour where the person is, which counts only beside weariness."""
     if gap is not None:
         if gap > 30 * _MINUTE:
             cues["long_gap"] = 1.0
-        elif gap < _BURST_GAP and len(earlier) > 1 and now - earlier[-2][TIME] < 2 * _BURST_GAP:
+        elif gap < _BURST_GAP and len(earlier) > 1 and now - earlier.times_ms[-2] < 2 * _BURST_GAP:
             cues["burst"] = 1.0
     if WEARY.isdisjoint(cues):
         return
@@ -74,7 +66,7 @@ def timing(
         hour = datetime.fromtimestamp(now / 1000, to_zone(timezone)).hour
         if hour >= 23 or hour < 5:
             cues["late_hour"] = 1.0
-    if earlier and now - earlier[0][TIME] > 120 * _MINUTE:
+    if earlier and now - earlier.times_ms[0] > 120 * _MINUTE:
         cues["long_sitting"] = 1.0
 
 
@@ -110,17 +102,17 @@ def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
         cues["capitals"] = 0.75 + 0.25 * loud
 
 
-def correction(cues: Cues, prose: str, earlier: Sequence[Trace]) -> None:
+def correction(cues: Cues, prose: str, earlier: Trace) -> None:
     """The starred word with which people mend a typo, and how the conversation has gone."""
     if not HEATED.isdisjoint(cues):
         cues["simmering"] = 1.0
-    if earlier and not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier[-1][CUES]):
+    if earlier and not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier.cues[-1]):
         cues["failure_streak"] = 1.0
     if "*" in prose and _STARRED_FIX.match(prose):
         cues["edit"] = 1.0
 
 
-def cadence(cues: Cues, now: int, delay: int | None, earlier: Sequence[Trace]) -> None:
+def cadence(cues: Cues, now: int, delay: int | None, earlier: Trace) -> None:
     """Messages in all and in a minute, and how soon the person answers the assistant."""
     if len(earlier) >= 4:
         cues["sustained"] = 1.0 if len(earlier) >= 10 else 0.5
@@ -129,11 +121,11 @@ def cadence(cues: Cues, now: int, delay: int | None, earlier: Sequence[Trace]) -
             cues["quick_reply"] = 1.0
         elif delay > 15 * _MINUTE:
             cues["slow_reply"] = 1.0
-    if len(earlier) >= 3 and 3 * _SECOND < (span := now - earlier[-3][TIME]) < 6 * _MINUTE:
+    if len(earlier) >= 3 and 3 * _SECOND < (span := now - earlier.times_ms[-3]) < 6 * _MINUTE:
         cues["brisk_pace"] = 1.5 if span < 90 * _SECOND else 1.0 if span < 3 * _MINUTE else 0.5
 
 
-def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) -> None:
+def question_density(cues: Cues, tokens: list[str], earlier: Trace) -> None:
     """Questions against commands, in this message and the few before it."""
     if "?" not in tokens:
         if not ASKING.isdisjoint(cues):  # Many people leave the mark out.
@@ -143,13 +135,13 @@ def question_density(cues: Cues, tokens: list[str], earlier: Sequence[Trace]) ->
     if tokens.count("?") > 1 and "incredulous_marks" not in cues:
         cues["several_questions"] = 1.0
     balance = 0
-    for trace in earlier[-3:]:
-        balance += ("question" in trace[CUES]) - ("command" in trace[CUES])
+    for before in earlier.cues[-3:]:
+        balance += ("question" in before) - ("command" in before)
     if balance > 0:
         cues["mostly_questions"] = balance / 4 + 0.25
 
 
-def discount_style(cues: Cues, earlier: Sequence[Trace]) -> None:
+def discount_style(cues: Cues, earlier: Trace) -> None:
     """Weaken swearing, capitals and the like where they are a cheer or this person's habit."""
     if not EXPLETIVE.isdisjoint(cues) and not GLAD.isdisjoint(cues) and "simmering" not in cues:
         for kind in EXPLETIVE.intersection(cues):
@@ -157,18 +149,7 @@ def discount_style(cues: Cues, earlier: Sequence[Trace]) -> None:
             cues[kind] /= 4
     for kind in HABITUAL.intersection(cues):
         calm_uses = 0
-        for trace in earlier:
-            if kind in trace[CUES] and "simmering" not in trace[CUES]:
+        for before in earlier.cues:
+            if kind in before and "simmering" not in before:
                 calm_uses += 1
         cues[kind] = int(cues[kind] * 200 / (2 + calm_uses * calm_uses)) / 100
-
-
-def signals(cues: Cues, confidence: float) -> list[Signal]:
-    """One signal for each built-in extractor, from the cues alive in the window."""
-    signals = [Signal(name, 0.0, confidence, ()) for name in EXTRACTORS]
-    for kind, strength in cues.items():
-        if strength >= _NOTABLE:
-            signal = signals[_SIGNAL_OF[kind]]
-            signal.score = int(1000.0 * (signal.score + strength) / (1.0 + strength)) / 1000
-            signal.evidence += (kind,)
-    return signals

@@ -11,7 +11,7 @@ from sentiment_engine.data_files import check_keys, check_range
 from sentiment_engine.lexicon.cues import EXTRACTORS
 from sentiment_engine.message import Message
 from sentiment_engine.reading import DIMENSIONS, Signal
-from sentiment_engine.trace import CARRY, CUSTOM, Trace
+from sentiment_engine.trace import Observations, Trace
 
 Observed = Sequence[tuple[float, Mapping[str, float]]]
 """For each message in the window, newest first: its weight (1 and falling) and its numbers."""
@@ -53,6 +53,18 @@ def log_failure(name: str, error: Exception) -> None:
     _log.warning("The extractor %r raised %s and was left out.", name, type(error).__name__)
 
 
+class FailureLog:
+    """Logs each failing extractor once, since one that fails will fail on most messages."""
+
+    def __init__(self) -> None:
+        self._logged: set[str] = set()
+
+    def __call__(self, name: str, error: Exception) -> None:
+        if name not in self._logged:
+            self._logged.add(name)
+            log_failure(name, error)
+
+
 class CustomExtractors(dict[str, Extractor]):
     def __init__(self, on_error: ErrorHandler) -> None:
         self._on_error = on_error
@@ -67,7 +79,7 @@ class CustomExtractors(dict[str, Extractor]):
         check_range(f"{extractor.name}.weight", extractor.weight, -1, 1)
         self[extractor.name] = extractor
 
-    def observe(self, turn: Turn) -> dict[str, dict[str, float]] | None:
+    def observe(self, turn: Turn) -> Observations | None:
         observations = {}
         for name, extractor in self.items():
             try:
@@ -79,8 +91,8 @@ class CustomExtractors(dict[str, Extractor]):
                 observations[name] = numbers
         return observations or None
 
-    def signals(self, traces: Sequence[Trace]) -> list[Signal]:
-        return [self._signal(name, traces) for name in sorted(self)]
+    def signals(self, trace: Trace) -> list[Signal]:
+        return [self._signal(name, trace) for name in sorted(self)]
 
     def pull(self, scores: list[float], signals: Sequence[Signal]) -> None:
         for signal in signals:
@@ -90,16 +102,16 @@ class CustomExtractors(dict[str, Extractor]):
             moved = scores[index] + pull * (1 - scores[index] if pull > 0 else scores[index])
             scores[index] = round(moved, 4)
 
-    def _signal(self, name: str, traces: Sequence[Trace]) -> Signal:
+    def _signal(self, name: str, trace: Trace) -> Signal:
         observed = []
         weight = 1.0
-        for trace in reversed(traces):
-            numbers = (trace[CUSTOM] or {}).get(name, {})
+        for age, observations in enumerate(reversed(trace.custom)):
+            numbers = (observations or {}).get(name, {})
             if _FAILED not in numbers:
                 observed.append((weight, numbers))
-            elif trace is traces[-1]:
+            elif age == 0:
                 return Signal(name, 0.0, 0.0, ("failed",))
-            weight *= trace[CARRY]
+            weight *= trace.carries[-1 - age]
         try:
             signal = self[name].signal(observed)
             evidence = tuple(map(str, signal.evidence))

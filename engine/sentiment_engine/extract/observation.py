@@ -1,6 +1,5 @@
 """Reads one of the person's messages, once, into cues."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 from sentiment_engine.extract import builtin
@@ -11,7 +10,7 @@ from sentiment_engine.text.prose import Prose
 from sentiment_engine.text.tokens import PAUSE, STOP, tokenize
 from sentiment_engine.trace import Trace
 
-TurnKind = Literal["read", "unreadable", "paste", "machine", "assistant"]
+TurnKind = Literal["read", "unreadable", "paste", "machine", "assistant", "action", "duplicate"]
 
 UNSURE = 0.2
 """The confidence after a bare paste or a language that no pack reads."""
@@ -24,7 +23,7 @@ Observation = tuple[TurnKind, Cues, int, float, bool, Language | None]
 
 
 def observe(
-    own: Prose, languages: Languages, usual: str, gap_ms: int | None, earlier: Sequence[Trace]
+    own: Prose, languages: Languages, usual: str, gap_ms: int | None, earlier: Trace
 ) -> Observation:
     text = own.text
     tokens = tokenize(text)

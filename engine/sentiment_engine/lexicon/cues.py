@@ -1,6 +1,7 @@
 """The kinds of cue, as `data/cues.toml` declares them."""
 
 from sentiment_engine import data_files
+from sentiment_engine.reading import FrustrationCause
 
 Cues = dict[str, float]
 """How strongly each kind of cue is present. One plain occurrence is about 1."""
@@ -16,6 +17,9 @@ DESCRIPTIONS: dict[str, str] = {
 }
 ALWAYS_CAPITALS = frozenset(_TABLE["always_capitals"].split())
 NEGATED: dict[str, str] = _TABLE["negated"]
+CAUSES: dict[FrustrationCause, frozenset[str]] = {
+    cause: frozenset(kinds.split()) for cause, kinds in _TABLE["causes"].items()
+}
 
 
 def _having(trait: str) -> frozenset[str]:
@@ -24,6 +28,9 @@ def _having(trait: str) -> frozenset[str]:
 
 ANYWHERE = _having("anywhere")
 ASKING = _having("asking")
+CORRECTING = _having("correcting")
+COURTEOUS = _having("courteous")
+DISTRESSING = _having("distressing")
 MINOR = _having("minor")
 FACTUAL = _having("factual")
 FAILURE = _having("failure")

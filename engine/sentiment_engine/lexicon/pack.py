@@ -30,6 +30,8 @@ _STRONGEST = 1.75
 _NEGATION_REACH = 3
 
 Edits = Mapping[str, Mapping[str, list[str]]]
+Hit = tuple[int, int, str, str]
+"""The first token of a cue, the token after its last, its kind and its phrase."""
 
 
 class Language:
@@ -79,7 +81,7 @@ class Language:
     def knows(self, token: str) -> bool:
         return token in self.known or self._respell(token) is not None
 
-    def cues(self, tokens: list[str]) -> Cues:
+    def cues(self, tokens: list[str], hits: list[Hit] | None = None) -> Cues:
         """The cues in a person's tokens, with negation, emphasis and position applied."""
         found: Cues = {}
         if has_triple(tokens) and _STRETCHED.search(" ".join(tokens)):
@@ -125,6 +127,8 @@ class Language:
                     strength = _BURIED if 3 * opening < start < closing else _LATER
                 if start == intensified:
                     strength *= _INTENSIFIED
+                if hits is not None:
+                    hits.append((start - 1, end - 1, kind, " ".join(tokens[start - 1 : end - 1])))
                 if kind not in found:
                     found[kind] = strength
                 elif not inside:

@@ -5,20 +5,29 @@ from dataclasses import dataclass
 
 from sentiment_engine import data_files
 from sentiment_engine.config import ConfigError
-from sentiment_engine.reading import DIMENSIONS, EMOTIONS, Strategy
+from sentiment_engine.hints import labelled
+from sentiment_engine.lexicon.cues import CAUSES, DISTRESSING, Cues
+from sentiment_engine.reading import DIMENSIONS, EMOTIONS, FrustrationCause, Strategy, StrategyMood
+from sentiment_engine.score.weights import Scores
+
+LEVELS = (*Scores._fields, "distress")
+"""The order of a reading's scores. Distress is no dimension: its cues alone give its level."""
+CLEAR = 0.5
+"""The level from which a mood names the state, and the strength from which a cue names a cause."""
 
 _TABLE = data_files.load("strategies")
-_FRUSTRATION = DIMENSIONS.index("frustration")
+_FRUSTRATION, _VALENCE, _DISTRESS = map(LEVELS.index, ("frustration", "valence", "distress"))
 
 
-def _strategy(style: str) -> Strategy:
-    entry = _TABLE["styles"][style]
+def _strategy(style: str, mood: StrategyMood | None = None) -> Strategy:
+    entry = _TABLE["styles"][style] | _TABLE["moods"].get(mood, {})
     return Strategy(
         style,  # type: ignore[arg-type]
         entry["verbosity"],
         entry["tone"],
         entry["preamble"],
         tuple(entry["suggestions"]),
+        mood,
     )
 
 
@@ -27,7 +36,8 @@ NEUTRAL = _strategy("neutral")
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    dimension: str
+    name: str
+    """The score that it reads."""
     index: int
     enter: float
     leave: float
@@ -37,55 +47,84 @@ class Rule:
 
 
 class Rules:
-    def __init__(self, overrides: Mapping[str, Mapping[str, float]]) -> None:
+    def __init__(
+        self, thresholds: Mapping[str, Mapping[str, float]], hints: Mapping[str, str]
+    ) -> None:
         shipped = _TABLE["thresholds"]
-        data_files.check_keys("thresholds", overrides, shipped)
-        for name, override in overrides.items():
+        data_files.check_keys("thresholds", thresholds, shipped)
+        data_files.check_keys("hints", hints, _TABLE["moods"])
+        for name, override in thresholds.items():
             data_files.check_keys(f"thresholds.{name}", override, shipped[name])
             data_files.check_numbers(f"thresholds.{name}", override, 0, 1)
         self.thresholds: dict[str, dict[str, float]] = {
-            name: {**numbers, **overrides.get(name, {})} for name, numbers in shipped.items()
+            name: {**numbers, **thresholds.get(name, {})} for name, numbers in shipped.items()
         }
-        self.by_dimension = {name: self._rule(name, s) for name, s in _TABLE["rules"].items()}
-        self._in_order = tuple(self.by_dimension.values())
+        self._in_order = [self._rule(mood, hints.get(mood)) for mood in _TABLE["moods"]]
+        self.by_name = {rule.name: rule for rule in self._in_order}
+        self.by_mood = {rule.strategy.mood: rule for rule in self._in_order}
+        self.by_dimension = {rule.name: rule for rule in self._in_order if rule.name in DIMENSIONS}
         self._min_confidence = self.thresholds["confidence"]["enter"]
 
-    def choose(self, scores: Sequence[float], confidence: float, held: Rule | None) -> Rule | None:
+    def choose(self, levels: Sequence[float], confidence: float, held: Rule | None) -> Rule | None:
         """The first rule that applies. One that already holds needs less to go on holding."""
         sure = confidence >= self._min_confidence
         for rule in self._in_order:
-            score = scores[rule.index]
+            level = levels[rule.index]
             if (
-                score > rule.leave
-                and (rule is held or (sure and score > rule.enter))
-                and scores[_FRUSTRATION] < rule.max_frustration
+                level > rule.leave
+                and (rule is held or (sure and level > rule.enter))
+                and levels[_FRUSTRATION] < rule.max_frustration
             ):
                 return rule
         return None
 
-    def _rule(self, dimension: str, style: str) -> Rule:
-        numbers = self.thresholds[dimension]
+    def _rule(self, mood: StrategyMood, wording: str | None) -> Rule:
+        entry = _TABLE["moods"][mood]
+        name = entry["reads"]
+        numbers = self.thresholds[name]
         if not 0 < numbers["leave"] <= numbers["enter"]:
             raise ConfigError(
-                f"thresholds.{dimension}.leave must be above 0 and at most "
+                f"thresholds.{name}.leave must be above 0 and at most "
                 f"its enter threshold, {numbers['enter']}"
             )
-        strategy = _strategy(style)
         return Rule(
-            dimension,
-            DIMENSIONS.index(dimension),
+            name,
+            LEVELS.index(name),
             numbers["enter"],
             numbers["leave"],
             numbers.get("max_frustration", 2.0),
-            strategy,
-            _TABLE["hint"].format(style=style, suggestions=" ".join(strategy.suggestions)),
+            _strategy(entry["style"], mood),
+            labelled(entry["hint"] if wording is None else wording),
         )
 
 
-def emotion(scores: Sequence[float]) -> str:
+def distress(cues: Cues) -> float:
+    if DISTRESSING.isdisjoint(cues):
+        return 0.0
+    return round(min(1.0, sum(cues[kind] for kind in cues if kind in DISTRESSING)), 4)
+
+
+def emotion(levels: Sequence[float], rule: Rule | None) -> str:
     """The strongest mood, or failing that the tone."""
-    strongest = max(scores[:5])
-    if strongest >= 0.5:
-        return EMOTIONS[scores.index(strongest)]
-    valence = scores[-1]
+    if rule and rule.index == _DISTRESS and levels[_DISTRESS] >= CLEAR:
+        return "distressed"
+    strongest = max(levels[:5])
+    if strongest >= CLEAR:
+        return EMOTIONS[levels.index(strongest)]
+    valence = levels[_VALENCE]
     return "joy" if valence >= 0.4 else "displeased" if valence <= -0.3 else "neutral"
+
+
+def cause(levels: Sequence[float], rule: Rule | None, cues: Cues) -> FrustrationCause | None:
+    """Of the causes that are clear, the first in the table. Failing that, the strongest."""
+    if levels[_FRUSTRATION] < CLEAR and not (rule and rule.index == _FRUSTRATION):
+        return None
+    found: FrustrationCause = "other"
+    strongest = 0.0
+    for name, kinds in CAUSES.items():
+        strength = max([cues[kind] for kind in kinds.intersection(cues)], default=0.0)
+        if strength >= CLEAR:
+            return name
+        if strength > strongest:
+            found, strongest = name, strength
+    return found

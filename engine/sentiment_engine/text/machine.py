@@ -17,7 +17,8 @@ BLOCK = re.compile(
 """A tagged block, which may stand before or after the person's words."""
 
 NOTE = re.compile(
-    r"\[(?:Reply style: [^\n]*|Image[: ][^\]\n]{0,200}\]|Pasted text[^\]\n]{0,40}\]"
+    r"\[(?:Note for this turn, from Sentiment Archaeology\][^\n]*|Reply style: [^\n]*"
+    r"|Image[: ][^\]\n]{0,200}\]|Pasted text[^\]\n]{0,40}\]"
     r"|[A-Z][a-z]{2} \d{4}-\d\d-\d\d [^\]\n]{1,30}\])"
 )
 """Our hint, the placeholder for an attachment, or a host's time stamp."""

@@ -3,6 +3,7 @@
 import re
 import string
 import unicodedata
+from collections.abc import Iterator
 
 STOP = "."
 PAUSE = ","
@@ -17,6 +18,11 @@ _FOREIGN_MARKS = (("。", ". "), ("、", ","), ("¿", " . "), ("¡", " . "), ("�
 _BARE_SMILE = re.compile(r"(?<=[а-я])\)+|\)\)+")
 """Russian and Ukrainian writers leave the eyes out."""
 _EMOTICON = re.compile(r"[:;=]-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])|\^_?\^|<3\b|-_-|>:\(")
+_LETTERS = r"(?:[^\W_\u3040-\u9fff]|[\u0300-\u036f])++"
+_WORD_OR_MARK = re.compile(
+    rf"{_EMOTICON.pattern}|[\u3040-\u9fff]|{_LETTERS}(?:['’‘ʼ´./\\_]{_LETTERS})*|\S|\n",
+    re.IGNORECASE,
+)
 
 # A dot or slash inside a word stays, so that a path or an identifier is one unknown token.
 _SEPARATORS = "".join(set(string.punctuation + string.whitespace) - set(".,?!_/\\:;\n")).encode()
@@ -35,6 +41,13 @@ def tokenize(text: str) -> list[str]:
     if ".." in text:
         text = text.replace("...", " . ").replace("..", " . ")
     return text.replace(". ", " . ").split()
+
+
+def located_tokens(text: str, start: int, end: int) -> Iterator[tuple[str, tuple[int, int]]]:
+    """Nearly the same tokens, slowly, each with the offsets of the word that it comes from."""
+    for piece in _WORD_OR_MARK.finditer(text, start, end):
+        for token in tokenize(piece.group()):
+            yield token, piece.span()
 
 
 def has_triple(tokens: list[str]) -> bool:

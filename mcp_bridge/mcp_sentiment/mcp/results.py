@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, fields
 from operator import attrgetter
-from typing import Any
 
 from sentiment_engine import Signal, State, Strategy
 
@@ -10,14 +9,14 @@ _state_values = attrgetter(*(field.name for field in fields(State)))
 _strategy_values = attrgetter(*(field.name for field in fields(Strategy)))
 
 
-@dataclass
+@dataclass(frozen=True, kw_only=True)
 class SessionState(State):
     """The person's estimated state. `valence` runs from -1 to 1, the other scores from 0 to 1."""
 
     session_id: str | None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SessionStrategy(Strategy):
     """How the assistant should answer this turn."""
 
@@ -31,10 +30,8 @@ class SessionSignals:
 
 
 def state_of(session_id: str | None, state: State) -> SessionState:
-    values: tuple[Any, ...] = (*_state_values(state), session_id)
-    return SessionState(*values)
+    return SessionState(*_state_values(state), session_id=session_id)
 
 
 def strategy_of(session_id: str, strategy: Strategy) -> SessionStrategy:
-    values: tuple[Any, ...] = (*_strategy_values(strategy), session_id)
-    return SessionStrategy(*values)
+    return SessionStrategy(*_strategy_values(strategy), session_id=session_id)
