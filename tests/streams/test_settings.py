@@ -82,7 +82,7 @@ def test_a_list_in_a_variable_takes_commas_or_json(monkeypatch, value):
         ("[engine]\nmax_mesages = 1", r"engine\.max_mesages: unknown setting.* max_messages,"),
         ("port = 99999", "port: should be less than or equal to 65535"),
         ('kafka = "localhost"', "kafka: must be HOST:PORT"),
-        ('kafka_sasl_mechanism = "x"', "'PLAIN', 'SCRAM-SHA-256' or 'SCRAM-SHA-512'"),
+        ('kafka_sasl_mechanism = "x"', "'SCRAM-SHA-512' or 'OAUTHBEARER'"),
         ('timezone = "Mars"', "timezone: must be an IANA name"),
         ('token = "two words"', "token: must be printable ASCII"),
         ("port = ", "not valid TOML"),

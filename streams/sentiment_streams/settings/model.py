@@ -62,12 +62,23 @@ def _url(text: str) -> str:
     return text
 
 
+def _metric_labels(names: list[str]) -> list[str]:
+    for name in names:
+        if not re.fullmatch(r"[a-zA-Z][a-zA-Z0-9_]*", name):
+            raise ValueError(f"{name!r} must be a letter, then letters, digits and underscores")
+        if name in _TAKEN_LABELS:
+            raise ValueError(f"must have none of these names: {', '.join(_TAKEN_LABELS)}")
+    return list(dict.fromkeys(names))
+
+
+_TAKEN_LABELS = ("turn", "mood", "cause", "job", "instance", "le", "quantile", "session_id")
+
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 HomePath = Annotated[Path, AfterValidator(Path.expanduser)]
 Port = Annotated[int, Field(ge=0, le=65535)]
 Url = Annotated[str, AfterValidator(_url)]
 SecurityProtocol = Literal["PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"]
-SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512"]
+SaslMechanism = Literal["PLAIN", "SCRAM-SHA-256", "SCRAM-SHA-512", "OAUTHBEARER"]
 
 
 class Settings(BaseSettings):
@@ -87,6 +98,7 @@ class Settings(BaseSettings):
     language_packs: Annotated[list[HomePath], NoDecode, BeforeValidator(_split)] = []
     calibration: HomePath | None = None
     max_sessions: Annotated[int, Field(gt=0)] = MAX_SESSIONS
+    hint_holdout: Annotated[float, Field(ge=0, le=1)] = 0
 
     host: str = "127.0.0.1"
     port: Port = 8787
@@ -107,10 +119,21 @@ class Settings(BaseSettings):
     kafka_ca_file: HomePath | None = None
     kafka_cert_file: HomePath | None = None
     kafka_key_file: HomePath | None = None
+    kafka_oauth_token_url: Url | None = None
+    kafka_oauth_client_id: str | None = None
+    kafka_oauth_client_secret: SecretStr | None = None
+    kafka_oauth_scope: str | None = None
+    kafka_oauth_extensions: Names = []
+    """Each as `name=value`."""
+    kafka_oauth_provider: str | None = None
+    """An import path, as `package.module:name`."""
+    retention_allowance_ms: Annotated[int, Field(gt=0)] | None = None
     broker_port: Port = 9092
 
     metrics_port: Port | None = None
+    metrics_socket: HomePath | None = None
     mood_metrics: bool = True
+    metric_labels: Annotated[Names, AfterValidator(_metric_labels)] = []
 
     memory_url: Url | None = None
     memory_api_key: SecretStr | None = None
