@@ -8,7 +8,7 @@ import pytest
 
 from mcp_sentiment.core.bridge import open_bridge
 from mcp_sentiment.http.app import open_app
-from mcp_sentiment.mcp.mood_prompt import OPENING
+from sentiment_engine.text.slash_commands import MOOD_PROMPT_OPENING
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_CONTENT_BYTES
 from sentiment_streams.settings import load_settings
@@ -62,9 +62,9 @@ def test_replies_are_assistant_turns_and_get_no_hint(shared, session):
     "fields",
     [
         {"prompt": "<task-notification>3 jobs FAILED!! still broken</task-notification>"},
-        {"prompt": f"/review {ANGRY}"},
+        {"prompt": "/review 41"},
         {"prompt": "/mcp__sentiment__mood"},
-        {"prompt": f"{OPENING}\n\nReading: frustrated"},
+        {"prompt": f"{MOOD_PROMPT_OPENING}\n\nReading: frustrated"},
         {"prompt": ANGRY, "agent_id": "a-subagent"},
         {"prompt": ANGRY, "hook_event_name": "SubagentStop"},
         {"prompt": ""},

@@ -1,11 +1,9 @@
 """Turns each program's entries into our own records, leaving out what no person or reply said."""
 
-import json
-import re
 from collections.abc import Iterator
 from typing import Any
 
-from mcp_sentiment.hearing.slash_commands import is_slash_command
+from mcp_sentiment.hearing import own_words
 from sentiment_engine import is_machine_written, to_role
 from sentiment_engine.message import ASSISTANT, MACHINE, USER
 from sentiment_streams.errors import Refused
@@ -16,7 +14,6 @@ Entry = dict[str, Any]
 SENDER = "__sender"
 """In a record, who wrote it when that was not the owner."""
 
-_VOICE_MESSAGE = re.compile(r'^\[Audio transcript [^\]\n]*\]: (".*")$', re.MULTILINE)
 _CLAUDE_CODE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
 
@@ -66,18 +63,8 @@ def _openclaw(message: Entry, event: Entry) -> Entry | None:
     fields = _said(role, message.get("content"), message.get("timestamp") or event.get("timestamp"))
     if fields is None or role == ASSISTANT:
         return fields
-    if is_slash_command(fields["content"]):
-        return None
-    # The engine would take the quoted words of a voice message for someone else's.
-    content = _VOICE_MESSAGE.sub(_unquoted, fields["content"])
+    content = own_words(fields["content"])
     return {**fields, "content": content, SENDER: _sender(_part(message, "__openclaw"))}
-
-
-def _unquoted(voice_message: re.Match[str]) -> str:
-    try:
-        return str(json.loads(voice_message[1]))
-    except ValueError:
-        return voice_message[0]
 
 
 def _is_the_gateways_own(message: Entry) -> bool:

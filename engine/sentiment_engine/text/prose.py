@@ -62,18 +62,14 @@ class Prose:
 
 def split(message: str) -> Prose | None:
     """The person's own words, or None if a program wrote the whole turn."""
-    if machine.OPENING.match(message):
+    if (words := machine.own_words(message)) is None:
         return None
+    message = words
     if len(message) <= _HEAD and not _MAY_HOLD_MORE_THAN_PROSE.search(message):
         return Prose(message)
 
     skipped = len(message) > 2 * EDGE
     text = _both_ends(message) if skipped else message
-    if "<" in text or "[" in text:
-        text, blocks = machine.BLOCK.subn("", text)
-        text, notes = machine.NOTE.subn("", text)
-        if (blocks or notes) and not text.strip():
-            return None
     fences = 0
     if _FENCE in text or "~~~" in text or '"""' in text:
         text, fences = _FENCED.subn("\n", text)
@@ -85,7 +81,7 @@ def split(message: str) -> Prose | None:
 
 def is_machine_written(message: str) -> bool:
     """Whether a program, not the person, wrote the whole of this "user" turn."""
-    return split(message) is None
+    return machine.own_words(message) is None
 
 
 def _both_ends(message: str) -> str:

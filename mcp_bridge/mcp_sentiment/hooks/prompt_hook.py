@@ -10,8 +10,7 @@ from starlette.requests import Request
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.client_sessions import client_of
 from mcp_sentiment.core.failures import report_failure
-from mcp_sentiment.hearing.slash_commands import is_slash_command
-from mcp_sentiment.mcp import mood_prompt
+from mcp_sentiment.hearing import is_command
 from sentiment_engine import Message, is_machine_written
 from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import decode_json, parse_message, parse_session_id
@@ -79,11 +78,11 @@ def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> Mess
     role, field = ("user", "prompt") if is_prompt else ("assistant", host.reply_field)
     record = parse_message({"session_id": session_id, "role": role, "content": fields.get(field)})
     if is_prompt:
-        if is_machine_written(record.content):
+        if is_machine_written(record.content) and not is_command(record.content):
             return None
         # A command is not scored, but it shows where the person is: it may be the `mood` prompt.
         bridge.hooked.note(client_of(request), session_id)
-        if is_slash_command(record.content) or record.content.startswith(mood_prompt.OPENING):
+        if is_machine_written(record.content):
             return None
     return record if record.content else None
 

@@ -4,10 +4,10 @@ from mcp import types
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.misspellings import refuse_unknown
+from sentiment_engine.text.slash_commands import MOOD_PROMPT_OPENING
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse_session_id
 
-OPENING = "Show me this reading of our conversation, as it is:"
 PROMPT = types.Prompt(
     name="mood",
     description="Show how this conversation is being read, and why.",
@@ -24,6 +24,6 @@ async def render(
     refuse_unknown(given, ["session_id"])
     session_id = given.get("session_id") or await bridge.session_to_explain(client)
     explanation = await bridge.explain(parse_session_id(session_id))
-    content = types.TextContent(text=f"{OPENING}\n\n{explanation.text}")
+    content = types.TextContent(text=f"{MOOD_PROMPT_OPENING}\n\n{explanation.text}")
     message = types.PromptMessage(role="user", content=content)
     return types.GetPromptResult(description=PROMPT.description, messages=[message])

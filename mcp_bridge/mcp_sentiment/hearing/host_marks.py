@@ -1,0 +1,35 @@
+"""The fields by which hosts say who wrote a turn, in a hook's input or a transcript's line."""
+
+from collections.abc import Mapping
+from typing import Any
+
+# Any of these that is set marks a machine's turn.
+_FLAGS = frozenset({
+    "agent_id", "isApiErrorMessage", "isCompactSummary", "isMeta", "isSidechain",
+    "isVisibleInTranscriptOnly", "planContent",
+})  # fmt: skip
+# These name the author outright, as a word or as the `kind` of an object.
+_PERSON_IS = {"origin": "human", "turnOrigin": "human", "provenance": "external_user"}
+# These name only the way in. A person who types into a program built on the SDK comes by it too.
+_MACHINE_IS = {
+    "source": ("sdk", "system", "loop_wakeup", "schedule_wakeup", "poll_event"),
+    "promptSource": ("sdk", "system"),
+}
+_ALL = frozenset({*_FLAGS, *_PERSON_IS, *_MACHINE_IS})
+
+
+def marked_as_machine(fields: Mapping[str, Any]) -> bool:
+    """Whether the host says that a script, a schedule, an agent or itself wrote this turn."""
+    given = [name for name in _ALL.intersection(fields) if fields[name]]
+    if not given:
+        return False
+    if not _FLAGS.isdisjoint(given):
+        return True
+    authors = [(name, _kind(fields[name])) for name in given if name in _PERSON_IS]
+    if verdicts := [kind != _PERSON_IS[name] for name, kind in authors if kind]:
+        return any(verdicts)
+    return any(fields[name] in _MACHINE_IS.get(name, ()) for name in given)
+
+
+def _kind(value: object) -> object:
+    return value.get("kind") if isinstance(value, dict) else value
