@@ -7,14 +7,18 @@ from typing import Any
 from sentiment_cli.openclaw import checks as openclaw_checks
 from sentiment_cli.openclaw import home as openclaw_home
 from sentiment_cli.service import Service, ServiceError
-from sentiment_cli.setup.changes import read_document
 from sentiment_cli.setup.edits import Document, Edit
 from sentiment_cli.setup.finding import Finding
 from sentiment_cli.setup.pairing import broker_problem, service_of
 from sentiment_cli.setup.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
-from sentiment_cli.setup.system import SetupError, file_mode, read_file, run
+from sentiment_cli.setup.system import SetupError, file_mode, read_document, read_file, run
 from sentiment_streams.clock import now_ms
 from sentiment_streams.settings import Settings
+
+_FIX_BY_STATUS = {
+    None: "sentiment setup service",
+    401: "Set SENTIMENT_TOKEN to what `sentiment token` prints where the service runs.",
+}
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
@@ -51,7 +55,7 @@ def _check_service(settings: Settings) -> Iterator[Finding]:
         with Service(settings) as service:
             status = service.get("/v1/status")
     except ServiceError as error:
-        yield Finding("fail", "service", error.message, _fix_for(error))
+        yield Finding("fail", "service", error.message, _FIX_BY_STATUS.get(error.status, ""))
     if settings.kafka:
         problem = broker_problem(settings)
         yield Finding("fail" if problem else "ok", "broker", problem or f"at {settings.kafka}")
@@ -61,27 +65,16 @@ def _check_service(settings: Settings) -> Iterator[Finding]:
         yield from _read_status(settings.service_url, status)
 
 
-def _fix_for(error: ServiceError) -> str:
-    if error.status is None:
-        return "sentiment setup service"
-    if error.status == 401:
-        return "Set SENTIMENT_TOKEN to what `sentiment token` prints where the service runs."
-    return ""
-
-
 def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
     for problem in status["problems"]:
         yield Finding("fail", "service", problem)
     if not status["problems"]:
         text = f"version {status['version']} at {url}, {status['runtime']}"
         yield Finding("ok", "service", text)
-    if status["runtime"] == "kafka":
-        if status["workers_alive"]:
-            yield Finding("ok", "worker", "running")
-        else:
-            yield Finding(
-                "fail", "worker", "None is running.", "sentiment worker --kafka HOST:PORT"
-            )
+    if not status["workers_alive"]:
+        yield Finding("fail", "worker", "None is running.", "sentiment worker --kafka HOST:PORT")
+    elif status["runtime"] == "kafka":
+        yield Finding("ok", "worker", "running")
     if status["last_message_at"] is None:
         yield Finding("note", "messages", "None has arrived lately.", "Send one from a client.")
     else:
@@ -92,7 +85,7 @@ def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
 def _check_setup(receipt: Receipt, settings: Settings, described: set[str]) -> Iterator[Finding]:
     findings = [
         *(Finding("fail", receipt.name, fault, receipt.command) for fault in _drift(receipt)),
-        *_check_host(receipt),
+        *openclaw_checks.examine(receipt),
         *_check_connection(receipt, settings, described),
     ]
     if all(finding.level != "fail" for finding in findings):
@@ -129,6 +122,8 @@ def _lost_edits(path: Path, document: Document, edits: list[Edit], plan: Plan) -
     for edit in edits:
         if not edit.is_in(document):
             yield f"{'.'.join(edit.keys)} is missing or changed in {path}."
+    if document.get("disableAllHooks"):
+        yield f"Hooks are off. Remove disableAllHooks in {path}"
     if plan.has_secret(document) and (file_mode(path) or 0) & 0o077:
         yield f"{path} holds the token, and other accounts can read it."
 
@@ -160,16 +155,6 @@ def _check_connection(
         else:
             text = "No prompt has come from it since the service started."
             yield Finding("note", receipt.name, text, "Restart it, and send one.")
-
-
-def _check_host(receipt: Receipt) -> Iterator[Finding]:
-    """The host's own settings that silently keep ours from working."""
-    for path in receipt.plan.documents:
-        if read_document(path).get("disableAllHooks"):
-            yield Finding(
-                "fail", receipt.name, "Hooks are off.", f"Remove disableAllHooks in {path}"
-            )
-    yield from openclaw_checks.examine(receipt)
 
 
 def _ago(timestamp_ms: int) -> str:

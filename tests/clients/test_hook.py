@@ -43,7 +43,7 @@ async def test_cursors_hook_and_mcp_entry_share_a_session(service, home, sentime
     sentiment("setup", "cursor")
     # On a loaded machine, the hook may give up on an answer.
     assert wait_until(lambda: hook(prompt(CALM, "c0"))) == {"continue": True}
-    assert "concise" in wait_until(lambda: hook(prompt(ANGRY)).get("additional_context"))
+    assert "seems frustrated" in wait_until(lambda: hook(prompt(ANGRY)).get("additional_context"))
 
     assert "its last prompt arrived" in sentiment("doctor")
 

@@ -4,7 +4,7 @@ import re
 import shlex
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, wraps
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
@@ -16,14 +16,18 @@ from sentiment_cli.openclaw import plans as openclaw
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import ServiceError
 from sentiment_cli.setup import coding_tools
-from sentiment_cli.setup.changes import Change, Step, take_all
+from sentiment_cli.setup.changes import steps_between, take_all, writing
 from sentiment_cli.setup.pairing import connect, service_of
-from sentiment_cli.setup.plan import Connection, Plan, Receipt, read_receipt, receipt_path
+from sentiment_cli.setup.plan import (
+    Connection,
+    Plan,
+    Receipt,
+    read_receipt,
+    receipt_path,
+    receipt_text,
+)
 from sentiment_cli.setup.scheduler import Job, carried_variables, schedule
-from sentiment_cli.terminal import plain
 from sentiment_streams.settings import Settings, SettingsError
-
-_SETTINGS_FLAGS = ("url", "kafka")
 
 
 @dataclass
@@ -32,18 +36,8 @@ class Setup:
 
     settings: Settings
     config: Path | None
-    receipt: Receipt
-    make_connection: Callable[[], Connection]
-
-    @property
-    def receipt_path(self) -> Path:
-        return receipt_path(self.settings, self.receipt.name)
-
-    @cached_property
-    def connection(self) -> Connection:
-        """Made on demand, since some plans need no service and so no token."""
-        self.receipt.connection = self.make_connection()
-        return self.receipt.connection
+    connect: Callable[[], Connection]
+    """Called on demand, since some plans need no service and so no token."""
 
 
 @click.group("setup")
@@ -66,27 +60,32 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
     ) -> None:
         context = click.get_current_context()
         name = str(context.command.name)
-        settings = settings_from(config, **{f: options.pop(f, None) for f in _SETTINGS_FLAGS})
-        old = read_receipt(receipt_path(settings, name)) or Receipt(name)
-        new = Receipt(name, _as_typed(context))
-        setup = Setup(
-            settings,
-            config,
-            new,
-            lambda: connect(settings, old, allow_http=allow_http, dry_run=dry_run),
-        )
+        url, kafka = options.pop("url", None), options.pop("kafka", None)
+        settings = settings_from(config, url=url, kafka=kafka)
+        path = receipt_path(settings, name)
+        old, new = read_receipt(path) or Receipt(name), Receipt(name, _as_typed(context))
+
+        def connection() -> Connection:
+            new.connection = connect(settings, old, allow_http=allow_http, dry_run=dry_run)
+            return new.connection
+
         try:
-            new.plan = Plan() if undo else make_plan(setup, **options)
+            new.plan = Plan() if undo else make_plan(Setup(settings, config, connection), **options)
         except SettingsError as error:
             raise click.ClickException(str(error)) from None
-        steps = Change(old, new, openclaw_home).steps(setup.receipt_path, keep_receipt=not undo)
-        _take(steps, new.plan, dry_run)
+        steps = list(steps_between(old, new, openclaw_home))
+        steps += writing(path, None if undo else receipt_text(new), private=True)
+        take_all(steps, new.plan, dry_run)
+        if not steps:
+            click.echo("Nothing to change.")
         if undo and not steps:
             click.echo(
-                f"There is no record of this set-up at {setup.receipt_path}. "
+                f"There is no record of this set-up at {path}. "
                 "If it used another SENTIMENT_DATA_DIR, undo it with that one."
             )
-        if not dry_run:
+        if dry_run:
+            click.echo("This was a dry run: nothing was changed.")
+        else:
             _conclude(new, settings)
 
     return carry_out
@@ -133,8 +132,8 @@ def _openclaw(setup: Setup, route: str, observe_only: bool, hours: str, heartbea
             setup.settings, setup.config, None if heartbeat else _hours(hours)
         )
     if route == "tools":
-        return openclaw.tools_plan(setup.connection)
-    return openclaw.plugin_plan(setup.connection, setup.settings, observe_only)
+        return openclaw.tools_plan(setup.connect())
+    return openclaw.plugin_plan(setup.connect(), setup.settings, observe_only)
 
 
 @command.command("claude-code")
@@ -142,7 +141,7 @@ def _openclaw(setup: Setup, route: str, observe_only: bool, hours: str, heartbea
 @_target
 def _claude_code(setup: Setup) -> Plan:
     """Add the hooks and the MCP entry to Claude Code."""
-    return coding_tools.claude_code_plan(setup.connection, setup.receipt_path)
+    return coding_tools.claude_code_plan(setup.connect(), setup.settings)
 
 
 @command.command("cursor")
@@ -150,7 +149,7 @@ def _claude_code(setup: Setup) -> Plan:
 @_target
 def _cursor(setup: Setup) -> Plan:
     """Add the hooks and the MCP entry to Cursor."""
-    return coding_tools.cursor_plan(setup.connection, setup.receipt_path)
+    return coding_tools.cursor_plan(setup.connect(), setup.settings)
 
 
 @command.command("service")
@@ -172,21 +171,6 @@ def _as_typed(context: click.Context) -> str:
             if value is not True:
                 words.append(str(value.absolute() if isinstance(value, Path) else value))
     return shlex.join(words)
-
-
-def _take(steps: list[Step], plan: Plan, dry_run: bool) -> None:
-    def show(step: Step) -> None:
-        for number, line in enumerate(step.summary):
-            click.echo(("    " if number else "") + plain(plan.masked(line)))
-
-    if not steps:
-        click.echo("Nothing to change.")
-    elif dry_run:
-        for step in steps:
-            show(step)
-        click.echo("This was a dry run: nothing was changed.")
-    else:
-        take_all(steps, show)
 
 
 def _conclude(receipt: Receipt, settings: Settings) -> None:

@@ -5,19 +5,20 @@ import shlex
 from pathlib import Path
 
 from sentiment_cli.setup.edits import Edit
-from sentiment_cli.setup.plan import Connection, Plan
+from sentiment_cli.setup.plan import Connection, Plan, receipt_path
 from sentiment_cli.setup.system import python_command
+from sentiment_streams.settings import Settings
 
 HOOK_MODULE = "sentiment_cli.hook"
 # The hook gives up by itself well before this.
 _HOST_TIMEOUT_SECONDS = 5
 
 
-def claude_code_plan(connection: Connection, receipt: Path) -> Plan:
+def claude_code_plan(connection: Connection, settings: Settings) -> Plan:
     named = os.environ.get("CLAUDE_CONFIG_DIR")
     folder = Path(named).expanduser().absolute() if named else Path.home() / ".claude"
     # Not an HTTP hook, which needs the token in a file that people publish with their dotfiles.
-    hook = {"hooks": [{"type": "command", **_hook(receipt)}]}
+    hook = {"hooks": [{"type": "command", **_hook(settings, "claude-code")}]}
     return Plan(
         documents={
             folder / "settings.json": _hook_edits(hook, "UserPromptSubmit", "Stop"),
@@ -28,9 +29,9 @@ def claude_code_plan(connection: Connection, receipt: Path) -> Plan:
     )
 
 
-def cursor_plan(connection: Connection, receipt: Path) -> Plan:
+def cursor_plan(connection: Connection, settings: Settings) -> Plan:
     folder = Path.home() / ".cursor"
-    hooks = _hook_edits(_hook(receipt), "beforeSubmitPrompt", "afterAgentResponse")
+    hooks = _hook_edits(_hook(settings, "cursor"), "beforeSubmitPrompt", "afterAgentResponse")
     return Plan(
         documents={
             folder / "hooks.json": [Edit(("version",), 1, required=True), *hooks],
@@ -41,8 +42,8 @@ def cursor_plan(connection: Connection, receipt: Path) -> Plan:
     )
 
 
-def _hook(receipt: Path) -> dict[str, object]:
-    command = shlex.join(python_command(HOOK_MODULE, str(receipt)))
+def _hook(settings: Settings, name: str) -> dict[str, object]:
+    command = shlex.join(python_command(HOOK_MODULE, str(receipt_path(settings, name))))
     return {"command": command, "timeout": _HOST_TIMEOUT_SECONDS}
 
 

@@ -1,13 +1,13 @@
 """Chooses the address and the token that a client is given, and tries them."""
 
 import asyncio
-import ipaddress
 import secrets
 from urllib.parse import urlsplit
 
 import click
 from pydantic import SecretStr
 
+from mcp_sentiment.core.addresses import host_name, is_loopback
 from sentiment_cli.service import Service
 from sentiment_cli.setup.plan import Connection, Receipt
 from sentiment_cli.setup.system import SetupError
@@ -18,9 +18,11 @@ _BROKER_SECONDS = 10
 
 
 def connect(settings: Settings, old: Receipt, *, allow_http: bool, dry_run: bool) -> Connection:
-    url = _checked_url(settings, allow_http)
+    url = settings.service_url
+    is_local = settings.url is None or is_loopback(host_name(url))
+    _check_address(url, allow_http or is_local)
     earlier = old.connection
-    if settings.token or _is_local(settings):
+    if settings.token or is_local:
         token = (find_token(settings) or "not-made-yet") if dry_run else ensure_token(settings)
     else:
         # The token in this machine's file is for this machine's service, and is sent to no other.
@@ -59,8 +61,7 @@ def broker_problem(settings: Settings) -> str | None:
     return None
 
 
-def _checked_url(settings: Settings, allow_http: bool) -> str:
-    url = settings.service_url
+def _check_address(url: str, allow_http: bool) -> None:
     try:
         parts = urlsplit(url)
         plain = parts.port != 0 and not (parts.username or parts.query or parts.fragment)
@@ -68,17 +69,8 @@ def _checked_url(settings: Settings, allow_http: bool) -> str:
         plain = False
     if not plain:
         raise SetupError("Give the service's address as http(s)://HOST[:PORT][/PATH].")
-    if parts.scheme == "http" and not (allow_http or _is_local(settings)):
+    if parts.scheme == "http" and not allow_http:
         raise SetupError(
             f"Messages and the token would travel to {url} in the clear. "
             "Use https, or add --allow-http if you trust that network."
         )
-    return url
-
-
-def _is_local(settings: Settings) -> bool:
-    host = urlsplit(settings.service_url).hostname or ""
-    try:
-        return settings.url is None or ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"

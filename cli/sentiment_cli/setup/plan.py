@@ -84,8 +84,12 @@ class Receipt:
 _RECEIPT = TypeAdapter(Receipt)
 
 
+def records_folder(settings: Settings) -> Path:
+    return settings.data_dir.absolute() / "clients"
+
+
 def receipt_path(settings: Settings, name: str) -> Path:
-    return settings.data_dir.absolute() / "clients" / f"{name}.json"
+    return records_folder(settings) / f"{name}.json"
 
 
 def read_receipt(path: Path) -> Receipt | None:

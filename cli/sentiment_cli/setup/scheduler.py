@@ -8,8 +8,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from sentiment_cli.setup.plan import Plan
-from sentiment_cli.setup.system import SetupError, python_command
+from sentiment_cli.setup.plan import Plan, records_folder
+from sentiment_cli.setup.system import python_command
 from sentiment_streams.settings import Settings, find_config_file
 
 EVERY_MINUTES = 10
@@ -38,17 +38,13 @@ def carried_variables(settings: Settings, config: Path | None, *prefixes: str) -
 
 
 def schedule(job: Job, settings: Settings) -> Plan:
-    if sys.platform == "darwin":
-        return launchd_plan(job, settings)
-    if sys.platform == "linux":
-        return systemd_plan(job, settings)
-    raise SetupError("This needs systemd or launchd, so it works on Linux and macOS only.")
+    return (_launchd_plan if sys.platform == "darwin" else _systemd_plan)(job, settings)
 
 
-def systemd_plan(job: Job, settings: Settings) -> Plan:
+def _systemd_plan(job: Job, settings: Settings) -> Plan:
     units = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "systemd/user"
     # Not in the unit, whose `Environment=` lines `systemctl show` prints.
-    environment = settings.data_dir.absolute() / "clients" / f"{job.name}.env"
+    environment = records_folder(settings) / f"{job.name}.env"
     command = " ".join(map(_unit_word, python_command("sentiment_cli", *job.arguments)))
     heading = f"[Unit]\nDescription={job.description}\n\n"
     service = (
@@ -87,10 +83,10 @@ def systemd_plan(job: Job, settings: Settings) -> Plan:
     )
 
 
-def launchd_plan(job: Job, settings: Settings) -> Plan:
+def _launchd_plan(job: Job, settings: Settings) -> Plan:
     label = f"local.{job.name}"
     path = Path.home() / "Library/LaunchAgents" / f"{label}.plist"
-    log = settings.data_dir.absolute() / "clients" / f"{job.name}.log"
+    log = records_folder(settings) / f"{job.name}.log"
     agent: dict[str, object] = {
         "Label": label,
         "ProgramArguments": python_command("sentiment_cli", *job.arguments),

@@ -1,7 +1,7 @@
 """Files and programs, with errors that are fit to show."""
 
+import json
 import os
-import shutil
 import subprocess
 import sys
 from collections.abc import Sequence
@@ -9,6 +9,7 @@ from pathlib import Path
 
 import click
 
+from sentiment_cli.setup.edits import Document
 from sentiment_streams.private_files import private_draft
 
 OWNER_ONLY = 0o600
@@ -35,6 +36,19 @@ def read_file(path: Path) -> str | None:
         raise SetupError(f"{path} is not UTF-8 text.") from None
 
 
+def read_document(path: Path) -> Document:
+    try:
+        document = json.loads((read_file(path) or "").strip() or "{}")
+    except json.JSONDecodeError as error:
+        raise SetupError(
+            f"{path}, line {error.lineno}: {error.msg}. Only plain JSON, with no comments, "
+            "can be changed without loss. Nothing was changed."
+        ) from None
+    if not isinstance(document, dict):
+        raise SetupError(f"{path} should hold a JSON object. Nothing was changed.")
+    return document
+
+
 def file_mode(path: Path) -> int | None:
     return path.stat().st_mode & 0o777 if path.exists() else None
 
@@ -55,8 +69,6 @@ def write_file(path: Path, text: str | None, mode: int | None) -> None:
 
 
 def run(command: Sequence[str], stdin: str = "", **variables: str) -> None:
-    if shutil.which(command[0]) is None:
-        raise SetupError(f"`{command[0]}` is not on PATH. Install it, then run this again.")
     try:
         done = subprocess.run(
             command,
@@ -66,6 +78,8 @@ def run(command: Sequence[str], stdin: str = "", **variables: str) -> None:
             text=True,
             timeout=_PROGRAM_SECONDS,
         )
+    except FileNotFoundError:
+        raise SetupError(f"`{command[0]}` is not on PATH. Install it, then try again.") from None
     except subprocess.TimeoutExpired:
         raise SetupError(f"`{' '.join(command)}` did not finish.") from None
     if done.returncode:
