@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 
 from sentiment_engine.lexicon.detection import Languages
-from sentiment_engine.lexicon.pack import Hit
+from sentiment_engine.lexicon.modifiers import Hit
 from sentiment_engine.reading import Mark
 from sentiment_engine.text import prose
 from sentiment_engine.text.tokens import BREAKS, located_tokens, tokenize

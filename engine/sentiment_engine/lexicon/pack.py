@@ -7,12 +7,11 @@ from typing import Any
 
 from sentiment_engine.config import ConfigError
 from sentiment_engine.data_files import check_keys, check_range
-from sentiment_engine.lexicon.cues import ANYWHERE, EXTRACTOR_OF, FACTUAL, MINOR, NEGATED, Cues
-from sentiment_engine.lexicon.phrases import END, Phrases
-from sentiment_engine.text.tokens import BREAKS, STOP, has_triple, tokenize
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF, Cues
+from sentiment_engine.lexicon.modifiers import ALWAYS_FOUND, MODIFIERS, Hit, to_cues
+from sentiment_engine.lexicon.phrases import Phrases, framed
+from sentiment_engine.text.tokens import BREAKS, has_triple, tokenize
 
-_MODIFIERS = dict.fromkeys(("harmless", "reported", "negation", "intensifier", "condition"))
-_SENTENCE_ENDS = frozenset([STOP])
 _STRETCHED = re.compile(r"([a-vx-z])\1\1")
 _PACK_KEYS = (
     "code", "name", "letters", "elisions", "tokens_per_word", "common_words", "slots", "cues",
@@ -20,18 +19,8 @@ _PACK_KEYS = (
 )  # fmt: skip
 _STRETCH = re.compile(r"([^\W\d]{1,2}?)\1\1+")
 _OPENING_WORDS = 12
-_LATER = 0.75
-"""The strength of a cue past the opening words: people lead with what they feel."""
-_BURIED = 0.5
-"""The same, deep inside a long message."""
-_INTENSIFIED = 1.25
-_REPEATED = 0.5
-_STRONGEST = 1.75
-_NEGATION_REACH = 3
 
 Edits = Mapping[str, Mapping[str, list[str]]]
-Hit = tuple[int, int, str, str]
-"""The first token of a cue, the token after its last, its kind and its phrase."""
 
 
 class Language:
@@ -72,7 +61,7 @@ class Language:
 
     def prepare(self) -> None:
         """Compile now rather than on first use, which also checks the pack and its edits."""
-        lists = ["common_words", *EXTRACTOR_OF, *_MODIFIERS]
+        lists = ["common_words", *EXTRACTOR_OF, *MODIFIERS]
         lists += [f"@{slot}" for slot in self._pack.get("slots", ())]
         for action, edits in self._edits.items():
             check_keys(f"languages.{self.code}.{action}", edits, lists)
@@ -83,65 +72,20 @@ class Language:
 
     def cues(self, tokens: list[str], hits: list[Hit] | None = None) -> Cues:
         """The cues in a person's tokens, with negation, emphasis and position applied."""
-        found: Cues = {}
-        if has_triple(tokens) and _STRETCHED.search(" ".join(tokens)):
-            found["stretched_word"] = 1.0
-        # Words that no phrase names become None, so that no text reaches a cache.
-        known = self.known.get
-        if found or self._phrases.stems or self._elisions:
-            words = [STOP, *[known(token) or self._respell(token) for token in tokens], STOP, END]
-        else:
-            words = [STOP, *map(known, tokens), STOP, END]
-        opening = self._opening
-        closing = len(words) - opening
-        covered = masked = supposed = negated_from = negated_to = intensified = 0
-        for start, end, kinds in self._phrases.find(words):
-            if words[start] in BREAKS:
-                start += 1
-            if start < masked:
-                continue
-            inside = start < covered
-            for kind in kinds:
-                if kind in _MODIFIERS:
-                    if kind == "negation":
-                        found["negative_wording"] = 1.2 if "negative_wording" in found else 0.8
-                        if not inside:
-                            negated_from = end
-                            negated_to = _next(BREAKS, words, end, end + _NEGATION_REACH)
-                    elif kind == "intensifier":
-                        intensified = end
-                    elif kind == "condition":
-                        supposed = _next(BREAKS, words, end, len(words))
-                    elif kind == "harmless":
-                        masked = end
-                    else:
-                        masked = _next(_SENTENCE_ENDS, words, end, len(words))
-                    continue
-                if (inside and kind in MINOR) or (start < supposed and kind in FACTUAL):
-                    continue
-                if negated_from <= start < negated_to and not (kind := NEGATED.get(kind, kind)):
-                    continue
-                if start <= opening or kind in ANYWHERE:
-                    strength = 1.0
-                else:
-                    strength = _BURIED if 3 * opening < start < closing else _LATER
-                if start == intensified:
-                    strength *= _INTENSIFIED
-                if hits is not None:
-                    hits.append((start - 1, end - 1, kind, " ".join(tokens[start - 1 : end - 1])))
-                if kind not in found:
-                    found[kind] = strength
-                elif not inside:
-                    found[kind] = min(_STRONGEST, max(found[kind], strength) + _REPEATED)
-                if end > covered and kind not in MINOR:
-                    covered = end
-        return found
+        stretched = has_triple(tokens) and _STRETCHED.search(" ".join(tokens))
+        words = tokens
+        if stretched or self._phrases.stems or self._elisions:
+            known = self.known.get
+            words = [known(token) or self._respell(token) or token for token in tokens]
+        words = framed(words)
+        found = to_cues(self._phrases.find(words), words, self._opening, hits)
+        return {"stretched_word": 1.0} | found if stretched else found
 
     def assistant_cues(self, tokens: list[str]) -> Cues:
         phrases = self._assistant_phrases
-        words = [token if token in phrases.words else phrases.stem(token) for token in tokens]
-        found = phrases.find([STOP, *words, STOP, END])
-        return {kind: 1.0 for _, _, kinds in found for kind in kinds}
+        if phrases.stems:
+            tokens = [t if t in phrases.words else phrases.stem(t) or t for t in tokens]
+        return {kind: 1.0 for _, _, found, _ in phrases.find(framed(tokens)) for kind, _ in found}
 
     def _respell(self, token: str) -> str | None:
         """The known form of a stretched, elided or inflected word."""
@@ -162,17 +106,15 @@ class Language:
     def _compile(self, section: str) -> Phrases:
         kinds = _lists(self._universal.get(section, {}), self._pack.get(section, {}))
         slots = _lists(self._universal.get("slots", {}), self._pack.get("slots", {}))
-        check_keys(f"languages.{self.code}.{section}", kinds, [*EXTRACTOR_OF, *_MODIFIERS])
+        check_keys(f"languages.{self.code}.{section}", kinds, [*EXTRACTOR_OF, *MODIFIERS])
         slots = self._edited(slots, prefix="@")
         if section == "cues":
             kinds = {
-                kind: [] for kind in (*EXTRACTOR_OF, *_MODIFIERS) if not kind.startswith("after_")
+                kind: [] for kind in (*EXTRACTOR_OF, *MODIFIERS) if not kind.startswith("after_")
             } | kinds
         kinds = self._edited(kinds)
-        # A phrase that begins with ^ starts a token early, so a harmless one must do so too.
-        kinds["harmless"] = [f"[^] {phrase}" for phrase in kinds.get("harmless", ())]
         try:
-            return Phrases(kinds, slots, always=frozenset(["negation", "condition"]))
+            return Phrases(kinds, slots, ALWAYS_FOUND)
         except ConfigError as error:
             raise ConfigError(f"languages.{self.code}: {error}") from None
 
@@ -208,9 +150,3 @@ def _lists(*sections: Mapping[str, str]) -> dict[str, list[str]]:
             phrases = map(str.strip, text.replace("\n", ",").split(","))
             lists.setdefault(name, []).extend(filter(None, phrases))
     return lists
-
-
-def _next(marks: frozenset[str], words: list[str | None], at: int, limit: int) -> int:
-    while at < limit and words[at] not in marks and words[at] != END:
-        at += 1
-    return at

@@ -1,0 +1,95 @@
+"""Joins phrases into one automaton, which nothing changes once it is built.
+
+A word leads from a node to one node at most, so the cost of a search does not grow with the
+number of phrases. Only a gap forks it: as ordinary edges, gaps would multiply the nodes.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from sentiment_engine.lexicon.notation import GAP, Part, Row
+
+
+class Phrase(NamedTuple):
+    kind: str
+    text: str
+
+
+@dataclass(eq=False, slots=True)
+class Node:
+    edges: dict[str, "Node"]
+    ends: tuple[Phrase, ...] = ()
+    """The phrases that are complete here, one of each kind."""
+    gap: "Node | None" = None
+    """Where the search goes on after `..`."""
+
+
+def build(phrases: Iterable[tuple[Row, Phrase]]) -> Node:
+    return _Builder().tree(list(phrases), 0)
+
+
+def one_of_each_kind(phrases: Sequence[Phrase]) -> tuple[Phrase, ...]:
+    if len(phrases) < 2:
+        return tuple(phrases)
+    return tuple(dict(sorted((phrase.kind, phrase) for phrase in phrases)).values())
+
+
+_NO_EDGES: dict[str, Node] = {}
+
+
+class _Builder:
+    def __init__(self) -> None:
+        self._unions: dict[frozenset[Node], Node] = {}
+
+    def tree(self, phrases: list[tuple[Row, Phrase]], depth: int) -> Node:
+        """The node for the rest of some phrases, which share their first `depth` parts."""
+        if len(phrases) == 1:
+            row, phrase = phrases[0]
+            return self._row(row[depth:], Node(_NO_EDGES, (phrase,)))
+        by_part: dict[Part, list[tuple[Row, Phrase]]] = {}
+        choices = []
+        for row, phrase in phrases:
+            if len(row) == depth:
+                choices.append(Node(_NO_EDGES, (phrase,)))
+            else:
+                by_part.setdefault(row[depth], []).append((row, phrase))
+        for part, sharing in by_part.items():
+            choices.append(self._row((part,), self.tree(sharing, depth + 1)))
+        return self._union(choices)
+
+    def _row(self, row: Row, node: Node) -> Node:
+        """The node from which this row leads to `node`."""
+        for part in reversed(row):
+            if part is GAP:
+                node = Node(_NO_EDGES, (), node)
+            elif part.rows:
+                choices = [self._row(longer, node) for longer in part.rows]
+                node = self._union([Node(dict.fromkeys(part.words, node)), *choices])
+            else:
+                node = Node(dict.fromkeys(part.words, node))
+        return node
+
+    def _union(self, nodes: list[Node]) -> Node:
+        """One node that goes wherever any of these goes."""
+        key = frozenset(nodes)
+        if len(key) == 1:
+            return nodes[0]
+        if key in self._unions:
+            return self._unions[key]
+        edges: dict[str, Node] = {}
+        shared: dict[str, list[Node]] = {}
+        ends: tuple[Phrase, ...] = ()
+        gaps = []
+        for node in key:
+            for word in edges.keys() & node.edges.keys():
+                shared.setdefault(word, [edges[word]]).append(node.edges[word])
+            edges.update(node.edges)
+            ends += node.ends
+            if node.gap:
+                gaps.append(node.gap)
+        for word, targets in shared.items():
+            edges[word] = self._union(targets)
+        union = Node(edges, one_of_each_kind(ends), self._union(gaps) if gaps else None)
+        self._unions[key] = union
+        return union

@@ -1,0 +1,108 @@
+"""Turns the phrases found in a message into cues, with masks, negation, emphasis and position."""
+
+from collections.abc import Sequence
+
+from sentiment_engine.lexicon.cues import ANYWHERE, FACTUAL, MINOR, NEGATED, Cues
+from sentiment_engine.lexicon.phrases import CLAUSE_ENDS, END, Match
+from sentiment_engine.text.tokens import BREAKS, STOP
+
+MODIFIERS = dict.fromkeys(("harmless", "reported", "negation", "intensifier", "condition"))
+"""The lists of a pack that change other cues."""
+ALWAYS_FOUND = frozenset(["harmless", "negation", "condition"])
+
+Hit = tuple[int, int, str, str]
+"""The first token of a cue, the token after its last, its kind and its phrase."""
+
+_SENTENCE_ENDS = frozenset([STOP, END])
+_LATER = 0.75
+"""The strength of a cue past the opening words: people lead with what they feel."""
+_BURIED = 0.5
+"""The same, deep inside a long message."""
+_INTENSIFIED = 1.25
+_REPEATED = 0.5
+_STRONGEST = 1.75
+_NEGATION_REACH = 3
+
+
+def to_cues(
+    matches: list[Match], words: Sequence[str], opening: float, hits: list[Hit] | None
+) -> Cues:
+    """`opening` is how many words open a message. Each phrase that counts is added to `hits`."""
+    found: Cues = {}
+    closing = len(words) - opening
+    covered = reported_to = supposed_to = negated_from = negated_to = intensified = 0
+    matches = _unmasked(matches, words)
+    for start, end, phrases, skipped in matches:
+        if words[start] in BREAKS:
+            start += 1
+        if start < reported_to:
+            continue
+        inside = start < covered
+        for kind, text in phrases:
+            if kind in MODIFIERS:
+                if kind == "negation":
+                    found["negative_wording"] = 1.2 if "negative_wording" in found else 0.8
+                    if not inside:
+                        negated_from = end
+                        negated_to = _next(CLAUSE_ENDS, words, end, end + _NEGATION_REACH)
+                elif kind == "intensifier":
+                    intensified = end
+                elif kind == "condition":
+                    supposed_to = _next(CLAUSE_ENDS, words, end, len(words))
+                else:
+                    reported_to = _next(_SENTENCE_ENDS, words, end, len(words))
+                continue
+            if (inside and kind in MINOR) or (start < supposed_to and kind in FACTUAL):
+                continue
+            negated = negated_from <= start < negated_to or (skipped and _denied(skipped, matches))
+            if negated and not (kind := NEGATED.get(kind, kind)):
+                continue
+            if start <= opening or kind in ANYWHERE:
+                strength = 1.0
+            else:
+                strength = _BURIED if 3 * opening < start < closing else _LATER
+            if start == intensified:
+                strength *= _INTENSIFIED
+            if kind not in found:
+                found[kind] = strength
+            elif not inside:
+                found[kind] = min(_STRONGEST, max(found[kind], strength) + _REPEATED)
+            if end > covered and kind not in MINOR:
+                covered = end
+            if hits is not None:
+                hits.append((start - 1, end - 1, kind, text))
+    return found
+
+
+def _unmasked(matches: list[Match], words: Sequence[str]) -> list[Match]:
+    """Leave out whatever shares a word with a harmless phrase, unless it holds that and more."""
+    masks = _spans_of("harmless", matches)
+    if not masks:
+        return matches
+    masks = [(start + (words[start] in BREAKS), end) for start, end in masks]
+    kept = []
+    for match in matches:
+        start, end = match[0] + (words[match[0]] in BREAKS), match[1]
+        for mask_start, mask_end in masks:
+            if start < mask_end and mask_start < end:
+                holds_it = start <= mask_start and mask_end <= end
+                if not holds_it or (start, end) == (mask_start, mask_end):
+                    break
+        else:
+            kept.append(match)
+    return kept
+
+
+def _denied(skipped: tuple[int, ...], matches: list[Match]) -> bool:
+    """Whether the gap of a phrase hides a negation, as in "you are [not at all] useless"."""
+    return any(end - 1 in skipped for _, end in _spans_of("negation", matches))
+
+
+def _spans_of(wanted: str, matches: list[Match]) -> list[tuple[int, int]]:
+    return [(start, end) for start, end, some, _ in matches for kind, _ in some if kind == wanted]
+
+
+def _next(marks: frozenset[str], words: Sequence[str], at: int, limit: int) -> int:
+    while at < limit and words[at] not in marks:
+        at += 1
+    return at
