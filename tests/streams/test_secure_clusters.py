@@ -171,12 +171,15 @@ async def test_missing_topics_are_named_with_commands_that_create_them(cluster):
     assert await ensure_topics(settings) == 6
 
 
-async def test_retention_that_cannot_be_checked_stops_start_up(cluster):
+async def test_retention_that_cannot_be_checked_stops_start_up_until_it_is_allowed(cluster):
     kafka = cluster.tenant(topic_rights=("READ", "WRITE"))
     await ensure_topics(kafka.settings())
 
-    with pytest.raises(KafkaSetupError, match="DescribeConfigs"):
+    with pytest.raises(KafkaSetupError, match="DescribeConfigs") as refusal:
         await ensure_topics(kafka.settings(**cluster.login()))
+    allowance = re.search(r"retention_allowance_ms = (\d+)", str(refusal.value))[1]
+    allowed = kafka.settings(**cluster.login(), retention_allowance_ms=allowance)
+    assert await ensure_topics(allowed) == 6
 
 
 @pytest.mark.parametrize(

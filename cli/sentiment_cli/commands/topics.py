@@ -1,3 +1,5 @@
+"""`sentiment topics`: create, check or fix the Kafka topics, and say how long records last."""
+
 from pathlib import Path
 
 import click
@@ -7,7 +9,7 @@ from sentiment_cli.options import config_option, settings_from
 
 @click.command("topics")
 @click.option("--kafka", metavar="HOST:PORT", help="The brokers.")
-@click.option("--fix", is_flag=True, help="Correct the settings and partitions of existing topics.")
+@click.option("--fix", is_flag=True, help="Correct existing topics, as far as the cluster allows.")
 @click.option("--print", "only_print", is_flag=True, help="Only print commands that create them.")
 @config_option
 def command(kafka: str | None, fix: bool, only_print: bool, config: Path | None) -> None:
@@ -15,7 +17,8 @@ def command(kafka: str | None, fix: bool, only_print: bool, config: Path | None)
     import asyncio
 
     from sentiment_streams.kafka.errors import KafkaSetupError
-    from sentiment_streams.kafka.topics import create_command, ensure_topics, plan
+    from sentiment_streams.kafka.topic_plan import plan
+    from sentiment_streams.kafka.topics import check_topics, how_long, set_up_topics
     from sentiment_streams.settings import SettingsError
 
     settings = settings_from(config, kafka=kafka)
@@ -23,10 +26,20 @@ def command(kafka: str | None, fix: bool, only_print: bool, config: Path | None)
         raise click.UsageError("Say where Kafka is, with --kafka or SENTIMENT_KAFKA.")
     if only_print:
         for topic in plan(settings, existing={}):
-            click.echo(create_command(topic, settings.kafka))
+            click.echo(topic.create_command(settings.kafka))
         return
     try:
-        partitions = asyncio.run(ensure_topics(settings, fix=fix))
+        found = asyncio.run(set_up_topics(settings, fix=fix))
+        check_topics(found, settings)
     except (KafkaSetupError, SettingsError) as error:
         raise click.ClickException(str(error)) from None
+
+    partitions = found[0].partitions
     click.echo(f"The {settings.topic_prefix}.* topics are in order, with {partitions} partitions.")
+    click.echo(how_long(found))
+    for each in found:
+        if each.wanted.holds:
+            doubt = each.lifetime.doubt or ""
+            click.echo(f"  {each.wanted.name}: {each.lifetime}. {doubt}".rstrip())
+        for difference in each.differences(each.wanted.excesses(each.config)):
+            click.echo(f"  {difference}")

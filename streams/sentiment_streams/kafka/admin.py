@@ -5,17 +5,19 @@ import logging
 import ssl
 import time
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import asynccontextmanager, closing
+from contextlib import asynccontextmanager, closing, suppress
 from typing import Any
 
 from aiokafka import errors
 from aiokafka.admin import AIOKafkaAdminClient, NewPartitions, NewTopic
 from aiokafka.admin.config_resource import ConfigResource, ConfigResourceType
 from aiokafka.conn import collect_hosts, create_conn
+from aiokafka.protocol.admin import SaslAuthenticateRequest
 from aiokafka.protocol.metadata import MetadataRequest
 
 from sentiment_streams.kafka.connection import client_options
 from sentiment_streams.kafka.errors import KafkaSetupError, KafkaUnreachable
+from sentiment_streams.kafka.retention import Cluster
 from sentiment_streams.settings import Settings
 
 _log = logging.getLogger(__name__)
@@ -25,6 +27,16 @@ CONNECT_SECONDS = 30
 _SETTLE_SECONDS = 60
 _CLUSTER_DEFAULT = -1
 _SET_ON_THE_TOPIC = 1
+_CHECK = "log.retention.check.interval.ms"
+_REFUSED_VALUES = (
+    errors.PolicyViolationError,
+    errors.InvalidConfigurationError,
+    errors.InvalidRequestError,
+)
+
+
+class CannotCreate(KafkaSetupError):
+    """Kafka refuses a topic whatever its settings, such as for want of a right."""
 
 
 class Admin:
@@ -35,26 +47,22 @@ class Admin:
     async def partition_counts(self) -> dict[str, int]:
         return {name: len(partitions) for name, partitions in (await self._partitions()).items()}
 
-    async def create(self, topics: Mapping[str, tuple[int, dict[str, str]]]) -> dict[str, str]:
-        """Create topics from their partition counts and settings. Return why any were refused."""
-        if not topics:
-            return {}
-        response = await self._client.create_topics(
-            [
-                NewTopic(
-                    name, count, _CLUSTER_DEFAULT, replica_assignments={}, topic_configs=config
-                )
-                for name, (count, config) in topics.items()
-            ]
+    async def create(
+        self, name: str, partitions: int, config: Mapping[str, str], only_ask: bool = False
+    ) -> str | None:
+        """Create a topic, unless it exists. Return the reason if its settings are refused."""
+        topic = NewTopic(
+            name, partitions, _CLUSTER_DEFAULT, replica_assignments={}, topic_configs=config
         )
-        for name, code, message in response.topic_errors:
-            if code and errors.for_code(code).retriable:
-                raise KafkaUnreachable(f"Kafka cannot create {name} yet: {_reason(code, message)}")
-        return {
-            name: _reason(code, message)
-            for name, code, message in response.topic_errors
-            if code not in (0, errors.TopicAlreadyExistsError.errno)
-        }
+        response = await self._client.create_topics([topic], validate_only=only_ask)
+        [(_, code, message)] = response.topic_errors
+        if code in (0, errors.TopicAlreadyExistsError.errno):
+            return None
+        if errors.for_code(code).retriable:
+            raise KafkaUnreachable(f"Kafka cannot create {name} yet: {_reason(code, message)}")
+        if errors.for_code(code) in _REFUSED_VALUES:
+            return _reason(code, message)
+        raise CannotCreate(_reason(code, message))
 
     async def wait_for_leaders(self, names: Sequence[str]) -> dict[str, int]:
         """Requests fail until each partition has a leader. Return the partition counts then."""
@@ -64,21 +72,39 @@ class Admin:
                 break
         return {name: len(known[name]) for name in names}
 
-    async def config(self, topic: str) -> dict[str, str]:
-        return {key: value for key, value, *_ in await self._config_entries(topic)}
+    async def cluster(self) -> Cluster:
+        about = await self._client.describe_cluster()
+        intervals_ms = [
+            int(value)
+            for broker in about["brokers"]
+            for key, value, *_ in await self._config_entries(
+                ConfigResource(ConfigResourceType.BROKER, str(broker["node_id"]), {_CHECK: None})
+            )
+            if key == _CHECK and value
+        ]
+        return Cluster(about.get("cluster_id") or "", max(intervals_ms, default=None))
 
-    async def reconfigure(self, topic: str, changes: Mapping[str, str]) -> None:
+    async def config(self, topic: str) -> dict[str, str]:
+        """A topic's settings, as far as the cluster tells them."""
+        entries = await self._config_entries(ConfigResource(ConfigResourceType.TOPIC, topic))
+        return {key: value for key, value, *_ in entries if value is not None}
+
+    async def reconfigure(self, topic: str, changes: Mapping[str, str]) -> str | None:
+        """Change a topic's settings. Return the reason if its values are refused."""
         # This request replaces all of a topic's own settings, so the others go back in with it.
-        entries = await self._config_entries(topic)
+        entries = await self._config_entries(ConfigResource(ConfigResourceType.TOPIC, topic))
         own = {key: value for key, value, _, source, *_ in entries if source == _SET_ON_THE_TOPIC}
         resource = ConfigResource(ConfigResourceType.TOPIC, topic, {**own, **changes})
         [response] = await self._client.alter_configs([resource])
         [(code, message, *_)] = response.resources
+        if errors.for_code(code) in _REFUSED_VALUES:
+            return _reason(code, message)
         if code:
             raise KafkaSetupError(f"Cannot change {topic}: {_reason(code, message)}")
         async for _ in _attempts(f"The change to {topic} has not taken effect."):
             if changes.items() <= (await self.config(topic)).items():
-                return
+                break
+        return None
 
     async def grow(self, topic: str, partitions: int) -> None:
         await self._client.create_partitions({topic: NewPartitions(partitions)})
@@ -94,19 +120,17 @@ class Admin:
         # Asking by name would create the topic, with default retention, on most clusters.
         return {t["topic"]: t["partitions"] for t in await self._client.describe_topics()}
 
-    async def _config_entries(self, topic: str) -> Any:
-        async for _ in _attempts(f"Kafka does not describe {topic}."):
-            resource = ConfigResource(ConfigResourceType.TOPIC, topic)
-            [response] = await self._client.describe_configs([resource])
-            [(code, message, *_, entries)] = response.resources
-            if not code:
+    async def _config_entries(self, resource: ConfigResource) -> Any:
+        """None at all if this user may not ask, or the service does not answer such questions."""
+        async for _ in _attempts(f"Kafka does not describe {resource.name}."):
+            try:
+                [response] = await self._client.describe_configs([resource])
+            except errors.IncompatibleBrokerVersion:
+                return []
+            [(code, *_, entries)] = response.resources
+            if not (code and errors.for_code(code).retriable):
                 break
-            if not errors.for_code(code).retriable:
-                raise KafkaSetupError(
-                    f"Cannot check how long {topic} keeps records: {_reason(code, message)} "
-                    "This user needs the DescribeConfigs right on the topics."
-                )
-        return entries
+        return [] if code else entries
 
 
 async def _attempts(failure: str) -> AsyncIterator[object]:
@@ -166,7 +190,23 @@ async def _connection_failure(settings: Settings) -> Exception | None:
             return None
         except (OSError, errors.KafkaError) as error:
             failure = error
+        if options.get("sasl_mechanism") == "OAUTHBEARER" and not _is_refusal(failure):
+            failure = await _token_refusal(host, port, options) or failure
     return failure
+
+
+async def _token_refusal(host: str, port: int, options: dict[str, Any]) -> Exception | None:
+    """aiokafka takes a refused token for a login. Kafka gives its reason only when asked again."""
+    with (
+        suppress(OSError, errors.KafkaError),
+        closing(await create_conn(host, port, request_timeout_ms=10_000, **options)) as link,
+    ):
+        answer = await link.send(SaslAuthenticateRequest(b"\x01"))
+        if answer.error_code == errors.SaslAuthenticationFailed.errno:
+            reason = f"Kafka refuses the OAuth token: {answer.error_message}"
+            refusal: Exception = errors.SaslAuthenticationFailed(reason)
+            return refusal
+    return None
 
 
 def _is_refusal(cause: Exception) -> bool:

@@ -1,0 +1,122 @@
+"""The topics as they should be: their names, and the settings that make them keep and forget."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from sentiment_streams.settings import Settings
+
+# With the broker's five-minute check, these keep what `retention.lifetime` adds under 15 minutes.
+_LONGEST_SEGMENT_MS = 5 * 60_000
+_LONGEST_DELETE_DELAY_MS = 60_000
+
+
+class Topics:
+    def __init__(self, settings: Settings) -> None:
+        prefix = settings.topic_prefix
+        self.messages = f"{prefix}.messages"
+        self.state = f"{prefix}.state"
+        self.strategy = f"{prefix}.strategy"
+        self.dead_letters = f"{prefix}.dead-letters"
+        self.windows = f"{prefix}.windows"
+        """The window table's changelog."""
+        self.patterns = f"{prefix}.patterns"
+        self.feedback = f"{prefix}.feedback"
+        self.workers_group = f"{prefix}.workers"
+
+
+@dataclass(frozen=True)
+class Topic:
+    name: str
+    partitions: int
+    holds: Literal["words", "moods"] | None
+    """What it must forget, if anything."""
+    required: dict[str, str]
+    """Settings without which the service would go wrong."""
+    ceilings: dict[str, int] = field(default_factory=dict)
+    """Numbers that should be no greater, though a cluster may insist."""
+    least_retention_ms: int = 0
+
+    def settings(self) -> dict[str, str]:
+        return self.required | {key: str(number) for key, number in self.ceilings.items()}
+
+    def faults(self, actual: Mapping[str, str]) -> dict[str, str]:
+        """The right value for each setting with which the service cannot run."""
+        wrong = {
+            key: wanted
+            for key, wanted in self.required.items()
+            if key in actual and not _meets(wanted, actual[key])
+        }
+        if 0 <= int(actual.get("retention.ms", -1)) < self.least_retention_ms:
+            wrong["retention.ms"] = str(self.least_retention_ms)
+        return wrong
+
+    def excesses(self, actual: Mapping[str, str]) -> dict[str, str]:
+        """The ceiling of each number that is above it. To Kafka, -1 is no limit."""
+        return {
+            key: str(ceiling)
+            for key, ceiling in self.ceilings.items()
+            if not 0 <= int(actual.get(key, 0)) <= ceiling
+        }
+
+    def create_command(self, servers: str) -> str:
+        config = " ".join(f"--config {key}={value}" for key, value in self.settings().items())
+        return (
+            f"kafka-topics.sh --bootstrap-server {servers} --create --topic {self.name} "
+            f"--partitions {self.partitions} {config}"
+        )
+
+
+def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
+    """Every topic. A session has the same partition number in all those that are keyed by it."""
+    names = Topics(settings)
+    window_ms = settings.engine.max_age_ms
+    by_session = (names.messages, names.windows, names.state, names.strategy)
+    counts = [existing[name] for name in by_session if name in existing]
+    partitions = max(counts, default=settings.partitions)
+
+    def brief(longest_ms: int) -> int:
+        """A delay on the way to deletion, which shrinks with a short window."""
+        return min(max(window_ms // 4, 1000), longest_ms)
+
+    # By the broker's clock, or a producer's wrong one would put off expiry.
+    expiring = {"cleanup.policy": "delete", "message.timestamp.type": "LogAppendTime"}
+    delays = {
+        "retention.ms": window_ms,
+        "segment.ms": brief(_LONGEST_SEGMENT_MS),
+        "file.delete.delay.ms": brief(_LONGEST_DELETE_DELAY_MS),
+    }
+    changelog = Topic(
+        names.windows,
+        partitions,
+        "moods",
+        required={**expiring, "cleanup.policy": "compact,delete", "retention.bytes": "-1"},
+        ceilings={
+            **delays,
+            "segment.bytes": 64 * 2**20,
+            # Time for a row's owner to write it again after a frozen worker wrote over it.
+            "min.compaction.lag.ms": brief(30_000),
+            "max.compaction.lag.ms": brief(_LONGEST_SEGMENT_MS),
+            # A tombstone holds a session's id.
+            "delete.retention.ms": brief(_LONGEST_SEGMENT_MS),
+        },
+        least_retention_ms=window_ms,  # Any shorter, and a recovery would lose live sessions.
+    )
+    lasting = {**expiring, "retention.ms": "-1", "retention.bytes": "-1"}
+    # Verdicts carry no time. The record that erases them does, and so closes their segment.
+    verdicts = {**lasting, "message.timestamp.type": "CreateTime"}
+    return [
+        Topic(names.messages, partitions, "words", expiring, delays),
+        changelog,
+        Topic(names.state, partitions, "moods", expiring, delays),
+        Topic(names.strategy, partitions, "moods", expiring, delays),
+        Topic(names.dead_letters, 1, "words", expiring, delays),
+        Topic(names.patterns, 1, None, lasting),
+        Topic(names.feedback, 1, None, verdicts, {"segment.ms": 1}),
+    ]
+
+
+def _meets(wanted: str, actual: str) -> bool:
+    """Compaction only makes a recovery quicker, so a cluster may leave it out."""
+    asked, given = set(wanted.split(",")), set(actual.replace(" ", "").split(","))
+    return given in (asked, asked - {"compact"})
