@@ -2,14 +2,16 @@
 
     python -m bench.kafka [--only PART]... [--messages N] [CONVERSATIONS...]
 
-The messages are the person's turns in the given files (by default, fixtures/), dealt in turn to
-the sessions. The parts are throughput, latency, post, pause, workers and scale; scale writes
+The messages are spliced from the person's turns in the given files (by default, fixtures/), so that
+none repeats, and dealt in turn to the sessions. The
+parts are throughput, latency, post, pause, workers and scale; scale writes
 several gigabytes to the temporary folder.
 """
 
 import argparse
 import gc
 import http.client
+import random
 import statistics
 import tempfile
 import time
@@ -19,19 +21,19 @@ import orjson
 import psutil
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from bench.kafka_rig import OURS, QUIX_ENGINE, QUIX_VADER, fresh_rig
+from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, fresh_rig
 from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine, Message
 from sentiment_streams.clock import now_ms
+from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.table import Table
 from tests.support.kafka import TOKEN, start_cluster
 from tests.support.processes import answers, free_port, wait_until
 
 NAMES = {
     OURS: "ours",
     QUIX_VADER: "Quix Streams with VADER",
-    QUIX_ENGINE: "Quix Streams with our engine",
+    EARLIER: "an earlier release",
 }
 RATE = 200
 WINDOW = 20
@@ -48,7 +50,7 @@ def spread(waits):
 
 def flood(brokers, options, contestant, workers=1):
     """Messages a second, and CPU microseconds for each, from a standing start to the end."""
-    with fresh_rig(brokers) as rig:
+    with fresh_rig(brokers, options.earlier) as rig:
         rig.start_workers(contestant, workers)
         started, cpu = time.perf_counter(), rig.cpu_seconds()
         rig.publish(options.texts, options.sessions, options.messages)
@@ -59,7 +61,7 @@ def flood(brokers, options, contestant, workers=1):
 
 def throughput(brokers, options):
     rates = {}
-    for contestant, name in NAMES.items():
+    for contestant, name in options.contestants.items():
         rates[contestant], cpu = flood(brokers, options, contestant)
         figure = f"{rates[contestant]:,.0f}/s, {cpu:.0f} µs of CPU each"
         ratio = f"; ours is {rates[OURS] / rates[contestant]:.2f} times that"
@@ -73,8 +75,8 @@ def workers(brokers, options):
 
 
 def latency(brokers, options):
-    for contestant, name in NAMES.items():
-        with fresh_rig(brokers) as rig:
+    for contestant, name in options.contestants.items():
+        with fresh_rig(brokers, options.earlier) as rig:
             rig.start_workers(contestant)
             topic = rig.topics.state if contestant == QUIX_VADER else rig.topics.strategy
             rig.latencies(topic, RATE, options.seconds / 2)  # The broker's JIT needs warming up.
@@ -156,7 +158,7 @@ def compact(rig, sessions):
 
 def tick_costs(stored, due=100):
     engine, now = Engine(), now_ms()
-    table = Table(engine.config.max_age_ms)
+    table = LiveSessions({}, engine.config.max_age_ms)
     for number in range(stored):
         arrival = now - (engine.config.max_age_ms if number < due else 0)
         record = Message("user", "still broken", session_id=str(number))
@@ -181,6 +183,16 @@ def megabytes(program):
     return round(psutil.Process(program.pid).memory_info().rss / 1e6)
 
 
+def never_repeating(turns, count):
+    """Each is the first half of one turn and the second half of another, and has a number."""
+    chance, texts = random.Random(0), []
+    words = [turn.split(" ") for turn in turns]
+    for number in range(count):
+        head, tail = chance.choice(words), chance.choice(words)
+        texts.append(" ".join([*head[: len(head) // 2], str(number), *tail[len(tail) // 2 :]]))
+    return texts
+
+
 def main():
     parts = {part.__name__: part for part in (throughput, latency, post, pause, workers, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
@@ -190,14 +202,19 @@ def main():
     parser.add_argument("--sessions", type=int, default=20_000)
     parser.add_argument("--live-sessions", type=int, default=100_000)
     parser.add_argument("--seconds", type=float, default=20, help="of each latency run")
+    parser.add_argument("--earlier", metavar="PYTHON", help="of another release, to race it too")
     options = parser.parse_args()
-    options.texts = [
+    options.contestants = {
+        key: name for key, name in NAMES.items() if key != EARLIER or options.earlier
+    }
+    turns = [
         message.content
         for path in options.files
         for conversation in read_conversations(path)
         for message in conversation.messages
         if message.role == "user"
     ]
+    options.texts = never_repeating(turns, options.messages)
     with tempfile.TemporaryDirectory() as folder, start_cluster(folder) as kafka:
         for name in options.only or parts:
             parts[name](kafka.brokers, options)

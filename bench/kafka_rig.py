@@ -18,7 +18,7 @@ from sentiment_streams.kafka.wire import home_partition
 from tests.support.kafka import Kafka
 from tests.support.processes import Program, Sentiment, wait_until
 
-OURS, QUIX_VADER, QUIX_ENGINE = "ours", "vader", "engine"
+OURS, QUIX_VADER, EARLIER = "ours", "vader", "earlier"
 ANGRY = "this is STILL broken, third time now. what the hell"
 PARTITIONS = 12
 """Shared evenly by one, two or four workers."""
@@ -27,7 +27,8 @@ PARTITIONS = 12
 class Rig:
     """One contestant, on topics of its own."""
 
-    def __init__(self, brokers, stack):
+    def __init__(self, brokers, stack, earlier_python):
+        self._earlier_python = earlier_python
         self.kafka, self._stack = Kafka(brokers), stack
         self.topics, self.env = self.kafka.topics, self.kafka.env
         self.workers = []
@@ -42,9 +43,15 @@ class Rig:
         if contestant == OURS:
             self.workers += [self.start("worker") for _ in range(count)]
             wait_until(self._balanced, timeout=600)
+        elif contestant == EARLIER:
+            worker = Program(
+                self._earlier_python, "-P", "-m", "sentiment_cli", "worker", env=self.env
+            )
+            self.workers.append(self._stack.enter_context(worker))
+            wait_until(self._balanced, timeout=600)
         else:
             folder = self._stack.enter_context(tempfile.TemporaryDirectory())
-            command = sys.executable, "-m", "bench.kafka_peers", contestant, folder
+            command = sys.executable, "-m", "bench.kafka_peers", folder
             self.workers.append(self._stack.enter_context(Program(*command, env=self.env)))
         self.wait_until_drained()
 
@@ -144,6 +151,6 @@ class Rig:
 
 
 @contextmanager
-def fresh_rig(brokers):
+def fresh_rig(brokers, earlier_python=None):
     with ExitStack() as stack:
-        yield Rig(brokers, stack)
+        yield Rig(brokers, stack, earlier_python)

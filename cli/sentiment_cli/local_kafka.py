@@ -10,7 +10,7 @@ from typing import NoReturn, Protocol
 
 import click
 
-from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.local_broker.broker import USER, LocalBroker, free_port
 from sentiment_streams.local_broker.jars import KAFKA_VERSION

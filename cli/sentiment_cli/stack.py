@@ -9,7 +9,7 @@ import click
 
 from sentiment_cli import local_kafka
 from sentiment_cli.service import Service, ServiceError
-from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.local_broker.broker import HOST, LocalBroker, free_port, is_listening
 from sentiment_streams.local_broker.child import Child

@@ -36,3 +36,11 @@ class NotCountedYet(Unavailable):
             f"retry with id {message_id!r} and it will count once."
         )
         self.message_id = message_id
+
+
+class KafkaSetupError(Exception):
+    """Kafka cannot be started or used as it is set up. The message names the fix."""
+
+
+class KafkaUnreachable(KafkaSetupError):
+    """No broker answered. Unlike the other set-up errors, this may pass by itself."""

@@ -226,8 +226,8 @@ def test_a_late_record_is_read_with_the_patterns_of_its_arrival(stage):
     stage.say("after the zorp")
     stage.worker()
 
-    traces = stage.wait_for_revision(3)["window"]["traces"]
-    assert ["zorp" in json.dumps(trace) for trace in traces] == [False, True, False]
+    *_, observed = stage.wait_for_revision(3)["window"]["trace"]
+    assert ["zorp" in json.dumps(each) for each in observed] == [False, True, False]
 
 
 def test_a_bad_record_goes_to_the_dead_letters_and_the_stream_goes_on(stage):

@@ -12,8 +12,8 @@ import pytest
 from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaConnectionError
 
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.connection import client_options
-from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.local_broker.jars import java_command, pinned_jars

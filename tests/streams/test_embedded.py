@@ -65,7 +65,9 @@ async def test_a_folder_that_cannot_be_used_is_a_clear_error():
 
 
 async def test_a_failed_timer_shows_in_the_health(monkeypatch):
-    monkeypatch.setattr("sentiment_streams.sessions.table.Table.tick", lambda *_: 1 / 0)
+    monkeypatch.setattr(
+        "sentiment_streams.sessions.live_sessions.LiveSessions.tick", lambda *_: 1 / 0
+    )
     async with embedded() as runtime:
         assert "timer" in (await eventually(lambda: runtime.health().problems))[0]
 

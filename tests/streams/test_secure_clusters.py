@@ -19,7 +19,7 @@ from confluent_kafka.admin import (
 )
 from cryptography.hazmat.primitives import serialization as pem
 
-from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.local_broker.broker import LocalBroker
 from tests.support.kafka import TOKEN, Kafka, as_variables

@@ -11,10 +11,10 @@ from sentiment_streams.limits import REMEMBERED_IDS
 from sentiment_streams.records import FeedbackRecord, ResetRecord, StrategyEvent
 from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import Listeners
-from sentiment_streams.sessions.row import NewerFormat, Origin, encode_row, read_stamp
+from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.row import NewerFormat, Origin, StoredRow
 from sentiment_streams.sessions.schedule import Schedule
 from sentiment_streams.sessions.step import BACKLOG_GRACE_MS, step
-from sentiment_streams.sessions.table import Table
 
 ENGINE = Engine()
 MAX_AGE = ENGINE.config.max_age_ms
@@ -59,46 +59,44 @@ def changes(events):
 
 @pytest.fixture
 def table():
-    return Table(MAX_AGE)
+    return LiveSessions({}, MAX_AGE)
 
 
 @given(timelines(MESSAGES | OTHERS))
 def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timeline):
-    live, row, heard, replayed = Table(MAX_AGE), None, [], []
+    live, row, heard, replayed = LiveSessions({}, MAX_AGE), None, [], []
     for record, origin in timeline:
         heard += live.tick(origin.arrival, ENGINE)[0]
         heard += live.apply(ENGINE, record, origin).events
-        saved = live.packed("main")
+        saved = live.rows["main"]
 
         before = copy.deepcopy(row)
         outcome = step(ENGINE, row, record, origin)
         assert row == before
         row = outcome.row
         replayed += outcome.events
-        assert encode_row(row) == saved
-        assert read_stamp(saved) == row.stamp
+        assert row.pack() == saved
         assert step(ENGINE, row, record, origin) is None
     assert heard == replayed
 
     heard += live.tick(START + 100 * MAX_AGE, ENGINE)[0]
     styles = ["neutral", *(style for _, style in changes(heard))]
     assert [previous for previous, _ in changes(heard)] == styles[:-1]
-    assert (styles[-1], len(live)) == ("neutral", 0)
+    assert (styles[-1], len(live.rows)) == ("neutral", 0)
     assert len({event.event_id for event in heard}) == len(heard)
 
 
 @given(timelines(st.builds(Message, st.sampled_from(["user", "assistant"]), TEXTS)))
 def test_readings_are_the_librarys(timeline):
-    table, window = Table(MAX_AGE), ENGINE.window()
+    table, window = LiveSessions({}, MAX_AGE), ENGINE.window()
     for record, origin in timeline:
         expected = window.push(Message(record.role, record.content, origin.arrival))
         assert table.apply(ENGINE, record, origin).reading == expected
-        table.packed("main")
 
 
 def test_a_row_holds_no_words(table):
     say(table, ANGRY, 0, START, id="xylophone", session_id="quokka", timezone="Europe/Lisbon")
-    row = table.packed("quokka").decode()
+    row = table.rows["quokka"].data.decode()
     assert not any(word in row for word in ("xylophone", "quokka", "wtf", "third time", "Lisbon"))
 
 
@@ -131,14 +129,14 @@ def test_a_timer_that_beats_a_record_leaves_the_chain_unbroken(table):
     assert changes(events) == [up, down, up]
 
 
-def test_a_table_never_goes_back_to_an_older_row(table):
-    old, new = (encode_row(say(table, CALM, n, START).row) for n in range(2))
-    replica = Table(MAX_AGE)
-    outdated = [replica.restore("main", row) for row in (b"junk", new, old, None, new)]
-    assert outdated == [False, False, True, True, False]
-    assert replica.get("main").revision == 2
+def test_only_a_row_is_read_as_one_and_the_later_of_two_is_known(table):
+    old, new = (say(table, CALM, n, START).row.pack() for n in range(2))
+    assert StoredRow.read(new.data) == new
+    assert (new.is_later_than(old), old.is_later_than(new), new.is_later_than(new)) == (1, 0, 0)
+    for junk in (None, b"junk", b"[]", b"7", b'{"version":1}', b'{"version":"1"}'):
+        assert StoredRow.read(junk) is None
     with pytest.raises(NewerFormat):
-        replica.restore("main", b'{"version":2}')
+        StoredRow.read(b'{"version":99}')
 
 
 def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visited():
@@ -153,14 +151,14 @@ def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visite
 
 def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row(table):
     outcome = say(table, ANGRY, 0, START)
-    replica, listeners, heard = Table(MAX_AGE), Listeners(), []
+    replica, listeners, heard = {}, Listeners(), []
     listeners.add(heard.append)
     relay = HeldEvents(replica, listeners)
 
     for event in outcome.events * 2:
         relay.offer(event)
     assert heard == []
-    replica.restore("main", encode_row(outcome.row))
+    replica["main"] = outcome.row.pack()
     relay.release("main")
     assert heard == outcome.events
 

@@ -4,8 +4,8 @@ import re
 import pytest
 from confluent_kafka.admin import ConfigResource, NewPartitions, NewTopic
 
+from sentiment_streams.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.kafka import admin
-from sentiment_streams.kafka.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.kafka.topics import ensure_topics
 from tests.support.kafka import start_cluster
 from tests.support.processes import Sentiment, eventually, free_port

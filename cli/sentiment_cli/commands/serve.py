@@ -29,8 +29,7 @@ def command(
 
     from mcp_sentiment.banner import how_to_connect
     from mcp_sentiment.service import run, serve
-    from sentiment_streams.errors import Unavailable
-    from sentiment_streams.kafka.errors import KafkaSetupError
+    from sentiment_streams.errors import KafkaSetupError, Unavailable
     from sentiment_streams.settings import SettingsError
 
     try:

@@ -16,7 +16,7 @@ def command(kafka: str | None, fix: bool, only_print: bool, config: Path | None)
     """Create any missing Kafka topics and check the others, as every start-up does."""
     import asyncio
 
-    from sentiment_streams.kafka.errors import KafkaSetupError
+    from sentiment_streams.errors import KafkaSetupError
     from sentiment_streams.kafka.topic_plan import plan
     from sentiment_streams.kafka.topics import check_topics, how_long, set_up_topics
     from sentiment_streams.settings import SettingsError

@@ -42,8 +42,8 @@ def service_of(connection: Connection, settings: Settings) -> Service:
 
 def broker_problem(settings: Settings) -> str | None:
     """Why Kafka cannot be reached with these settings, if it cannot."""
+    from sentiment_streams.errors import KafkaSetupError
     from sentiment_streams.kafka.admin import open_admin
-    from sentiment_streams.kafka.errors import KafkaSetupError
 
     async def log_in() -> None:
         async with asyncio.timeout(_BROKER_SECONDS), open_admin(settings):

@@ -15,8 +15,8 @@ from aiokafka.conn import collect_hosts, create_conn
 from aiokafka.protocol.admin import SaslAuthenticateRequest
 from aiokafka.protocol.metadata import MetadataRequest
 
+from sentiment_streams.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.kafka.connection import client_options
-from sentiment_streams.kafka.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.kafka.retention import Cluster
 from sentiment_streams.settings import Settings
 

@@ -7,12 +7,10 @@ from typing import Any
 from aiokafka.conn import AIOKafkaConnection
 from aiokafka.errors import KafkaConnectionError
 
-from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.local_broker import broker
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.token import find_token
-
-__all__ = ["KafkaSetupError", "client_options", "faust_options"]
 
 # Remembered, so that a client made while the local broker restarts still logs in afterwards.
 _local_brokers: set[tuple[int, str]] = set()
@@ -36,27 +34,6 @@ def client_options(settings: Settings) -> dict[str, Any]:
         options["sasl_plain_username"] = settings.kafka_username
         options["sasl_plain_password"] = settings.kafka_password.get_secret_value()
     return options
-
-
-def faust_options(settings: Settings) -> dict[str, Any]:
-    """The same connection, as keyword arguments for `faust.App`."""
-    from faust.auth import Credentials, SASLCredentials, SSLCredentials
-
-    options = client_options(settings)
-    credentials: Credentials | None = None
-    if "sasl_mechanism" in options:
-        credentials = SASLCredentials(
-            username=options["sasl_plain_username"],
-            password=options["sasl_plain_password"],
-            mechanism=options["sasl_mechanism"],
-            ssl_context=options.get("ssl_context"),
-        )
-    elif "ssl_context" in options:
-        credentials = SSLCredentials(options["ssl_context"])
-    return {
-        "broker": [f"kafka://{server}" for server in options["bootstrap_servers"]],
-        "broker_credentials": credentials,
-    }
 
 
 def _implied_protocol(settings: Settings) -> str:

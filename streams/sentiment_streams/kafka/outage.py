@@ -5,8 +5,8 @@ import logging
 
 from aiokafka import AIOKafkaClient
 
+from sentiment_streams.errors import KafkaUnreachable
 from sentiment_streams.kafka.connection import client_options
-from sentiment_streams.kafka.errors import KafkaUnreachable
 from sentiment_streams.kafka.topics import Topics, ensure_topics
 from sentiment_streams.settings import Settings
 
@@ -20,14 +20,6 @@ _RECREATE_SECONDS = 3
 
 class StartAfresh(Exception):
     """What this process holds can no longer be trusted, but the topics have all that it needs."""
-
-
-def silence_libraries() -> None:
-    """They repeat each failure many times a second, and Faust's reports quote whole records."""
-    for name in ("aiokafka", "faust", "mode"):
-        logger = logging.getLogger(name)
-        logger.propagate = False
-        logger.handlers = [logging.NullHandler()]
 
 
 class Outage:

@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaProducer, TopicPartition, errors
 
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.connection import client_options
-from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.wire import Outgoing
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
@@ -27,6 +27,7 @@ class Written(NamedTuple):
     place: TopicPartition
     start: int
     end: int
+    stamped_ms: int
 
 
 class Sender:
@@ -100,8 +101,8 @@ class Sender:
                     await producer.send_batch(batch, place.topic, partition=place.partition)
                 )
         return [
-            Written(delivered.topic_partition, delivered.offset, delivered.offset + count)
-            for delivered, count in zip(await asyncio.gather(*deliveries), counts, strict=True)
+            Written(done.topic_partition, done.offset, done.offset + count, done.timestamp)
+            for done, count in zip(await asyncio.gather(*deliveries), counts, strict=True)
         ]
 
 

@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.admin import Admin, CannotCreate, open_admin
-from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.negotiation import negotiate
 from sentiment_streams.kafka.retention import Lifetime, in_words, lifetime
 from sentiment_streams.kafka.topic_plan import Topic, plan

@@ -15,7 +15,7 @@ from typing import IO, Self
 
 import psutil
 
-from sentiment_streams.kafka.errors import KafkaSetupError
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.local_broker.child import Child
 from sentiment_streams.local_broker.jars import java_command
 

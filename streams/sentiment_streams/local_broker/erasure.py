@@ -7,8 +7,8 @@ stopped broker, and leaves a partition as retention would: one empty segment at 
 import asyncio
 from pathlib import Path
 
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.admin import open_admin
-from sentiment_streams.kafka.errors import KafkaSetupError
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.settings import Settings

@@ -10,14 +10,14 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.kafka import wire
-from sentiment_streams.kafka.reader import open_consumer
+from sentiment_streams.kafka.consumers import open_consumer
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.records import StateEvent, StrategyEvent, decode_json, parse
 from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import Listeners, Watchers
+from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import Patterns
-from sentiment_streams.sessions.row import decode_row, read_stamp
-from sentiment_streams.sessions.table import Table
+from sentiment_streams.sessions.row import StoredRow
 from sentiment_streams.settings import Settings
 
 _POLL_MS = 200
@@ -31,18 +31,18 @@ class Replica:
     def __init__(
         self,
         settings: Settings,
-        table: Table,
+        sessions: LiveSessions,
         patterns: Patterns,
         watchers: Watchers,
         listeners: Listeners,
     ) -> None:
         self._settings = settings
         self._topics = Topics(settings)
-        self._table = table
+        self._sessions = sessions
         self._patterns = patterns
         self._watchers = watchers
         self._listeners = listeners
-        self._held_events = HeldEvents(table, listeners)
+        self._held_events = HeldEvents(sessions.rows, listeners)
         self._digest = wire.settings_digest(settings, patterns.engine_at())
         self._heartbeats: dict[int, tuple[int, str]] = {}
         self._partitions = 0
@@ -113,11 +113,14 @@ class Replica:
         if record.key == wire.HEARTBEAT_KEY:
             if heartbeat := wire.read_heartbeat(record):
                 self._heartbeats[record.partition] = record.timestamp, heartbeat.settings
-        elif (session_id := wire.session_of(record)) and (stamp := read_stamp(record.value)):
-            self._table.restore(session_id, record.value)
-            self.last_arrival = max(self.last_arrival or 0, stamp.arrival)
+        elif (session_id := wire.session_of(record)) and (stored := StoredRow.read(record.value)):
+            # A worker that wakes from a long pause can write old rows after its successor's.
+            if stored.is_later_than(self._sessions.rows.get(session_id)):
+                self._sessions.rows[session_id] = stored
+                self._sessions.start_timer(session_id, stored)
+            self.last_arrival = max(self.last_arrival or 0, stored.arrival)
             if session_id in self._watchers:
-                self._watchers.show(session_id, decode_row(record.value))
+                self._watchers.show(session_id, stored.unpack())
             self._held_events.release(session_id)
 
     async def _check_progress(

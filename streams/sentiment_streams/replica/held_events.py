@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from sentiment_streams.records import Event
 from sentiment_streams.runtime.listeners import Listeners
-from sentiment_streams.sessions.table import Table
+from sentiment_streams.sessions.live_sessions import Rows
 
 _REMEMBERED_EVENTS = 200_000
 _LONGEST_HOLD_SECONDS = 30
@@ -15,8 +15,8 @@ _LONGEST_HOLD_SECONDS = 30
 class HeldEvents:
     """An event is written before its row, so a listener that read at once would be misled."""
 
-    def __init__(self, table: Table, listeners: Listeners) -> None:
-        self._table = table
+    def __init__(self, rows: Rows, listeners: Listeners) -> None:
+        self._rows = rows
         self._listeners = listeners
         self._offered: OrderedDict[str, None] = OrderedDict()
         self._held: OrderedDict[str, tuple[float, list[Event]]] = OrderedDict()
@@ -47,7 +47,7 @@ class HeldEvents:
             self._listeners.tell(events)
 
     def _has_row(self, event: Event) -> bool:
-        trigger, stamp = event.trigger, self._table.stamp(event.session_id)
-        if stamp is None:  # The last event of all comes as the row is evicted.
+        trigger, stored = event.trigger, self._rows.get(event.session_id)
+        if stored is None:  # The last event of all comes as the row is evicted.
             return trigger.silence_at is not None
-        return (stamp.born, stamp.revision) >= (trigger.born, trigger.revision)
+        return (stored.born, stored.revision) >= (trigger.born, trigger.revision)

@@ -16,10 +16,10 @@ from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Message, Reading
 from sentiment_streams.clock import now_ms
-from sentiment_streams.errors import NotCountedYet, Unavailable
+from sentiment_streams.errors import KafkaSetupError, NotCountedYet, Unavailable
 from sentiment_streams.kafka import wire
-from sentiment_streams.kafka.errors import KafkaSetupError
-from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_libraries
+from sentiment_streams.kafka.library_logs import pass_on_library_warnings
+from sentiment_streams.kafka.outage import Outage, StartAfresh
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.metrics import ReplicaMetrics
@@ -57,15 +57,15 @@ class KafkaRuntime(Runtime):
         self._outage = Outage(settings)
         self._sender = Sender(settings)
         self._replica = Replica(
-            settings, self._table, self._patterns, self._watchers, self._listeners
+            settings, self._sessions, self._patterns, self._watchers, self._listeners
         )
         self._partitions = 0
         self._fault: str | None = None
         self._last_fault: str | None = None
-        ReplicaMetrics(registry, sessions=self._table.__len__, lag=lambda: self._replica.lag)
+        ReplicaMetrics(registry, sessions=self._rows.__len__, lag=lambda: self._replica.lag)
 
     async def __aenter__(self) -> Self:
-        silence_libraries()
+        pass_on_library_warnings()
         self._tasks = [asyncio.create_task(job) for job in (self._stay_connected(), self._evict())]
         await _wait_while(lambda: self._problem() in (_CONNECTING, _BEHIND), _OPENING_SECONDS)
         if self._fault:
@@ -87,7 +87,7 @@ class KafkaRuntime(Runtime):
     def health(self) -> Health:
         problem, replica = self._problem(), self._replica
         problems = (problem,) if problem else ()
-        sessions = len(self._table)
+        sessions = len(self._rows)
         return Health("kafka", problems, replica.workers_alive, sessions, replica.last_arrival)
 
     def _problem(self) -> str | None:
@@ -178,8 +178,8 @@ class KafkaRuntime(Runtime):
 
     async def _evict(self) -> None:
         while True:
-            self._table.tick(now_ms())
-            await asyncio.sleep(0 if self._table.is_due(now_ms()) else _RETRY_SECONDS)
+            self._sessions.tick(now_ms())
+            await asyncio.sleep(0 if self._sessions.is_due(now_ms()) else _RETRY_SECONDS)
 
 
 async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:

@@ -31,7 +31,7 @@ class EmbeddedRuntime(Runtime):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         self._metrics = Metrics(registry, settings)
         super().__init__(settings, start_engine(settings, self._metrics.extractor_failed))
-        self._metrics.watch_sessions(self._table.__len__)
+        self._metrics.watch_sessions(self._rows.__len__)
         self._offsets = count()
         self._last_message_at: int | None = None
         self._feedback_file = settings.data_dir / "feedback.jsonl"
@@ -57,14 +57,14 @@ class EmbeddedRuntime(Runtime):
 
     def health(self) -> Health:
         problems = (_TIMER_FAILED,) if self._timer.done() else ()
-        return Health("embedded", problems, True, len(self._table), self._last_message_at)
+        return Health("embedded", problems, True, len(self._rows), self._last_message_at)
 
     async def _require_ready(self) -> None:
         return
 
     async def _apply(self, record: Record) -> Reading:
         arrival = now_ms()
-        outcome = self._table.apply(self.engine, record, Origin(0, next(self._offsets), arrival))
+        outcome = self._sessions.apply(self.engine, record, Origin(0, next(self._offsets), arrival))
         assert outcome is not None, "offsets only grow"
         if isinstance(record, Message):
             self._last_message_at = arrival
@@ -93,10 +93,10 @@ class EmbeddedRuntime(Runtime):
 
     async def _keep_time(self) -> None:
         while True:
-            events, evicted = self._table.tick(now_ms(), self.engine)
+            events, evicted = self._sessions.tick(now_ms(), self.engine)
             self._metrics.timer(events, evicted)
             self._listeners.tell(events)
-            await asyncio.sleep(0 if self._table.is_due(now_ms()) else _TICK_SECONDS)
+            await asyncio.sleep(0 if self._sessions.is_due(now_ms()) else _TICK_SECONDS)
 
     async def _on_disk(self, work: Callable[[], T]) -> T:
         try:

@@ -5,18 +5,18 @@ from abc import abstractmethod
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
+from itertools import islice
 
 from sentiment_engine import Engine, Message, Reading
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NoRoom, NotCountedYet, Refused
 from sentiment_streams.records import Event, Feedback, FeedbackRecord, Pattern, Record, ResetRecord
 from sentiment_streams.runtime.listeners import Listeners, Watchers
+from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
+from sentiment_streams.sessions.row import StoredRow
 from sentiment_streams.sessions.step import digest
-from sentiment_streams.sessions.table import Table
 from sentiment_streams.settings import Settings
-
-_MOST_UNPACKED = 1_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -30,13 +30,20 @@ class Health:
     last_message_at: int | None
 
 
+class _ByRecency(dict[str, StoredRow]):
+    def __setitem__(self, session_id: str, stored: StoredRow) -> None:
+        self.pop(session_id, None)
+        super().__setitem__(session_id, stored)
+
+
 class Runtime(AbstractAsyncContextManager["Runtime"]):
     """Call every method on the event loop that opened the runtime."""
 
     def __init__(self, settings: Settings, engine: Engine) -> None:
         self._settings = settings
         self._timeout_seconds = settings.reply_timeout_ms / 1000
-        self._table = Table(engine.config.max_age_ms, _MOST_UNPACKED)
+        self._rows = _ByRecency()
+        self._sessions = LiveSessions(self._rows, engine.config.max_age_ms)
         self._patterns = Patterns(engine)
         self._listeners = Listeners()
         self._watchers = Watchers()
@@ -49,7 +56,7 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
     async def push(self, record: Message) -> Reading:
         """Count a message, and answer as of that message."""
         await self._require_ready()
-        if record.session_id not in self._table and len(self._table) >= self._settings.max_sessions:
+        if record.session_id not in self._rows and len(self._rows) >= self._settings.max_sessions:
             raise NoRoom(self._settings.max_sessions)
         return await self._apply(record)
 
@@ -58,13 +65,13 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         await self._require_ready()
         if after:
             await self._wait_for_message(session_id, after)
-        row = self._table.get(session_id)
+        row = self._sessions.row(session_id)
         return self.engine.window(row.window if row else None).read(now_ms())
 
     async def reset(self, session_id: str) -> None:
         await self._require_ready()
         # With no room there is no row to make, and so nothing to wait for.
-        if session_id in self._table or len(self._table) < self._settings.max_sessions:
+        if session_id in self._rows or len(self._rows) < self._settings.max_sessions:
             await self._apply(ResetRecord(session_id))
 
     async def give_feedback(self, record: FeedbackRecord) -> Reading:
@@ -88,7 +95,7 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
 
     def recent_sessions(self, limit: int) -> list[str]:
         """Ids of live sessions, most recently written first."""
-        return self._table.recent(limit)
+        return list(islice(reversed(self._rows), limit))
 
     def listen(self, listener: Callable[[Event], None]) -> Callable[[], None]:
         """Call `listener`, which must not block, with each event. Returns how to stop."""
@@ -116,7 +123,7 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         """Raise `Unavailable` unless the table and the patterns are up to date."""
 
     async def _wait_for_message(self, session_id: str, message_id: str) -> None:
-        row = self._table.get(session_id)
+        row = self._sessions.row(session_id)
         try:
             with self._watchers.watch(session_id) as rows:
                 async with asyncio.timeout(self._timeout_seconds):

@@ -1,6 +1,8 @@
-"""All that is kept of a session: its window, and what it has seen and announced. No words."""
+"""All that is kept of a session: its window, and what it has seen and announced. No words.
 
-import re
+Every time in a row is in Unix milliseconds.
+"""
+
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
@@ -9,11 +11,6 @@ import orjson
 from sentiment_engine import Style
 
 ROW_VERSION = 1
-
-_VERSION = re.compile(rb'{"version":(\d{1,9})')
-_HEAD = re.compile(
-    rb'{"version":%d,"born":(\d+),"revision":(\d+),"arrival":(\d+),"wakes_at":(\d+),' % ROW_VERSION
-)
 
 
 class NewerFormat(Exception):
@@ -27,15 +24,6 @@ class Origin(NamedTuple):
     partition: int
     offset: int
     arrival: int
-
-
-class Stamp(NamedTuple):
-    """The first fields of a row. Of two rows of a session, the greater stamp is the later."""
-
-    born: int
-    revision: int
-    arrival: int
-    wakes_at: int
 
 
 @dataclass(kw_only=True)
@@ -61,31 +49,45 @@ class Row:
     """The emotion and dimensions last announced."""
     window: dict[str, Any] | None = None
 
-    @property
-    def stamp(self) -> Stamp:
-        return Stamp(self.born, self.revision, self.arrival, self.wakes_at)
-
     def has_seen(self, origin: Origin) -> bool:
         last = self.seen.get(str(origin.partition))
         # A recreated topic counts its offsets from zero again, but its records arrive later.
         return last is not None and origin.offset <= last[0] and origin.arrival <= last[1]
 
+    def pack(self) -> "StoredRow":
+        # orjson leaves up to twice the length allocated, and these bytes are kept for hours.
+        return self._beside(bytes(memoryview(orjson.dumps(self))))
 
-def encode_row(row: Row) -> bytes:
-    # orjson leaves up to twice the length allocated, and these bytes are kept for hours.
-    return bytes(memoryview(orjson.dumps(row)))
-
-
-def decode_row(data: bytes) -> Row:
-    return Row(**orjson.loads(data))
+    def _beside(self, data: bytes) -> "StoredRow":
+        return StoredRow(self.born, self.revision, self.arrival, self.wakes_at, data)
 
 
-def read_stamp(data: bytes | None) -> Stamp | None:
-    """Read only the head of a row, which is all that recovery needs. `None` if it is no row."""
-    if data is None:
-        return None
-    if head := _HEAD.match(data):
-        return Stamp._make(map(int, head.groups()))
-    if (version := _VERSION.match(data)) and int(version[1]) > ROW_VERSION:
+class StoredRow(NamedTuple):
+    """A row as tables hold it: bytes, a fifth the size of objects, beside what timers look at."""
+
+    born: int
+    revision: int
+    arrival: int
+    wakes_at: int
+    data: bytes
+
+    @staticmethod
+    def read(data: bytes | None) -> "StoredRow | None":
+        """A value from the changelog, or `None` if it is no row."""
+        try:
+            return _decode(data)._beside(data) if data else None
+        except (ValueError, TypeError, LookupError):
+            return None
+
+    def unpack(self) -> Row:
+        return _decode(self.data)
+
+    def is_later_than(self, other: "StoredRow | None") -> bool:
+        return other is None or (self.born, self.revision) > (other.born, other.revision)
+
+
+def _decode(data: bytes) -> Row:
+    fields = orjson.loads(data)
+    if fields["version"] > ROW_VERSION:
         raise NewerFormat
-    return None
+    return Row(**fields)

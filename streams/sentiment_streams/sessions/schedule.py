@@ -1,5 +1,6 @@
 """Which sessions are due, at a cost that follows what is due and not what is stored."""
 
+from collections.abc import Iterator
 from heapq import heappop, heappush
 
 
@@ -13,19 +14,25 @@ class Schedule:
         self._heap: list[tuple[int, str]] = []
         self._alarms: dict[str, int] = {}
 
-    def ring_by(self, key: str, time: int) -> None:
-        if time < self._alarms.get(key, time + 1):
-            self._alarms[key] = time
-            heappush(self._heap, (time, key))
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._alarms)
 
-    def is_due(self, now: int) -> bool:
-        return bool(self._heap) and self._heap[0][0] <= now
+    def __contains__(self, key: str) -> bool:
+        return key in self._alarms
 
-    def pop_due(self, now: int, limit: int) -> list[str]:
+    def ring_by(self, key: str, time_ms: int) -> None:
+        if time_ms < self._alarms.get(key, time_ms + 1):
+            self._alarms[key] = time_ms
+            heappush(self._heap, (time_ms, key))
+
+    def is_due(self, now_ms: int) -> bool:
+        return bool(self._heap) and self._heap[0][0] <= now_ms
+
+    def pop_due(self, now_ms: int, limit: int) -> list[str]:
         keys: list[str] = []
-        while len(keys) < limit and self.is_due(now):
-            time, key = heappop(self._heap)
-            if self._alarms.get(key) == time:
+        while len(keys) < limit and self.is_due(now_ms):
+            time_ms, key = heappop(self._heap)
+            if self._alarms.get(key) == time_ms:
                 del self._alarms[key]
                 keys.append(key)
         return keys

@@ -47,11 +47,11 @@ class Outcome:
 
 
 def step(
-    engine: Engine, row: Row | None, record: Record, origin: Origin, announced_until: int = 0
+    engine: Engine, row: Row | None, record: Record, origin: Origin, announced_until_ms: int = 0
 ) -> Outcome | None:
     """Apply a record, or return `None` if the row has been through it before.
 
-    `announced_until` is how far a timer has run for this row. It matters only if the timer beat
+    `announced_until_ms` is how far a timer has run for this row. It matters only if the timer beat
     a record that was already on its way, and then it keeps the events in one unbroken chain.
     """
     if row is not None and row.has_seen(origin):
@@ -62,7 +62,7 @@ def step(
     events: list[Event] = []
     if row is not None and row.due:
         until = arrival if expired or arrival >= row.wakes_at else time
-        row, events = pass_time(engine, session_id, row, max(until, announced_until))
+        row, events = pass_time(engine, session_id, row, max(until, announced_until_ms))
     if row is None or expired:
         row = Row(born=arrival)
 

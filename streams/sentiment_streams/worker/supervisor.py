@@ -3,28 +3,33 @@
 import asyncio
 import gc
 import logging
+import signal
 import time
+from collections.abc import Coroutine
 from contextlib import AsyncExitStack, ExitStack
+from typing import Any, NoReturn
 
+import uvloop
 from aiokafka.errors import KafkaError
 
-from sentiment_streams.kafka.errors import KafkaSetupError
-from sentiment_streams.kafka.outage import Outage, StartAfresh, silence_libraries
-from sentiment_streams.kafka.reader import open_reader
+from sentiment_streams.errors import KafkaSetupError
+from sentiment_streams.kafka.consumers import open_reader
+from sentiment_streams.kafka.library_logs import pass_on_library_warnings
+from sentiment_streams.kafka.outage import Outage, StartAfresh
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.metrics import Metrics, new_registry
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.engine_builder import start_engine
 from sentiment_streams.tasks import best_effort, cancel
-from sentiment_streams.worker.agent import Agent
-from sentiment_streams.worker.faust_app import WorkerApp
+from sentiment_streams.worker.agent import WorkerApp
 from sentiment_streams.worker.probes import serve_probes
 
 _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 8
 _STALL_SECONDS = 45
+_LOOK_SECONDS = 0.1
 _OBJECTS_PER_COLLECTION = 20_000
 
 
@@ -35,69 +40,87 @@ class Worker:
         self._metrics = Metrics(self._registry, settings)
         self._patterns = Patterns(start_engine(settings, self._metrics.extractor_failed))
         self._outage = Outage(settings)
-        self._agent: Agent | None = None
+        self._app: WorkerApp | None = None
 
     def problem(self) -> str | None:
-        if self._outage.problem or self._agent is None:
+        if self._outage.problem or self._app is None:
             return self._outage.problem or f"Connecting to Kafka at {self._settings.kafka}."
-        return None if self._agent.is_ready else "Recovering the window table."
+        return None if self._app.feed.is_ready else "Recovering the window table."
 
-    async def run(self) -> None:
-        """Work until cancelled. Whatever is raised, nothing past the last good row is committed."""
+    def run_until_signalled(self) -> None:
+        """Whatever is raised, nothing past the last good row has been committed."""
         settings = self._settings
-        silence_libraries()
+        pass_on_library_warnings()
+        # A fetch makes thousands of objects, nearly all freed without the collector's help.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         with ExitStack() as stack:
             if settings.metrics_port is not None:
                 address = settings.host, settings.metrics_port
                 stack.enter_context(serve_probes(*address, self._registry, self.problem))
-            partitions = await self._outage.wait_for_topics()
-            try:
-                await self._work(partitions)
-            except NOT_ALLOWED as error:
-                raise KafkaSetupError(f"Kafka refuses this user: {error!r}") from None
-            except (KafkaError, StartAfresh, TimeoutError) as error:
-                await self._outage.wait_for_topics()
-                raise StartAfresh(str(error) or type(error).__name__) from None
+            while cause := _on_a_new_loop(self._live()):
+                _log.warning("Starting afresh: %s", cause)
 
-    async def _work(self, partitions: int) -> None:
+    async def _live(self) -> str:
+        """Run one Faust app, and say why another must take its place."""
+        partitions = await self._outage.wait_for_topics()
+        try:
+            await self._work(partitions)
+        except NOT_ALLOWED as error:
+            raise KafkaSetupError(f"Kafka refuses this user: {error!r}") from None
+        except (KafkaError, StartAfresh, TimeoutError) as error:
+            return str(error) or type(error).__name__
+
+    async def _work(self, partitions: int) -> NoReturn:
         settings, sender = self._settings, Sender(self._settings)
         async with open_reader(settings) as reader, AsyncExitStack() as stack:
             stack.push_async_callback(sender.close)
             await sender.connect()
-            agent = Agent(settings, partitions, self._patterns, self._metrics, reader, sender)
-            self._agent, app = agent, WorkerApp(settings, agent)
-            self._metrics.watch_sessions(agent.processor.session_count)
+            app = WorkerApp(settings, partitions, self._patterns, self._metrics, reader, sender)
+            self._app = app
+            self._metrics.watch_sessions(app.windows.__len__)
             self._metrics.watch_lag(app.lag)
-            # A fetch makes thousands of objects, nearly all freed without the collector's help.
-            gc.freeze()
-            gc.set_threshold(_OBJECTS_PER_COLLECTION)
-            tasks = [
-                asyncio.create_task(agent.writer.run()),
-                asyncio.create_task(self._outage.watch(partitions)),
-                asyncio.create_task(self._run_app(app, agent)),
-            ]
+            jobs = app.writer.run(), self._outage.watch(partitions), self._watch(app)
+            # No task group, because the writer must go on while Faust stops.
+            tasks = [asyncio.create_task(job) for job in jobs]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-                done.pop().result()
+                raise done.pop().exception() or StartAfresh("Faust has stopped.")
             finally:
-                agent.pause()
+                app.feed.pause()
                 await best_effort(app.stop(), _STOP_SECONDS)
                 await cancel(*tasks)
+                self._metrics.timer((), app.windows)
 
-    async def _run_app(self, app: WorkerApp, agent: Agent) -> None:
+    async def _watch(self, app: WorkerApp) -> None:
         starting = asyncio.create_task(app.start())
         progress, progressed_at = None, time.monotonic()
         try:
             while True:
-                await asyncio.sleep(0.1)
+                await asyncio.sleep(_LOOK_SECONDS)
                 if starting.done():
                     starting.result()
                 if failure := app.failure or app.crash_reason:
                     raise failure
-                now = [partition.known_until for partition in agent.processor.partitions.values()]
-                if agent.is_ready or self._outage.problem or now != progress:
+                now = [partition.known_until for partition in app.windows.owned.values()]
+                if app.feed.is_ready or self._outage.problem or now != progress:
                     progress, progressed_at = now, time.monotonic()
                 elif time.monotonic() - progressed_at > _STALL_SECONDS:
                     raise StartAfresh("Recovery has stalled.")
         finally:
             starting.cancel()
+
+
+def _on_a_new_loop(life: Coroutine[Any, Any, str]) -> str | None:
+    """`None` after a signal. `asyncio.run` would wait for tasks of Faust's that never end."""
+    loop = uvloop.new_event_loop()
+    task = loop.create_task(life)
+    for number in (signal.SIGINT, signal.SIGTERM):
+        loop.add_signal_handler(number, task.cancel)
+    try:
+        return loop.run_until_complete(task)
+    except asyncio.CancelledError:
+        return None
+    finally:
+        loop.run_until_complete(best_effort(cancel(*asyncio.all_tasks(loop))))
+        loop.close()

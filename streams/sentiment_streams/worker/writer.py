@@ -12,7 +12,6 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 from aiokafka import TopicPartition
 
@@ -20,21 +19,11 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.kafka.sender import Sender, Written
 from sentiment_streams.kafka.wire import Outgoing
 from sentiment_streams.metrics import Metrics
+from sentiment_streams.worker.progress import Progress
 
 _MOST_WAITING = 2_000
 
 Records = defaultdict[TopicPartition, list[Outgoing]]
-
-
-class Progress(NamedTuple):
-    """How far a partition has been handled."""
-
-    offset: int
-    """The next to read."""
-    arrival: int
-    """The greatest among the records before it."""
-    changelog_end: int
-    """An offset that the changelog has reached."""
 
 
 @dataclass
@@ -42,7 +31,7 @@ class Output:
     effects: Records = field(default_factory=lambda: defaultdict(list))
     rows: Records = field(default_factory=lambda: defaultdict(list))
     progress: dict[int, Progress] = field(default_factory=dict)
-    arrivals: list[int] = field(default_factory=list)
+    arrivals_ms: list[int] = field(default_factory=list)
 
     def __bool__(self) -> bool:
         return bool(self.effects or self.rows or self.progress)
@@ -68,9 +57,12 @@ class Writer:
         if self.output:
             self._idle.clear()
             self._work.set()
-        if len(self.output.arrivals) >= _MOST_WAITING:
+        if len(self.output.arrivals_ms) >= _MOST_WAITING:
             self._room.clear()
             await self._room.wait()
+
+    def note_committed(self, progress: dict[int, Progress]) -> None:
+        self.committable = dict(self.committable.items() - progress.items())
 
     async def drain(self) -> None:
         await self._idle.wait()
@@ -94,6 +86,6 @@ class Writer:
             for written in await self._sender.send_all({**earlier.rows, **later.effects}):
                 self._on_written(written)
             self.committable.update(earlier.progress)
-            if count := len(later.arrivals):
-                self._metrics.latency((now_ms() - sum(later.arrivals) / count) / 1000, count)
+            if count := len(later.arrivals_ms):
+                self._metrics.latency((now_ms() - sum(later.arrivals_ms) / count) / 1000, count)
             earlier = later

@@ -1,4 +1,4 @@
-"""Consumers outside any group, and reading a stretch of one partition."""
+"""Our consumers, and reading a stretch of one partition."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -12,6 +12,14 @@ from sentiment_streams.kafka.wire import Fetched
 from sentiment_streams.settings import Settings
 from sentiment_streams.tasks import best_effort
 
+_STOP_SECONDS = 2
+
+
+class _PromptConsumer(AIOKafkaConsumer):  # type: ignore[misc]
+    async def stop(self) -> None:
+        """With the broker away, leaving a group would never end."""
+        await best_effort(super().stop(), _STOP_SECONDS)
+
 
 def new_consumer(settings: Settings, **options: Any) -> AIOKafkaConsumer:
     defaults = {
@@ -21,7 +29,7 @@ def new_consumer(settings: Settings, **options: Any) -> AIOKafkaConsumer:
         # A seek, or a new assignment, has to wait for the fetch that is in flight.
         "fetch_max_wait_ms": 200,
     }
-    return AIOKafkaConsumer(**client_options(settings), **defaults | options)
+    return _PromptConsumer(**client_options(settings), **defaults | options)
 
 
 @asynccontextmanager
@@ -32,7 +40,7 @@ async def open_consumer(settings: Settings, **options: Any) -> AsyncIterator[AIO
         await asyncio.sleep(0)  # Its tasks cannot be stopped before they have begun.
         yield consumer
     finally:
-        await best_effort(consumer.stop())
+        await consumer.stop()
 
 
 @asynccontextmanager

@@ -1,0 +1,83 @@
+"""Applies records to a table of rows, and keeps the timer that announces decay and evicts."""
+
+from collections.abc import Iterator, MutableMapping
+
+from sentiment_engine import Engine
+from sentiment_streams.records import Event, Record
+from sentiment_streams.sessions.row import Origin, Row, StoredRow
+from sentiment_streams.sessions.schedule import Schedule
+from sentiment_streams.sessions.step import Outcome, pass_time, step
+
+Rows = MutableMapping[str, StoredRow]
+
+# A tick handles no more, so that a crowd of sessions due at once never holds up messages.
+_MOST_PER_TICK = 500
+
+
+class LiveSessions:
+    """`rows` is Faust's table in a worker, where each partition has its own timer, or a dict."""
+
+    def __init__(self, rows: Rows, max_age_ms: int) -> None:
+        self.rows = rows
+        self._max_age_ms = max_age_ms
+        self._announced_until_ms: dict[str, int] = {}
+        self._schedule = Schedule()
+
+    def __iter__(self) -> Iterator[str]:
+        """The sessions whose time is kept here."""
+        return iter(self._schedule)
+
+    def __contains__(self, session_id: str) -> bool:
+        return session_id in self._schedule
+
+    def row(self, session_id: str) -> Row | None:
+        stored = self.rows.get(session_id)
+        return stored.unpack() if stored else None
+
+    def apply(self, engine: Engine, record: Record, origin: Origin) -> Outcome | None:
+        session_id = record.session_id
+        announced_until_ms = self._announced_until_ms.get(session_id, 0)
+        outcome = step(engine, self.row(session_id), record, origin, announced_until_ms)
+        if outcome is not None:
+            self.rows[session_id] = stored = outcome.row.pack()
+            self.start_timer(session_id, stored)
+            if announced_until_ms:
+                outcome.events = _later_than(announced_until_ms, outcome.events)
+        return outcome
+
+    def start_timer(self, session_id: str, stored: StoredRow) -> None:
+        """Keep the time of a row that has just been put in the table."""
+        self._announced_until_ms.pop(session_id, None)
+        self._ring(session_id, stored, stored.wakes_at)
+
+    def is_due(self, now_ms: int) -> bool:
+        return self._schedule.is_due(now_ms)
+
+    def tick(self, now_ms: int, engine: Engine | None = None) -> tuple[list[Event], list[str]]:
+        """Returns the events that have come due, given an engine, and the sessions evicted."""
+        events: list[Event] = []
+        evicted: list[str] = []
+        for session_id in self._schedule.pop_due(now_ms, _MOST_PER_TICK):
+            stored = self.rows[session_id]
+            is_idle = stored.arrival + self._max_age_ms <= now_ms
+            wakes_at = stored.wakes_at if engine else 0
+            if engine and wakes_at and (is_idle or wakes_at <= now_ms):
+                row, due = pass_time(engine, session_id, stored.unpack(), now_ms)
+                events += _later_than(self._announced_until_ms.get(session_id, 0), due)
+                self._announced_until_ms[session_id], wakes_at = now_ms, row.wakes_at
+            if is_idle:
+                del self.rows[session_id]
+                self._announced_until_ms.pop(session_id, None)
+                evicted.append(session_id)
+            else:
+                self._ring(session_id, stored, wakes_at)
+        return events, evicted
+
+    def _ring(self, session_id: str, stored: StoredRow, wakes_at: int) -> None:
+        idle_at = stored.arrival + self._max_age_ms
+        self._schedule.ring_by(session_id, min(wakes_at or idle_at, idle_at))
+
+
+def _later_than(time_ms: int, events: list[Event]) -> list[Event]:
+    """Leave out the events that a timer has sent already."""
+    return [event for event in events if not 0 < (event.trigger.silence_at or 0) <= time_ms]

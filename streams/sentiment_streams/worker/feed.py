@@ -1,0 +1,180 @@
+"""Chooses what Faust is given next: the changelog until the table is whole, and then messages."""
+
+import asyncio
+import logging
+import time
+from collections import defaultdict
+from collections.abc import Awaitable, Coroutine
+from contextlib import suppress
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from aiokafka import TopicPartition
+from aiokafka.errors import IllegalStateError, KafkaError
+
+from sentiment_streams.kafka.sender import Sender
+from sentiment_streams.kafka.topics import Topics
+from sentiment_streams.kafka.wire import Outgoing
+from sentiment_streams.metrics import Metrics
+from sentiment_streams.worker.polls import Fetch, Polls
+from sentiment_streams.worker.table import ChangelogStretch, WindowTable
+from sentiment_streams.worker.writer import Writer
+
+T = TypeVar("T")
+
+_log = logging.getLogger(__name__)
+
+_RETRY_SECONDS = 0.1
+_ASK_SECONDS = 15
+_COMMIT_SECONDS = 2
+
+
+class Delivery(NamedTuple):
+    """One event for Faust."""
+
+    topic: str
+    partition: int
+    offset: int
+    value: Fetch | ChangelogStretch
+
+
+class Group(Protocol):
+    polls: Polls
+
+    def run(self, call: Coroutine[Any, Any, T]) -> Awaitable[T]:
+        """Await one of the calls of `polls`, in the thread where it must run."""
+
+
+class Feed:
+    """Faust drops what is on its way whenever it stops or resumes its flow.
+
+    So each of those begins an epoch, which starts from the committed offsets. What was fetched in
+    an earlier one is ignored, and what is read twice is skipped by the rows.
+    """
+
+    def __init__(
+        self, topics: Topics, table: WindowTable, writer: Writer, sender: Sender, metrics: Metrics
+    ) -> None:
+        self._topics = topics
+        self._table = table
+        self._writer = writer
+        self._sender = sender
+        self._metrics = metrics
+        self.epoch = 0
+        self._flowing = asyncio.Event()
+        self._is_recovered = False
+        self._measured_epoch: int | None = None
+        self._ready_epoch: int | None = None
+        self._rows_fetched_until: dict[int, int] = {}
+        self._paused_at = time.monotonic()
+
+    @property
+    def is_ready(self) -> bool:
+        return self._ready_epoch == self.epoch
+
+    def pause(self) -> None:
+        self._begin_epoch()
+        self._flowing.clear()
+
+    def resume(self) -> None:
+        self._begin_epoch()
+        self._flowing.set()
+
+    def end_recovery(self) -> None:
+        self._is_recovered = True
+
+    async def deliveries(self, group: Group) -> list[Delivery]:
+        await self._flowing.wait()
+        epoch = self.epoch
+        try:
+            deliveries = await self._take_step(group, epoch)
+        except (KafkaError, TimeoutError) as error:
+            if not (_passes(error) or epoch != self.epoch):
+                raise
+            await asyncio.sleep(_RETRY_SECONDS)
+            return []
+        return deliveries if epoch == self.epoch else []
+
+    async def commit(self, group: Group) -> None:
+        """A commit only spares the next owner a replay, so a failure is no reason to stop."""
+        if progress := dict(self._writer.committable):
+            with suppress(KafkaError, TimeoutError):
+                await asyncio.wait_for(group.run(group.polls.commit(progress)), _COMMIT_SECONDS)
+                self._writer.note_committed(progress)
+
+    async def finish(self, group: Group) -> None:
+        """Before the partitions go, write and commit what has been handled."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._writer.drain(), _COMMIT_SECONDS)
+        await self.commit(group)
+
+    def _begin_epoch(self) -> None:
+        if self.is_ready:
+            self._paused_at = time.monotonic()
+        self.epoch += 1
+        self._is_recovered, self._rows_fetched_until = False, {}
+
+    async def _take_step(self, group: Group, epoch: int) -> list[Delivery]:
+        owned = self._table.owned
+        if not self._is_recovered or any(partition.is_behind for partition in owned.values()):
+            return await self._fetch_rows(group)
+        if self._measured_epoch != epoch:
+            # Faust takes a timeout during recovery for its end, so ask the broker.
+            await self._writer.drain()
+            for number, extent in (await _ask(group, group.polls.extents(owned))).items():
+                owned[number].note_extent(*extent)
+            self._measured_epoch = epoch
+        elif any(partition.moved for partition in owned.values()):
+            await self._hand_over_moved_rows()
+            self._measured_epoch = None
+        elif self._ready_epoch != epoch:
+            await _ask(group, group.polls.seek_messages(owned))
+            self._ready_epoch = epoch
+            self._report_ready()
+        else:
+            fetch = await group.run(group.polls.messages(epoch, owned))
+            # Faust drops an offset that goes back, as those of a recreated topic do.
+            return [Delivery(self._topics.messages, n, 0, fetch) for n in fetch.watermarks_ms][:1]
+        return []
+
+    async def _fetch_rows(self, group: Group) -> list[Delivery]:
+        starts = {number: each.known_until for number, each in self._table.owned.items()}
+        fetched_until = self._rows_fetched_until
+        seeks = {n: start for n, start in starts.items() if fetched_until.get(n) != start}
+        fetched = await group.run(group.polls.rows(starts, seeks))
+        fetched_until |= starts | {n: records[-1].offset + 1 for n, records in fetched.items()}
+        topic = self._topics.windows
+        return [
+            Delivery(topic, number, records[-1].offset, ChangelogStretch(starts[number], records))
+            for number, records in fetched.items()
+        ]
+
+    async def _hand_over_moved_rows(self) -> None:
+        """The owner of a session's new partition finds its row there, as it would any other's."""
+        topic = self._topics.windows
+        for number, partition in list(self._table.owned.items()):
+            rows = defaultdict[TopicPartition, list[Outgoing]](list)
+            for session_id, stored in partition.moved.items():
+                home = TopicPartition(topic, self._table.home_of(session_id))
+                rows[home].append(Outgoing(session_id.encode(), stored.data))
+            tombstones = [Outgoing(session_id.encode(), None) for session_id in partition.moved]
+            partition.moved = {}
+            await self._sender.send_all(rows)
+            await self._sender.send_all({TopicPartition(topic, number): tombstones})
+
+    def _report_ready(self) -> None:
+        if self.is_ready:
+            seconds, sessions = time.monotonic() - self._paused_at, len(self._table)
+            self._metrics.recovered(seconds, sessions)
+            owned = ", ".join(map(str, sorted(self._table.owned))) or "none"
+            _log.info(
+                "Worker ready in %.1f s: partitions %s; %d sessions.", seconds, owned, sessions
+            )
+
+
+async def _ask(group: Group, call: Coroutine[Any, Any, T]) -> T:
+    return await asyncio.wait_for(group.run(call), _ASK_SECONDS)
+
+
+def _passes(error: Exception) -> bool:
+    """`IllegalStateError` means that a rebalance has just taken the partition."""
+    return isinstance(error, TimeoutError | IllegalStateError) or getattr(error, "retriable", False)

@@ -1,0 +1,44 @@
+"""Follows the changes to the pattern extractors, ahead of the records that they apply to."""
+
+import asyncio
+from collections.abc import Iterable, Sequence
+
+from aiokafka import TopicPartition
+from aiokafka.errors import KafkaError
+
+from sentiment_streams.kafka.consumers import Reader
+from sentiment_streams.kafka.outage import StartAfresh
+from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, Fetched
+from sentiment_streams.sessions.patterns import Patterns
+
+_READ_SECONDS = 15
+_RETRY_SECONDS = 0.5
+
+
+class PatternLog:
+    def __init__(self, topic: str, reader: Reader, patterns: Patterns) -> None:
+        self._place = TopicPartition(topic, 0)
+        self._reader = reader
+        self._patterns = patterns
+        self._offset = 0
+        self._known_until_ms = 0
+        patterns.clear()
+
+    async def read_for(self, batches: Iterable[Sequence[Fetched]]) -> None:
+        """A change that is written from now on waits out the delay, so one look serves a while."""
+        arrival_ms = max((records[-1].timestamp for records in batches), default=0)
+        while arrival_ms >= self._known_until_ms:
+            try:
+                await asyncio.wait_for(self._read_to_end(), _READ_SECONDS)
+                self._known_until_ms = arrival_ms + PATTERN_DELAY_MS // 2
+            except (KafkaError, TimeoutError):
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _read_to_end(self) -> None:
+        end = await self._reader.end_of(self._place)
+        if end < self._offset:
+            raise StartAfresh(f"The topic {self._place.topic} was recreated.")
+        async for record in self._reader.read(self._place, self._offset, end):
+            self._patterns.apply(record.value or b"", record.timestamp + PATTERN_DELAY_MS)
+            self._offset = record.offset + 1
+        self._offset = end

@@ -1,0 +1,108 @@
+"""Faust's table of rows by session. The agent changes it, and Faust's recovery restores it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import faust
+from faust.types import TP, EventT
+
+from sentiment_streams.kafka import wire
+from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.row import NewerFormat, StoredRow
+from sentiment_streams.worker.partition import Partition
+
+
+@dataclass
+class ChangelogStretch:
+    """What one poll brought from one partition of the changelog. It is one event to Faust."""
+
+    start: int
+    records: list[wire.Fetched] = field(repr=False)
+
+
+class WindowTable(faust.Table[str, StoredRow]):
+    def __init__(
+        self,
+        app: faust.App,
+        changelog: faust.TopicT,
+        *,
+        partition_count: int,
+        max_age_ms: int,
+        on_forgotten: Callable[[Iterable[str]], None],
+        on_failure: Callable[[Exception], None],
+    ) -> None:
+        super().__init__(app, name="windows", changelog_topic=changelog, recovery_buffer_size=1)
+        self.owned: dict[int, Partition] = {}
+        self._partition_count = partition_count
+        self._max_age_ms = max_age_ms
+        self._on_forgotten = on_forgotten
+        self._on_failure = on_failure
+        self._changes: dict[str, bytes | None] = {}
+
+    def home_of(self, session_id: str) -> int:
+        return wire.home_partition(session_id.encode(), self._partition_count)
+
+    def on_key_set(self, key: str, value: StoredRow) -> None:
+        """Faust would send each change by itself, and before the events that it caused."""
+        self._changes[key] = value.data
+
+    def on_key_del(self, key: str) -> None:
+        # Compaction merges old segments into new ones, so retention alone would never reach it.
+        self._changes[key] = None
+
+    def take_changes(self) -> list[wire.Outgoing]:
+        """The last row or tombstone of each session that has changed, for the changelog."""
+        changes, self._changes = self._changes, {}
+        return [wire.Outgoing(session_id.encode(), row) for session_id, row in changes.items()]
+
+    async def on_rebalance(self, assigned: set[TP], *_: Any, **__: Any) -> None:
+        topic, before = self.changelog_topic.get_topic_name(), dict(self.owned)
+        self.owned = {
+            number: before.pop(number, Partition(LiveSessions(self, self._max_age_ms)))
+            for assigned_topic, number in assigned
+            if assigned_topic == topic
+        }
+        for lost in before.values():
+            self._on_forgotten(lost.sessions)
+            for session_id in lost.sessions:
+                del self.data[session_id]
+
+    def persisted_offset(self, tp: TP) -> int:
+        """Saves reading back a partition that stayed with us through a rebalance."""
+        partition = self.owned.get(tp.partition)
+        return (partition.known_until if partition else 0) - 1
+
+    def apply_changelog_batch(self, batch: Iterable[EventT[Any]]) -> None:
+        for event in batch:
+            stretch, partition = event.value, self.owned.get(event.message.partition)
+            assert isinstance(stretch, ChangelogStretch)
+            if partition and stretch.start <= partition.known_until:
+                try:
+                    self._restore(partition, stretch.records)
+                except NewerFormat as error:  # Faust would log it and go on.
+                    self._on_failure(error)
+
+    def _restore(self, partition: Partition, records: list[wire.Fetched]) -> None:
+        for record in records:
+            if record.offset >= partition.known_until and (session_id := wire.session_of(record)):
+                self._keep_later(partition, record.partition, session_id, record.value)
+        partition.known_until = max(partition.known_until, records[-1].offset + 1)
+
+    def _keep_later(
+        self, partition: Partition, number: int, session_id: str, data: bytes | None
+    ) -> None:
+        """A worker that wakes from a long pause can write old rows after its successor's."""
+        theirs = StoredRow.read(data)
+        ours = self.data[session_id] if session_id in partition.sessions else None
+        if theirs is None:  # A tombstone is for Kafka: every table evicts by itself.
+            partition.moved.pop(session_id, None)
+        elif ours is None and self.home_of(session_id) != number:
+            partition.moved[session_id] = theirs
+        elif theirs.is_later_than(ours):
+            self.data[session_id] = theirs
+            partition.sessions.start_timer(session_id, theirs)
+        if ours and ours.is_later_than(theirs):
+            partition.spoilt.add(session_id)
+        else:
+            partition.spoilt.discard(session_id)
