@@ -1,14 +1,23 @@
 import json
 import random
+import re
+import subprocess
+import sys
 import tomllib
 
-import numpy as np
 import pytest
 from click.testing import CliRunner
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
+from sentiment_cli.calibration.examples import from_verdicts
 from sentiment_cli.calibration.measures import ranking
 from sentiment_cli.main import main
 from sentiment_engine import Engine
+from sentiment_streams.records import Feedback
+from sentiment_streams.settings import load_settings
+from sentiment_streams.settings.engine_builder import build_engine
 from tests.support.reading import chat
 
 THINGS = ["header", "footer", "login page", "report", "search box", "menu", "export", "chart"]
@@ -25,6 +34,9 @@ CROSS = [
     "However, I expected the {} there...",
 ]
 ORDINARY = (["please add the {}", "rename the {}"], ["this is useless, you broke the {} again"])
+GRUMBLE = "ugh ffs, rain again. list my meetings"
+FALSE_ALARM = (GRUMBLE, "frustrated", "wrong", "calm")
+SCORES = [n / 10 for n in range(11)]
 
 
 def turns(seed, count, content=CONTENT, cross=CROSS):
@@ -60,10 +72,17 @@ def auc(file):
     return json.loads(run("evaluate", file, "--json"))[file]["dimensions"]["frustration"]["auc"]
 
 
-def test_ranking_figures_match_a_worked_example_with_ties():
-    figures = ranking(np.array([1.0, 1, 0, 1, 0]), np.array([0.9, 0.5, 0.5, 0.3, 0.1]))
-    assert figures == pytest.approx(
-        {"auc": 4.5 / 6, "average_precision": (1 + 2 / 3 + 3 / 4) / 3, "recall_at_5_percent": 1 / 3}
+@settings(max_examples=40)
+@given(st.lists(st.tuples(st.sampled_from([0, 1]), st.sampled_from(SCORES)), max_size=60))
+def test_ranking_figures_are_those_of_scikit_learn(pairs):
+    truth, scores = zip(*pairs, (0, 0.5), (1, 0.5), strict=True)
+    alarms, recall, _ = roc_curve(truth, scores, drop_intermediate=False)
+    assert ranking(truth, scores) == pytest.approx(
+        {
+            "auc": roc_auc_score(truth, scores),
+            "average_precision": average_precision_score(truth, scores),
+            "recall_at_5_percent": recall[alarms <= 0.05].max(),
+        }
     )
 
 
@@ -100,9 +119,7 @@ def test_verdicts_mend_it_too_and_a_weight_set_by_hand_stays(tmp_path):
     assert "ellipsis" not in written["engine"]["weights"]["frustration"]
 
 
-@pytest.mark.parametrize(
-    ("count", "cause"), [(20, "too little data"), (100, "no fit does clearly")]
-)
+@pytest.mark.parametrize(("count", "cause"), [(4, "too little data"), (100, "no fit does clearly")])
 def test_calibrate_refuses_without_enough_data_or_a_gain(tmp_path, count, cause):
     file = write_chats(tmp_path / "chats.jsonl", 1, count, *ORDINARY, length=1)
     assert cause in run("calibrate", file, status=1).splitlines()[-1]
@@ -126,3 +143,125 @@ def test_evaluate_names_what_is_wrong_with_the_labels(tmp_path, labels, cause):
     conversation = {"id": "c", "messages": [{"role": "user", "content": "hi", "labels": labels}]}
     (tmp_path / "c.jsonl").write_text(json.dumps(conversation))
     assert cause in run("evaluate", str(tmp_path / "c.jsonl"), status=1)
+
+
+def test_evaluate_lists_its_mistakes_with_their_words_and_cues(tmp_path):
+    said = [(GRUMBLE, 0), ("rename the chart", 1), ("this is useless", 1), ("add a test", 0)]
+    lines = [
+        {"id": f"c{n}", "messages": [{"role": "user", "content": text, "labels": labels}]}
+        for n, (text, label) in enumerate(said)
+        for labels in [{"frustration": label}]
+    ]
+    file = tmp_path / "chats.jsonl"
+    file.write_text("\n".join(map(json.dumps, lines)))
+
+    found = json.loads(run("evaluate", str(file), "--mistakes", "--json"))[str(file)]["mistakes"]
+    assert [(m["kind"], m["place"], m["text"]) for m in found] == [
+        ("false alarm", "c0, message 1", GRUMBLE),
+        ("missed", "c1, message 1", "rename the chart"),
+    ]
+    assert set(found[0]["cues"]) <= set(cues_of(GRUMBLE)) and found[0]["cues"]
+    assert GRUMBLE in run("evaluate", str(file), "--mistakes")
+    assert GRUMBLE not in run("evaluate", str(file))
+
+
+def cues_of(text):
+    window = Engine().window()
+    window.push(*chat(text))
+    return window.cues()
+
+
+def write_marks(path, *marks, **top):
+    """Each mark is `(text, mood that was read, verdict, actual)`."""
+    fields = ("mood", "verdict", "actual")
+    listed = [
+        {"conversation": "3fa9", "turn": turn, "cues": cues_of(text)}
+        | dict(zip(fields, judged, strict=True))
+        for turn, (text, *judged) in enumerate(marks, 1)
+    ]
+    document = {"format": "sentiment-marks", "version": 1, "marks": listed, **top}
+    path.write_text(json.dumps(document, indent=2), encoding="utf-8-sig")
+    return str(path)
+
+
+def frustration(text):
+    return build_engine(load_settings()).analyze(chat(text)).state.frustration
+
+
+def test_from_five_marks_the_cues_concerned_move_in_proportion_and_no_others(tmp_path):
+    others = ("please add a column", "you are an idiot", "still broken, I already told you")
+    before = [frustration(text) for text in others]
+    assert "too little data" in run(
+        "calibrate", write_marks(tmp_path / "m.json", *[FALSE_ALARM] * 4), status=1
+    )
+
+    scores = [frustration(GRUMBLE)]
+    for count in (5, 10, 45):
+        run("calibrate", write_marks(tmp_path / "m.json", *[FALSE_ALARM] * count))
+        scores.append(frustration(GRUMBLE))
+    assert scores[0] > 0.7 > 0.5 > scores[1] > scores[2] > scores[3]
+    assert [frustration(text) for text in others] == pytest.approx(before, abs=0.05)
+    written = tomllib.loads((tmp_path / "data/calibration.toml").read_text())["engine"]["weights"]
+    assert set(written) == {"frustration"}
+    assert set(written["frustration"]) <= set(cues_of(GRUMBLE))
+
+
+def test_marks_that_agree_with_a_cue_hold_it_back(tmp_path):
+    agreed = (GRUMBLE, "frustrated", "right", None)
+    run("calibrate", write_marks(tmp_path / "m.json", FALSE_ALARM, *[agreed] * 6))
+    assert frustration(GRUMBLE) > 0.7
+
+
+def test_a_few_misses_raise_their_cues_and_leave_plain_requests_calm(tmp_path):
+    cross = CROSS[1].format("menu")
+    before = frustration(cross)
+    run("calibrate", write_marks(tmp_path / "m.json", *[(cross, None, "wrong", "frustrated")] * 6))
+    assert frustration(cross) > before + 0.2
+    assert frustration("rename the menu") < 0.15
+
+
+def test_a_turn_that_is_in_two_downloads_counts_once_as_the_later_has_it(tmp_path):
+    earlier = write_marks(tmp_path / "a.json", *[FALSE_ALARM] * 3)
+    later = write_marks(tmp_path / "b.json", (GRUMBLE, "frustrated", "right", None))
+    shares = json.loads(run("evaluate", earlier, later, "--json"))["all"]["shares"]
+    assert shares["readings marked right"] == {"share": 1 / 3, "of": 3}
+    assert "too little data" in run("calibrate", earlier, earlier, status=1)
+
+
+def test_evaluate_names_a_misread_mark_until_it_is_calibrated_away(tmp_path):
+    marks = write_marks(tmp_path / "m.json", *[FALSE_ALARM] * 5)
+    assert re.search(r"false alarm +frustration .* at 3fa9-2", run("evaluate", marks, "--mistakes"))
+    run("calibrate", marks)
+    assert "Mistakes: 0" in run("evaluate", marks, "--mistakes")
+
+
+def test_agreeing_with_distress_does_not_teach_tiredness():
+    kept = Feedback("right", None, "gentle", {"fatigue": 0.02}, {}, {})
+    tired = Feedback("right", None, "gentle", {"fatigue": 0.8}, {}, {})
+    assert [e.labels["fatigue"] for e in from_verdicts(Engine(), [kept, tired])] == [1]
+
+
+@pytest.mark.parametrize("command", ["calibrate", "evaluate"])
+@pytest.mark.parametrize(
+    ("top", "cause"), [({"version": 2}, "Upgrade"), ({"marks": [{"turn": 1}]}, "conversation")]
+)
+def test_a_marks_file_that_cannot_be_read_says_why(tmp_path, command, top, cause):
+    assert cause in run(command, write_marks(tmp_path / "m.json", **top), status=1)
+
+
+def test_evaluate_runs_without_numpy_and_calibrate_names_its_extra(tmp_path):
+    marks = write_marks(tmp_path / "m.json", *[FALSE_ALARM] * 5)
+    code = "import sys; sys.modules['numpy'] = None; from sentiment_cli.main import main; main()"
+    evaluate, calibrate = (
+        subprocess.run([sys.executable, "-c", code, name, marks], capture_output=True, text=True)
+        for name in ("evaluate", "calibrate")
+    )
+    assert (evaluate.returncode, calibrate.returncode) == (0, 1)
+    assert "`calibrate` extra" in calibrate.stderr
+
+
+def test_feedback_takes_everyday_words(service):
+    service.push("please add a column")
+    run("feedback", "wrong", "fed", "up")
+    assert service.read()["strategy"]["mood"] == "frustrated"
+    assert "frustrated" in run("feedback", "wrong", "purple", status=2)

@@ -1,4 +1,4 @@
-"""Readings beside the truth about them, from labelled conversations or from verdicts."""
+"""Readings beside the truth about them, from labelled conversations, verdicts or marks."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -6,9 +6,21 @@ from typing import Any
 
 import click
 
+from sentiment_cli.calibration.marks import MarkedTurn
 from sentiment_cli.terminal import plain
 from sentiment_cli.transcripts import Conversation
-from sentiment_engine import DIMENSION_OF_MOOD, STYLES, Engine, Scores, Style
+from sentiment_engine import (
+    DIMENSION_OF_MOOD,
+    STYLES,
+    Engine,
+    Mood,
+    Scores,
+    Strategy,
+    StrategyMood,
+    Style,
+)
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF
+from sentiment_engine.score.strategies import NEUTRAL, distress
 from sentiment_streams.records import Feedback
 
 MOOD_DIMENSIONS: tuple[str, ...] = tuple(DIMENSION_OF_MOOD.values())
@@ -17,12 +29,19 @@ _ANGER = "frustration_level"
 
 @dataclass(frozen=True, slots=True)
 class Example:
+    place: str
+    """Where a person can find it again."""
     group: str
     """Examples of one conversation or thread stay on one side of a cross-validation."""
     labels: Mapping[str, float]
     scores: Mapping[str, float]
     cues: Mapping[str, float]
-    style: Style
+    strategy: Strategy
+    text: str = ""
+
+    @property
+    def style(self) -> Style:
+        return self.strategy.style
 
     @property
     def angry(self) -> bool:
@@ -33,6 +52,7 @@ class Example:
 class Replay:
     """What the engine made of one labelled conversation."""
 
+    id: str
     examples: list[Example]
     style: Style
     accept: list[str] | None
@@ -52,35 +72,63 @@ def replay(engine: Engine, conversation: Conversation) -> Replay:
     for number, (message, labels) in enumerate(turns, 1):
         reading = window.push(message)
         if labels and message.role == "user":
-            known = _checked(labels, f"{plain(conversation.id)}, message {number}")
+            place = f"{conversation.id}, message {number}"
+            known = _checked(labels, plain(place))
             scores = {name: getattr(reading.state, name) for name in Scores._fields}
-            examples.append(Example(group, known, scores, window.cues(), reading.strategy.style))
+            cues, text = window.cues(), message.content
+            examples.append(Example(place, group, known, scores, cues, reading.strategy, text))
     accept = conversation.fields.get("accept")
     if accept is not None and not (isinstance(accept, list) and all(s in STYLES for s in accept)):
         raise click.ClickException(
             f"{plain(conversation.id)}: accept must list some of {', '.join(STYLES)}."
         )
-    return Replay(examples, window.style, accept, str(conversation.fields.get("kind", "all")))
+    kind = str(conversation.fields.get("kind", "all"))
+    return Replay(conversation.id, examples, window.style, accept, kind)
 
 
 def from_verdicts(engine: Engine, verdicts: Iterable[Feedback]) -> Iterator[Example]:
-    """A verdict speaks of the mood that was acted on, and of the one named in its place."""
-    for number, verdict in enumerate(verdicts):
-        causes = [
-            name
-            for name, rule in engine.rules.by_dimension.items()
-            if rule.strategy.style == verdict.style
-        ]
-        acted_on = max(causes, key=lambda name: verdict.dimensions.get(name, 0), default=None)
-        if verdict.verdict == "right" or verdict.actual:
-            named = verdict.actual if verdict.verdict == "wrong" else None
-            true = DIMENSION_OF_MOOD.get(named) if named else acted_on
-            labels: dict[str, float] = {name: float(name == true) for name in MOOD_DIMENSIONS}
-        elif acted_on:
-            labels = {acted_on: 0.0}
-        else:
-            continue  # "Not neutral" does not say what it was.
-        yield Example(str(number), labels, verdict.dimensions, verdict.cues, verdict.style)
+    for number, kept in enumerate(verdicts, 1):
+        if labels := _labels(_mood_of(engine, kept), kept.verdict, kept.actual):
+            yield _scored_again(engine, f"verdict {number}", str(number), labels, kept.cues)
+
+
+def from_marks(engine: Engine, marks: Iterable[MarkedTurn]) -> Iterator[Example]:
+    for mark in marks:
+        if labels := _labels(mark.mood, mark.verdict, mark.actual):
+            place = f"{mark.conversation}-{mark.turn}"  # As the report's search takes it.
+            yield _scored_again(engine, place, mark.conversation, labels, mark.cues)
+
+
+def _mood_of(engine: Engine, kept: Feedback) -> StrategyMood | None:
+    """A verdict names the style. Of the moods that share one, it was the strongest."""
+    levels = {
+        mood: kept.dimensions.get(rule.name, rule.leave)
+        for mood, rule in engine.rules.by_mood.items()
+        if rule.strategy.style == kept.style
+    }
+    return max(levels, key=levels.__getitem__, default=None)
+
+
+def _labels(read: StrategyMood | None, verdict: str, actual: Mood | None) -> dict[str, float]:
+    """What a verdict says of each dimension. "Not neutral" alone says nothing."""
+    true = (read or "calm") if verdict == "right" else actual
+    if true == "calm" or true in DIMENSION_OF_MOOD:
+        return {name: float(mood == true) for mood, name in DIMENSION_OF_MOOD.items()}
+    # Distress is no dimension, and rules none out.
+    if verdict == "wrong" and read in DIMENSION_OF_MOOD:
+        return {DIMENSION_OF_MOOD[read]: 0.0}
+    return {}
+
+
+def _scored_again(
+    engine: Engine, place: str, group: str, labels: dict[str, float], cues: Mapping[str, float]
+) -> Example:
+    """Read cues with today's settings, as if no strategy was being held."""
+    known = {kind: strength for kind, strength in cues.items() if kind in EXTRACTOR_OF}
+    scores = engine.scorer([], known)
+    rule = engine.rules.choose([*scores, distress(known)], confidence=1, held=None)
+    by_name = dict(zip(Scores._fields, scores, strict=True))
+    return Example(place, group, labels, by_name, known, rule.strategy if rule else NEUTRAL)
 
 
 def _checked(labels: Mapping[str, Any], where: str) -> dict[str, float]:

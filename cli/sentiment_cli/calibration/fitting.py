@@ -1,7 +1,7 @@
-"""Fits one dimension's weights and threshold, and checks the fit on examples that it did not see.
+"""Fits one dimension's weights and threshold to examples.
 
-The fit is a logistic regression that is pulled towards the present weights, so that a cue with few
-examples stays where it was.
+The fit is a logistic regression that is pulled towards the present weights, so that a cue moves in
+proportion to the evidence about it. With enough examples, it is checked on those it did not see.
 """
 
 from collections.abc import Collection, Mapping, Sequence
@@ -11,20 +11,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sentiment_cli.calibration.examples import Example
-from sentiment_cli.calibration.measures import Array, Figures, ranking
+from sentiment_cli.calibration.measures import Figures, ranking
 from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_engine.score.weights import BIAS
 
+Array = NDArray[np.float64]
 Mask = NDArray[np.bool_]
 
 FOLDS = 5
-MIN_EXAMPLES = 40
-MIN_OF_EACH = 10
+_ENOUGH_TO_CHECK = 40
+_ENOUGH_OF_EACH = 10
 _COLUMNS = (BIAS, *EXTRACTOR_OF)
 _THRESHOLDS = np.arange(0.5, 0.91, 0.05).round(2)
 _MISS_COST = 0.5
 """A missed mood against a false alarm: a wrong read is worse than none."""
 _FEWER_MISTAKES = 0.9
+_HELD_STILL = 1e-6
+_NEW_CUE_FREEDOM = 0.25
+"""From few examples, a cue that is no sign of the mood yet may be only a way of writing."""
+_NOTABLE_STRENGTH = 0.1
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,26 +39,14 @@ class Fit:
     enter: float
     before: Figures
     after: Figures
-    """Each example scored by a fit to the other folds."""
+    is_checked: bool
+    """Whether `after` has each example scored by a fit to the other folds."""
 
     @property
     def gains(self) -> bool:
-        return (
-            self.after["log_loss"] < self.before["log_loss"]
-            and _cost(self.after) <= _FEWER_MISTAKES * _cost(self.before) - 1
-        )
-
-
-def shortfall(examples: Sequence[Example], name: str) -> str | None:
-    """What more a fit would need, if anything."""
-    positive = int(sum(example.labels[name] for example in examples))
-    groups = len({example.group for example in examples})
-    if len(examples) < MIN_EXAMPLES or min(positive, len(examples) - positive) < MIN_OF_EACH:
-        return (
-            f"{len(examples)} examples, {positive} with the mood; it takes {MIN_EXAMPLES}, "
-            f"with {MIN_OF_EACH} that have it and {MIN_OF_EACH} that do not"
-        )
-    return f"{groups} conversations; it takes {FOLDS}" if groups < FOLDS else None
+        if not (self.weights and self.after["log_loss"] < self.before["log_loss"]):
+            return False
+        return not self.is_checked or _cost(self.after) <= _FEWER_MISTAKES * _cost(self.before) - 1
 
 
 def fit(
@@ -67,15 +60,24 @@ def fit(
     cues = np.array([[1.0, *(e.cues.get(kind, 0.0) for kind in EXTRACTOR_OF)] for e in examples])
     truth = np.array([example.labels[name] for example in examples])
     prior = np.array([weights.get(kind, 0.0) for kind in _COLUMNS])
-    freedom = np.array([1e-6 if kind in fixed else 1.0 for kind in _COLUMNS])
+    freedom = np.array([_HELD_STILL if kind in fixed else 1.0 for kind in _COLUMNS])
     freedom *= 0.7 + 0.25 * np.abs(prior)
+    present = _squeeze(cues @ prior)
+    before = _judge(truth, present, present > enter)
+
+    groups = {group: number for number, group in enumerate(sorted({e.group for e in examples}))}
+    rarer = min(truth.sum(), len(truth) - truth.sum())
+    if len(truth) < _ENOUGH_TO_CHECK or rarer < _ENOUGH_OF_EACH or len(groups) < FOLDS:
+        found = _mend_mistakes(cues, truth, prior, freedom, acted=present > enter)
+        scores = _squeeze(cues @ found)
+        after = _judge(truth, scores, scores > enter)
+        return Fit(_moved(prior, found), enter, before, after, is_checked=False)
 
     def trained(rows: Mask | slice) -> tuple[Array, float]:
         found = regress(cues[rows], truth[rows], prior, freedom)
         scores = _squeeze(cues[rows] @ found)
         return found, enter if "enter" in fixed else _threshold(truth[rows], scores, enter)
 
-    groups = {group: number for number, group in enumerate(sorted({e.group for e in examples}))}
     folds = np.array([groups[example.group] % FOLDS for example in examples])
     unseen, thresholds = np.zeros_like(truth), np.zeros_like(truth)
     for fold in range(FOLDS):
@@ -83,14 +85,34 @@ def fit(
         unseen[folds == fold] = _squeeze(cues[folds == fold] @ found)
 
     found, threshold = trained(slice(None))
-    moved = {
+    after = _judge(truth, unseen, unseen > thresholds)
+    return Fit(_moved(prior, found), threshold, before, after, is_checked=True)
+
+
+def _mend_mistakes(cues: Array, truth: Array, prior: Array, freedom: Array, acted: Mask) -> Array:
+    """Move only the cues of the turns that were misread.
+
+    People mostly speak up when a reading is wrong. So a few verdicts say nothing of how common a
+    mood is, and the bias stays.
+    """
+    notable = cues >= _NOTABLE_STRENGTH
+    in_misses = notable[~acted & (truth == 1)].any(axis=0)
+    in_false_alarms = notable[acted & (truth == 0)].any(axis=0)
+    is_sign = prior > 0
+    concerned = in_misses | (in_false_alarms & is_sign)
+    concerned[_COLUMNS.index(BIAS)] = False
+    freedom = np.where(is_sign, freedom, np.minimum(freedom, _NEW_CUE_FREEDOM))
+    found = regress(cues, truth, prior, np.where(concerned, freedom, _HELD_STILL))
+    # A sign of the mood can lose its weight, but does not turn into a sign against it.
+    return np.where(is_sign, found.clip(0), found)
+
+
+def _moved(prior: Array, found: Array) -> dict[str, float]:
+    return {
         kind: round(float(new), 2)
         for kind, old, new in zip(_COLUMNS, prior, found.clip(-20, 20), strict=True)
         if abs(new - old) >= 0.02
     }
-    present = _squeeze(cues @ prior)
-    before = _judge(truth, present, present > enter)
-    return Fit(moved, threshold, before, _judge(truth, unseen, unseen > thresholds))
 
 
 def regress(cues: Array, truth: Array, prior: Array, freedom: Array) -> Array:
@@ -138,8 +160,5 @@ def _cost(figures: Figures) -> float:
 
 def _judge(truth: Array, scores: Array, acted: Mask) -> Figures:
     likelihood = np.where(truth == 1, scores, 1 - scores).clip(1e-9)
-    return {
-        "auc": ranking(truth, scores)["auc"],
-        "log_loss": float(-np.log(likelihood).mean()),
-        **_mistakes(truth, acted),
-    }
+    figures = {"log_loss": float(-np.log(likelihood).mean()), **_mistakes(truth, acted)}
+    return figures | (ranking(truth.tolist(), scores.tolist()) if np.ptp(truth) else {})

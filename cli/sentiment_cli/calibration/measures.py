@@ -1,46 +1,51 @@
 """The figures by which readings are judged."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
-
-import numpy as np
-from numpy.typing import NDArray
+from statistics import correlation
 
 from sentiment_cli.calibration.examples import MOOD_DIMENSIONS, Example, Replay
 
-Array = NDArray[np.float64]
 Figures = dict[str, float]
 
 _FALSE_ALARMS = 0.05
 _BANDS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 
 
-def ranking(truth: Array, scores: Array) -> Figures:
-    """How well scores put true cases first. `truth` must hold both 0 and 1."""
-    order = np.argsort(-scores, kind="stable")
+def ranking(truth: Iterable[float], scores: Iterable[float]) -> Figures:
+    """How well scores put true cases first. `truth` must hold both 0 and 1.
+
+    scikit-learn has these three, but it would be most of the installation.
+    """
+    counts = Counter(zip(scores, truth, strict=True))
+    positives = sum(count for (_, label), count in counts.items() if label)
+    negatives = counts.total() - positives
+    hits = alarms = 0
+    auc = average_precision = recall = 0.0
     # Equal scores pass any threshold together.
-    cuts = np.append(np.flatnonzero(np.diff(scores[order])), len(order) - 1)
-    hits = np.cumsum(truth[order])[cuts]
-    recall = np.append(0, hits / hits[-1])
-    alarms = np.append(0, (cuts + 1 - hits) / (len(order) - hits[-1]))
-    return {
-        "auc": float(np.diff(alarms) @ (recall[1:] + recall[:-1]) / 2),
-        "average_precision": float(np.diff(recall) @ (hits / (cuts + 1))),
-        "recall_at_5_percent": float(recall[alarms <= _FALSE_ALARMS].max()),
-    }
+    for score in sorted({score for score, _ in counts}, reverse=True):
+        new_hits, new_alarms = counts[score, 1], counts[score, 0]
+        auc += (hits + new_hits / 2) / positives * new_alarms / negatives
+        hits, alarms = hits + new_hits, alarms + new_alarms
+        average_precision += new_hits / positives * hits / (hits + alarms)
+        if alarms / negatives <= _FALSE_ALARMS:
+            recall = hits / positives
+    return {"auc": auc, "average_precision": average_precision, "recall_at_5_percent": recall}
 
 
 def dimension(examples: Sequence[Example], name: str) -> Figures | None:
-    pairs = [(e.labels[name], e.scores[name]) for e in examples if name in e.labels]
-    if not pairs:
+    labelled = [example for example in examples if name in example.labels]
+    if not labelled:
         return None
-    truth, scores = np.array(pairs).T
-    figures: Figures = {"turns": len(pairs)}
+    truth, scores = [e.labels[name] for e in labelled], [e.scores[name] for e in labelled]
+    figures: Figures = {"turns": len(labelled)}
+    truth_varies = len(set(truth)) > 1
     if name in MOOD_DIMENSIONS:
-        figures["positive"] = int(truth.sum())
-        figures |= ranking(truth, scores) if np.ptp(truth) else {}
-    elif np.ptp(truth) and np.ptp(scores):
-        figures["correlation"] = float(np.corrcoef(truth, scores)[0, 1])
+        figures["positive"] = int(sum(truth))
+        figures |= ranking(truth, scores) if truth_varies else {}
+    elif truth_varies and len(set(scores)) > 1:
+        figures["correlation"] = correlation(truth, scores)
     return figures
 
 

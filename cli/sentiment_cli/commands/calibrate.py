@@ -1,22 +1,35 @@
-"""`sentiment calibrate`: fit weights and thresholds to verdicts or to labelled conversations."""
+"""`sentiment calibrate`: fit weights and thresholds to verdicts, marks or labels."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 import tomli_w
 
 from sentiment_cli.arguments import engine_from
-from sentiment_cli.calibration import fitting
-from sentiment_cli.calibration.examples import MOOD_DIMENSIONS, Example, from_verdicts, replay
+from sentiment_cli.calibration.examples import (
+    MOOD_DIMENSIONS,
+    Example,
+    from_marks,
+    from_verdicts,
+    replay,
+)
+from sentiment_cli.calibration.marks import is_marks_file, read_marks
+from sentiment_cli.calibration.measures import Figures
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine
 from sentiment_streams.errors import Refused
+from sentiment_streams.extras import how_to_add
 from sentiment_streams.private_files import private_draft
 from sentiment_streams.records import Feedback, decode_json, parse
 from sentiment_streams.settings import Settings
 
+if TYPE_CHECKING:
+    from sentiment_cli.calibration.fitting import Fit
+
+MIN_EXAMPLES = 5
 _HEADER = "# Written by `sentiment calibrate`, format 1. Delete it to go back to the defaults.\n\n"
 
 
@@ -37,14 +50,20 @@ _HEADER = "# Written by `sentiment calibrate`, format 1. Delete it to go back to
 def command(
     files: tuple[str, ...], feedback: Path | None, output: Path | None, config: Path | None
 ) -> None:
-    """Fit weights and thresholds to labelled FILES or, with none, to the service's feedback.
+    """Fit weights and thresholds to FILES or, with none, to the service's verdicts.
 
-    Nothing is written unless cross-validation shows a gain. Values that you set by hand stay.
+    A file holds labelled conversations, or the marks that the report downloads. From 5 examples,
+    the cues behind the mistakes move. From 40, every weight may, if cross-validation shows a gain.
+    Values that you set by hand stay.
     """
     settings = settings_from(config)
     # An earlier calibration has seen these examples, which would flatter the figures.
     engine = engine_from(settings, calibrated=False)
-    examples = [e for f in files for c in read_conversations(f) for e in replay(engine, c).examples]
+    marks_files = list(filter(is_marks_file, files))
+    examples = list(from_marks(engine, read_marks(marks_files)))
+    for file in files:
+        if file not in marks_files:
+            examples += [e for c in read_conversations(file) for e in replay(engine, c).examples]
     if feedback or not files:
         examples += from_verdicts(engine, _verdicts(feedback, settings))
 
@@ -77,24 +96,41 @@ def _verdicts(file: Path | None, settings: Settings) -> list[Feedback]:
     return verdicts
 
 
-def _fit(engine: Engine, examples: list[Example], name: str) -> fitting.Fit | None:
+def _fit(engine: Engine, examples: list[Example], name: str) -> "Fit | None":
+    try:
+        from sentiment_cli.calibration import fitting
+    except ModuleNotFoundError:
+        raise click.ClickException(f"Calibration needs numpy. {how_to_add('calibrate')}") from None
+
     labelled = [example for example in examples if name in example.labels]
-    if lacking := fitting.shortfall(labelled, name):
-        click.echo(f"{name}: too little data ({lacking}).")
+    if len(labelled) < MIN_EXAMPLES:
+        click.echo(f"{name}: too little data ({len(labelled)} examples; it takes {MIN_EXAMPLES}).")
         return None
     by_hand = {*engine.config.weights.get(name, ()), *engine.config.thresholds.get(name, ())}
     if "leave" in by_hand:
         by_hand.add("enter")  # It must not move below the threshold for leaving.
     enter = engine.thresholds[name]["enter"]
     fit = fitting.fit(labelled, name, engine.weights[name], enter, by_hand)
-    verdict = f"{len(fit.weights)} weights move, threshold {fit.enter}" if fit.gains else "no gain"
-    click.echo(f"{name}: {len(labelled)} examples in {fitting.FOLDS} folds; {verdict}.")
-    for title, figures in (("before", fit.before), ("after", fit.after)):
-        click.echo(
-            f"  {title:<6}  AUC {figures['auc']:.3f}  log loss {figures['log_loss']:.3f}  "
-            f"missed {figures['missed']}  false alarms {figures['false_alarms']}"
-        )
+
+    if fit.is_checked:
+        result = f"{len(fit.weights)} weights move, threshold {fit.enter}"
+        heading = f"{len(labelled)} examples in {fitting.FOLDS} folds"
+    else:
+        was = engine.weights[name]
+        result = ", ".join(f"{cue} {was.get(cue, 0)} to {new}" for cue, new in fit.weights.items())
+        heading = f"{len(labelled)} examples, too few or too alike to cross-validate"
+    click.echo(f"{name}: {heading}; {result if fit.gains else 'no gain'}.")
+    if fit.is_checked or fit.gains:
+        click.echo(f"  before  {_in_a_line(fit.before)}\n  after   {_in_a_line(fit.after)}")
     return fit
+
+
+def _in_a_line(figures: Figures) -> str:
+    auc = f"AUC {figures['auc']:.3f}  " if "auc" in figures else ""
+    return (
+        f"{auc}log loss {figures['log_loss']:.3f}  "
+        f"missed {figures['missed']}  false alarms {figures['false_alarms']}"
+    )
 
 
 def _write(path: Path, text: str) -> None:

@@ -8,7 +8,7 @@ from sentiment_cli.arguments import SessionId
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, json_line
-from sentiment_engine import DEFAULT_SESSION, MOODS
+from sentiment_engine import DEFAULT_SESSION, to_mood
 
 session_option = click.option(
     "--session", type=SessionId(), default=DEFAULT_SESSION, show_default=True, help="Whose reading."
@@ -32,11 +32,15 @@ def right(session: str, config: Path | None) -> None:
 
 
 @command.command()
-@click.argument("mood", type=click.Choice(MOODS, case_sensitive=False), required=False)
+@click.argument("words", metavar="[MOOD]", nargs=-1)
 @session_option
 @config_option
-def wrong(mood: str | None, session: str, config: Path | None) -> None:
-    """Correct the current reading at once, to the mood if you name one."""
+def wrong(words: tuple[str, ...], session: str, config: Path | None) -> None:
+    """Correct the current reading at once, to the mood if you name one, such as `annoyed`."""
+    try:
+        mood = to_mood(" ".join(words)) if words else None
+    except ValueError as error:
+        raise click.BadParameter(str(error), param_hint="MOOD") from None
     _give(config, session, verdict="wrong", actual=mood)
 
 
