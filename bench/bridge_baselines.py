@@ -3,16 +3,14 @@
 import sys
 
 import uvicorn
+from fastapi import Request
 from mcp.server.mcpserver import MCPServer
-from starlette.requests import Request
 
-from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.http import app
-from mcp_sentiment.http.endpoint import Endpoint
+from mcp_sentiment.http.routes import router
 from sentiment_cli.main import main
 
 
-async def empty_route(bridge: Bridge, request: Request) -> dict[str, str]:
+async def empty_route(request: Request) -> dict[str, str]:
     await request.body()
     return {}
 
@@ -30,7 +28,7 @@ def empty_tool_server() -> MCPServer:
 if __name__ == "__main__":
     match sys.argv[1:]:
         case ["ours", port]:
-            app.ENDPOINTS += (Endpoint("POST", "/empty", empty_route, dict),)
+            router.post("/empty")(empty_route)
             main(["serve", "--port", port])
         case ["empty-http", port]:
             sdk_app = empty_tool_server().streamable_http_app(json_response=True)

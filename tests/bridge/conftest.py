@@ -24,6 +24,17 @@ def shared(private_environment):
     assert " failed with " not in service.program.output
 
 
+@pytest.fixture(scope="module")
+def operations(shared):
+    """Each route's description, by its method and path."""
+    paths = shared.http.get("/openapi.json").json()["paths"]
+    return {
+        (method.upper(), path): operation
+        for path, by_method in paths.items()
+        for method, operation in by_method.items()
+    }
+
+
 @pytest.fixture
 def session():
     return f"session-{uuid.uuid4().hex[:8]}"

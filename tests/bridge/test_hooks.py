@@ -7,7 +7,8 @@ import httpx2
 import pytest
 
 from mcp_sentiment.core.bridge import open_bridge
-from mcp_sentiment.http.app import open_app
+from mcp_sentiment.http.app import build_app
+from mcp_sentiment.mcp.streamable_http import open_mcp_endpoint
 from sentiment_engine.text.slash_commands import MOOD_PROMPT_OPENING
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_CONTENT_BYTES
@@ -106,9 +107,9 @@ def test_an_oversized_prompt_goes_on_without_a_hint(shared, session):
 async def in_process():
     async with (
         open_bridge(load_settings()) as bridge,
-        open_app(bridge, "t") as app,
+        open_mcp_endpoint(bridge) as mcp,
         httpx2.AsyncClient(
-            transport=httpx2.ASGITransport(app),
+            transport=httpx2.ASGITransport(build_app(bridge, mcp, "t")),
             base_url="http://localhost",
             headers={"Authorization": "Bearer t"},
         ) as http,

@@ -133,7 +133,9 @@ async def test_a_wrong_field_is_named_and_not_quoted(shared, change, named):
     assert errors[2].startswith("messages[1]")
 
 
-@pytest.mark.parametrize("body", [b"", b"{", b"[]", b"null", b"\xff{}", b'{"\\ud83d": 1}'])
+@pytest.mark.parametrize(
+    "body", [b"", b"{", b"[]", b"null", b"\xff{}", "{}".encode("utf-16"), b'{"\\ud83d": 1}']
+)
 def test_a_broken_body_gets_a_clear_error(shared, body):
     response = shared.http.post("/v1/messages", content=body)
     assert response.status_code == 400 and response.json()["error"]

@@ -9,9 +9,11 @@ import sys
 import pytest
 from mcp import MCPError
 
-from mcp_sentiment.http.events import EventStreams
+from mcp_sentiment.core.bridge import ConfigEvent, open_bridge
+from mcp_sentiment.http.event_streams import EventStream, EventStreams
 from sentiment_streams import limits
 from sentiment_streams.errors import Unavailable
+from sentiment_streams.settings import load_settings
 from tests.support.processes import eventually
 from tests.support.service import ANGRY, CALM, call, refusal, start_service
 from tests.support.subscriptions import stalled_clients, subscribed
@@ -57,7 +59,7 @@ def test_a_chunked_body_larger_than_the_memory_cap_is_refused(capped, path):
 def test_endless_headers_are_cut_off(capped):
     with open_request(capped, "GET /healthz") as connection:
         connection.sendall(b"X-Long: " + b"x" * (limits.MAX_HEADER_BYTES + 1))
-        assert b"Headers are over the limit" in connection.recv(4096)
+        assert connection.recv(4096).startswith((b"HTTP/1.1 400", b"HTTP/1.1 431"))
 
 
 @pytest.mark.parametrize(
@@ -125,20 +127,22 @@ async def test_a_thousand_subscribers_are_notified_beside_stalled_ones(capped):
 
 
 async def test_an_event_stream_that_falls_behind_is_told_so_and_ended(monkeypatch):
-    monkeypatch.setattr("mcp_sentiment.http.events.MAX_STREAMS", 1)
-    streams, sent = EventStreams(), []
+    monkeypatch.setattr("mcp_sentiment.http.event_streams.MAX_STREAMS", 1)
+    sent = []
 
     async def send(message):
         sent.append(message.get("body", b""))
 
-    scope = {"type": "http", "method": "GET"}
-    response = asyncio.create_task(streams.open(["state"], None)(scope, asyncio.Event().wait, send))
-    await eventually(lambda: len(streams))
+    async with open_bridge(load_settings()) as bridge:
+        streams = EventStreams(bridge)
+    stream, scope = EventStream(streams, ["config"], None), {"type": "http", "method": "GET"}
+    response = asyncio.create_task(stream(scope, asyncio.Event().wait, send))
+    await eventually(lambda: streams.open)
     with pytest.raises(Unavailable, match="limit"):
-        streams.open(["state"], None)
+        EventStream(streams, ["config"], None)
     for _ in range(2 * limits.MAX_EVENT_BACKLOG):
-        streams.announce("state", "s", {})
+        streams.announce("config", ConfigEvent([]))
     await response
-    assert b"".join(sent).count(b"event: state") == limits.MAX_EVENT_BACKLOG
+    assert b"".join(sent).count(b"event: config") == limits.MAX_EVENT_BACKLOG
     assert b"".join(sent).endswith(b'Connect again."}\n\n')
-    assert len(streams) == 0
+    assert not streams.open

@@ -7,11 +7,14 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import jsonschema
 import pytest
 from mcp import MCPError, types
+from mcp.server import ServerRequestContext
 
+from mcp_sentiment.mcp.subscriptions import Subscriptions
 from tests.support.processes import eventually
 from tests.support.service import ANGRY, call, read_resource, refusal, start_service
 from tests.support.subscriptions import MODES, subscribed
@@ -87,6 +90,37 @@ async def test_an_older_client_hears_what_changed_before_its_stream_opened(share
         async with http.sse("/mcp") as stream:
             assert json.loads((await anext(aiter(stream))).data)["params"]["uri"] == uri
         await http.delete("/mcp")
+
+
+async def test_changes_that_a_slow_listener_has_yet_to_hear_of_are_merged():
+    uri, heard, may_read = "sentiment://state", [], asyncio.Event()
+
+    async def send_notification(notification, related_request_id):
+        heard.append(getattr(notification.params, "uri", "acknowledged"))
+        await may_read.wait()
+
+    subscriptions, handlers = Subscriptions(), {}
+    subscriptions.serve_on(
+        SimpleNamespace(add_request_handler=lambda name, _, run: handlers.update({name: run}))
+    )
+    context = ServerRequestContext(
+        session=SimpleNamespace(send_notification=send_notification),
+        lifespan_context=None,
+        protocol_version="2026-07-28",
+        method="subscriptions/listen",
+        request_id=1,
+    )
+    params = types.SubscriptionsListenRequestParams(notifications={"resourceSubscriptions": [uri]})
+    listening = asyncio.create_task(handlers[context.method](context, params))
+    await eventually(lambda: heard)
+    for _ in range(5000):
+        subscriptions.announce("state", "main")
+    may_read.set()
+    await eventually(lambda: len(heard) == 2)
+    subscriptions.announce("state", "main")
+    subscriptions.close()
+    await listening
+    assert heard == ["acknowledged", uri, uri]
 
 
 async def test_time_alone_notifies_a_subscriber():

@@ -8,10 +8,9 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from mcp_sentiment.http.routes import ENDPOINTS
 from mcp_sentiment.mcp.memory_tools import Search
 from mcp_sentiment.mcp.resources import RESOURCES, TEMPLATES
-from mcp_sentiment.mcp.session_tools import TOOLS
+from mcp_sentiment.mcp.session_tools import SESSION_TOOLS
 from mcp_sentiment.memory.emotion_fields import memory_fields
 from sentiment_engine import EMOTIONS, Engine, Message
 from sentiment_streams.records import parse
@@ -47,9 +46,9 @@ def test_the_mcp_example_runs(shared):
     assert json.loads(output)["style"] == "concise"
 
 
-def test_the_api_page_lists_every_route_tool_and_resource():
-    names = [f"{e.method} {e.path.format(session_id='{id}')}" for e in ENDPOINTS]
-    names += [tool.run.__name__ for tool in TOOLS]
+def test_the_api_page_lists_every_route_tool_and_resource(operations):
+    names = [f"{method} {path.replace('session_id', 'id')}" for method, path in operations]
+    names += [tool.run.__name__ for tool in SESSION_TOOLS]
     names += [resource.uri for resource in RESOURCES]
     names += [template.uri_template for template in TEMPLATES]
     assert [name for name in names if f"`{name}`" not in API] == []

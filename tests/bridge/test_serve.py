@@ -10,7 +10,6 @@ import httpx2
 import jsonschema
 import pytest
 
-from mcp_sentiment.http.routes import ENDPOINTS
 from sentiment_streams.settings import load_settings
 from sentiment_streams.settings.token import token_file
 from tests.support.processes import Sentiment, free_port
@@ -18,8 +17,7 @@ from tests.support.service import ANGRY, start_service
 from tests.support.subscriptions import stalled_clients, subscribed
 
 OPEN_PATHS = ("/healthz", "/readyz")
-GUARDED = [
-    *((e.method, e.path.format(session_id="x")) for e in ENDPOINTS if e.path not in OPEN_PATHS),
+UNDESCRIBED = [
     *((method, "/mcp") for method in ("POST", "GET", "DELETE")),
     ("GET", "/openapi.json"),
     ("GET", "/healthz/"),
@@ -40,8 +38,9 @@ GUARDED = [
         ({"Origin": "null"}, 403, "allowed_origins"),
     ],
 )
-def test_every_route_but_the_probes_is_guarded(shared, headers, status, remedy):
-    for method, path in GUARDED:
+def test_every_route_but_the_probes_is_guarded(shared, operations, headers, status, remedy):
+    guarded = [(method, path) for method, path in operations if path not in OPEN_PATHS]
+    for method, path in guarded + UNDESCRIBED:
         response = shared.http.request(method, path, headers=headers)
         assert response.status_code == status, path
         assert remedy in response.json()["error"]
@@ -122,23 +121,20 @@ def test_unknown_routes_and_methods_get_json_errors(shared):
     assert (response.status_code, response.headers["Allow"]) == (405, "GET, DELETE")
 
 
-def test_answers_match_the_openapi_description(shared):
-    description = shared.http.get("/openapi.json").json()
+def test_answers_match_the_openapi_description(shared, operations):
+    components = {"components": shared.http.get("/openapi.json").json()["components"]}
     bodies = {"/v1/feedback": {"verdict": "right"}}
     message = {"role": "user", "content": ANGRY, "prompt": ANGRY, "session_id": "main"}
-    checked = 0
-    for path, operations in description["paths"].items():
-        for method, operation in operations.items():
-            content = operation["responses"]["200"]["content"]
-            if "application/json" in content:
-                shared.push(ANGRY)
-                body = bodies.get(path, message) if method == "post" else None
-                response = shared.http.request(method, path.format(session_id="main"), json=body)
-                schema = content["application/json"]["schema"]
-                components = {"components": description["components"]}
-                jsonschema.validate(response.raise_for_status().json(), schema | components)
-                checked += 1
-    assert checked == len(ENDPOINTS) - len(["/v1/events", "/metrics"])
+    for (method, path), operation in operations.items():
+        if path not in ("/v1/events", "/metrics"):
+            shared.push(ANGRY)
+            body = bodies.get(path, message) if method == "POST" else None
+            if described := operation.get("requestBody"):
+                jsonschema.validate(body, described["content"]["application/json"]["schema"])
+            response = shared.http.request(method, path.format(session_id="main"), json=body)
+            schema = operation["responses"]["200"]["content"]["application/json"]["schema"]
+            jsonschema.validate(response.raise_for_status().json(), schema | components)
+        assert "422" not in operation["responses"]
 
 
 async def test_metrics_count_requests_without_naming_sessions(shared, session):

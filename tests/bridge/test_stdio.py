@@ -125,6 +125,21 @@ def test_only_replies_reach_the_output_and_a_long_line_is_refused(tmp_path):
     assert process.returncode == 0
 
 
+def test_a_line_may_have_a_bom_but_bad_bytes_are_refused_and_not_replaced():
+    arguments = {"role": "user", "content": "caf\xe9", "session_id": "Zo\xeb"}
+    params = {"name": "push_message", "arguments": arguments}
+    push = {"jsonrpc": "2.0", "method": "tools/call", "params": params, "id": 1}
+    lines = [
+        json.dumps(INITIALIZE).encode("utf-8-sig"),
+        json.dumps(push, ensure_ascii=False).encode("latin-1"),
+    ]
+    output = subprocess.check_output(
+        COMMAND, input=b"\r\n".join(lines), env=os.environ | no_service()
+    )
+    replies = {reply["id"]: reply for reply in map(json.loads, output.splitlines())}
+    assert replies[0]["result"] and "UTF-8" in replies[1]["error"]["message"]
+
+
 def test_the_input_may_be_a_file(tmp_path):
     (tmp_path / "requests").write_text(json.dumps(INITIALIZE) + "\n")
     with (tmp_path / "requests").open() as requests:

@@ -28,7 +28,7 @@ def command(
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     from mcp_sentiment.banner import how_to_connect
-    from mcp_sentiment.service import run, serve
+    from mcp_sentiment.daemon import run, serve
     from sentiment_streams.errors import KafkaSetupError, Unavailable
     from sentiment_streams.settings import SettingsError
 

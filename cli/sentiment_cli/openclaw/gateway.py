@@ -7,8 +7,8 @@ import click
 import httpx2
 
 from mcp_sentiment.core.addresses import host_name, is_loopback
-from sentiment_cli.client import Client, ServiceError, path_segment
 from sentiment_cli.openclaw.home import read_config
+from sentiment_cli.service import Client, ServiceError, path_segment
 from sentiment_cli.setup.edits import lookup
 from sentiment_cli.transcripts import Turn, read_stream
 

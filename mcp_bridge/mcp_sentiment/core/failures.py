@@ -1,9 +1,20 @@
-"""Logging for faults of our own."""
+"""What a caller is told when something goes wrong, and what the log is."""
 
 import logging
 import traceback
 
+from sentiment_streams.errors import NotCountedYet, Refused, TooLarge, Unavailable
+from sentiment_streams.limits import MAX_REQUEST_BYTES
+
+REQUEST_TOO_LARGE = f"The request is over the limit of {MAX_REQUEST_BYTES:,} bytes."
+
 _logger = logging.getLogger("mcp_sentiment")
+
+
+def status_of(error: Refused | Unavailable) -> int:
+    if isinstance(error, Refused):
+        return 413 if isinstance(error, TooLarge) else 400
+    return 504 if isinstance(error, NotCountedYet) else 503
 
 
 def report_failure(task: str, error: Exception) -> str:

@@ -4,36 +4,30 @@ import hmac
 from functools import lru_cache
 
 from starlette.responses import Response
-from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_sentiment.core.addresses import as_ip, host_name, is_loopback
-from mcp_sentiment.http.responses import error_response
-from sentiment_streams.errors import TooLarge
+from mcp_sentiment.core.failures import REQUEST_TOO_LARGE
+from mcp_sentiment.http.error_answers import error_response
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 from sentiment_streams.settings import Settings
 
 PROBES = ("/healthz", "/readyz")
-TOO_LARGE = f"The request is over the limit of {MAX_REQUEST_BYTES:,} bytes."
 
 
 class Guard:
     def __init__(self, app: ASGIApp, settings: Settings, token: str) -> None:
         self._app = app
         self._token = token.encode()
-        self._origins = {origin.lower().rstrip("/") for origin in settings.allowed_origins}
+        self.origins = {origin.lower().rstrip("/") for origin in settings.allowed_origins}
         names = [settings.host, settings.service_url, *settings.allowed_hosts]
         self._hosts = set(map(host_name, names)) - {""}
         self._serves_other_machines = not is_loopback(settings.host)
         self._is_our_host = lru_cache(maxsize=64)(self._check_host)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"] not in PROBES:
-            headers = dict(scope["headers"])
-            if refusal := self._refusal(headers):
-                return await refusal(scope, receive, send)
-            if b"transfer-encoding" in headers:
-                receive = _within_limit(receive)
-        return await self._app(scope, receive, send)
+        refusal = None if scope["path"] in PROBES else self._refusal(dict(scope["headers"]))
+        await (refusal or self._app)(scope, receive, send)
 
     def _refusal(self, headers: dict[bytes, bytes]) -> Response | None:
         if not self._is_our_host(headers.get(b"host", b"")):
@@ -48,8 +42,9 @@ class Guard:
                 401,
                 {"WWW-Authenticate": "Bearer"},
             )
+        # FastAPI refuses this too, but in plain text that does not name the limit.
         if int(headers.get(b"content-length", 0)) > MAX_REQUEST_BYTES:
-            return error_response(TOO_LARGE, 413)
+            return error_response(REQUEST_TOO_LARGE, 413)
         return None
 
     def _check_host(self, header: bytes) -> bool:
@@ -61,19 +56,4 @@ class Guard:
 
     def _is_allowed_origin(self, header: bytes) -> bool:
         origin = header.decode("latin-1").lower()
-        return origin in self._origins or is_loopback(host_name(origin))
-
-
-def _within_limit(receive: Receive) -> Receive:
-    """Hold a chunked body, which declares no length, to the same limit."""
-    received = 0
-
-    async def receive_counted() -> Message:
-        nonlocal received
-        message = await receive()
-        received += len(message.get("body", b""))
-        if received > MAX_REQUEST_BYTES:
-            raise TooLarge(TOO_LARGE)
-        return message
-
-    return receive_counted
+        return origin in self.origins or is_loopback(host_name(origin))

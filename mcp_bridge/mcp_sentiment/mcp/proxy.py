@@ -5,128 +5,134 @@ service costs the client nothing but the calls made meanwhile.
 """
 
 import asyncio
-from contextlib import suppress
-from typing import Any
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from typing import Any, get_args
 
-import aiohttp
-import orjson
-from mcp import MCPError, types
-from mcp.shared.inbound import NAME_BEARING_METHODS, encode_header_value
-from pydantic_core import to_json
+import httpx2
+from mcp import Client, types
+from mcp.client.streamable_http import streamable_http_client
+from mcp.server import Server
+from mcp.shared.exceptions import ConnectionClosedError
+from mcp.types.version import LATEST_MODERN_VERSION
+from pydantic import TypeAdapter
 
 from mcp_sentiment.core.addresses import may_use_proxy
-from mcp_sentiment.core.client_sessions import CLIENT_HEADER
-from mcp_sentiment.http.events import KINDS
-from mcp_sentiment.http.responses import JSON
+from mcp_sentiment.core.bridge import EventKind
+from mcp_sentiment.core.chats import CLIENT_HEADER
+from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server, protocol_errors, tool_error
 from mcp_sentiment.mcp.subscriptions import Context, Subscriptions
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.token import find_token
 
-_PROTOCOL_VERSION = "2026-07-28"
-_ENVELOPE = {
-    types.PROTOCOL_VERSION_META_KEY: _PROTOCOL_VERSION,
-    types.CLIENT_CAPABILITIES_META_KEY: {},
-}
 _RECONNECT_SECONDS = 0.5
 _SECONDS_TO_CONNECT = 5
 # Reading may take as long as a search of every memory.
-_TIMEOUT = aiohttp.ClientTimeout(sock_connect=_SECONDS_TO_CONNECT, sock_read=120)
-_FAILURES = (aiohttp.ClientError, TimeoutError, ValueError)
+_TIMEOUT = httpx2.Timeout(120, connect=_SECONDS_TO_CONNECT)
+_ANY_RESULT = TypeAdapter[Any](Json)
 
 
-class Relay:
-    def __init__(self, settings: Settings, client: str | None) -> None:
-        self._url = settings.service_url
-        self._headers = {"Authorization": f"Bearer {find_token(settings) or 'missing'}"}
-        if client:
-            self._headers[CLIENT_HEADER] = client
-        # aiohttp, because a request through httpx2 takes longer than all the rest of a call.
-        self._http = aiohttp.ClientSession(timeout=_TIMEOUT, trust_env=may_use_proxy(self._url))
+async def finds_service(settings: Settings) -> bool:
+    """Ask without the token, since the port may be another program's."""
+    async with _http_client(settings) as http:
+        try:
+            answer = (await http.get("/healthz", timeout=_SECONDS_TO_CONNECT)).json()
+        except (httpx2.HTTPError, ValueError):
+            return False
+    return isinstance(answer, dict) and answer.keys() == {"ok", "problems"}
+
+
+@asynccontextmanager
+async def open_proxy(settings: Settings, client: str | None) -> AsyncIterator[Server[Any]]:
+    http = _http_client(settings)
+    http.headers["Authorization"] = f"Bearer {find_token(settings) or 'missing'}"
+    if client:
+        http.headers[CLIENT_HEADER] = client
+    http.event_hooks["response"].append(_raise_refusal)
+    transport = streamable_http_client(
+        f"{settings.service_url}/mcp", http_client=http, keep_open_on_network_error=True
+    )
+    async with (
+        http,
+        Client(transport, mode=LATEST_MODERN_VERSION) as upstream,
+        asyncio.TaskGroup() as tasks,
+    ):
+        proxy = _Proxy(upstream, http)
+        following = tasks.create_task(proxy.follow_events())
+        yield proxy.server
+        following.cancel()
+
+
+def _http_client(settings: Settings) -> httpx2.AsyncClient:
+    url = settings.service_url
+    return httpx2.AsyncClient(base_url=url, timeout=_TIMEOUT, trust_env=may_use_proxy(url))
+
+
+class _TurnedAwayError(httpx2.TransportError):
+    """The service's own reason, such as a wrong token, which the SDK's client would discard."""
+
+
+async def _raise_refusal(response: httpx2.Response) -> None:
+    if response.is_error:
+        await response.aread()
+        with suppress(ValueError):
+            match response.json():
+                case {"error": str(reason)}:
+                    raise _TurnedAwayError(reason)
+
+
+class _Proxy:
+    def __init__(self, upstream: Client, http: httpx2.AsyncClient) -> None:
+        self._upstream = upstream
+        self._http = http
         self._subscriptions = Subscriptions(before_subscribing=self._start_following)
-        self._follower: asyncio.Task[None] | None = None
-        self._following = asyncio.Event()
-        self._missed_events = False
+        self._has_subscribers = asyncio.Event()
+        self._is_following = asyncio.Event()
         handlers = dict.fromkeys(PARAMS_OF_METHODS, self._pass_on) | {"tools/call": self._call_tool}
         self.server = new_server(handlers, self._subscriptions)
 
-    async def aclose(self) -> None:
-        if self._follower:
-            self._follower.cancel()
-        await self._http.close()
-
-    async def finds_service(self) -> bool:
-        """Ask without the token, since the port may be another program's."""
-        try:
-            async with (
-                asyncio.timeout(_SECONDS_TO_CONNECT),
-                self._http.get(f"{self._url}/healthz") as response,
-            ):
-                answer = await response.json()
-        except _FAILURES:
-            return False
-        return isinstance(answer, dict) and answer.keys() == {"ok", "problems"}
-
-    async def _pass_on(self, context: Context, params: object) -> dict[str, Any]:
+    async def _pass_on(self, context: Context, params: object) -> Json:
         with protocol_errors():
             return await self._request(context)
 
-    async def _call_tool(self, context: Context, params: object) -> dict[str, Any]:
+    async def _call_tool(self, context: Context, params: object) -> Json | types.CallToolResult:
         try:
             return await self._request(context)
         except Unavailable as error:
             return tool_error(str(error))
 
-    async def _request(self, context: Context) -> dict[str, Any]:
-        params = {**(context.params or {}), "_meta": _ENVELOPE}
-        headers = self._headers | {
-            "Accept": JSON,
-            "Content-Type": JSON,
-            "MCP-Protocol-Version": _PROTOCOL_VERSION,
-            "Mcp-Method": context.method,
-        }
-        if name := NAME_BEARING_METHODS.get(context.method):
-            headers["Mcp-Name"] = encode_header_value(params[name])
-        request = {"jsonrpc": "2.0", "id": 1, "method": context.method, "params": params}
-        body = to_json(request)  # orjson refuses a whole number past 64 bits.
+    async def _request(self, context: Context) -> Json:
+        params = {**(context.params or {}), "_meta": {}}
+        request = types.Request[Json, str](method=context.method, params=params)
         try:
-            async with self._http.post(f"{self._url}/mcp", data=body, headers=headers) as response:
-                reply = orjson.loads(await response.read())
-        except _FAILURES:
+            result: Json = await self._upstream.session.send_request(request, _ANY_RESULT)
+        except ConnectionClosedError as error:
+            if isinstance(error.__cause__, _TurnedAwayError):
+                raise Unavailable(str(error.__cause__)) from None
             raise Unavailable("The service did not answer. `sentiment doctor` says why.") from None
-        match reply:
-            case {"result": dict(result)}:
-                result.pop("_meta", None)
-                return result
-            case {"error": {"code": code, "message": message} as error}:
-                raise MCPError(code, message, error.get("data"))
-            case {"error": str(message)}:
-                raise Unavailable(message)
-        raise Unavailable(f"The service gave an unexpected answer (HTTP {response.status}).")
+        result.pop("_meta", None)
+        return result
 
     async def _start_following(self) -> None:
-        self._follower = self._follower or asyncio.create_task(self._follow())
+        self._has_subscribers.set()
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._following.wait(), _SECONDS_TO_CONNECT)
+            await asyncio.wait_for(self._is_following.wait(), _SECONDS_TO_CONNECT)
 
-    async def _follow(self) -> None:
+    async def follow_events(self) -> None:
+        """One stream serves every subscription: a listen's URIs are fixed when it starts."""
+        await self._has_subscribers.wait()
+        kinds = get_args(EventKind)
         while True:
-            with suppress(*_FAILURES):
-                await self._announce_events()
-            self._missed_events = True
+            with suppress(httpx2.HTTPError, ValueError):
+                async with self._http.sse(f"/v1/events?kinds={','.join(kinds)}") as events:
+                    events.response.raise_for_status()
+                    self._subscriptions.announce_all()  # For what changed while we were away.
+                    self._is_following.set()
+                    async for event in events:
+                        if event.event in kinds:
+                            session_id = json.loads(event.data).get("session_id")
+                            self._subscriptions.announce(event.event, session_id)
             await asyncio.sleep(_RECONNECT_SECONDS)
-
-    async def _announce_events(self) -> None:
-        url = f"{self._url}/v1/events?kinds={','.join(KINDS)}"
-        async with self._http.get(url, headers=self._headers, raise_for_status=True) as response:
-            self._following.set()
-            if self._missed_events:
-                self._subscriptions.announce_all()
-            kind = ""
-            async for line in response.content:
-                field, _, value = line.partition(b":")
-                if field == b"event":
-                    kind = value.strip().decode()
-                elif field == b"data" and kind in KINDS:
-                    self._subscriptions.announce(kind, orjson.loads(value).get("session_id"))

@@ -4,8 +4,8 @@ from typing import Any
 
 from mcp import types
 
+from mcp_sentiment.core.answers import answer
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.mcp.results import SessionSignals, state_of, strategy_of
 from mcp_sentiment.mcp.uris import CONFIG_URI, Resource
 
 MEDIA_TYPE = "application/json"
@@ -49,11 +49,11 @@ async def read(bridge: Bridge, resource: Resource) -> object:
     reading = await bridge.runtime.read(resource.session_id)
     match resource.view:
         case "state":
-            return state_of(resource.session_id, reading.state)
+            return answer(reading.state, session_id=resource.session_id)
         case "strategy":
-            return strategy_of(resource.session_id, reading.strategy)
+            return answer(reading.strategy, session_id=resource.session_id)
         case _:
-            return SessionSignals(resource.session_id, reading.state.signals)
+            return {"session_id": resource.session_id, "signals": reading.state.signals}
 
 
 def _config(bridge: Bridge) -> dict[str, Any]:

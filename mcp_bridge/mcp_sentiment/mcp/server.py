@@ -1,27 +1,25 @@
 """The MCP server. It is the SDK's low-level one, which lets us refuse unknown arguments."""
 
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from typing import Any
 
-import orjson
 from mcp import MCPError, types
 from mcp.server import Server
+from pydantic_core import to_json
 
-from mcp_sentiment import VERSION
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.core.client_sessions import client_of
-from mcp_sentiment.core.failures import report_failure
-from mcp_sentiment.http.responses import status_of
+from mcp_sentiment.core.chats import client_of
+from mcp_sentiment.core.failures import report_failure, status_of
+from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.mcp import mood_prompt, resources
-from mcp_sentiment.mcp.memory_tools import memory_tools
-from mcp_sentiment.mcp.session_tools import TOOLS
+from mcp_sentiment.mcp.declaration import Tool
+from mcp_sentiment.mcp.memory_tools import open_memory_tools
+from mcp_sentiment.mcp.session_tools import SESSION_TOOLS
 from mcp_sentiment.mcp.subscriptions import Context, Subscriptions
 from mcp_sentiment.mcp.uris import require_resource
 from sentiment_streams.errors import Refused, Unavailable
-
-Handlers = dict[str, Any]
 
 PARAMS_OF_METHODS: dict[str, type[types.RequestParams]] = {
     "tools/list": types.PaginatedRequestParams,
@@ -42,7 +40,7 @@ _SESSIONS_SEARCHED = 5000
 _MOST_COMPLETIONS = 100
 
 
-def new_server(handlers: Handlers, subscriptions: Subscriptions) -> Server[Any]:
+def new_server(handlers: dict[str, Any], subscriptions: Subscriptions) -> Server[Any]:
     """A server with our identity, that answers each of `PARAMS_OF_METHODS` with its handler."""
     server: Server[Any] = Server(
         "sentiment",
@@ -60,41 +58,42 @@ def new_server(handlers: Handlers, subscriptions: Subscriptions) -> Server[Any]:
     return server
 
 
-def build_server(bridge: Bridge) -> Server[Any]:
-    methods = _Methods(bridge)
-    handlers = {
-        "tools/list": methods.list_tools,
-        "tools/call": methods.call_tool,
-        "resources/list": methods.list_resources,
-        "resources/templates/list": methods.list_templates,
-        "resources/read": methods.read_resource,
-        "prompts/list": methods.list_prompts,
-        "prompts/get": methods.get_prompt,
-        "completion/complete": methods.complete,
-    }
-    return new_server(handlers, bridge.subscriptions)
+@asynccontextmanager
+async def open_server(bridge: Bridge, subscriptions: Subscriptions) -> AsyncIterator[Server[Any]]:
+    bridge.followers.append(
+        lambda kind, event: subscriptions.announce(kind, getattr(event, "session_id", None))
+    )
+    bridge.metrics.subscriptions.labels("mcp").set_function(subscriptions.__len__)
+    async with open_memory_tools(bridge.settings) as memory_tools:
+        methods = _Methods(bridge, [*SESSION_TOOLS, *memory_tools])
+        handlers = {
+            "tools/list": methods.list_tools,
+            "tools/call": methods.call_tool,
+            "resources/list": methods.list_resources,
+            "resources/templates/list": methods.list_templates,
+            "resources/read": methods.read_resource,
+            "prompts/list": methods.list_prompts,
+            "prompts/get": methods.get_prompt,
+            "completion/complete": methods.complete,
+        }
+        yield new_server(handlers, subscriptions)
 
 
-def tool_error(message: str) -> dict[str, Any]:
-    return _tool_result(message) | {"isError": True}
-
-
-def _tool_result(text: str) -> dict[str, Any]:
-    """In its wire form, because the SDK's model of it would only be copied back into that."""
-    return {"resultType": "complete", "content": [{"type": "text", "text": text}]}
+def tool_error(message: str) -> types.CallToolResult:
+    return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
 
 
 class _Methods:
-    def __init__(self, bridge: Bridge) -> None:
+    def __init__(self, bridge: Bridge, tools: Iterable[Tool]) -> None:
         self._bridge = bridge
-        self._tools = {tool.run.__name__: tool for tool in (*TOOLS, *memory_tools(bridge))}
+        self._tools = {tool.run.__name__: tool for tool in tools}
 
     async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[tool.declaration for tool in self._tools.values()])
 
     async def call_tool(
         self, context: Context, params: types.CallToolRequestParams
-    ) -> dict[str, Any]:
+    ) -> types.CallToolResult:
         if not (tool := self._tools.get(params.name)):
             choices = ", ".join(self._tools)
             raise MCPError(types.INVALID_PARAMS, f"No such tool. There are: {choices}.")
@@ -103,15 +102,15 @@ class _Methods:
             answer = await tool.call(
                 self._bridge, client_of(context.request), params.arguments or {}
             )
-            text = orjson.dumps(answer)
-            result = _tool_result(text.decode()) | {"structuredContent": orjson.loads(text)}
-            status = 200
+            text = types.TextContent(text=to_json(answer).decode())
+            result, status = types.CallToolResult(content=[text], structured_content=answer), 200
         except (Refused, Unavailable) as error:
             result, status = tool_error(str(error)), status_of(error)
         except Exception as error:  # The SDK would log the error's text.
             result, status = tool_error(report_failure(params.name, error)), 500
         self._bridge.metrics.request("/mcp", status, time.perf_counter() - started)
-        self._bridge.metrics.tool_call(params.name, ok=status == 200)
+        outcome = "error" if result.is_error else "ok"
+        self._bridge.metrics.tool_calls.labels(params.name, outcome).inc()
         return result
 
     async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
@@ -128,7 +127,7 @@ class _Methods:
         with protocol_errors():
             value = await resources.read(self._bridge, require_resource(params.uri))
         contents = types.TextResourceContents(
-            uri=params.uri, mime_type=resources.MEDIA_TYPE, text=orjson.dumps(value).decode()
+            uri=params.uri, mime_type=resources.MEDIA_TYPE, text=to_json(value).decode()
         )
         return types.ReadResourceResult(contents=[contents])
 

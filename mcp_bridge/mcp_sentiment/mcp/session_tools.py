@@ -6,9 +6,9 @@ from typing import Annotated, Any
 
 from pydantic import Field, SkipValidation
 
-from mcp_sentiment.core.bridge import Bridge, Explanation
+from mcp_sentiment.core.answers import Explanation, StateAnswer, StrategyAnswer, answer
+from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.mcp.declaration import ADDS, READS, REPLACES, Tool
-from mcp_sentiment.mcp.results import SessionState, SessionStrategy, state_of, strategy_of
 from mcp_sentiment.mcp.whole_conversation import analyze
 from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.limits import MAX_MESSAGES_PER_CALL
@@ -20,12 +20,12 @@ _MOVES_NOTHING = {"dimension": "engagement", "weight": 0}
 
 
 @dataclass
-class Session:
+class WhichSession:
     session_id: SessionId = DEFAULT_SESSION
 
 
 @dataclass
-class Conversation:
+class MessageList:
     # `analyze` validates the messages, so that it can do so in slices.
     messages: Annotated[
         list[SkipValidation[IncomingMessage]], Field(max_length=MAX_MESSAGES_PER_CALL)
@@ -33,32 +33,34 @@ class Conversation:
 
 
 @dataclass
-class Extractor:
+class ExtractorName:
     name: str
 
 
-async def analyze_messages(bridge: Bridge, arguments: Conversation) -> SessionState:
+async def analyze_messages(bridge: Bridge, arguments: MessageList) -> StateAnswer:
     """Estimate the person's state as of the last of these messages. Nothing is kept."""
-    return state_of(None, await analyze(bridge.runtime.engine, arguments.messages))
+    return answer(await analyze(bridge.runtime.engine, arguments.messages), session_id=None)
 
 
-async def push_message(bridge: Bridge, arguments: IncomingMessage) -> SessionState:
+async def push_message(bridge: Bridge, arguments: IncomingMessage) -> StateAnswer:
     """Add a message to a session's window, and get the person's state with it counted."""
-    return state_of(arguments.session_id, (await bridge.runtime.push(arguments)).state)
+    reading = await bridge.runtime.push(arguments)
+    return answer(reading.state, session_id=arguments.session_id)
 
 
-async def get_state(bridge: Bridge, arguments: Session) -> SessionState:
+async def get_state(bridge: Bridge, arguments: WhichSession) -> StateAnswer:
     """Get the person's estimated state now. A window_size of 0 means that there is no reading."""
-    return state_of(arguments.session_id, (await bridge.runtime.read(arguments.session_id)).state)
+    reading = await bridge.runtime.read(arguments.session_id)
+    return answer(reading.state, session_id=arguments.session_id)
 
 
-async def get_strategy(bridge: Bridge, arguments: Session) -> SessionStrategy:
+async def get_strategy(bridge: Bridge, arguments: WhichSession) -> StrategyAnswer:
     """Get advice on how to answer this turn. The person's explicit requests come first."""
     reading = await bridge.runtime.read(arguments.session_id)
-    return strategy_of(arguments.session_id, reading.strategy)
+    return answer(reading.strategy, session_id=arguments.session_id)
 
 
-async def reset_window(bridge: Bridge, arguments: Session) -> Session:
+async def reset_window(bridge: Bridge, arguments: WhichSession) -> WhichSession:
     """Forget a session's messages, and with them its reading."""
     await bridge.runtime.reset(arguments.session_id)
     return arguments
@@ -75,24 +77,25 @@ async def register_extractor(bridge: Bridge, arguments: Pattern) -> Pattern:
     return arguments
 
 
-async def remove_extractor(bridge: Bridge, arguments: Extractor) -> Extractor:
+async def remove_extractor(bridge: Bridge, arguments: ExtractorName) -> ExtractorName:
     """Remove an extractor that register_extractor added."""
     await bridge.runtime.remove_pattern(arguments.name)
     bridge.announce_changed_patterns()
     return arguments
 
 
-async def explain_state(bridge: Bridge, arguments: Session) -> Explanation:
+async def explain_state(bridge: Bridge, arguments: WhichSession) -> Explanation:
     """Get the current reading and its reasons in plain words, for a person who asks to see it."""
     return await bridge.explain(arguments.session_id)
 
 
-async def give_feedback(bridge: Bridge, arguments: FeedbackRecord) -> SessionState:
+async def give_feedback(bridge: Bridge, arguments: FeedbackRecord) -> StateAnswer:
     """Record the person's own verdict on the current reading; never give one on their behalf.
 
     With a verdict of wrong, actual says what their mood was, and takes effect at once.
     """
-    return state_of(arguments.session_id, (await bridge.runtime.give_feedback(arguments)).state)
+    reading = await bridge.runtime.give_feedback(arguments)
+    return answer(reading.state, session_id=arguments.session_id)
 
 
 def _complete_pattern(given: dict[str, Any]) -> dict[str, Any]:
@@ -112,7 +115,7 @@ def _without_slashes(pattern: object) -> object:
     return literal[1] if literal else pattern
 
 
-TOOLS = (
+SESSION_TOOLS = (
     Tool(analyze_messages, READS),
     Tool(push_message, ADDS, allows_extra_fields=True),
     Tool(get_state, READS),

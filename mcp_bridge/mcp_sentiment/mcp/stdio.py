@@ -1,45 +1,77 @@
 """MCP for one client, over standard input and output."""
 
+import asyncio
+import json
 import logging
 import signal
 import sys
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, aclosing, asynccontextmanager, redirect_stdout
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout, suppress
 from typing import Any
 
+from mcp import types
 from mcp.server import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.message import SessionMessage
 
 from mcp_sentiment.core.bridge import open_bridge
+from mcp_sentiment.core.failures import REQUEST_TOO_LARGE
 from mcp_sentiment.mcp.last_answers import LastAnswers
-from mcp_sentiment.mcp.pipes import Pipes, are_pipes
-from mcp_sentiment.mcp.proxy import Relay
-from mcp_sentiment.mcp.server import build_server
+from mcp_sentiment.mcp.proxy import finds_service, open_proxy
+from mcp_sentiment.mcp.server import open_server
+from mcp_sentiment.mcp.subscriptions import Subscriptions
+from sentiment_streams.limits import MAX_REQUEST_BYTES
 from sentiment_streams.settings import Settings
+
+# A line is read whole even past the limit, up to here, so that its refusal can carry its id.
+_LONGEST_READ_BYTES = 8 * MAX_REQUEST_BYTES
 
 _logger = logging.getLogger(__name__)
 
 
 async def serve_stdio(settings: Settings, client: str | None) -> None:
     """Serve until the input ends. `client` is what the service takes as `X-Sentiment-Client`."""
-    # In a terminal, a thread that cannot be cancelled waits on the input.
+    # A thread that cannot be cancelled waits on the input.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with AsyncExitStack() as stack:
         with redirect_stdout(sys.stderr):  # An extractor may print as it loads.
-            server = await stack.enter_async_context(_open_server(settings, client))
-        pipes: Any = await Pipes.open() if are_pipes() else None
-        async with stdio_server(pipes, pipes) as (requests, replies), requests, replies:
+            server = await stack.enter_async_context(_proxy_or_own_server(settings, client))
+        lines: Any = _lines_of_input(lambda refusal: replies.send(refusal))
+        async with stdio_server(lines) as (requests, replies), requests, replies:
             streams: Any = LastAnswers(requests, replies, settings.reply_timeout_ms / 1000 + 1)
             await server.run(streams, streams, server.create_initialization_options())
 
 
 @asynccontextmanager
-async def _open_server(settings: Settings, client: str | None) -> AsyncIterator[Server[Any]]:
-    async with aclosing(Relay(settings, client)) as relay:
-        # A service that `url` names may only be restarting, and we must not stand in for it.
-        if settings.url or await relay.finds_service():
-            yield relay.server
-            return
-    _logger.warning("No service runs on port %d, so this client is on its own.", settings.port)
-    async with open_bridge(settings) as bridge:
-        yield build_server(bridge)
+async def _proxy_or_own_server(
+    settings: Settings, client: str | None
+) -> AsyncIterator[Server[Any]]:
+    # A service that `url` names may only be restarting, and we must not stand in for it.
+    if settings.url or await finds_service(settings):
+        async with open_proxy(settings, client) as server:
+            yield server
+    else:
+        _logger.warning("No service runs on port %d, so this client is on its own.", settings.port)
+        async with open_bridge(settings) as bridge, open_server(bridge, Subscriptions()) as server:
+            yield server
+
+
+async def _lines_of_input(reply: Callable[[SessionMessage], Awaitable[None]]) -> AsyncIterator[str]:
+    """Left to itself, the SDK would take a line of any length, and replace its bad bytes."""
+    while line := await asyncio.to_thread(sys.stdin.buffer.readline, _LONGEST_READ_BYTES):
+        if len(line) > MAX_REQUEST_BYTES:
+            await reply(_refusal(line, REQUEST_TOO_LARGE))
+            continue
+        try:
+            yield line.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            await reply(_refusal(line, f"Not valid UTF-8 at byte {error.start}."))
+
+
+def _refusal(line: bytes, reason: str) -> SessionMessage:
+    error = types.ErrorData(code=types.INVALID_REQUEST, message=reason)
+    refusal = types.JSONRPCError(jsonrpc="2.0", id=None, error=error)
+    with suppress(ValueError, RecursionError):
+        request = types.JSONRPCRequest.model_validate(json.loads(line.decode(errors="replace")))
+        refusal.id = request.id
+    return SessionMessage(refusal)

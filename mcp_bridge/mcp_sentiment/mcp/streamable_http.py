@@ -1,7 +1,9 @@
 """MCP over Streamable HTTP."""
 
 from codecs import BOM_UTF8
-from contextlib import ExitStack
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import dataclass
 
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
@@ -9,30 +11,23 @@ from starlette.datastructures import Headers
 from starlette.types import Message, Receive, Scope, Send
 
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.http.responses import response_to
-from mcp_sentiment.mcp.server import build_server
-from sentiment_streams.errors import TooLarge
+from mcp_sentiment.mcp.server import open_server
+from mcp_sentiment.mcp.subscriptions import Subscriptions
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 
 
+@dataclass
 class McpEndpoint:
-    def __init__(self, bridge: Bridge) -> None:
-        self._subscriptions = bridge.subscriptions
-        # Clients of the older protocol need sessions to be notified, and JSON is quicker than SSE.
-        self.sessions = StreamableHTTPSessionManager(
-            build_server(bridge), json_response=True, max_request_body_size=MAX_REQUEST_BYTES
-        )
+    sessions: StreamableHTTPSessionManager
+    subscriptions: Subscriptions
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         serve = self._stream if scope["method"] == "GET" else self.sessions.handle_request
-        try:
-            await serve(scope, _without_bom(receive), send)
-        except TooLarge as refusal:  # The guard stopped a chunked body.
-            await response_to(refusal)(scope, receive, send)
+        await serve(scope, _without_bom(receive), send)
 
     async def _stream(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Serve an older client's notification stream, and say while it is open."""
-        is_open = self._subscriptions.stream_of(Headers(scope=scope).get(MCP_SESSION_ID_HEADER, ""))
+        is_open = self.subscriptions.stream_of(Headers(scope=scope).get(MCP_SESSION_ID_HEADER, ""))
         with ExitStack() as stack:
 
             async def send_and_note(message: Message) -> None:
@@ -44,8 +39,20 @@ class McpEndpoint:
             await self.sessions.handle_request(scope, receive, send_and_note)
 
 
+@asynccontextmanager
+async def open_mcp_endpoint(bridge: Bridge) -> AsyncIterator[McpEndpoint]:
+    subscriptions = Subscriptions()
+    async with open_server(bridge, subscriptions) as server:
+        # Clients of the older protocol need sessions to be notified, and JSON is quicker than SSE.
+        sessions = StreamableHTTPSessionManager(
+            server, json_response=True, max_request_body_size=MAX_REQUEST_BYTES
+        )
+        async with sessions.run():
+            yield McpEndpoint(sessions, subscriptions)
+
+
 def _without_bom(receive: Receive) -> Receive:
-    """Let a body start with a byte-order mark, as it may on the other routes."""
+    """The SDK reads strict UTF-8, but refuses the byte-order mark that the other routes take."""
     mark = BOM_UTF8
 
     async def receive_clean() -> Message:

@@ -1,21 +1,19 @@
 """Resource subscriptions, for both generations of the protocol.
 
-A notification says only that a resource changed, so a subscriber's backlog is a set of URIs.
+A notification says only that a resource changed, so a subscriber's backlog holds each URI once.
 It cannot outgrow the subscription, and a stalled client holds up nothing but its own sender.
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from typing import Any
 from weakref import WeakValueDictionary
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
-from mcp.shared.subscriptions import (
-    SUBSCRIPTION_ID_META_KEY,
-    ResourceUpdated,
-    event_to_notification,
-)
+from mcp.server.session import ServerSession
+from mcp.server.subscriptions import ListenHandler, ResourceUpdated
 
 from mcp_sentiment.mcp.uris import Resource, require_resource, resource_at
 from sentiment_streams.limits import MAX_STREAMS, MAX_SUBSCRIPTIONS
@@ -30,29 +28,34 @@ _VIEWS_CHANGED_BY = {
 
 
 class _Subscriber:
+    """One client's resources, and the SDK's `SubscriptionBus` for them."""
+
     def __init__(self) -> None:
         self.resources: dict[str, Resource] = {}
         """By URI, as the client spelt it: it matches notifications by the exact string."""
-        self._changed: dict[str, None] = {}
-        self._wake = asyncio.Event()
-        self._closed = False
+        self.unsent: set[str] = set()
+        self._deliver: Callable[[ResourceUpdated], None] | None = None
+
+    def subscribe(self, listener: Callable[[ResourceUpdated], None]) -> Callable[[], None]:
+        self._deliver = listener
+        return lambda: None
 
     def notify(self, uri: str) -> None:
-        self._changed[uri] = None
-        self._wake.set()
+        if self._deliver and uri not in self.unsent:
+            self.unsent.add(uri)
+            self._deliver(ResourceUpdated(uri))
 
-    def close(self) -> None:
-        self._closed = True
-        self._wake.set()
 
-    async def changes(self) -> AsyncIterator[str]:
-        while not self._closed:
-            await self._wake.wait()
-            self._wake.clear()
-            changed, self._changed = self._changed, {}
-            for uri in changed:
-                if uri in self.resources:
-                    yield uri
+@dataclass
+class _NotingSession:
+    """Notes what a listen stream sends, since the SDK would not merge a slow client's changes."""
+
+    session: ServerSession
+    subscriber: _Subscriber
+
+    async def send_notification(self, notification: Any, related_request_id: Any) -> None:
+        self.subscriber.unsent.discard(getattr(notification.params, "uri", ""))
+        await self.session.send_notification(notification, related_request_id)
 
 
 class Subscriptions:
@@ -61,6 +64,7 @@ class Subscriptions:
         self._subscribers: set[_Subscriber] = set()
         self._by_resource: dict[tuple[str, str | None], set[tuple[_Subscriber, str]]] = {}
         self._count = 0
+        self._listens: set[ListenHandler] = set()
         self._streams: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     def __len__(self) -> int:
@@ -84,8 +88,8 @@ class Subscriptions:
                 subscriber.notify(uri)
 
     def close(self) -> None:
-        for subscriber in self._subscribers:
-            subscriber.close()
+        for listen in self._listens:
+            listen.close()
 
     def stream_of(self, mcp_session_id: str) -> asyncio.Event:
         """Set while an older HTTP client has its stream open. The SDK drops what is sent before."""
@@ -95,30 +99,22 @@ class Subscriptions:
         self, context: Context, params: types.SubscriptionsListenRequestParams
     ) -> types.SubscriptionsListenResult:
         """From 2026-07-28: one request, whose response is the stream."""
-        asked = params.notifications
-        self._check_room(len(asked.resource_subscriptions or ()))
-        meta: dict[str, Any] = {SUBSCRIPTION_ID_META_KEY: context.request_id}
-        subscriber = self._admit()
+        asked = params.notifications.resource_subscriptions or []
+        self._check_room(len(asked))
+        await self._prepare()
+        subscriber: Any = self._admit()
+        listen = ListenHandler(subscriber, max_buffered_events=len(asked))
+        self._listens.add(listen)
         try:
-            for uri in asked.resource_subscriptions or ():
+            for uri in asked:
                 if resource := resource_at(uri):
                     self._add(subscriber, uri, resource)
-            await self._prepare()
-            honored = asked.model_copy(
-                update={"resource_subscriptions": list(subscriber.resources) or None}
-            )
-            acknowledgement = types.SubscriptionsAcknowledgedNotification(
-                params=types.SubscriptionsAcknowledgedNotificationParams(
-                    notifications=honored, _meta=meta
-                )
-            )
-            await context.session.send_notification(acknowledgement, context.request_id)
-            async for uri in subscriber.changes():
-                notification = event_to_notification(ResourceUpdated(uri), meta)
-                await context.session.send_notification(notification, context.request_id)
+            params.notifications.resource_subscriptions = list(subscriber.resources)
+            session: Any = _NotingSession(context.session, subscriber)
+            return await listen(replace(context, session=session), params)
         finally:
+            self._listens.remove(listen)
             self._dismiss(subscriber)
-        return types.SubscriptionsListenResult(_meta=meta)
 
     async def _subscribe(
         self, context: Context, params: types.SubscribeRequestParams
@@ -142,11 +138,16 @@ class Subscriptions:
             admitted = connection.state["subscriber"] = self._admit()
             stream = self.stream_of(connection.session_id) if connection.session_id else None
 
+            changes = asyncio.Queue[ResourceUpdated]()
+            admitted.subscribe(changes.put_nowait)
+
             async def send_changes() -> None:
-                async for uri in admitted.changes():
+                while uri := (await changes.get()).uri:
                     if stream:
                         await stream.wait()
-                    await connection.send_resource_updated(uri)
+                    admitted.unsent.discard(uri)
+                    if uri in admitted.resources:
+                        await connection.send_resource_updated(uri)
 
             connection.exit_stack.callback(self._dismiss, admitted)
             connection.exit_stack.callback(asyncio.create_task(send_changes()).cancel)

@@ -7,6 +7,7 @@ from pydantic import Field
 from typing_extensions import TypedDict
 
 from sentiment_engine import State
+from sentiment_streams.runtime import Runtime
 
 TAG_PREFIX = "emotion:"
 # SHODH's examples are nouns, and we write adjectives. Either finds both.
@@ -37,6 +38,11 @@ class MemoryFields:
     metadata: EmotionFields
     tags: list[str]
     line: str
+
+
+async def read_memory_fields(runtime: Runtime, session_id: str) -> MemoryFields:
+    state = (await runtime.read(session_id)).state
+    return memory_fields(session_id, state, runtime.engine.thresholds["confidence"]["enter"])
 
 
 def memory_fields(session_id: str, state: State, least_confidence: float) -> MemoryFields:

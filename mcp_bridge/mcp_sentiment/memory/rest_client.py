@@ -36,7 +36,7 @@ class Page:
 
 
 @dataclass
-class Receipt:
+class StoreOutcome:
     success: bool
     message: str
     content_hash: str | None = None
@@ -54,12 +54,12 @@ class MemoryService:
     async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def store(self, memory: Mapping[str, Any]) -> Receipt:
-        receipt = await self._request(Receipt, "POST", json=memory)
+    async def store(self, memory: Mapping[str, Any]) -> StoreOutcome:
+        outcome = await self._request(StoreOutcome, "POST", json=memory)
         # The service answers 200 to a store that it refuses.
-        if not receipt.success:
-            raise Refused(f"The memory was not stored: {receipt.message[:_LONGEST_REASON]}")
-        return receipt
+        if not outcome.success:
+            raise Refused(f"The memory was not stored: {outcome.message[:_LONGEST_REASON]}")
+        return outcome
 
     async def page(self, number: int, tag: str | None) -> Page:
         """One page of memories, newest first. Numbers start at 1."""

@@ -2,10 +2,10 @@
 
 from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics
 
-from sentiment_streams.metrics.bridge import BridgeMetrics, ReplicaMetrics
+from sentiment_streams.metrics.replica import ReplicaMetrics
 from sentiment_streams.metrics.stream import SECOND_BOUNDS, Metrics
 
-__all__ = ["SECOND_BOUNDS", "BridgeMetrics", "Metrics", "ReplicaMetrics", "new_registry"]
+__all__ = ["SECOND_BOUNDS", "Metrics", "ReplicaMetrics", "new_registry"]
 
 
 def new_registry() -> CollectorRegistry:

@@ -1,4 +1,4 @@
-"""Which session each client's hook fed last, so that its MCP calls can reach the same one."""
+"""The chats that each client's hook feeds, so that its MCP calls can reach the same ones."""
 
 from typing import NamedTuple
 
@@ -22,11 +22,11 @@ class _LastPrompt(NamedTuple):
     at_ms: int
 
 
-class HookedSessions:
+class Chats:
     def __init__(self) -> None:
         self._last: dict[str | None, _LastPrompt] = {}
 
-    def note(self, client: str | None, session_id: str) -> None:
+    def prompted(self, client: str | None, session_id: str) -> None:
         self._last.pop(client, None)
         self._last[client] = _LastPrompt(session_id, now_ms())
         if len(self._last) > _REMEMBERED_CLIENTS:

@@ -1,29 +1,44 @@
 """Server-sent events. Each client has a backlog of its own, so a slow one delays nobody."""
 
 import asyncio
-import json
 from collections.abc import AsyncIterator, Collection
+from contextlib import suppress
 
-import orjson
+from pydantic_core import to_json
 from sse_starlette import EventSourceResponse
 from starlette.types import Receive, Scope, Send
 
+from mcp_sentiment.core.bridge import Bridge, ConfigEvent, EventKind
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_EVENT_BACKLOG, MAX_STREAMS
+from sentiment_streams.records import Event
 
-KINDS = ("state", "strategy", "config")
 _SECONDS_UNTIL_STALLED = 60
 _FELL_BEHIND = {"error": f"This client fell {MAX_EVENT_BACKLOG:,} events behind. Connect again."}
 
 
-class EventStream:
-    """One client's stream, and the ASGI response that sends it."""
+class EventStreams:
+    def __init__(self, bridge: Bridge) -> None:
+        self.open: set[EventStream] = set()
+        bridge.followers.append(self.announce)
+        bridge.metrics.subscriptions.labels("sse").set_function(self.open.__len__)
 
-    status_code = 200
+    def announce(self, kind: EventKind, event: Event | ConfigEvent) -> None:
+        if streams := [stream for stream in self.open if stream.wants(kind, event)]:
+            frame = _frame(kind, event)
+            for stream in streams:
+                stream.add(frame)
+
+
+class EventStream(EventSourceResponse):
+    media_type = "text/event-stream"
 
     def __init__(
-        self, streams: set["EventStream"], kinds: Collection[str], session_id: str | None
+        self, streams: EventStreams, kinds: Collection[str], session_id: str | None
     ) -> None:
+        if len(streams.open) >= MAX_STREAMS:
+            raise Unavailable(f"The limit of {MAX_STREAMS:,} event streams is reached.")
+        super().__init__(self._chunks(), sep="\n", send_timeout=_SECONDS_UNTIL_STALLED)
         self._streams = streams
         self._kinds = kinds
         self._session_id = session_id
@@ -31,8 +46,8 @@ class EventStream:
         self._has_backlog = asyncio.Event()
         self._fell_behind = False
 
-    def wants(self, kind: str, session_id: str | None) -> bool:
-        in_session = session_id is None or self._session_id in (None, session_id)
+    def wants(self, kind: EventKind, event: Event | ConfigEvent) -> bool:
+        in_session = isinstance(event, ConfigEvent) or self._session_id in (None, event.session_id)
         return kind in self._kinds and in_session and not self._fell_behind
 
     def add(self, frame: bytes) -> None:
@@ -42,16 +57,12 @@ class EventStream:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         # Joining before the headers go out means that a client who has them misses nothing.
-        self._streams.add(self)
+        self._streams.open.add(self)
         try:
-            response = EventSourceResponse(
-                self._chunks(), sep="\n", send_timeout=_SECONDS_UNTIL_STALLED
-            )
-            await response(scope, receive, send)
-        except TimeoutError:
-            pass
+            with suppress(TimeoutError):
+                await super().__call__(scope, receive, send)
         finally:
-            self._streams.discard(self)
+            self._streams.open.discard(self)
 
     async def _chunks(self) -> AsyncIterator[bytes]:
         # Some clients and proxies hold the headers back until the body begins.
@@ -63,29 +74,6 @@ class EventStream:
             yield b"".join(frames)
 
 
-class EventStreams:
-    def __init__(self) -> None:
-        self._streams: set[EventStream] = set()
-
-    def __len__(self) -> int:
-        return len(self._streams)
-
-    def open(self, kinds: Collection[str], session_id: str | None) -> EventStream:
-        if len(self._streams) >= MAX_STREAMS:
-            raise Unavailable(f"The limit of {MAX_STREAMS:,} event streams is reached.")
-        return EventStream(self._streams, kinds, session_id)
-
-    def announce(self, kind: str, session_id: str | None, event: object) -> None:
-        frame = None
-        for stream in self._streams:
-            if stream.wants(kind, session_id):
-                frame = frame or _frame(kind, event)
-                stream.add(frame)
-
-
 def _frame(kind: str, event: object) -> bytes:
-    data = orjson.dumps(event).decode()
-    if not data.isprintable():
-        # orjson leaves in some characters that a terminal obeys, or a reader takes for a new line.
-        data = json.dumps(orjson.loads(data))
-    return f"event: {kind}\ndata: {data}\n\n".encode()
+    # As ASCII, since a terminal obeys some characters, and a reader takes others for a new line.
+    return f"event: {kind}\ndata: {to_json(event, ensure_ascii=True).decode()}\n\n".encode()

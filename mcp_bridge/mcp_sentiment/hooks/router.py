@@ -5,10 +5,10 @@ import logging
 from dataclasses import dataclass
 from typing import Any
 
-from starlette.requests import Request
+from fastapi import APIRouter, Request
 
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.core.client_sessions import client_of
+from mcp_sentiment.core.chats import client_of
 from mcp_sentiment.core.failures import report_failure
 from mcp_sentiment.hearing import is_command
 from sentiment_engine import Message, is_machine_written
@@ -18,7 +18,6 @@ from sentiment_streams.records import decode_json, parse_message, parse_session_
 _SECONDS_FOR_A_HINT = 0.5
 
 _logger = logging.getLogger(__name__)
-_pushes: set[asyncio.Task[str]] = set()
 
 
 @dataclass(frozen=True)
@@ -35,19 +34,25 @@ _CLAUDE_CODE = _Host("session_id", "UserPromptSubmit", "Stop", "last_assistant_m
 _CURSOR = _Host("conversation_id", "beforeSubmitPrompt", "afterAgentResponse", "text")
 
 
-async def claude_code_hook(bridge: Bridge, request: Request) -> dict[str, Any]:
-    """Take Claude Code's UserPromptSubmit or Stop, and answer a prompt with its hint."""
-    if not (hint := await _hint(_CLAUDE_CODE, bridge, request)):
-        return {}
-    output = {"hookEventName": _CLAUDE_CODE.prompt_event, "additionalContext": hint}
-    return {"hookSpecificOutput": output}
+def hook_router(bridge: Bridge) -> APIRouter:
+    router = APIRouter()
 
+    @router.post("/v1/hooks/claude-code")
+    async def claude_code_hook(request: Request) -> dict[str, Any]:
+        """Take Claude Code's UserPromptSubmit or Stop, and give a prompt its hint."""
+        if not (hint := await _hint(_CLAUDE_CODE, bridge, request)):
+            return {}
+        output = {"hookEventName": _CLAUDE_CODE.prompt_event, "additionalContext": hint}
+        return {"hookSpecificOutput": output}
 
-async def cursor_hook(bridge: Bridge, request: Request) -> dict[str, Any]:
-    """Take Cursor's beforeSubmitPrompt or afterAgentResponse, and answer a prompt with its hint."""
-    if not (hint := await _hint(_CURSOR, bridge, request)):
-        return {"continue": True}
-    return {"continue": True, "additional_context": hint}
+    @router.post("/v1/hooks/cursor")
+    async def cursor_hook(request: Request) -> dict[str, Any]:
+        """Take Cursor's beforeSubmitPrompt or afterAgentResponse, and give a prompt its hint."""
+        if not (hint := await _hint(_CURSOR, bridge, request)):
+            return {"continue": True}
+        return {"continue": True, "additional_context": hint}
+
+    return router
 
 
 async def _hint(host: _Host, bridge: Bridge, request: Request) -> str:
@@ -59,9 +64,7 @@ async def _hint(host: _Host, bridge: Bridge, request: Request) -> str:
     if record is None:
         return ""
     # The push outlives the deadline, so that a slow message still counts for the next turn.
-    push = asyncio.create_task(_push(bridge, record))
-    _pushes.add(push)
-    push.add_done_callback(_pushes.discard)
+    push = bridge.tasks.create_task(_push(bridge, record))
     await asyncio.wait([push], timeout=_SECONDS_FOR_A_HINT)
     return push.result() if push.done() and record.role == "user" else ""
 
@@ -81,7 +84,7 @@ def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> Mess
         if is_machine_written(record.content) and not is_command(record.content):
             return None
         # A command is not scored, but it shows where the person is: it may be the `mood` prompt.
-        bridge.hooked.note(client_of(request), session_id)
+        bridge.chats.prompted(client_of(request), session_id)
         if is_machine_written(record.content):
             return None
     return record if record.content else None

@@ -5,16 +5,16 @@ import errno
 import gc
 import signal
 import socket
-from collections.abc import Callable, Coroutine, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from typing import Any
 
 import uvicorn
 from uvicorn.loops.auto import auto_loop_factory
-from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
-from mcp_sentiment.core.bridge import Bridge, open_bridge
-from mcp_sentiment.http.app import open_app
+from mcp_sentiment.core.bridge import open_bridge
+from mcp_sentiment.http.app import build_app
+from mcp_sentiment.mcp.streamable_http import McpEndpoint, open_mcp_endpoint
 from sentiment_streams.limits import MAX_HEADER_BYTES
 from sentiment_streams.settings import Settings, SettingsError
 from sentiment_streams.settings.token import ensure_token
@@ -22,6 +22,7 @@ from sentiment_streams.settings.token import ensure_token
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
 # Longer than clients keep a connection idle, so that none sends on one that we are closing.
 _KEEP_ALIVE_SECONDS = 120
+_CHECK_SECONDS = 0.2
 
 
 def run(main: Coroutine[Any, Any, None]) -> None:
@@ -37,11 +38,12 @@ async def serve(settings: Settings, on_ready: Callable[[Settings], None]) -> Non
     assert starting
     with _listen(settings) as listener, suppress(asyncio.CancelledError):
         bound = settings.model_copy(update={"port": listener.getsockname()[1]})
-        _on_stop_signals(lambda _: starting.cancel())
-        async with open_bridge(bound) as bridge, open_app(bridge, token) as app:
+        _on_stop_signals(starting.cancel)
+        async with open_bridge(bound) as bridge, open_mcp_endpoint(bridge) as mcp:
             config = uvicorn.Config(
-                app,
-                http=_BoundedHeaders,
+                build_app(bridge, mcp, token),
+                http="h11",  # httptools would buffer headers of any length.
+                h11_max_incomplete_event_size=MAX_HEADER_BYTES,
                 ws="none",
                 lifespan="off",
                 log_config=None,
@@ -55,7 +57,28 @@ async def serve(settings: Settings, on_ready: Callable[[Settings], None]) -> Non
             # What start-up made lives for good, and a collection that walks it delays a caller.
             gc.freeze()
             on_ready(bound)
-            await _Server(config, bridge).serve([listener])
+            await _serve_until_stopped(uvicorn.Server(config), listener, mcp)
+
+
+async def _serve_until_stopped(
+    server: uvicorn.Server, listener: socket.socket, mcp: McpEndpoint
+) -> None:
+    # uvicorn takes the signals over, and on its way out passes them on to this handler.
+    _on_stop_signals(lambda: setattr(server, "should_exit", True))
+    async with asyncio.TaskGroup() as tasks:
+        serving = tasks.create_task(server.serve([listener]))
+        while not serving.done():
+            await asyncio.wait([serving], timeout=_CHECK_SECONDS)
+            if server.should_exit:
+                # uvicorn waits for every request, and these two kinds would never finish.
+                mcp.subscriptions.close()
+                _drop_stalled_clients(server)
+
+
+def _drop_stalled_clients(server: uvicorn.Server) -> None:
+    for connection in list(server.server_state.connections):
+        if connection.transport.get_write_buffer_size():
+            connection.transport.abort()
 
 
 def _listen(settings: Settings) -> socket.socket:
@@ -73,49 +96,6 @@ def _listen(settings: Settings) -> socket.socket:
         ) from None
 
 
-def _on_stop_signals(handler: Callable[[int], object]) -> None:
+def _on_stop_signals(handler: Callable[[], object]) -> None:
     for number in _STOP_SIGNALS:
-        asyncio.get_running_loop().add_signal_handler(number, handler, number)
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, bridge: Bridge) -> None:
-        super().__init__(config)
-        self._bridge = bridge
-
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        # uvicorn would raise the signal again on its way out, before the runtime has closed.
-        _on_stop_signals(lambda number: self.handle_exit(number, None))
-        yield
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        # An open subscription is a request that would otherwise never finish.
-        self._bridge.subscriptions.close()
-        for connection in list(self.server_state.connections):
-            # Nor would one whose client has stopped reading.
-            if isinstance(connection, _BoundedHeaders) and connection.flow.write_paused:
-                connection.transport.abort()
-        await super().shutdown(sockets)
-
-
-class _BoundedHeaders(HttpToolsProtocol):
-    """httptools buffers headers of any length, and does so before the token can be checked."""
-
-    _header_bytes = 0
-    _unfinished_headers = False
-
-    def data_received(self, data: bytes) -> None:
-        super().data_received(data)
-        if self._unfinished_headers:
-            self._header_bytes += len(data)
-            if self._header_bytes > MAX_HEADER_BYTES and not self.transport.is_closing():
-                self.send_400_response(f"Headers are over the limit of {MAX_HEADER_BYTES:,} bytes.")
-
-    def on_message_begin(self) -> None:
-        self._unfinished_headers, self._header_bytes = True, 0
-        super().on_message_begin()
-
-    def on_headers_complete(self) -> None:
-        self._unfinished_headers = False
-        super().on_headers_complete()
+        asyncio.get_running_loop().add_signal_handler(number, handler)

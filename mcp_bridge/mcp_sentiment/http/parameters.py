@@ -1,0 +1,63 @@
+"""What routes take from a request."""
+
+from typing import Annotated, Any
+from urllib.parse import unquote_to_bytes
+
+from fastapi import Depends, Request
+from starlette.convertors import PathConvertor, register_url_convertor
+
+from mcp_sentiment.core.bridge import Bridge
+from mcp_sentiment.core.misspellings import refuse_misspelt, refuse_unknown
+from mcp_sentiment.core.schemas import Json, schema_of
+from sentiment_streams.errors import Refused
+from sentiment_streams.records import decode_json
+from sentiment_streams.records.fields import SessionId
+
+
+class _AnyText(PathConvertor):
+    """An id may hold slashes and line breaks, and paths arrive decoded."""
+
+    regex = "(?s:.*)"
+
+
+register_url_convertor("any_text", _AnyText())
+
+
+async def _bridge(request: Request) -> Bridge:
+    bridge: Bridge = request.app.state.bridge
+    return bridge
+
+
+async def _session_in_path(request: Request, session_id: SessionId) -> str:
+    try:
+        # The router's own decoding would merge different ids, by replacing the bytes at fault.
+        unquote_to_bytes(request.scope["raw_path"]).decode()
+    except UnicodeDecodeError:
+        raise Refused("session_id: must be percent-encoded UTF-8") from None
+    return session_id
+
+
+TheBridge = Annotated[Bridge, Depends(_bridge)]
+SessionInPath = Annotated[str, Depends(_session_in_path)]
+
+
+async def fields_in_body(request: Request) -> Json:
+    """FastAPI's own reading goes by the Content-Type, which `curl -d` gets wrong."""
+    fields = decode_json(await request.body())
+    if not isinstance(fields, dict):
+        raise Refused("The body must be a JSON object.")
+    refuse_misspelt(fields)
+    return fields
+
+
+def takes_body(shape: Any) -> Json:
+    """The OpenAPI description of a body that `fields_in_body` reads."""
+    content = {"application/json": {"schema": schema_of(shape, "validation")}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+async def refuse_unknown_parameters(request: Request) -> None:
+    """Ignoring `?session_id=` or `?afterr=` would give a wrong answer that looks right."""
+    if request.scope["query_string"]:
+        known = request.scope["route"].dependant.query_params
+        refuse_unknown(request.query_params, [parameter.alias for parameter in known])
