@@ -40,7 +40,7 @@ class Bridge:
         self.metrics = metrics
         self.tasks = tasks
         """For work that outlives its request. It is finished before the runtime closes."""
-        self.chats = Chats()
+        self.chats = Chats(runtime.engine.config.max_age_ms)
         self.followers: list[Follower] = []
         self._announced_patterns = runtime.patterns()
         self._has_seen_workers = False
@@ -51,19 +51,22 @@ class Bridge:
         self._has_seen_workers |= health.workers_alive
         return health.problems or (() if self._has_seen_workers else (_NO_WORKER,))
 
-    def default_session(self, client: str | None) -> str:
-        """The session of an MCP call that names none."""
-        if client is None:
-            return DEFAULT_SESSION
-        # Until its hook has run, a client gets an empty session: `main` is somebody else's.
-        return self.chats.session_of(client) or client
+    async def calling_session(
+        self, client: str | None, *, follows_any_hook: bool, to_change: bool = False
+    ) -> str:
+        """The session of an MCP call that names none.
 
-    async def session_to_explain(self, client: str | None) -> str:
-        """As `default_session`, but a hook that sends no header beats an empty `main`."""
-        hooked = self.chats.session_of(None) if client is None else None
-        if hooked and not (await self.runtime.read(DEFAULT_SESSION)).state.window_size:
-            return hooked
-        return self.default_session(client)
+        With `follows_any_hook`, a hook that names no client stands in for an empty `main`.
+        """
+        if client is None and not (follows_any_hook and await self._is_empty(DEFAULT_SESSION)):
+            return DEFAULT_SESSION
+        if to_change:
+            self.chats.require_one_caller(client)
+        # Until its hook has run, a client gets an empty session: `main` is somebody else's.
+        return self.chats.likely_caller(client) or client or DEFAULT_SESSION
+
+    async def _is_empty(self, session_id: str) -> bool:
+        return not (await self.runtime.read(session_id)).state.window_size
 
     async def explain(self, session_id: str) -> Explanation:
         return Explanation(session_id, explain(await self.runtime.read(session_id)))

@@ -87,6 +87,8 @@ def _turn(host: _Host, bridge: Bridge, request: Request, fields: object) -> Mess
         bridge.chats.prompted(client_of(request), session_id)
         if is_machine_written(record.content):
             return None
+    else:
+        bridge.chats.replied(client_of(request), session_id)
     return record if record.content else None
 
 

@@ -29,7 +29,8 @@ class Tool:
     respell: Callable[[Json], Json] = dict
     """Turns other accepted spellings of the arguments into the declared one."""
     follows_any_hook: bool = False
-    """Whether, given no session, it uses `Bridge.session_to_explain`."""
+    changes_session: bool = False
+    """These two say how `Bridge.calling_session` finds a session that the call leaves out."""
 
     @cached_property
     def _types(self) -> dict[str, Any]:
@@ -67,10 +68,7 @@ class Tool:
         required = self.input_schema.get("required", ())
         given = {name: v for name, v in given.items() if v is not None or name in required}
         if "session_id" in known and "session_id" not in given:
-            given["session_id"] = await self._session_for(bridge, client)
+            given["session_id"] = await bridge.calling_session(
+                client, follows_any_hook=self.follows_any_hook, to_change=self.changes_session
+            )
         return await self.run(bridge, parse(self._types["arguments"], given))
-
-    async def _session_for(self, bridge: Bridge, client: str | None) -> str:
-        if self.follows_any_hook:
-            return await bridge.session_to_explain(client)
-        return bridge.default_session(client)

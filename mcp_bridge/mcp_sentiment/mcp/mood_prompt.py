@@ -22,7 +22,8 @@ async def render(
         raise Refused(f"No such prompt. There is: {PROMPT.name}.")
     given = params.arguments or {}
     refuse_unknown(given, ["session_id"])
-    session_id = given.get("session_id") or await bridge.session_to_explain(client)
+    if not (session_id := given.get("session_id")):
+        session_id = await bridge.calling_session(client, follows_any_hook=True)
     explanation = await bridge.explain(parse_session_id(session_id))
     content = types.TextContent(text=f"{MOOD_PROMPT_OPENING}\n\n{explanation.text}")
     message = types.PromptMessage(role="user", content=content)

@@ -117,12 +117,12 @@ def _without_slashes(pattern: object) -> object:
 
 SESSION_TOOLS = (
     Tool(analyze_messages, READS),
-    Tool(push_message, ADDS, allows_extra_fields=True),
+    Tool(push_message, ADDS, allows_extra_fields=True, changes_session=True),
     Tool(get_state, READS),
     Tool(get_strategy, READS),
-    Tool(reset_window, REPLACES),
+    Tool(reset_window, REPLACES, changes_session=True),
     Tool(register_extractor, REPLACES, respell=_complete_pattern),
     Tool(remove_extractor, REPLACES),
     Tool(explain_state, READS, follows_any_hook=True),
-    Tool(give_feedback, ADDS, follows_any_hook=True),
+    Tool(give_feedback, ADDS, follows_any_hook=True, changes_session=True),
 )
