@@ -1,7 +1,8 @@
 """What the engine reports: signals, the state they add up to, and the strategy for this turn."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from functools import cached_property
+from typing import Any, Literal, TypeVar, get_args
 
 Dimension = Literal["frustration", "playfulness", "urgency", "curiosity", "fatigue", "engagement"]
 Style = Literal["concise", "matched", "exploratory", "gentle", "neutral"]
@@ -21,7 +22,16 @@ DIMENSION_OF_MOOD: dict[Mood, Dimension] = dict(zip(MOODS[:5], DIMENSIONS[:5], s
 EMOTIONS = (*STRATEGY_MOODS, "joy", "displeased", "neutral")
 
 
-# These have no slots because JSON encoders write a dataclass without them three times as fast.
+_Result = TypeVar("_Result")
+
+
+def assemble(result: type[_Result], fields: dict[str, Any]) -> _Result:
+    """Make a frozen result in one step. Its own `__init__` takes a call for each field."""
+    made = object.__new__(result)
+    object.__setattr__(made, "__dict__", fields)
+    return made
+
+
 @dataclass(frozen=True)
 class Signal:
     """What one extractor makes of the window. `evidence` names cues and never quotes the person."""
@@ -35,6 +45,9 @@ class Signal:
 @dataclass(frozen=True)
 class State:
     """The person's estimated state. `valence` runs from -1 to 1, the other scores from 0 to 1."""
+
+    # With any slots, JSON encoders ask for each field by name, and so do not miss `signals`.
+    __slots__ = ("__dict__",)
 
     frustration: float
     playfulness: float
@@ -51,6 +64,12 @@ class State:
     timestamp: int
     cause: FrustrationCause | None = None
     """Why the person is frustrated, if they are."""
+
+
+# Most callers never look at the signals, so the engine leaves a `Basis` to work them out from.
+_signals_on_demand = cached_property(lambda state: state._basis())
+_signals_on_demand.__set_name__(State, "signals")
+State.signals = _signals_on_demand  # type: ignore[assignment]
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from sentiment_engine.extract.interlude import Interlude
 from sentiment_engine.trace import Trace
 
 VERSION = 2
@@ -19,4 +20,5 @@ def upgraded(snapshot: dict[str, Any]) -> dict[str, Any]:
     trace = Trace()
     for message in snapshot["traces"]:
         trace.append(*message)
-    return snapshot | {"trace": trace.to_json()}
+    reply = snapshot["reply"]
+    return snapshot | {"trace": trace.to_json(), "interlude": reply and Interlude(*reply).to_json()}

@@ -53,6 +53,11 @@ class Trace:
             cues = self.cues[-RECENT - 1]
             self.cues[-RECENT - 1] = {kind: cues[kind] for kind in cues if kind in _REMEMBERED}
 
+    def keep_only_habits(self) -> None:
+        """A cue of no strength scores nothing, but still shows a habit of this person's."""
+        self.cues = [{kind: 0.0 for kind in cues if kind in HABITUAL} for cues in self.cues]
+        self.custom = [None] * len(self.cues)
+
     def alive(self) -> Cues:
         """The cues that these messages leave alive, but for kinds that this release lacks."""
         alive: Cues = {}

@@ -6,27 +6,26 @@ from bisect import bisect_right
 from math import ceil, log2
 from typing import TYPE_CHECKING, Any
 
-from sentiment_engine.extract import actions, builtin
+from sentiment_engine.extract import builtin
 from sentiment_engine.extract.custom import Turn
+from sentiment_engine.extract.interlude import Interlude, cue_of
 from sentiment_engine.extract.observation import TurnKind, observe
-from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, HABITUAL, Cues
+from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
-from sentiment_engine.reading import Action, Mood, Reading, Signal, State, StrategyMood, Style
+from sentiment_engine.reading import Action, Mood, Reading, StrategyMood, Style
 from sentiment_engine.repeats import with_id
-from sentiment_engine.score.signals import NOTABLE, builtin_signals
-from sentiment_engine.score.strategies import CLEAR, LEVELS, NEUTRAL, Rule, cause, distress, emotion
+from sentiment_engine.score.basis import NOTABLE
+from sentiment_engine.score.state import CLEAR, nothing_read, to_reading
+from sentiment_engine.score.strategies import Rule
 from sentiment_engine.snapshot import VERSION, upgraded
 from sentiment_engine.text import prose
-from sentiment_engine.text.tokens import tokenize
 from sentiment_engine.trace import Trace, carried
 from sentiment_engine.verdicts import Doubts, discount_doubted, to_mood, with_verdict
 
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
-_REPLY_ENDS = 130
-"""Characters read from each end of a reply, which opens with an apology or closes with a claim."""
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
 
@@ -35,8 +34,8 @@ class Window:
     """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
 
     __slots__ = (
-        "_actions", "_alive", "_confidence", "_doubts", "_engine", "_ids", "_language", "_level",
-        "_reply", "_rule", "_trace", "last_turn", "latest",
+        "_alive", "_confidence", "_doubts", "_engine", "_ids", "_interlude", "_language", "_level",
+        "_rule", "_trace", "last_turn", "latest",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
@@ -58,8 +57,7 @@ class Window:
         """The time of the last message of any role, or of the last action."""
         self._trace = Trace()
         self._alive: Cues = {}
-        self._reply: tuple[int | None, Cues] | None = None
-        self._actions: tuple[int, Cues] | None = None
+        self._interlude: Interlude | None = None
         self._doubts: Doubts = {}
         self._language = DEFAULT
         self._confidence = 0.0
@@ -74,47 +72,42 @@ class Window:
         A late one counts at the latest time. One with the id of a recent message is skipped.
         """
         timestamp = message.timestamp if at_ms is None else to_millis(at_ms)
-        if skip_repeats and self._is_repeat(message.id, timestamp):
+        if skip_repeats and (message.id or self._ids) and self._is_repeat(message.id, timestamp):
             self.last_turn = "duplicate"
             return self.read()
         now, timed = self._advance(timestamp)
-        if message.role == USER:
-            own = prose.split(message.content)
-            if own is not None:
-                says_little = self._observe(message, own, now, timed, timestamp is not None)
-                return self._decide(now, says_little)
+        if message.role == USER and (own := prose.split(message.content)):
+            says_little = self._observe(message, own, now, timed, timestamp is not None)
+            return self._decide(now, says_little)
         if message.role == ASSISTANT:
-            self.last_turn = "assistant"
-            self._note_reply(message.content, now if timed else None)
+            self.last_turn, self._interlude = "assistant", self._interlude or Interlude()
+            language = self._engine.languages.named(self._language)
+            self._interlude.note_reply(message.content, language, now if timed else None)
         else:
             self.last_turn = "machine"
         return self.read(now)
 
     def act(self, action: Action, at_ms: int | None = None) -> Reading:
         """Count something that happened without words. Alone it never changes the strategy."""
-        waiting = actions.with_action(self._waiting_actions(self._time(at_ms)), action)
+        kind = cue_of(action)
         now, _ = self._advance(None if at_ms is None else to_millis(at_ms))
-        self.last_turn, self._actions = "action", (now, waiting)
+        self.last_turn, self._interlude = "action", self._interlude or Interlude()
+        self._interlude.note_action(kind, now)
         return self.read(now)
 
     def read(self, now_ms: int | None = None) -> Reading:
         """The reading at a later time. This changes nothing."""
+        engine, times = self._engine, self._trace.times_ms
         now = self._time(now_ms)
-        times = self._trace.times_ms
-        size = len(times) - bisect_right(times, now - self._engine.config.max_age_ms)
+        size = len(times) - bisect_right(times, now - engine.config.max_age_ms)
         if not size:
-            return _reading([0.0] * len(LEVELS), 0.0, [], {}, 0, now, None)
-        cues = self._alive | self._waiting_actions(now) if self._actions else self._alive
-        levels, signals = self._score(cues)
-        confidence = self._confidence
-        if (fade := self._engine.fade(now - times[-1])) < 1:
-            levels = [int(level * fade * 10_000) / 10_000 for level in levels]
-            confidence = int(confidence * fade * 10_000) / 10_000
-            signals = [
-                Signal(s.name, int(s.score * fade * 1000) / 1000, s.confidence, s.evidence)
-                for s in signals
-            ]
-        return _reading(levels, confidence, signals, cues, size, now, self._rule_at(now))
+            return nothing_read(now)
+        cues = self._alive
+        if self._interlude and (actions := self._interlude.actions_at(now)):
+            cues = cues | actions
+        fade = engine.fade(now - times[-1])
+        levels, basis = engine.score(cues, self._confidence, self._trace, fade)
+        return to_reading(levels, basis, self._rule_at(now), size, now)
 
     def correct(self, mood: str | None = None, now_ms: int | None = None) -> Reading:
         """Take the person's word that the reading is wrong, and for what they are instead."""
@@ -124,13 +117,13 @@ class Window:
         trace = self._trace
         if not trace:
             trace.append(now, 0, 1.0, {}, None)
-        # A cue of no strength scores nothing, but still shows a habit of this person's.
-        trace.cues = [{kind: 0.0 for kind in cues if kind in HABITUAL} for cues in trace.cues]
-        trace.custom = [None] * len(trace)
+        trace.keep_only_habits()
         trace.times_ms[-1] = now
         if actual:
             trace.cues[-1][f"said_{actual}"] = 1.0
-        self._alive, self._actions = trace.alive(), None
+        self._alive = trace.alive()
+        if self._interlude:
+            self._interlude.actions = {}
         self._confidence, self._rule = 0.95 if actual else 0.5, None
         return self._decide(now, says_little=False)
 
@@ -144,7 +137,7 @@ class Window:
 
     def reply_cues(self) -> Cues:
         """The cues of what the assistant has said since then, such as `after_apology`."""
-        return _shown(self._reply[1]) if self._reply else {}
+        return _shown(self._interlude.reply) if self._interlude else {}
 
     @property
     def last_was_correction(self) -> bool:
@@ -196,10 +189,8 @@ class Window:
             snapshot["ids"] = self._ids
         if self._doubts:
             snapshot["doubts"] = self._doubts.copy()
-        if self._reply:
-            snapshot["reply"] = [self._reply[0], self._reply[1].copy()]
-        if self._actions:
-            snapshot["actions"] = [self._actions[0], self._actions[1].copy()]
+        if self._interlude:
+            snapshot["interlude"] = self._interlude.to_json()
         return snapshot
 
     def _restore(self, snapshot: dict[str, Any]) -> None:
@@ -208,9 +199,8 @@ class Window:
         self._alive = snapshot["alive"].copy()
         if not self._alive.keys() <= EXTRACTOR_OF.keys():  # Saved by a release with other cues.
             self._alive = self._trace.alive()
-        reply, waiting = snapshot.get("reply"), snapshot.get("actions")
-        self._reply = (reply[0], reply[1].copy()) if reply else None
-        self._actions = (waiting[0], waiting[1].copy()) if waiting else None
+        interlude = snapshot.get("interlude")
+        self._interlude = Interlude.from_json(interlude) if interlude else None
         self._language = snapshot["language"]
         self._confidence = snapshot["confidence"]
         self._rule = self._engine.rules.by_name.get(snapshot["rule"])
@@ -231,7 +221,7 @@ class Window:
     def _learn(self, actual: Mood | None) -> None:
         """Doubt the cues behind each mood that was read and that the person has now denied."""
         engine = self._engine
-        levels, _ = self._score(self._alive)
+        levels, _ = engine.score(self._alive, self._confidence, self._trace)
         notable = {kind for kind, strength in self._alive.items() if strength >= NOTABLE}
         misleading: set[str] = set()
         borne_out: set[str] = set()
@@ -262,7 +252,8 @@ class Window:
             self.reset()
         elif latest == 0:  # So far no message had a time: they are recent, not from 1970.
             self._trace.times_ms = [timestamp] * len(self._trace)
-            self._actions = self._actions and (timestamp, self._actions[1])
+            if self._interlude:
+                self._interlude.acted_at_ms = timestamp
         self.latest = timestamp
         if self._rule and not self._rule_at(timestamp):
             self._rule, self._level = None, 0.0
@@ -289,16 +280,11 @@ class Window:
             self._language = language.code
 
         delay = None
-        if self._reply:
-            replied_at, reply_cues = self._reply
+        if interlude := self._interlude:
+            interlude.add_to(cues, words if self.last_turn == "read" else 0, now)
+            replied_at, self._interlude = interlude.replied_at_ms, None
             if timed and replied_at and now - replied_at >= _FASTEST_TYPING_MS:
                 delay = now - replied_at
-            cues |= reply_cues
-            self._reply = None
-        if self._actions:
-            if waiting := self._waiting_actions(now):
-                actions.beside_message(cues, waiting, words if self.last_turn == "read" else 0)
-            self._actions = None
         builtin.cadence(cues, now, delay, trace)
         if dated:
             builtin.timing(cues, now, gap, message.timezone or config.timezone, trace)
@@ -320,36 +306,12 @@ class Window:
                 self._alive = trace.alive()
         return says_little
 
-    def _note_reply(self, text: str, time: int | None) -> None:
-        language = self._engine.languages.named(self._language)
-        if len(text) > 2 * _REPLY_ENDS:
-            text = f"{text[:_REPLY_ENDS]}\n{text[-_REPLY_ENDS:]}"
-        cues = language.assistant_cues(tokenize(text))
-        # One reply can come in several parts, and the apology is in the first.
-        self._reply = (time, self._reply[1] | cues if self._reply else cues)
-
-    def _waiting_actions(self, now: int) -> Cues:
-        """The actions since the person's last message, until they are too long ago to matter."""
-        if self._actions and now - self._actions[0] < self._engine.config.half_life_ms:
-            return self._actions[1]
-        return {}
-
-    def _score(self, cues: Cues) -> tuple[list[float], list[Signal]]:
-        engine = self._engine
-        signals = builtin_signals(cues, self._confidence)
-        custom_signals = engine.custom.signals(self._trace) if engine.custom else []
-        signals += custom_signals
-        levels = engine.scorer(signals, cues)
-        engine.custom.pull(levels, custom_signals)
-        levels.append(distress(cues))
-        return levels, signals
-
     def _decide(self, now: int, says_little: bool) -> Reading:
-        levels, signals = self._score(self._alive)
-        self._rule = rule = self._engine.rules.choose(levels, self._confidence, self._rule)
+        engine = self._engine
+        levels, basis = engine.score(self._alive, self._confidence, self._trace)
+        self._rule = rule = engine.rules.choose(levels, self._confidence, self._rule)
         self._level = levels[rule.index] if rule else 0.0
-        size = len(self._trace)
-        return _reading(levels, self._confidence, signals, self._alive, size, now, rule)
+        return to_reading(levels, basis, rule, len(self._trace.times_ms), now)
 
     def _rule_at(self, now: int) -> Rule | None:
         ends_at = self.style_ends_at
@@ -358,20 +320,3 @@ class Window:
 
 def _shown(cues: Cues) -> Cues:
     return {kind: round(strength, 3) for kind, strength in cues.items() if strength}
-
-
-def _reading(
-    levels: list[float],
-    confidence: float,
-    signals: list[Signal],
-    cues: Cues,
-    size: int,
-    now: int,
-    rule: Rule | None,
-) -> Reading:
-    frustration, playfulness, urgency, curiosity, fatigue, engagement, arousal, valence, _ = levels
-    state = State(
-        frustration, playfulness, urgency, curiosity, fatigue, engagement, emotion(levels, rule),
-        valence, arousal, confidence, tuple(signals), size, now, cause(levels, rule, cues),
-    )  # fmt: skip
-    return Reading(state, rule.strategy, rule.hint) if rule else Reading(state, NEUTRAL, "")

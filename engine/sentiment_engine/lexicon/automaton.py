@@ -6,9 +6,12 @@ number of phrases. Only a gap forks it: as ordinary edges, gaps would multiply t
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 from sentiment_engine.lexicon.notation import GAP, Part, Row
+
+GAP_WORDS = 3
 
 
 class Phrase(NamedTuple):
@@ -21,8 +24,25 @@ class Node:
     edges: dict[str, "Node"]
     ends: tuple[Phrase, ...] = ()
     """The phrases that are complete here, one of each kind."""
-    gap: "Node | None" = None
-    """Where the search goes on after `..`."""
+    gap: "Gap | None" = None
+
+
+class Gap:
+    """The `..` of a phrase. It knows enough of what follows to be ruled out at a glance."""
+
+    __slots__ = ("closes", "next_words", "node", "reach")
+
+    def __init__(self, node: Node) -> None:
+        self.node = node
+        self.next_words: frozenset[str] = frozenset(node.edges)
+        self.reach: int = GAP_WORDS + 1
+        """Within this many words, one of `next_words` must come."""
+        self.closes: bool = bool(node.ends)
+        """Whether it is the end of a phrase, which then needs no next word."""
+        if further := node.gap:
+            self.next_words |= further.next_words
+            self.reach += further.reach - 1
+            self.closes |= further.closes
 
 
 def build(phrases: Iterable[tuple[Row, Phrase]]) -> Node:
@@ -41,6 +61,7 @@ _NO_EDGES: dict[str, Node] = {}
 class _Builder:
     def __init__(self) -> None:
         self._unions: dict[frozenset[Node], Node] = {}
+        self._gap = cache(Gap)
 
     def tree(self, phrases: list[tuple[Row, Phrase]], depth: int) -> Node:
         """The node for the rest of some phrases, which share their first `depth` parts."""
@@ -62,7 +83,7 @@ class _Builder:
         """The node from which this row leads to `node`."""
         for part in reversed(row):
             if part is GAP:
-                node = Node(_NO_EDGES, (), node)
+                node = Node(_NO_EDGES, (), self._gap(node))
             elif part.rows:
                 choices = [self._row(longer, node) for longer in part.rows]
                 node = self._union([Node(dict.fromkeys(part.words, node)), *choices])
@@ -87,9 +108,9 @@ class _Builder:
             edges.update(node.edges)
             ends += node.ends
             if node.gap:
-                gaps.append(node.gap)
+                gaps.append(node.gap.node)
         for word, targets in shared.items():
             edges[word] = self._union(targets)
-        union = Node(edges, one_of_each_kind(ends), self._union(gaps) if gaps else None)
+        union = Node(edges, one_of_each_kind(ends), self._gap(self._union(gaps)) if gaps else None)
         self._unions[key] = union
         return union

@@ -32,6 +32,11 @@ class Languages:
         others = {code: self._shipped(code) for code in codes if code != DEFAULT}
         return {DEFAULT: self.english} | others | self._own
 
+    def prepare(self) -> None:
+        for language in self.all.values():
+            language.prepare()
+        _ = self._foreign, self._readable
+
     def named(self, code: str) -> Language:
         return self.english if code == DEFAULT else self.all.get(code, self.english)
 
@@ -42,6 +47,9 @@ class Languages:
             common = len(distinct & self._english_or_break)
             if common * 3 > len(distinct) * 2 or (common >= 6 and common * 5 >= len(distinct) * 2):
                 return self.english  # Plainly so: the other packs need not even be loaded.
+            english = len(distinct & self.english.common_words)
+            if english >= _RECOGNISED * len(distinct) and english > len(distinct & self._foreign):
+                return self.english  # No other pack can have as many votes.
         voters = self._voters
         votes: dict[Language, int] = {}
         for word in distinct:
@@ -74,6 +82,11 @@ class Languages:
     @cached_property
     def _readable(self) -> list[Language]:
         return [language for language in self.all.values() if language.readable]
+
+    @cached_property
+    def _foreign(self) -> frozenset[str]:
+        """The words that vote for some other language than English."""
+        return frozenset(word for word in self._voters if self._voters[word] != [self.english])
 
     @cached_property
     def _voters(self) -> dict[str, list[Language]]:

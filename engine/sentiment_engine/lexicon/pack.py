@@ -65,7 +65,7 @@ class Language:
         lists += [f"@{slot}" for slot in self._pack.get("slots", ())]
         for action, edits in self._edits.items():
             check_keys(f"languages.{self.code}.{action}", edits, lists)
-        _ = self.known, self._assistant_phrases
+        _ = self.known, self.letters, self._assistant_phrases
 
     def knows(self, token: str) -> bool:
         return token in self.known or self._respell(token) is not None

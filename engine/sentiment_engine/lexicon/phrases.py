@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from sentiment_engine.config import ConfigError
-from sentiment_engine.lexicon.automaton import Node, Phrase, build, one_of_each_kind
+from sentiment_engine.lexicon.automaton import GAP_WORDS, Gap, Node, Phrase, build, one_of_each_kind
 from sentiment_engine.lexicon.notation import Parser
 from sentiment_engine.text.tokens import BREAKS, STOP
 
 END = "<end>"
 """Closes a list of words, so that a search needs no check of its length."""
 CLAUSE_ENDS = BREAKS | {END}
-_GAP_WORDS = 3
 
 Match = tuple[int, int, tuple[Phrase, ...], tuple[int, ...]]
 """The first word, the word after the last, the phrases, and the places that their gaps skipped."""
@@ -68,60 +67,75 @@ class Phrases:
     def find(self, words: Sequence[str]) -> list[Match]:
         """The longest phrases that begin at each of some `framed` words, in order."""
         found: list[Match] = []
-        after = 0
+        arrivals: list[_Arrival] = []
+        start = -1
         for node in map(self._first.get, words):
-            after += 1
-            if node is None:
+            start += 1
+            # Most words that could open a phrase are ruled out by the next.
+            if node is None or not (node.ends or node.gap or words[start + 1] in node.edges):
                 continue
-            # Most words that open a phrase are all of it, or the next word rules it out.
-            if words[after] in node.edges or node.gap:
-                if arrivals := _follow(node, words, after):
-                    self._add_longest(found, after - 1, arrivals)
-            elif node.ends:
-                found.append((after - 1, after, node.ends, ()))
+            at = start
+            while node is not None:
+                at += 1
+                if node.ends:
+                    arrivals.append((at, node, ()))
+                gap = node.gap
+                if gap and (
+                    gap.closes or not gap.next_words.isdisjoint(words[at : at + gap.reach])
+                ):
+                    arrivals += _beyond(gap, words, at)
+                node = node.edges.get(words[at])
+            if arrivals:
+                if len(arrivals) == 1:
+                    end, last, skipped = arrivals.pop()
+                    found.append((start, end, last.ends, skipped))
+                else:
+                    found += self._longest(start, arrivals)
+                    arrivals.clear()
         return found
 
-    def _add_longest(self, found: list[Match], start: int, arrivals: list[_Arrival]) -> None:
-        if len(arrivals) == 1:
-            end, node, skipped = arrivals[0]
-            found.append((start, end, node.ends, skipped))
-            return
+    def _longest(self, start: int, arrivals: list[_Arrival]) -> list[Match]:
         arrivals.sort(key=_by_length)
         end, _, skipped = arrivals[-1]
-        longest: list[Phrase] = []
+        found: list[Match] = []
+        longest: tuple[Phrase, ...] = ()
         for at, node, _ in arrivals:
             if at == end:
                 longest += node.ends
-            elif kept := [phrase for phrase in node.ends if phrase.kind in self._always]:
-                found.append((start, at, tuple(kept), ()))
+                continue
+            for phrase in node.ends:
+                if phrase.kind in self._always:
+                    found.append((start, at, (phrase,), ()))
         found.append((start, end, one_of_each_kind(longest), skipped))
+        return found
 
 
-def _follow(first: Node, words: Sequence[str], after: int) -> list[_Arrival]:
-    """Every place at which a phrase is complete, for a search that has just left its first word."""
+def _beyond(gap: Gap, words: Sequence[str], at: int) -> list[_Arrival]:
+    """Every place at which a phrase is complete, for a search that crosses this gap."""
     complete = []
-    forks: list[_Arrival] = [(after, first, ())]
-    tried: tuple[tuple[int, Node], ...] = ()
+    # Gaps in a row reach one place in many ways, and one of them is enough.
+    tried = {(at, gap)}
+    forks = _across(gap, words, at, ())
     node: Node | None
     for at, node, skipped in forks:
         while node is not None:
             if node.ends:
                 complete.append((at, node, skipped))
-            # Gaps in a row reach one place in many ways, and one of them is enough.
-            if node.gap and (at, node) not in tried:
-                tried += ((at, node),)
+            if node.gap and (at, node.gap) not in tried:
+                tried.add((at, node.gap))
                 forks += _across(node.gap, words, at, skipped)
             node = node.edges.get(words[at])
             at += 1
     return complete
 
 
-def _across(gap: Node, words: Sequence[str], at: int, skipped: tuple[int, ...]) -> list[_Arrival]:
+def _across(gap: Gap, words: Sequence[str], at: int, skipped: tuple[int, ...]) -> list[_Arrival]:
     """The places after a gap at which a phrase can go on."""
+    after = gap.node
     forks = []
-    for place in range(at, at + _GAP_WORDS + 1):
-        if words[place] in gap.edges or gap.ends or gap.gap:
-            forks.append((place, gap, (*skipped, *range(at, place))))
+    for place in range(at, at + GAP_WORDS + 1):
+        if words[place] in after.edges or after.ends or after.gap:
+            forks.append((place, after, (*skipped, *range(at, place))))
         if words[place] in CLAUSE_ENDS:
             break
     return forks

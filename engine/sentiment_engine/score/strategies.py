@@ -6,17 +6,15 @@ from dataclasses import dataclass
 from sentiment_engine import data_files
 from sentiment_engine.config import ConfigError
 from sentiment_engine.hints import labelled
-from sentiment_engine.lexicon.cues import CAUSES, DISTRESSING, Cues
-from sentiment_engine.reading import DIMENSIONS, EMOTIONS, FrustrationCause, Strategy, StrategyMood
+from sentiment_engine.lexicon.cues import DISTRESSING, Cues
+from sentiment_engine.reading import DIMENSIONS, Strategy, StrategyMood
 from sentiment_engine.score.weights import Scores
 
 LEVELS = (*Scores._fields, "distress")
 """The order of a reading's scores. Distress is no dimension: its cues alone give its level."""
-CLEAR = 0.5
-"""The level from which a mood names the state, and the strength from which a cue names a cause."""
 
 _TABLE = data_files.load("strategies")
-_FRUSTRATION, _VALENCE, _DISTRESS = map(LEVELS.index, ("frustration", "valence", "distress"))
+_FRUSTRATION = LEVELS.index("frustration")
 
 
 def _strategy(style: str, mood: StrategyMood | None = None) -> Strategy:
@@ -102,29 +100,3 @@ def distress(cues: Cues) -> float:
     if DISTRESSING.isdisjoint(cues):
         return 0.0
     return round(min(1.0, sum(cues[kind] for kind in cues if kind in DISTRESSING)), 4)
-
-
-def emotion(levels: Sequence[float], rule: Rule | None) -> str:
-    """The strongest mood, or failing that the tone."""
-    if rule and rule.index == _DISTRESS and levels[_DISTRESS] >= CLEAR:
-        return "distressed"
-    strongest = max(levels[:5])
-    if strongest >= CLEAR:
-        return EMOTIONS[levels.index(strongest)]
-    valence = levels[_VALENCE]
-    return "joy" if valence >= 0.4 else "displeased" if valence <= -0.3 else "neutral"
-
-
-def cause(levels: Sequence[float], rule: Rule | None, cues: Cues) -> FrustrationCause | None:
-    """Of the causes that are clear, the first in the table. Failing that, the strongest."""
-    if levels[_FRUSTRATION] < CLEAR and not (rule and rule.index == _FRUSTRATION):
-        return None
-    found: FrustrationCause = "other"
-    strongest = 0.0
-    for name, kinds in CAUSES.items():
-        strength = max([cues[kind] for kind in kinds.intersection(cues)], default=0.0)
-        if strength >= CLEAR:
-            return name
-        if strength > strongest:
-            found, strongest = name, strength
-    return found
