@@ -1,6 +1,7 @@
 """A chat message, and the spellings of roles and times that people and programs use."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from zoneinfo import ZoneInfo
@@ -37,6 +38,8 @@ class Message:
     """The person's IANA time zone, such as `Europe/Lisbon`."""
     session_id: str = DEFAULT_SESSION
     """Which of a service's windows it belongs to. A window itself does not look."""
+    labels: Mapping[str, str] = field(default_factory=dict, hash=False)
+    """What a service repeats in its events, such as the tenant or the model."""
 
     def __init__(
         self,
@@ -46,6 +49,7 @@ class Message:
         id: str | None = None,
         timezone: str | None = None,
         session_id: str = DEFAULT_SESSION,
+        labels: Mapping[str, str] | None = None,
     ) -> None:
         if content is not None and not isinstance(content, str):
             raise ValueError(f"content must be text, not {type(content).__name__}")
@@ -58,6 +62,7 @@ class Message:
             id=id,
             timezone=timezone,
             session_id=session_id,
+            labels=dict(labels or ()),
         )
 
 

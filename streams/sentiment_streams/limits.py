@@ -1,17 +1,20 @@
 """Every limit on input. `docs/settings.md` explains each, and a test keeps the two in step."""
 
+from sentiment_engine.repeats import REMEMBERED_IDS as REMEMBERED_IDS
+
 MAX_CONTENT_BYTES = 500_000
 # Kafka refuses more than 1,048,588 bytes by default, and a forwarded record gains headers.
 MAX_RECORD_BYTES = 1_000_000
 MAX_REQUEST_BYTES = 4 * 1024 * 1024
 MAX_HEADER_BYTES = 65_536
 MAX_ID_LENGTH = 256
+MAX_LABELS = 16
+MAX_LABEL_LENGTH = 128
 MAX_NESTING = 32
 MAX_MESSAGES_PER_CALL = 10_000
 MAX_ENTRY_CHARACTERS = 32_000_000
 
 MAX_SESSIONS = 200_000
-REMEMBERED_IDS = 64
 
 MAX_SUBSCRIPTIONS = 50_000
 MAX_STREAMS = 2_048

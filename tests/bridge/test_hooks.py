@@ -131,7 +131,7 @@ async def test_a_slow_push_gets_no_hint_but_still_counts(monkeypatch):
         )
         assert response.json() == {}
         released.set()
-        await eventually(lambda: runtime.recent_sessions(1) == ["s"])
+        await eventually(lambda: runtime.sessions(1) == ["s"])
 
 
 @pytest.mark.parametrize(("error", "status"), [(Unavailable("down"), 503), (KeyError(ANGRY), 500)])

@@ -23,6 +23,7 @@ LINES = (
     "Please add a test for the parser.",
     "This one is a zorp.",
 )
+ACTIONS = ("interrupt", "refusal", "tool_failure")
 BAD_RECORDS = (b"still broken", b"\xff\xfe\x00", b"[]", b'{"role": "user"}', b"[" * 5000, None)
 JAVA = {"partitioner": "murmur2_random"}
 PRODUCERS = {
@@ -82,7 +83,7 @@ class Publisher(Source):
     def _publish(self, producer):
         for _ in range(_RECORDS_PER_BURST):
             key, value = self._script.next_record()
-            producer.produce(self._topic, value, key)
+            producer.produce(self._topic, value, key, headers=self._script.next_headers())
         producer.poll(0)
 
     def _publish_transactions(self):
@@ -133,14 +134,24 @@ class Script:
             self._previous = session_id, json.dumps(fields)
         return self._previous
 
+    def next_headers(self):
+        if self.name == "keyless" or self.random.random() < 0.5:
+            return None
+        return {"traceparent": f"00-{next(self._numbers) + 1:032x}-{'1' * 16}-01"}
+
     def _fields(self):
         roll = self.random.random()
         if roll < 0.02:
             return {"type": "reset"}
         if roll < 0.03:
             return {"type": "feedback", "verdict": "wrong", "actual": "playful"}
-        fields = {"role": "assistant" if roll < 0.2 else "user"}
-        fields["content"] = self.random.choice(LINES)
+        if roll < 0.08:
+            fields = {"type": "action", "action": self.random.choice(ACTIONS)}
+        else:
+            fields = {"role": "assistant" if roll < 0.25 else "user"}
+            fields["content"] = self.random.choice(LINES)
+            if self.random.random() < 0.3:
+                fields["labels"] = {"tenant": self.random.choice("abc")}
         if self.random.random() < 0.5:
             fields["id"] = f"m{next(self._numbers)}"
         if self.random.random() < 0.5:

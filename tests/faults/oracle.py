@@ -3,12 +3,28 @@
 import json
 from collections import defaultdict
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.kafka.wire import HEARTBEAT_KEY, ORIGIN, PATTERN_DELAY_MS
 from sentiment_streams.records import Pattern
 from sentiment_streams.sessions.patterns import PatternExtractor
 from tests.faults.load import BAD_RECORDS
+
+
+class Change(NamedTuple):
+    """What a strategy event says."""
+
+    previous_style: str
+    style: str
+    timestamp: int
+    previous_mood: str | None
+    mood: str | None
+    cause: str | None
+    lapses_at: int | None
+    message_id: str | None
+    labels: dict
+    traceparent: str | None
 
 
 @dataclass
@@ -34,6 +50,14 @@ def published(kafka):
     return [record for record in records if ORIGIN not in dict(record.headers() or ())]
 
 
+def traceparent_of(record):
+    return dict(record.headers() or ()).get("traceparent", b"").decode() or None
+
+
+def last_change(session):
+    return session.changes[-1] if session.changes else Change(None, "neutral", *[None] * 8)
+
+
 def expect(kafka, records, config):
     picture, plain, patterned = Picture(), Engine(config), Engine(config)
     patterned_from = float("inf")
@@ -42,7 +66,7 @@ def expect(kafka, records, config):
         patterned.register_extractor(PatternExtractor(pattern))
         patterned_from = min(patterned_from, entry.timestamp()[1] + PATTERN_DELAY_MS)
 
-    ids = set()
+    ids, labels = set(), defaultdict(dict)
     for record in records:
         if record.value() in BAD_RECORDS:
             picture.dead_letters += 1
@@ -55,19 +79,35 @@ def expect(kafka, records, config):
                 continue
             ids.add((fields["session_id"], fields["id"]))
         window = (patterned if arrival >= patterned_from else plain).window(session.window)
-        before = window.style
+        session_id, before = fields["session_id"], last_change(session)
+        labels[session_id] = fields.get("labels") or labels[session_id]
+        time = min(fields.get("timestamp") or arrival, arrival)
         if fields.get("type") == "reset":
             window.reset()
+            reading = window.read(arrival)
         elif fields.get("type") == "feedback":
             if not len(window):
                 continue
             picture.verdicts += 1
-            window.correct(fields["actual"], arrival)
+            reading = window.correct(fields["actual"], arrival)
+        elif fields.get("type") == "action":
+            reading = window.act(fields["action"], time)
         else:
-            time = min(fields.get("timestamp") or arrival, arrival)
-            window.push(Message(fields["role"], fields["content"], time))
-        if window.style != before:
-            session.changes.append((before, window.style, window.latest or arrival))
+            reading = window.push(Message(fields["role"], fields["content"], time))
+        if reading.strategy.mood != before.mood:
+            change = Change(
+                previous_style=before.style,
+                style=reading.strategy.style,
+                timestamp=reading.state.timestamp,
+                previous_mood=before.mood,
+                mood=reading.strategy.mood,
+                cause=reading.state.cause,
+                lapses_at=window.style_ends_at,
+                message_id=fields.get("id"),
+                labels=labels[session_id],
+                traceparent=traceparent_of(record),
+            )
+            session.changes.append(change)
         session.window = json.loads(json.dumps(window.snapshot()))
     return picture
 
@@ -89,7 +129,9 @@ def observe(kafka):
             picture.repeated_events += 1
             continue
         first_sent[event["event_id"]] = event
-        change = event["previous_style"], event["strategy"]["style"], event["timestamp"]
+        assert event["traceparent"] == traceparent_of(record)
+        said = event | event["strategy"]
+        change = Change(*(said[name] for name in Change._fields))
         picture.sessions[event["session_id"]].changes.append(change)
 
     picture.dead_letters = len({tuple(r.headers()) for r in kafka.read(topics.dead_letters)})

@@ -126,7 +126,7 @@ def test_a_replay_changes_nothing_even_for_forwarded_records(stage):
 
     wait_until(lambda: len(stage.kafka.read(stage.topics.messages)) == 6, PATIENCE)
     stage.write(stage.topics.messages, '{"role": "assistant", "content": "the last"}')
-    wait_until(lambda: json.loads(stage.rows()[-1])["window"]["reply"], PATIENCE)
+    wait_until(lambda: json.loads(stage.rows()[-1])["window"].get("reply"), PATIENCE)
     stage.wait_for_revision(4)
 
 

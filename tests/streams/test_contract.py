@@ -15,6 +15,7 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Refused
 from sentiment_streams.opening import open_runtime
 from sentiment_streams.records import (
+    ActionRecord,
     FeedbackRecord,
     Pattern,
     StateEvent,
@@ -26,6 +27,8 @@ from tests.support.kafka import Kafka, shared_broker
 from tests.support.processes import Sentiment, eventually
 
 ANGRY = "still broken, this is the third time. wtf"
+HURRIED = "production is down, I need this right now"
+TRACE = "00-0af7651916cd43dd8448eb211c80319c-b7ad6b7169203331-01"
 CALM = "Please add a test for the parser."
 FIXTURES = sorted((Path(__file__).parents[2] / "fixtures").glob("*.json"))
 BRIEF = {"max_age_ms": 3000, "half_life_ms": 1200}
@@ -139,7 +142,7 @@ async def test_sessions_are_apart_and_an_unknown_one_is_empty(runtime, session, 
     await say(ANGRY)
     stranger = await runtime.read(f"{session}x")
     assert (stranger.state.window_size, stranger.strategy.style) == (0, "neutral")
-    assert runtime.recent_sessions(1) == [session]
+    assert runtime.sessions(1) == [session]
     assert runtime.health().last_message_at == pytest.approx(now_ms(), abs=60_000)
 
 
@@ -203,13 +206,57 @@ async def test_a_listener_hears_each_change_once_the_reading_shows_it(runtime, s
     assert "broken" not in json.dumps([asdict(event) for event in events])
 
 
+async def test_a_hurried_person_who_turns_angry_brings_an_event_to_act_on(runtime, session, say):
+    events, labels = listen(runtime, session), {"tenant": session}
+    await say(HURRIED, id="m1", labels=labels)
+    await runtime.push(Message("user", ANGRY, id="m2", session_id=session), TRACE)
+    await eventually(lambda: len(changes(events)) == 2)
+
+    hurried, angry = (event for event in events if isinstance(event, StrategyEvent))
+    assert changes(events) == [("neutral", "concise"), ("concise", "concise")]
+    assert (hurried.mood, hurried.message_id, hurried.traceparent) == ("urgent", "m1", None)
+    assert (angry.previous_mood, angry.strategy.mood) == ("urgent", "frustrated")
+    assert (angry.message_id, angry.labels, angry.traceparent) == ("m2", labels, TRACE)
+    assert (angry.cause, angry.lapses_at > angry.timestamp) == ("still_failing", True)
+    assert runtime.labels(session) == labels
+    assert runtime.sessions(9, labels, "frustrated") == [session]
+    assert runtime.sessions(9, labels, "urgent") == runtime.sessions(9, {"tenant": "x"}) == []
+
+
+async def test_a_session_whose_mood_has_lapsed_is_not_listed_under_it(runtime, session, say):
+    await say(ANGRY, timestamp=now_ms() - 3 * 3_600_000, labels={"tenant": session})
+    assert runtime.sessions(9, {"tenant": session}) == [session]
+    assert runtime.sessions(9, {"tenant": session}, "frustrated") == []
+
+
+async def test_an_action_counts_once_and_as_in_the_library(runtime, session, say):
+    window, time = Engine().window(), now_ms() - 9000
+    window.push(Message("user", CALM, time))
+    await say(CALM, timestamp=time)
+    action = ActionRecord("interrupt", session, time + 2000, id="a1")
+
+    assert await runtime.push(action) == window.act("interrupt", time + 2000)
+    await runtime.push(action)
+
+    after = await say("no", timestamp=time + 4000)
+    assert after == window.push(Message("user", "no", time + 4000))
+    assert signals(after)["actions"] > 0
+
+
+async def test_an_engine_in_use_is_not_changed_by_a_new_pattern(runtime):
+    engine = runtime.engine
+    await runtime.register_pattern(Pattern("late", ["zorp"], "urgency"))
+    assert "late" in set(runtime.engine.extractor_names) - set(engine.extractor_names)
+    await runtime.remove_pattern("late")
+
+
 @pytest.mark.parametrize("kind", RUNTIMES)
 async def test_silence_ends_the_style_and_then_the_session(kind, tmp_path):
     deployment = Deployment(kind, tmp_path, BRIEF)
     try:
         async with deployment.open() as runtime:
             events = listen(runtime, "main")
-            await runtime.push(Message("user", ANGRY))
+            await runtime.push(Message("user", ANGRY, id="m1", labels={"tenant": "acme"}), TRACE)
             await eventually(lambda: runtime.health().sessions == 0)
             await eventually(
                 lambda: any(isinstance(e, StateEvent) and not e.state.window_size for e in events)
@@ -218,6 +265,10 @@ async def test_silence_ends_the_style_and_then_the_session(kind, tmp_path):
     finally:
         deployment.stop()
     assert changes(events) == [("neutral", "concise"), ("concise", "neutral")]
+    began, ended = (event for event in events if isinstance(event, StrategyEvent))
+    assert (ended.timestamp, ended.trigger.silence_at) == (began.lapses_at, began.lapses_at)
+    assert (ended.message_id, ended.traceparent, ended.lapses_at) == (None, None, None)
+    assert ended.labels == {"tenant": "acme"}
 
 
 async def test_a_new_session_past_the_limit_is_refused(deployment, session):

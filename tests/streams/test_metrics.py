@@ -26,7 +26,12 @@ def outcome(answer=READING, taken_as="read", **fields):
 
 def change(session_id, previous, style, at):
     return StrategyEvent(
-        "id", session_id, Trigger(0, 1, None), reading(style).strategy, previous, at
+        event_id="id",
+        session_id=session_id,
+        trigger=Trigger(0, 1, None),
+        strategy=reading(style).strategy,
+        previous_style=previous,
+        timestamp=at,
     )
 
 

@@ -9,11 +9,13 @@ from sentiment_engine import Message
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.records import (
+    ActionRecord,
     FeedbackRecord,
     ResetRecord,
     encode_record,
     parse_message,
     parse_record,
+    parse_traceparent,
 )
 
 CLEAN = {"session_id": "42", "role": "user", "content": "não dá", "timestamp": 1767225600000}
@@ -84,6 +86,23 @@ def test_resets_and_verdicts_are_told_by_their_type():
     assert parse_record(b'{"type": "Reset", "session_id": 7}') == ResetRecord("7")
     verdict = b'{"type": "feedback", "verdict": "Wrong", "actual": "TIRED"}'
     assert parse_record(verdict) == FeedbackRecord("wrong", "tired")
+    everyday = b'{"type": "feedback", "verdict": "wrong", "actual": "Annoyed"}'
+    assert parse_record(everyday).actual == "frustrated"
+    action = b'{"type": "action", "action": "Interrupt", "timestamp": 30}'
+    assert parse_record(action, b"7") == ActionRecord("interrupt", "7", 30_000)
+
+
+def test_labels_become_text_and_empty_ones_are_left_out():
+    labels = {"tenant": "acme", "seats": 12, "trial": True, "plan": None, "region": ""}
+    wanted = {"tenant": "acme", "seats": "12", "trial": "true"}
+    assert parse_record(encoded(labels=labels)).labels == wanted
+
+
+def test_a_trace_header_is_kept_only_if_it_is_valid():
+    valid = f"00-{'a1' * 16}-{'b2' * 8}-01"
+    assert parse_traceparent(f" {valid} ") == parse_traceparent(f"{valid}-later") == valid
+    for header in (None, SECRET, valid.upper(), valid.replace("a1", "00"), f"{valid}\n{SECRET}"):
+        assert parse_traceparent(header) is None
 
 
 @pytest.mark.parametrize(
@@ -106,6 +125,12 @@ def test_resets_and_verdicts_are_told_by_their_type():
         (encoded(session_id="\ud83d"), "session_id: is not valid Unicode"),
         (encoded(session_id=None, sessionId=SECRET), "did you mean session_id"),
         (encoded(id=SECRET * 40), "id: is over the limit of 256"),
+        (encoded(labels=[SECRET]), "labels: must be an object"),
+        (encoded(labels={SECRET: [SECRET]}), "labels: a name or a value must be text"),
+        (encoded(labels={"a": SECRET * 40}), "labels: .* over the limit of 128"),
+        (encoded(labels=dict.fromkeys(range(17), SECRET)), "labels: are over the limit of 16"),
+        (encoded(type="action", action=SECRET), "action: should be 'interrupt'"),
+        (encoded(type="feedback", verdict="wrong", actual=SECRET), "actual: "),
         (b'{"type": "reset"}', "session_id: is missing"),
         (encoded(type="feedback", verdict=SECRET), "verdict: should be 'right' or 'wrong'"),
         (b"[" * 100_000, "nested over 32 levels"),
@@ -137,7 +162,9 @@ def test_content_is_limited_by_the_room_it_takes_in_a_record(letter, size):
         parse_message(CLEAN | {"content": most + letter})
 
 
-@given(st.dictionaries(st.sampled_from([*CLEAN, "id", "timezone", "type", "verdict"]), JSON))
+@given(
+    st.dictionaries(st.sampled_from([*CLEAN, "id", "timezone", "type", "verdict", "labels"]), JSON)
+)
 def test_any_fields_are_either_refused_or_survive_a_round_trip(changes):
     try:
         record = parse_record(encoded(**changes))

@@ -8,13 +8,14 @@ from hypothesis import strategies as st
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.limits import REMEMBERED_IDS
-from sentiment_streams.records import FeedbackRecord, ResetRecord, StrategyEvent
+from sentiment_streams.records import ActionRecord, FeedbackRecord, ResetRecord, StrategyEvent
 from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import Listeners
+from sentiment_streams.sessions.announcing import BACKLOG_GRACE_MS
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import NewerFormat, Origin, StoredRow
 from sentiment_streams.sessions.schedule import Schedule
-from sentiment_streams.sessions.step import BACKLOG_GRACE_MS, step
+from sentiment_streams.sessions.step import step
 
 ENGINE = Engine()
 MAX_AGE = ENGINE.config.max_age_ms
@@ -32,9 +33,15 @@ MESSAGES = st.builds(
     id=st.none() | st.sampled_from("abc"),
     timezone=st.none(),
     session_id=st.just("main"),
+    labels=st.sampled_from([{}, {"tenant": "acme"}]),
 )
 OTHERS = st.sampled_from(
-    [ResetRecord("main"), FeedbackRecord("right"), FeedbackRecord("wrong", "tired")]
+    [
+        ActionRecord("refusal"),
+        ResetRecord("main"),
+        FeedbackRecord("right"),
+        FeedbackRecord("wrong", "tired"),
+    ]
 )
 
 
@@ -82,6 +89,9 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
     heard += live.tick(START + 100 * MAX_AGE, ENGINE)[0]
     styles = ["neutral", *(style for _, style in changes(heard))]
     assert [previous for previous, _ in changes(heard)] == styles[:-1]
+    moods = [(e.previous_mood, e.mood) for e in heard if isinstance(e, StrategyEvent)]
+    assert all(before != after for before, after in moods)
+    assert [before for before, _ in moods] == [None, *(after for _, after in moods)][:-1]
     assert (styles[-1], len(live.rows)) == ("neutral", 0)
     assert len({event.event_id for event in heard}) == len(heard)
 

@@ -56,7 +56,7 @@ async def list_sessions(
     bridge: TheBridge, limit: Annotated[int, Query(ge=1, le=MAX_SESSIONS)] = 1000
 ) -> dict[Literal["sessions"], list[str]]:
     """List live sessions, most recently written first."""
-    return {"sessions": bridge.runtime.recent_sessions(limit)}
+    return {"sessions": bridge.runtime.sessions(limit)}
 
 
 @router.get("/v1/explanations/{session_id:any_text}")

@@ -1,5 +1,6 @@
 """What workers and bridges agree on beyond the records: placement, headers and heartbeats."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -7,10 +8,10 @@ import orjson
 from aiokafka.partitioner import murmur2
 
 from sentiment_engine import Engine
+from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
-from sentiment_streams.records import decode_json, parse
+from sentiment_streams.records import decode_json, parse, parse_traceparent
 from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.step import digest
 from sentiment_streams.settings import Settings
 
 Header = tuple[str, bytes]
@@ -21,6 +22,7 @@ ORIGIN = "sentiment-origin"
 """On a forwarded record: `partition:offset:arrival` of where it first landed."""
 AWAITED = "sentiment-awaited"
 """A bridge is waiting for the row as of this very record, before any later one is applied."""
+TRACEPARENT = "traceparent"
 
 HEARTBEAT_KEY = b"\xff"
 """Not UTF-8, so no session can have it."""
@@ -50,21 +52,27 @@ def home_partition(key: bytes, partitions: int) -> int:
     return int(murmur2(key) & 0x7FFFFFFF) % partitions
 
 
-def origin_header(origin: Origin) -> Header:
-    return ORIGIN, b"%d:%d:%d" % origin
+def trace_headers(traceparent: str | None) -> tuple[Header, ...]:
+    return ((TRACEPARENT, traceparent.encode()),) if traceparent else ()
+
+
+def forwarding_headers(origin: Origin) -> tuple[Header, ...]:
+    place = b"%d:%d:%d" % (origin.partition, origin.offset, origin.arrival)
+    return (ORIGIN, place), *trace_headers(origin.traceparent)
 
 
 def origin_of(record: Fetched) -> Origin:
-    for name, value in record.headers:
-        if name == ORIGIN:
-            try:
-                partition, offset, arrival = map(int, (value or b"").split(b":"))
-                if 0 <= partition < 2**31 and 0 <= offset < 2**63 and arrival > 0:
-                    return Origin(partition, offset, min(arrival, record.timestamp))
-            except ValueError:
-                pass
-            raise Refused(f"The header {ORIGIN} is for workers to set.")
-    return Origin(record.partition, record.offset, record.timestamp)
+    if not record.headers:
+        return Origin(record.partition, record.offset, record.timestamp)
+    headers = dict(record.headers)
+    traceparent = parse_traceparent((headers.get(TRACEPARENT) or b"").decode("latin-1"))
+    if ORIGIN not in headers:
+        return Origin(record.partition, record.offset, record.timestamp, traceparent)
+    with suppress(ValueError):
+        partition, offset, arrival = map(int, (headers[ORIGIN] or b"").split(b":"))
+        if 0 <= partition < 2**31 and 0 <= offset < 2**63 and arrival > 0:
+            return Origin(partition, offset, min(arrival, record.timestamp), traceparent)
+    raise Refused(f"The header {ORIGIN} is for workers to set.")
 
 
 def is_awaited(record: Fetched) -> bool:

@@ -9,12 +9,14 @@ from sentiment_streams.records.parsing import (
     parse_message,
     parse_record,
     parse_session_id,
+    parse_traceparent,
     refusal,
     refuse_misspelt_session,
     to_record,
     validate,
 )
 from sentiment_streams.records.shapes import (
+    ActionRecord,
     Event,
     Feedback,
     FeedbackRecord,
@@ -24,10 +26,12 @@ from sentiment_streams.records.shapes import (
     ResetRecord,
     StateEvent,
     StrategyEvent,
+    TimedRecord,
     Trigger,
 )
 
 __all__ = [
+    "ActionRecord",
     "Event",
     "Feedback",
     "FeedbackRecord",
@@ -37,6 +41,7 @@ __all__ = [
     "ResetRecord",
     "StateEvent",
     "StrategyEvent",
+    "TimedRecord",
     "Trigger",
     "check_nesting",
     "decode_json",
@@ -47,6 +52,7 @@ __all__ = [
     "parse_message",
     "parse_record",
     "parse_session_id",
+    "parse_traceparent",
     "refusal",
     "refuse_misspelt_session",
     "to_record",

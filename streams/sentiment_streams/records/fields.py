@@ -5,9 +5,9 @@ from typing import Annotated, Any
 import orjson
 from pydantic import BeforeValidator, Field, PlainValidator
 
-from sentiment_engine import to_millis, to_role, to_zone
+from sentiment_engine import Mood, to_millis, to_mood, to_role, to_zone
 from sentiment_streams.errors import TooLarge
-from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_ID_LENGTH
+from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_ID_LENGTH, MAX_LABEL_LENGTH, MAX_LABELS
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 _LONGEST_ESCAPE = len(r"\u0000")
@@ -54,7 +54,7 @@ def _content(value: object) -> str:
     return text
 
 
-def _id(value: object) -> str:
+def _id(value: object, longest: int = MAX_ID_LENGTH) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, str | int):
@@ -62,8 +62,8 @@ def _id(value: object) -> str:
     text = str(value)
     if not text.strip():
         raise ValueError("must not be empty")
-    if len(text) > MAX_ID_LENGTH:
-        raise ValueError(f"is over the limit of {MAX_ID_LENGTH} characters")
+    if len(text) > longest:
+        raise ValueError(f"is over the limit of {longest} characters")
     if not text.isascii() and text.encode(errors="replace").decode() != text:
         raise ValueError("is not valid Unicode")
     return text
@@ -71,6 +71,32 @@ def _id(value: object) -> str:
 
 def _optional_id(value: object) -> str | None:
     return None if value in (None, "") else _id(value)
+
+
+def _labels(value: object) -> dict[str, str]:
+    """An error names no label, since either half of one could be anything."""
+    if value is None:
+        return {}
+    if not isinstance(value, dict):
+        raise ValueError('must be an object, such as {"tenant": "acme"}')
+    if len(value) > MAX_LABELS:
+        raise ValueError(f"are over the limit of {MAX_LABELS}")
+    try:
+        return {
+            _id(name, MAX_LABEL_LENGTH): _id(_as_json_text(text), MAX_LABEL_LENGTH)
+            for name, text in value.items()
+            if text not in (None, "")
+        }
+    except ValueError as error:
+        raise ValueError(f"a name or a value {error}") from None
+
+
+def _as_json_text(value: object) -> object:
+    return orjson.dumps(value).decode() if isinstance(value, bool | float) else value
+
+
+def _mood(value: object) -> Mood | None:
+    return None if _word(value) is None else to_mood(str(value))
 
 
 def _timestamp(value: Any) -> int | None:
@@ -89,7 +115,7 @@ AnyCase = BeforeValidator(_word)
 
 SessionId = Annotated[
     str,
-    BeforeValidator(_id, json_schema_input_type=str | int),
+    BeforeValidator(lambda value: _id(value), json_schema_input_type=str | int),
     Field(description="The conversation. Each has its own window."),
 ]
 MessageId = Annotated[
@@ -106,6 +132,16 @@ Content = Annotated[
     str,
     BeforeValidator(_content, json_schema_input_type=str | list[dict[str, Any] | str] | None),
     Field(description="The message's text, or a list of content blocks."),
+]
+Labels = Annotated[
+    dict[str, str],
+    PlainValidator(_labels, json_schema_input_type=dict[str, str | float | bool | None] | None),
+    Field(description='Repeated in events, such as {"tenant": "acme", "model": "m1"}.'),
+]
+EverydayMood = Annotated[
+    Mood | None,
+    BeforeValidator(_mood, json_schema_input_type=str | None),
+    Field(description="What the person really was, such as calm, annoyed or tired."),
 ]
 Timestamp = Annotated[
     int | None,

@@ -15,19 +15,28 @@ from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.records.json_input import decode_json
 from sentiment_streams.records.shapes import (
+    ActionRecord,
     Feedback,
     FeedbackRecord,
     IncomingMessage,
     Record,
     ResetRecord,
+    TimedRecord,
 )
 
 T = TypeVar("T")
 
 _log = logging.getLogger(__name__)
 
-_RECORD_TYPES: dict[str, type[Record]] = {"reset": ResetRecord, "feedback": FeedbackRecord}
+_RECORD_TYPES: dict[str, type[Record]] = {
+    "action": ActionRecord,
+    "reset": ResetRecord,
+    "feedback": FeedbackRecord,
+}
 _LIKE_SESSION_ID = re.compile(r"ses{1,3}(io|oi)n[-_ ]?(id|key)?", re.IGNORECASE)
+_TRACEPARENT = re.compile(
+    r"((?!ff)[0-9a-f]{2}-(?!0{32})[0-9a-f]{32}-(?!0{16})[0-9a-f]{16}-[0-9a-f]{2})(?:-.*)?"
+)
 _MOST_PROBLEMS = 3
 _PLAINER = {
     "missing": "is missing",
@@ -39,7 +48,7 @@ _MESSAGE = TypeAdapter[Message](IncomingMessage)
 
 
 def parse_record(data: bytes, key: bytes | None = None) -> Record:
-    """Read a message, reset or verdict. The Kafka `key` stands in for a missing session id."""
+    """Read a record of any type. The Kafka `key` stands in for a missing session id."""
     return to_record(decode_json(data, limits.MAX_RECORD_BYTES), key)
 
 
@@ -57,7 +66,7 @@ def to_record(fields: object, key: bytes | None = None) -> Record:
 
 
 def encode_record(record: Record) -> bytes:
-    time = record.timestamp if isinstance(record, Message) else None
+    time = record.timestamp if isinstance(record, TimedRecord) else None
     if time and time < FIRST_MILLISECOND:  # On the wire, a number this small means seconds.
         return orjson.dumps({**vars(record), "timestamp": time / 1000})
     return orjson.dumps(record)
@@ -67,6 +76,12 @@ def parse_message(fields: Mapping[str, Any]) -> Message:
     if isinstance(fields, Mapping) and fields.get("session_id") is None:
         fields = {**fields, "session_id": DEFAULT_SESSION}
     return validate(_MESSAGE, fields)
+
+
+def parse_traceparent(header: str | None) -> str | None:
+    """W3C Trace Context says to ignore a header that is not valid, and to go on."""
+    valid = _TRACEPARENT.fullmatch(header.strip()) if header else None
+    return valid[1] if valid else None
 
 
 def parse_feedback(entries: Iterable[bytes]) -> list[Feedback]:

@@ -1,16 +1,29 @@
 """What travels on the topics and through the bridge."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Literal, NotRequired
 
 from pydantic import BeforeValidator, Field, ValidateAs
 from typing_extensions import TypedDict
 
-from sentiment_engine import DEFAULT_SESSION, Dimension, Message, Mood, State, Strategy, Style
+from sentiment_engine import (
+    DEFAULT_SESSION,
+    Action,
+    Dimension,
+    FrustrationCause,
+    Message,
+    Mood,
+    State,
+    Strategy,
+    StrategyMood,
+    Style,
+)
 from sentiment_streams import limits
 from sentiment_streams.records.fields import (
     AnyCase,
     Content,
+    EverydayMood,
+    Labels,
     MessageId,
     Role,
     SessionId,
@@ -29,6 +42,7 @@ class MessageFields(TypedDict):
     id: NotRequired[MessageId]
     timezone: NotRequired[Timezone]
     session_id: NotRequired[Annotated[SessionId, Field(default=DEFAULT_SESSION)]]
+    labels: NotRequired[Labels]
 
 
 def _with_true_role(fields: object) -> object:
@@ -46,8 +60,21 @@ IncomingMessage = Annotated[
 """A `Message`, as pydantic reads it from every spelling that people and programs give one."""
 
 
+@dataclass(frozen=True)
+class ActionRecord:
+    """Something that happened without words. A run of failing tools is one `tool_failure`."""
+
+    action: Annotated[Action, AnyCase]
+    session_id: SessionId = DEFAULT_SESSION
+    timestamp: Timestamp = None
+    id: MessageId = None
+    type: Literal["action"] = "action"
+
+
 @dataclass(slots=True)
 class ResetRecord:
+    """Empties a session's window."""
+
     session_id: SessionId
     type: Literal["reset"] = "reset"
 
@@ -57,7 +84,7 @@ class FeedbackRecord:
     """A person's verdict on their current reading."""
 
     verdict: Annotated[Literal["right", "wrong"], AnyCase]
-    actual: Annotated[Mood | None, AnyCase] = None
+    actual: EverydayMood = None
     session_id: SessionId = DEFAULT_SESSION
     type: Literal["feedback"] = "feedback"
 
@@ -102,23 +129,43 @@ class Trigger:
     """When silence brought the event, or null if the latest of those records did."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Event:
     event_id: str
+    """The same each time that this event is sent."""
     session_id: str
     trigger: Trigger
+    mood: StrategyMood | None = None
+    """The mood that the session's strategy now answers, or null if it is neutral."""
+    message_id: str | None = None
+    """Of the record that brought it. Null if silence did, or if that record had no id."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Those of the session's latest message that had any."""
+    traceparent: str | None = None
+    """The W3C trace context that came with the record."""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StateEvent(Event):
+    """The state has moved enough to matter."""
+
     state: State
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class StrategyEvent(Event):
+    """The mood that the assistant should answer has changed."""
+
     strategy: Strategy
     previous_style: Style
     timestamp: int
+    previous_mood: StrategyMood | None = None
+    cause: FrustrationCause | None = None
+    """Why the person is frustrated, if they are."""
+    lapses_at: int | None = None
+    """When the strategy turns neutral if nothing more is heard. Null if it is neutral now."""
 
 
-Record = Message | ResetRecord | FeedbackRecord
+TimedRecord = Message | ActionRecord
+"""A record that may give its own time, and an id by which a retry is known."""
+Record = TimedRecord | ResetRecord | FeedbackRecord

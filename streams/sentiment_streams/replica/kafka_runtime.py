@@ -14,7 +14,7 @@ import orjson
 from aiokafka.errors import KafkaError
 from prometheus_client import CollectorRegistry
 
-from sentiment_engine import Message, Reading
+from sentiment_engine import Reading
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import KafkaSetupError, NotCountedYet, Unavailable
 from sentiment_streams.kafka import wire
@@ -23,7 +23,7 @@ from sentiment_streams.kafka.outage import Outage, StartAfresh
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.metrics import ReplicaMetrics
-from sentiment_streams.records import Feedback, Record, encode_record
+from sentiment_streams.records import Feedback, Record, TimedRecord, encode_record
 from sentiment_streams.replica import verdicts
 from sentiment_streams.replica.follower import Replica
 from sentiment_streams.runtime import Health, Runtime
@@ -104,11 +104,12 @@ class KafkaRuntime(Runtime):
         if problem := self._problem():
             raise Unavailable(problem)
 
-    async def _apply(self, record: Record) -> Reading:
-        if isinstance(record, Message) and record.id is None:
+    async def _apply(self, record: Record, traceparent: str | None = None) -> Reading:
+        if isinstance(record, TimedRecord) and record.id is None:
             record = dataclasses.replace(record, id=uuid.uuid4().hex)
         key = record.session_id.encode()
-        outgoing = wire.Outgoing(key, encode_record(record), ((wire.AWAITED, b""),))
+        headers = ((wire.AWAITED, b""), *wire.trace_headers(traceparent))
+        outgoing = wire.Outgoing(key, encode_record(record), headers)
         partition = wire.home_partition(key, self._partitions)
         cause = f"Kafka at {self._settings.kafka} did not confirm the record in time."
         try:
@@ -119,7 +120,7 @@ class KafkaRuntime(Runtime):
                     while not (row := await rows.get()).has_seen(origin):
                         pass
         except (KafkaError, TimeoutError):
-            if isinstance(record, Message):
+            if isinstance(record, TimedRecord):
                 raise NotCountedYet(str(record.id), cause) from None
             raise Unavailable(f"{cause} The {record.type} may still take effect.") from None
         return last_reading(self.engine.window(row.window), origin.arrival)

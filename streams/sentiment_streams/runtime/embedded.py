@@ -62,9 +62,10 @@ class EmbeddedRuntime(Runtime):
     async def _require_ready(self) -> None:
         return
 
-    async def _apply(self, record: Record) -> Reading:
+    async def _apply(self, record: Record, traceparent: str | None = None) -> Reading:
         arrival = now_ms()
-        outcome = self._sessions.apply(self.engine, record, Origin(0, next(self._offsets), arrival))
+        origin = Origin(0, next(self._offsets), arrival, traceparent)
+        outcome = self._sessions.apply(self.engine, record, origin)
         assert outcome is not None, "offsets only grow"
         if isinstance(record, Message):
             self._last_message_at = arrival

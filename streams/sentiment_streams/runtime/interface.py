@@ -2,20 +2,29 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from itertools import islice
 
-from sentiment_engine import Engine, Message, Reading
+from sentiment_engine import Engine, Reading, StrategyMood
+from sentiment_engine.repeats import digest
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NoRoom, NotCountedYet, Refused
-from sentiment_streams.records import Event, Feedback, FeedbackRecord, Pattern, Record, ResetRecord
+from sentiment_streams.records import (
+    Event,
+    Feedback,
+    FeedbackRecord,
+    Pattern,
+    Record,
+    ResetRecord,
+    TimedRecord,
+    parse_traceparent,
+)
 from sentiment_streams.runtime.listeners import Listeners, Watchers
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.row import StoredRow
-from sentiment_streams.sessions.step import digest
 from sentiment_streams.settings import Settings
 
 
@@ -53,12 +62,12 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         """The engine as configured now, registered patterns included."""
         return self._patterns.engine_at()
 
-    async def push(self, record: Message) -> Reading:
-        """Count a message, and answer as of that message."""
+    async def push(self, record: TimedRecord, traceparent: str | None = None) -> Reading:
+        """Count a message or an action, and answer as of it."""
         await self._require_ready()
         if record.session_id not in self._rows and len(self._rows) >= self._settings.max_sessions:
             raise NoRoom(self._settings.max_sessions)
-        return await self._apply(record)
+        return await self._apply(record, parse_traceparent(traceparent))
 
     async def read(self, session_id: str, after: str | None = None) -> Reading:
         """Answer as of now, first waiting for the message whose id is `after`."""
@@ -93,9 +102,23 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
     def patterns(self) -> list[Pattern]:
         return list(self._patterns.latest.values())
 
-    def recent_sessions(self, limit: int) -> list[str]:
-        """Ids of live sessions, most recently written first."""
-        return list(islice(reversed(self._rows), limit))
+    def sessions(
+        self, limit: int, labels: Mapping[str, str] | None = None, mood: StrategyMood | None = None
+    ) -> list[str]:
+        """Ids of the live sessions that have all these labels and this mood, the latest first."""
+        now = now_ms()
+        matching = (
+            session_id
+            for session_id, stored in reversed(self._rows.items())
+            if (not mood or stored.mood_at(now) == mood)
+            and (not labels or (stored.labels and labels.items() <= stored.labels.items()))
+        )
+        return list(islice(matching, limit))
+
+    def labels(self, session_id: str) -> dict[str, str]:
+        """Those of the session's latest message that had any."""
+        stored = self._rows.get(session_id)
+        return dict(stored.labels or ()) if stored else {}
 
     def listen(self, listener: Callable[[Event], None]) -> Callable[[], None]:
         """Call `listener`, which must not block, with each event. Returns how to stop."""
@@ -112,7 +135,7 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
     def health(self) -> Health: ...
 
     @abstractmethod
-    async def _apply(self, record: Record) -> Reading:
+    async def _apply(self, record: Record, traceparent: str | None = None) -> Reading:
         """Have a record counted, and answer as of it."""
 
     @abstractmethod

@@ -10,10 +10,10 @@ from typing import Any, Literal
 import re2
 
 from sentiment_engine import Engine, Signal, Turn
+from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS
 from sentiment_streams.records import Pattern, decode_json, parse
-from sentiment_streams.sessions.step import digest
 
 _MATCH_CONFIDENCE = 0.9
 _log = logging.getLogger(__name__)
@@ -71,7 +71,7 @@ def _compile(expressions: tuple[str, ...]) -> Any:
 
 
 class Patterns:
-    """The history of changes, which can set an engine to the patterns of any moment.
+    """The history of changes, which gives an engine with the patterns of any moment.
 
     A record is read with the patterns in force when it arrived, however late it is replayed.
     """
@@ -79,11 +79,11 @@ class Patterns:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._reserved = frozenset(engine.extractor_names)
-        self._in_engine: dict[str, Pattern] = {}
+        self._last_asked: tuple[dict[str, Pattern], Engine] = {}, engine
         self.clear()
 
     def clear(self) -> None:
-        self._times: list[int] = []
+        self._times_ms: list[int] = []
         self._versions: list[dict[str, Pattern]] = [{}]
 
     @property
@@ -103,8 +103,8 @@ class Patterns:
         else:
             PatternExtractor(parse(Pattern, asdict(change.pattern)))
 
-    def apply(self, entry: bytes, time: int = 0) -> None:
-        """Add an entry of the log, to take effect at `time`. Every reader skips the same ones."""
+    def apply(self, entry: bytes, time_ms: int = 0) -> None:
+        """Add an entry of the log, to take effect at `time_ms`. All readers skip the same."""
         try:
             change = parse(PatternChange, decode_json(entry))
             self.check(change)
@@ -114,16 +114,13 @@ class Patterns:
         version = {name: each for name, each in self.latest.items() if name != change.name}
         if change.pattern:
             version[change.name] = change.pattern
-        self._times.append(max([time, *self._times[-1:]]))
+        self._times_ms.append(max([time_ms, *self._times_ms[-1:]]))
         self._versions.append(version)
 
-    def engine_at(self, time: int | None = None) -> Engine:
-        """The engine with the patterns of that time, or the latest. Valid until the next call."""
-        wanted = self._versions[-1 if time is None else bisect_right(self._times, time)]
-        if wanted is not self._in_engine:
-            for name in self._in_engine:
-                self._engine.remove_extractor(name)
-            for pattern in wanted.values():
-                self._engine.register_extractor(PatternExtractor(pattern))
-            self._in_engine = wanted
-        return self._engine
+    def engine_at(self, time_ms: int | None = None) -> Engine:
+        """An engine with the patterns of that time, or the latest. It never changes."""
+        wanted = self._versions[-1 if time_ms is None else bisect_right(self._times_ms, time_ms)]
+        if wanted is not self._last_asked[0]:
+            extractors = map(PatternExtractor, wanted.values())
+            self._last_asked = wanted, self._engine.with_extractors(extractors)
+        return self._last_asked[1]

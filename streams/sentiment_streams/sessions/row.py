@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import orjson
 
-from sentiment_engine import Style
+from sentiment_engine import DIMENSION_OF_MOOD, FrustrationCause, StrategyMood, Style
 
-ROW_VERSION = 1
+ROW_VERSION = 2
 
 
 class NewerFormat(Exception):
@@ -19,11 +19,12 @@ class NewerFormat(Exception):
 
 
 class Origin(NamedTuple):
-    """Where a record first landed, and when."""
+    """Where a record first landed, when, and in which trace."""
 
     partition: int
     offset: int
     arrival: int
+    traceparent: str | None = None
 
 
 @dataclass(kw_only=True)
@@ -43,8 +44,14 @@ class Row:
     """For each partition of origin, the offset and arrival of the last record applied."""
     ids: str = ""
     """Digests of the latest message ids, newest first."""
+    labels: dict[str, str] = field(default_factory=dict)
+    """Those of the latest message that had any."""
     style: Style = "neutral"
-    """The style last announced."""
+    mood: StrategyMood | None = None
+    cause: FrustrationCause | None = None
+    """The style, mood and cause last announced."""
+    lapses_at: int | None = None
+    """When silence will end that mood."""
     announced: list[Any] | None = None
     """The emotion and dimensions last announced."""
     window: dict[str, Any] | None = None
@@ -59,16 +66,20 @@ class Row:
         return self._beside(bytes(memoryview(orjson.dumps(self))))
 
     def _beside(self, data: bytes) -> "StoredRow":
-        return StoredRow(self.born, self.revision, self.arrival, self.wakes_at, data)
+        times = self.arrival, self.wakes_at, self.lapses_at
+        return StoredRow(self.born, self.revision, *times, self.mood, self.labels or None, data)
 
 
 class StoredRow(NamedTuple):
-    """A row as tables hold it: bytes, a fifth the size of objects, beside what timers look at."""
+    """A row as tables hold it: bytes, a fifth the size of objects, beside what is looked up."""
 
     born: int
     revision: int
     arrival: int
     wakes_at: int
+    lapses_at: int | None
+    mood: StrategyMood | None
+    labels: dict[str, str] | None
     data: bytes
 
     @staticmethod
@@ -82,6 +93,9 @@ class StoredRow(NamedTuple):
     def unpack(self) -> Row:
         return _decode(self.data)
 
+    def mood_at(self, now_ms: int) -> StrategyMood | None:
+        return self.mood if self.lapses_at is None or now_ms < self.lapses_at else None
+
     def is_later_than(self, other: "StoredRow | None") -> bool:
         return other is None or (self.born, self.revision) > (other.born, other.revision)
 
@@ -90,4 +104,13 @@ def _decode(data: bytes) -> Row:
     fields = orjson.loads(data)
     if fields["version"] > ROW_VERSION:
         raise NewerFormat
-    return Row(**fields)
+    return Row(**(_from_version_1(fields) if fields["version"] == 1 else fields))
+
+
+def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
+    """It named the rule behind its style, and no mood."""
+    moods: dict[str | None, str] = {
+        dimension: mood for mood, dimension in DIMENSION_OF_MOOD.items()
+    }
+    rule = fields["window"]["rule"] if fields["style"] != "neutral" else None
+    return fields | {"version": ROW_VERSION, "mood": moods.get(rule)}

@@ -4,35 +4,13 @@ Only records change a row, and nothing here reads a clock. So a replay gives the
 the same events under the same ids.
 """
 
-from base64 import urlsafe_b64encode
 from dataclasses import dataclass
-from hashlib import blake2b
-from operator import attrgetter, sub
-from typing import Any
 
-from sentiment_engine import DIMENSIONS, Engine, Message, Reading, State, Style, Window
-from sentiment_streams.limits import REMEMBERED_IDS
-from sentiment_streams.records import (
-    Event,
-    Feedback,
-    FeedbackRecord,
-    Record,
-    StateEvent,
-    StrategyEvent,
-    Trigger,
-)
+from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Window
+from sentiment_engine.repeats import with_id
+from sentiment_streams.records import Event, Feedback, FeedbackRecord, Record, TimedRecord
+from sentiment_streams.sessions.announcing import announce, is_news, plan
 from sentiment_streams.sessions.row import Origin, Row
-
-NOTABLE_MOVE = 0.1
-"""How far a mood must move from its announced value to earn a state event."""
-NOTABLE_ENGAGEMENT_MOVE = 0.25
-"""Engagement swings with every message's length, and starts no strategy."""
-BACKLOG_GRACE_MS = 2_000
-"""How long the timer waits for the next of a run of old messages, before it announces decay."""
-
-_DIGEST_LENGTH = 8
-_IDS_LENGTH = REMEMBERED_IDS * (_DIGEST_LENGTH + 1)
-_summarise = attrgetter("emotion", *DIMENSIONS)
 
 
 @dataclass(slots=True)
@@ -67,16 +45,19 @@ def step(
         row = Row(born=arrival)
 
     window = engine.window(row.window)
-    ids, feedback = row.ids, None
+    ids, labels, message_id, feedback = row.ids, row.labels, None, None
     taken_as: str
-    if isinstance(record, Message):
-        id_digest = record.id and digest(record.id)
-        if id_digest and id_digest in ids:
-            reading = last_reading(window, arrival)
-            return Outcome(_pass_over(row, origin), events, reading, "duplicate")
-        if id_digest:
-            ids = f"{id_digest} {ids}"[:_IDS_LENGTH]
-        reading = window.push(_at(time, record))
+    if isinstance(record, TimedRecord):
+        if message_id := record.id:
+            if (with_this_one := with_id(ids, message_id)) is None:
+                reading = last_reading(window, arrival)
+                return Outcome(_pass_over(row, origin), events, reading, "duplicate")
+            ids = with_this_one
+        if isinstance(record, Message):
+            labels = dict(record.labels) or labels
+            reading = window.push(record, time, skip_repeats=False)
+        else:
+            reading = window.act(record.action, time)
         taken_as = window.last_turn
     elif isinstance(record, FeedbackRecord):
         reading, taken_as = window.read(arrival), "feedback"
@@ -91,10 +72,11 @@ def step(
         reading, taken_as = window.read(arrival), "reset"
 
     row = _advance(row, origin)
-    row.ids, row.window = ids, window.snapshot()
-    if reading.strategy.style != row.style or _has_moved(row.announced, reading.state):
-        events += _announce(session_id, row, reading)
-    _plan(row, window, reading.state, engine.config.half_life_ms)
+    row.ids, row.labels, row.window = ids, labels, window.snapshot()
+    plan(row, window, reading.state, engine.config.half_life_ms)
+    if is_news(row, reading):
+        trace = origin.traceparent
+        events += announce(session_id, row, reading, message_id=message_id, traceparent=trace)
     return Outcome(row, events, reading, taken_as, feedback)
 
 
@@ -106,7 +88,7 @@ def pass_time(engine: Engine, session_id: str, row: Row, until: int) -> tuple[Ro
     events: list[Event] = []
     for time in row.due:
         if time <= until:
-            events += _announce(session_id, row, window.read(time), silence_at=time)
+            events += announce(session_id, row, window.read(time), silence_at=time)
     row.due = [time for time in row.due if time > until]
     row.wakes_at = row.due[0] if row.due else 0
     return row, events
@@ -117,21 +99,10 @@ def last_reading(window: Window, arrival: int) -> Reading:
     return window.read(arrival if window.latest is None else None)
 
 
-def digest(text: str) -> str:
-    """A short stand-in for an id, which may be long or hold words."""
-    return urlsafe_b64encode(blake2b(text.encode(), digest_size=6).digest()).decode()
-
-
 def _event_time(record: Record, arrival: int) -> int:
-    if not isinstance(record, Message) or record.timestamp is None:
+    if not isinstance(record, TimedRecord) or record.timestamp is None:
         return arrival
     return min(record.timestamp, arrival)
-
-
-def _at(time: int, message: Message) -> Message:
-    if message.timestamp == time:
-        return message
-    return Message(message.role, message.content, time, message.id, message.timezone)
 
 
 def _advance(row: Row, origin: Origin) -> Row:
@@ -151,49 +122,6 @@ def _pass_over(row: Row, origin: Origin) -> Row:
     passed = _advance(row, origin)
     passed.arrival = row.arrival or passed.arrival
     return passed
-
-
-def _has_moved(announced: list[Any] | None, state: State) -> bool:
-    if announced is None or not state.window_size:
-        return (announced is None) != (not state.window_size)
-    emotion, *moods, engagement = _summarise(state)
-    return bool(
-        emotion != announced[0]
-        or max(map(abs, map(sub, moods, announced[1:]))) >= NOTABLE_MOVE
-        or abs(engagement - announced[-1]) >= NOTABLE_ENGAGEMENT_MOVE
-    )
-
-
-def _announce(
-    session_id: str, row: Row, reading: Reading, silence_at: int | None = None
-) -> list[Event]:
-    """Make the events for a reading, and note them in `row`, which must be a fresh copy."""
-    state, strategy = reading.state, reading.strategy
-    stem = f"{digest(session_id)}.{row.born}.{row.revision}.{silence_at or 0}"
-    trigger = Trigger(row.born, row.revision, silence_at)
-    events: list[Event] = [StateEvent(f"{stem}.state", session_id, trigger, state)]
-    previous: Style = row.style
-    if strategy.style != previous:
-        event_id = f"{stem}.strategy"
-        events.append(
-            StrategyEvent(event_id, session_id, trigger, strategy, previous, state.timestamp)
-        )
-    row.style = strategy.style
-    row.announced = list(_summarise(state)) if state.window_size else None
-    return events
-
-
-def _plan(row: Row, window: Window, state: State, half_life_ms: int) -> None:
-    """Note when silence will end the style, halve a mood and empty the window."""
-    row.due, row.wakes_at = [], 0
-    if (expires_at := window.expires_at) is None:
-        return
-    times = {expires_at, window.style_ends_at or expires_at}
-    mood = max(state.frustration, state.playfulness, state.urgency, state.curiosity, state.fatigue)
-    if mood >= 2 * NOTABLE_MOVE:
-        times.add(min(state.timestamp + half_life_ms, expires_at))
-    row.due = sorted(times)
-    row.wakes_at = row.due[0] if row.due[0] > row.arrival else row.arrival + BACKLOG_GRACE_MS
 
 
 def _keep_verdict(record: FeedbackRecord, reading: Reading, window: Window) -> Feedback:

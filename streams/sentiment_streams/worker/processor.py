@@ -6,14 +6,13 @@ from hashlib import blake2b
 import orjson
 from aiokafka import TopicPartition
 
-from sentiment_engine import Message
 from sentiment_streams.errors import NoRoom, Refused
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched, Outgoing
 from sentiment_streams.limits import MAX_RECORD_BYTES
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.records import Event, StateEvent, parse_record
+from sentiment_streams.records import Event, StateEvent, TimedRecord, parse_record
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.partition import Partition
@@ -80,12 +79,15 @@ class Processor:
         if session_id not in partition.sessions:
             if (home := self._table.home_of(session_id)) != fetched.partition:
                 forwarded = Outgoing(
-                    session_id.encode(), fetched.value, (wire.origin_header(origin),)
+                    session_id.encode(), fetched.value, wire.forwarding_headers(origin)
                 )
                 output.effects[TopicPartition(self._topics.messages, home)].append(forwarded)
                 self._metrics.record("forwarded")
                 return
-            if not isinstance(record, Message) and len(self._table) >= self._settings.max_sessions:
+            if (
+                not isinstance(record, TimedRecord)
+                and len(self._table) >= self._settings.max_sessions
+            ):
                 return  # There is nothing to reset or to judge.
             if len(self._table) >= self._settings.max_sessions:
                 raise NoRoom(self._settings.max_sessions)
@@ -97,14 +99,16 @@ class Processor:
         self._write_events(fetched.partition, outcome.events, output)
         if outcome.feedback:
             # The key lets a reader drop a repeat. Neither it nor the timestamp tells whose it is.
-            key = blake2b(repr((session_id, origin)).encode(), digest_size=16).hexdigest().encode()
+            whence = f"{session_id} {origin.partition} {origin.offset} {origin.arrival}"
+            key = blake2b(whence.encode(), digest_size=16).hexdigest().encode()
             verdict = Outgoing(key, orjson.dumps(outcome.feedback), timestamp=0)
             output.effects[TopicPartition(self._topics.feedback, 0)].append(verdict)
 
     def _write_events(self, number: int, events: Iterable[Event], output: Output) -> None:
         for event in events:
             topic = self._topics.state if isinstance(event, StateEvent) else self._topics.strategy
-            outgoing = Outgoing(event.session_id.encode(), orjson.dumps(event))
+            headers = wire.trace_headers(event.traceparent)
+            outgoing = Outgoing(event.session_id.encode(), orjson.dumps(event), headers)
             output.effects[TopicPartition(topic, number)].append(outgoing)
 
     def _write_changes(self, number: int, output: Output) -> None:

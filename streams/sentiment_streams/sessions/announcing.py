@@ -1,0 +1,84 @@
+"""Which readings are worth an event, the events themselves, and when silence will bring more."""
+
+from operator import attrgetter, sub
+from typing import Any
+
+from sentiment_engine import DIMENSIONS, Reading, State, Window
+from sentiment_engine.repeats import digest
+from sentiment_streams.records import Event, StateEvent, StrategyEvent, Trigger
+from sentiment_streams.sessions.row import Row
+
+NOTABLE_MOVE = 0.1
+"""How far a mood must move from its announced value to earn a state event."""
+NOTABLE_ENGAGEMENT_MOVE = 0.25
+"""Engagement swings with every message's length, and starts no strategy."""
+BACKLOG_GRACE_MS = 2_000
+"""How long the timer waits for the next of a run of old messages, before it announces decay."""
+
+_summarise = attrgetter("emotion", *DIMENSIONS)
+
+
+def is_news(row: Row, reading: Reading) -> bool:
+    state = reading.state
+    if reading.strategy.mood != row.mood or state.cause != row.cause:
+        return True
+    if row.announced is None or not state.window_size:
+        return (row.announced is None) != (not state.window_size)
+    emotion, *moods, engagement = _summarise(state)
+    return bool(
+        emotion != row.announced[0]
+        or max(map(abs, map(sub, moods, row.announced[1:]))) >= NOTABLE_MOVE
+        or abs(engagement - row.announced[-1]) >= NOTABLE_ENGAGEMENT_MOVE
+    )
+
+
+def announce(
+    session_id: str,
+    row: Row,
+    reading: Reading,
+    *,
+    silence_at: int | None = None,
+    message_id: str | None = None,
+    traceparent: str | None = None,
+) -> list[Event]:
+    """Make the events for a reading, and note them in `row`, which must be a fresh copy."""
+    state, strategy = reading.state, reading.strategy
+    stem = f"{digest(session_id)}.{row.born}.{row.revision}.{silence_at or 0}"
+    shared: dict[str, Any] = {
+        "session_id": session_id,
+        "trigger": Trigger(row.born, row.revision, silence_at),
+        "mood": strategy.mood,
+        "message_id": message_id,
+        "labels": row.labels,
+        "traceparent": traceparent,
+    }
+    events: list[Event] = [StateEvent(event_id=f"{stem}.state", state=state, **shared)]
+    if strategy.mood != row.mood:
+        change = StrategyEvent(
+            event_id=f"{stem}.strategy",
+            strategy=strategy,
+            previous_style=row.style,
+            previous_mood=row.mood,
+            timestamp=state.timestamp,
+            cause=state.cause,
+            lapses_at=row.lapses_at if strategy.mood else None,
+            **shared,
+        )
+        events.append(change)
+    row.style, row.mood, row.cause = strategy.style, strategy.mood, state.cause
+    row.announced = list(_summarise(state)) if state.window_size else None
+    return events
+
+
+def plan(row: Row, window: Window, state: State, half_life_ms: int) -> None:
+    """Note when silence will end the style, halve a mood and empty the window."""
+    row.due, row.wakes_at = [], 0
+    row.lapses_at = window.style_ends_at
+    if (expires_at := window.expires_at) is None:
+        return
+    times = {expires_at, row.lapses_at or expires_at}
+    mood = max(state.frustration, state.playfulness, state.urgency, state.curiosity, state.fatigue)
+    if mood >= 2 * NOTABLE_MOVE:
+        times.add(min(state.timestamp + half_life_ms, expires_at))
+    row.due = sorted(times)
+    row.wakes_at = row.due[0] if row.due[0] > row.arrival else row.arrival + BACKLOG_GRACE_MS
