@@ -18,7 +18,7 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from sentiment_cli.openclaw.plans import kafka_settings
-from sentiment_cli.transcripts import read_turns
+from sentiment_cli.transcripts import read_entries
 from tests.support.kafka import start_cluster
 from tests.support.openclaw import MODULES, NODE, ROOT, SOURCES
 from tests.support.processes import Sentiment, wait_until
@@ -30,7 +30,7 @@ PAUSE_MS = 20
 
 def user_messages(path: Path, count: int) -> list[str]:
     files = sorted(path.rglob("*.json*")) if path.is_dir() else [path]
-    messages = (turn.message for file in files for turn in read_turns(file) if turn.message)
+    messages = (turn.message for file in files for turn in read_entries(file) if turn.message)
     texts = [message.content for message in messages if message.role == "user"]
     return list(islice(cycle(texts), count))
 

@@ -1,11 +1,18 @@
-"""What every command shares: the `--config` option, and settings errors without a traceback."""
+"""Options and arguments that commands share, and settings errors without a traceback."""
 
 from pathlib import Path
 from typing import Any
 
 import click
 
+from sentiment_cli.transcripts import TranscriptError
+from sentiment_cli.transcripts.sources import name_of
+from sentiment_engine import Engine
+from sentiment_engine.extract.custom import log_failure
+from sentiment_streams.errors import Refused
+from sentiment_streams.records import parse_session_id
 from sentiment_streams.settings import Settings, SettingsError, load_settings
+from sentiment_streams.settings.engine_builder import build_engine
 
 config_option = click.option(
     "--config",
@@ -13,9 +20,46 @@ config_option = click.option(
     help="A TOML settings file.",
 )
 
+transcript_path = click.Path(allow_dash=True, readable=False, path_type=Path)
+
+conversation_option = click.option(
+    "--conversation", metavar="ID", help="Take only the conversation with this id or title."
+)
+
+
+class SessionId(click.ParamType):
+    name = "session"
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        try:
+            return parse_session_id(value)
+        except Refused as error:
+            self.fail(str(error), param, ctx)
+
+
+def nothing_found(file: Path, conversation: str | None) -> TranscriptError:
+    if conversation is None:
+        return TranscriptError(name_of(file), "no messages found")
+    return TranscriptError(name_of(file), f"no conversation has the id or title {conversation!r}")
+
 
 def settings_from(config: Path | None, **flags: Any) -> Settings:
     try:
         return load_settings(config, **flags)
+    except SettingsError as error:
+        raise click.ClickException(str(error)) from None
+
+
+def engine_from(settings: Settings, calibrated: bool = True) -> Engine:
+    """The configured engine. An extractor that fails is reported once, and left out."""
+    reported: set[str] = set()
+
+    def report(name: str, error: Exception) -> None:
+        if name not in reported:
+            reported.add(name)
+            log_failure(name, error)
+
+    try:
+        return build_engine(settings, report, calibrated=calibrated)
     except SettingsError as error:
         raise click.ClickException(str(error)) from None

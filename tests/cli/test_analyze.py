@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sentiment_cli.analysis import Moment
+from sentiment_cli.playback import Moment
 from sentiment_cli.views.plot import draw
 from sentiment_engine import DIMENSIONS, Engine, Message, reasons
 from tests.support.commands import FIXTURES, HOSTILE, START, is_plain, save, sentiment, user
@@ -147,13 +147,6 @@ def test_analyze_imports_nothing_heavy():
     imported = {line.split()[-1] for line in log.splitlines()}
     assert "sentiment_engine" in imported
     assert not imported & {"httpx2", "matplotlib", "aiokafka", "mcp", "rich.console", "re2"}
-
-
-def test_a_crowd_of_sessions_reads_like_a_few(tmp_path, monkeypatch):
-    turns = [user(text, session_id=name) for text in (CALM, ANGRY, "no") for name in "abc"]
-    few = analyzed(path := save(tmp_path / "topic.jsonl", *turns))
-    monkeypatch.setattr("sentiment_cli.analysis._CROWD", 1)
-    assert analyzed(path) == few
 
 
 def test_plots_are_written_with_titles_as_text(tmp_path):

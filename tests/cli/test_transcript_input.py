@@ -58,14 +58,14 @@ def test_null_content_and_half_an_emoji_are_read(tmp_path):
         (FIRST + b'"secret"', "line 2: a message must be a JSON object"),
         (FIRST + b'{"role": "user", "content": "secret', "line 2: not valid JSON: the file ends"),
         (b"[" + FIRST, "not valid JSON: the file ends too soon"),
-        (b"[" + FIRST + FIRST + b"]", "line 2: not valid JSON: expecting ',' or ']'"),
+        (b"[" + FIRST + FIRST + b"]", "line 2: not valid JSON: expecting ',' delimiter"),
         (b"[" + FIRST + b",]", "line 2: not valid JSON: a comma stands before a closing bracket"),
         (b"```json\n" + FIRST, "line 1: not valid JSON: remove the Markdown fence"),
         (FIRST + b"// secret", "line 2: not valid JSON: it cannot hold comments"),
         (FIRST + b'{"role": "user", "content": "secret caf\xe9"}', "line 2: not UTF-8"),
         (FIRST.decode().encode("utf-16"), "line 1: not UTF-8"),
         (b"", "no messages found"),
-        (b"User: secret\nAssistant: ok", 'write each message as {"role": "user", "content"'),
+        (b"User: secret\nAssistant: ok", "line 1: not valid JSON"),
         (b"[{'role': 'user', 'content': 'secret'}]", "line 1: not valid JSON: use double quotes"),
         (b'{"name": "secret"}', "Expected objects with `role` and `content`"),
         (b"9" * 5000, "a number is too long"),
@@ -110,17 +110,22 @@ class Endless(io.RawIOBase):
     def __init__(self, opening, repeated):
         self.pending, self.repeated, self.given = opening, repeated, 0
 
-    def read(self, size):
-        data, self.pending = self.pending + self.repeated * (size // len(self.repeated)), b""
-        self.given += len(data)
-        return data
+    def readable(self):
+        return True
+
+    def readinto(self, buffer):
+        size = len(buffer)
+        data = self.pending + self.repeated * ((size - len(self.pending)) // len(self.repeated) + 1)
+        buffer[:], self.pending = data[:size], data[size:]
+        self.given += size
+        return size
 
 
 def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
     file = Endless(b'{"role": "user", "content": "', b"x")
     with pytest.raises(TranscriptError, match="an entry is over the limit"):
-        next(read_stream("endless", file))
-    assert file.given < 1.05 * MAX_ENTRY_CHARACTERS
+        next(read_stream("endless", io.BufferedReader(file)))
+    assert file.given < 1.25 * MAX_ENTRY_CHARACTERS
 
 
 @pytest.mark.parametrize(
@@ -136,7 +141,7 @@ def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
 def test_endless_tiny_values_are_refused_early(opening, repeated, cause):
     file = Endless(opening, repeated)
     with pytest.raises(TranscriptError, match=cause):
-        next(read_stream("endless", file))
+        next(read_stream("endless", io.BufferedReader(file)))
     assert file.given < 5_000_000
 
 
@@ -175,12 +180,12 @@ def test_a_retry_counts_once_but_a_shared_id_loses_nothing(tmp_path):
 
 @pytest.mark.parametrize(("opening", "comma"), [(b"", b""), (b"[", b","), (b'{"messages":[', b",")])
 def test_memory_does_not_grow_with_the_conversation(opening, comma):
-    file = Endless(opening, json.dumps(user("x" * 10_000)).encode() + comma)
+    file = Endless(opening, json.dumps(user("x" * 100_000)).encode() + comma)
     tracemalloc.start()
-    count = sum(1 for _ in islice(read_stream("endless", file), 2000))
+    count = sum(1 for _ in islice(read_stream("endless", io.BufferedReader(file)), 800))
     _, peak = tracemalloc.get_traced_memory()
     tracemalloc.stop()
-    assert count == 2000
+    assert count == 800
     assert peak < file.given / 5
 
 

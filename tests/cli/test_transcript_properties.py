@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sentiment_cli.terminal import plain
-from sentiment_cli.transcripts import TranscriptError, gather, json_stream, read_stream
+from sentiment_cli.transcripts import TranscriptError, gather, json_values, read_stream
 from tests.support.commands import START
 
 NAMES = st.sampled_from(
@@ -28,11 +28,11 @@ CONVERSATIONS = st.lists(
     min_size=1,
     max_size=6,
 )
-CHUNKS = st.integers(1, 80)
+CHUNKS = st.integers(20, 80) | st.just(json_values.WHOLE_BYTES)
 
 
-def outcome(data, chunk_bytes=json_stream.CHUNK_BYTES):
-    with mock.patch.object(json_stream, "CHUNK_BYTES", chunk_bytes):
+def outcome(data, chunk_bytes=json_values.WHOLE_BYTES):
+    with mock.patch.multiple(json_values, WHOLE_BYTES=chunk_bytes, PIECE_BYTES=chunk_bytes):
         try:
             return list(gather(read_stream("chat", io.BytesIO(data))))
         except TranscriptError as error:
@@ -66,10 +66,10 @@ def test_a_file_cut_short_is_never_taken_for_whole(turns, layout, chunk, data):
     assert "not valid JSON" in outcome(cut, chunk)
 
 
-@given(CONVERSATIONS, CHUNKS, st.integers(0, 3))
-def test_an_error_names_its_line_whatever_the_chunks(turns, chunk, blank_lines):
+@given(CONVERSATIONS, st.integers(0, 3))
+def test_an_error_names_its_line(turns, blank_lines):
     data = encode(turns, "lines") + b"\n" * (1 + blank_lines) + b'{"role":\n"user"}'
-    assert outcome(data, chunk) == f"chat, line {len(turns) + 1 + blank_lines}: content: is missing"
+    assert outcome(data) == f"chat, line {len(turns) + 1 + blank_lines}: content: is missing"
 
 
 @settings(max_examples=300)

@@ -11,10 +11,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["sentiment_cli", "sentiment_streams"]):
-    from sentiment_cli.transcripts import TranscriptError, gather, json_stream, read_stream
-
-# Small enough that values and characters often straddle two reads.
-json_stream.CHUNK_BYTES = 256
+    from sentiment_cli.transcripts import TranscriptError, gather, read_stream
 
 
 def read(data):

@@ -7,14 +7,21 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.analysis import Analysis, analyse
-from sentiment_cli.arguments import conversation_option, engine_from, nothing_found, transcript_path
-from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.options import (
+    config_option,
+    conversation_option,
+    engine_from,
+    nothing_found,
+    settings_from,
+    transcript_path,
+)
+from sentiment_cli.playback import Analysis, analyse
 from sentiment_cli.terminal import echo_lines, json_line, progress_bar
-from sentiment_cli.transcripts import NotATranscript, TranscriptError, only, read_turns
-from sentiment_cli.views.summary import Summary, summary_table
-from sentiment_cli.views.turns import turn_by_turn
+from sentiment_cli.transcripts import NotATranscript, TranscriptError, only, read_entries
+from sentiment_cli.views.summary import SummaryLine, summary_table
+from sentiment_cli.views.turn_by_turn import turn_by_turn
 from sentiment_engine import Engine
+from sentiment_streams.extras import how_to_add
 
 
 def _picture(_context: click.Context, _option: click.Parameter, path: Path | None) -> Path | None:
@@ -48,7 +55,7 @@ def command(
     failures: list[TranscriptError] = []
     try:
         with progress_bar("Reading", always=is_folder) as advance:
-            turns = only(read_turns(file, advance, failures.append), conversation)
+            turns = only(read_entries(file, advance, failures.append), conversation)
             analyses = analyse(turns, engine, detailed=bool(plot) or not as_json)
             first = list(islice(analyses, 2))
             if not first:
@@ -87,7 +94,7 @@ def _many(analyses: Iterator[Analysis], as_json: bool) -> Iterable[str]:
     """Read on to the end here, so that nothing is printed across the progress bar."""
     if as_json:
         return [_json(analysis, id=analysis.thread.id) for analysis in analyses]
-    return summary_table([Summary.of(analysis) for analysis in analyses])
+    return summary_table([SummaryLine.of(analysis) for analysis in analyses])
 
 
 def _json(analysis: Analysis, **more: str) -> str:
@@ -101,9 +108,7 @@ def _plot(analysis: Analysis, engine: Engine, path: Path) -> None:
     try:
         from sentiment_cli.views.plot import save_plot
     except ModuleNotFoundError:
-        raise click.ClickException(
-            "Plots need matplotlib: pip install 'sentiment-archaeology[plot]'"
-        ) from None
+        raise click.ClickException(f"Plots need matplotlib. {how_to_add('plot')}") from None
     try:
         save_plot(path, analysis.thread.title, analysis.moments, engine.thresholds)
     except OSError as error:

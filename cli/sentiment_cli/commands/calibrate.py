@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 import tomli_w
 
-from sentiment_cli.arguments import engine_from
 from sentiment_cli.calibration.examples import (
     MOOD_DIMENSIONS,
     Example,
@@ -16,7 +15,7 @@ from sentiment_cli.calibration.examples import (
 )
 from sentiment_cli.calibration.marks import is_marks_file, read_marks
 from sentiment_cli.calibration.measures import Figures
-from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.options import config_option, engine_from, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine

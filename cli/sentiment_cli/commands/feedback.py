@@ -4,8 +4,7 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.arguments import SessionId
-from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.options import SessionId, config_option, settings_from
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, json_line
 from sentiment_engine import DEFAULT_SESSION, to_mood

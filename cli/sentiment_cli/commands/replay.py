@@ -6,12 +6,18 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.arguments import SessionId, conversation_option, nothing_found, transcript_path
 from sentiment_cli.openclaw.session_keys import window_id
-from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.options import (
+    SessionId,
+    config_option,
+    conversation_option,
+    nothing_found,
+    settings_from,
+    transcript_path,
+)
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain, progress_bar
-from sentiment_cli.transcripts import Conversation, gather, only, read_turns
+from sentiment_cli.transcripts import Conversation, gather, only, read_entries
 from sentiment_engine import DEFAULT_SESSION, Message
 from sentiment_streams.clock import now_ms
 
@@ -43,7 +49,7 @@ def command(
     """
     settings = settings_from(config)
     # Reading to the end first means that a broken file changes no session.
-    conversations = list(gather(only(read_turns(file), conversation)))
+    conversations = list(gather(only(read_entries(file), conversation)))
     if not conversations:
         raise nothing_found(file, conversation)
     sessions = _sessions(conversations, session)

@@ -9,20 +9,21 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.analysis import analyse
-from sentiment_cli.arguments import (
+from sentiment_cli.openclaw import home, session_keys
+from sentiment_cli.openclaw.gateway import Gateway
+from sentiment_cli.options import (
     SessionId,
+    config_option,
     conversation_option,
     engine_from,
     nothing_found,
+    settings_from,
     transcript_path,
 )
-from sentiment_cli.openclaw import home, session_keys
-from sentiment_cli.openclaw.gateway import Gateway
-from sentiment_cli.options import config_option, settings_from
+from sentiment_cli.playback import analyse
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain
-from sentiment_cli.transcripts import Turn, only, read_turns
+from sentiment_cli.transcripts import Entry, only, read_entries
 from sentiment_cli.views.scratchpad import HEADING, scratchpad
 from sentiment_engine import Engine, Reading, to_millis, to_zone
 from sentiment_streams.private_files import private_draft
@@ -87,7 +88,7 @@ def command(
 
     key = session_keys.session_key(session or session_keys.MAIN_SESSION_KEY)
     if file:
-        named, readings = _from_turns(only(read_turns(file), conversation), engine, now)
+        named, readings = _from_turns(only(read_entries(file), conversation), engine, now)
         if conversation and not readings:
             raise nothing_found(file, conversation)
         key = key if session or not named else session_keys.session_key(named)
@@ -113,7 +114,7 @@ def _something_is_piped() -> bool:
 
 
 def _from_turns(
-    turns: Iterable[Turn], engine: Engine, now: datetime
+    turns: Iterable[Entry], engine: Engine, now: datetime
 ) -> tuple[str | None, list[Reading]]:
     """Return the session that the turns name, and a reading for each person in it."""
     analyses = list(analyse(turns, engine, detailed=False))

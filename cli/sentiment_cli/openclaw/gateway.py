@@ -10,7 +10,7 @@ from mcp_sentiment.core.addresses import host_name, is_loopback
 from sentiment_cli.openclaw.home import read_config
 from sentiment_cli.service import Client, ServiceError, path_segment
 from sentiment_cli.setup.edits import lookup
-from sentiment_cli.transcripts import Turn, read_stream
+from sentiment_cli.transcripts import Entry, read_stream
 
 _TIMEOUT_S = 20
 # Tool results count as messages, and an agent can make many between two of the person's.
@@ -28,7 +28,7 @@ class Gateway(Client):
             token = lookup(read_config(), "gateway", "auth", "token")
         super().__init__(url, token if isinstance(token, str) else None, _TIMEOUT_S)
 
-    def history(self, key: str) -> list[Turn]:
+    def history(self, key: str) -> list[Entry]:
         """The session's latest turns since its last reset."""
         path = f"/sessions/{path_segment(key)}/history"
         try:

@@ -1,27 +1,27 @@
 """The one reader of conversations, whichever program saved them."""
 
-from sentiment_cli.transcripts.errors import NotATranscript, TranscriptError
-from sentiment_cli.transcripts.reader import (
+from sentiment_cli.transcripts.entries import Entry, Thread
+from sentiment_cli.transcripts.intake import (
     Conversation,
     by_section,
     gather,
     only,
     read_conversations,
+    read_entries,
     read_stream,
-    read_turns,
 )
-from sentiment_cli.transcripts.turns import Thread, Turn
+from sentiment_cli.transcripts.problems import NotATranscript, TranscriptError
 
 __all__ = [
     "Conversation",
+    "Entry",
     "NotATranscript",
     "Thread",
     "TranscriptError",
-    "Turn",
     "by_section",
     "gather",
     "only",
     "read_conversations",
+    "read_entries",
     "read_stream",
-    "read_turns",
 ]

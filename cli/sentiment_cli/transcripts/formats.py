@@ -9,7 +9,7 @@ from sentiment_engine.message import ASSISTANT, MACHINE, USER
 from sentiment_streams.errors import Refused
 from sentiment_streams.records.fields import text_of
 
-Entry = dict[str, Any]
+Fields = dict[str, Any]
 
 SENDER = "__sender"
 """In a record, who wrote it when that was not the owner."""
@@ -17,7 +17,7 @@ SENDER = "__sender"
 _CLAUDE_CODE_FLAGS = ("isMeta", "isSidechain", "isCompactSummary", "isApiErrorMessage")
 
 
-def to_fields(entry: Entry) -> Entry | None:
+def to_fields(entry: Fields) -> Fields | None:
     """Return the message or reset that an entry stands for, if any."""
     if "role" in entry:
         if "__openclaw" in entry:
@@ -40,7 +40,7 @@ def to_fields(entry: Entry) -> Entry | None:
     return None
 
 
-def _chat_message(entry: Entry) -> Entry | None:
+def _chat_message(entry: Fields) -> Fields | None:
     """Our own messages, and those of the OpenAI and Anthropic APIs."""
     role = entry["role"]
     if role != USER:
@@ -56,7 +56,7 @@ def _chat_message(entry: Entry) -> Entry | None:
     return entry
 
 
-def _openclaw(message: Entry, event: Entry) -> Entry | None:
+def _openclaw(message: Fields, event: Fields) -> Fields | None:
     role = message.get("role")
     if role not in (USER, ASSISTANT) or _is_the_gateways_own(message):
         return None
@@ -67,12 +67,12 @@ def _openclaw(message: Entry, event: Entry) -> Entry | None:
     return {**fields, "content": content, SENDER: _sender(_part(message, "__openclaw"))}
 
 
-def _is_the_gateways_own(message: Entry) -> bool:
+def _is_the_gateways_own(message: Fields) -> bool:
     provenance = _part(message, "provenance").get("kind", "external_user")
     return provenance != "external_user" or message.get("model") == "gateway-injected"
 
 
-def _sender(details: Entry) -> str | None:
+def _sender(details: Fields) -> str | None:
     is_owner = details.get("senderIsOwner")
     # Only groups record a sender. Direct chats share one session, and differ by conversation.
     name = details.get("senderId") or _part(details, "transport").get("conversationRef")
@@ -81,7 +81,7 @@ def _sender(details: Entry) -> str | None:
     return str(name or "guest")
 
 
-def _claude_code(message: Entry, line: Entry) -> Entry | None:
+def _claude_code(message: Fields, line: Fields) -> Fields | None:
     role, content = message.get("role", line["type"]), message.get("content")
     if any(line.get(flag) for flag in _CLAUDE_CODE_FLAGS):
         return None
@@ -92,13 +92,13 @@ def _claude_code(message: Entry, line: Entry) -> Entry | None:
     return _said(role, content, line.get("timestamp"))
 
 
-def chatgpt_branch(conversation: Entry) -> Iterator[tuple[str, Entry]]:
+def chatgpt_branch(conversation: Fields) -> Iterator[tuple[str, Fields]]:
     """Yield the node ids and visible messages of the branch that was on the screen last."""
     nodes = _part(conversation, "mapping")
     node_id = conversation.get("current_node")
     if node_id is None and nodes:
         raise Refused("current_node: is missing, so the current branch is unknown")
-    branch: dict[str, Entry] = {}
+    branch: dict[str, Fields] = {}
     while node_id is not None:
         if not isinstance(node_id, str) or node_id in branch:
             raise Refused("mapping: the nodes' parents do not form a tree")
@@ -111,7 +111,7 @@ def chatgpt_branch(conversation: Entry) -> Iterator[tuple[str, Entry]]:
             yield node_id, fields
 
 
-def _chatgpt(message: Entry) -> Entry | None:
+def _chatgpt(message: Fields) -> Fields | None:
     role, content = _part(message, "author").get("role"), _part(message, "content")
     parts = content.get("parts")
     if (
@@ -126,7 +126,7 @@ def _chatgpt(message: Entry) -> Entry | None:
     return _said(role, strings, message.get("create_time"))
 
 
-def _said(role: object, content: object, timestamp: object) -> Entry | None:
+def _said(role: object, content: object, timestamp: object) -> Fields | None:
     text = _spoken(content if isinstance(content, list) else [content or ""])
     return {"role": role, "content": text, "timestamp": timestamp} if text else None
 
@@ -146,7 +146,7 @@ def _has_tool_result(content: object) -> bool:
     )
 
 
-def _part(entry: Entry, name: str) -> Entry:
+def _part(entry: Fields, name: str) -> Fields:
     """A nested object, or an empty one: these formats change without notice."""
     part = entry.get(name)
     return part if isinstance(part, dict) else {}

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path, PurePath
 from typing import IO, cast
 
-from sentiment_cli.transcripts.errors import TranscriptError
+from sentiment_cli.transcripts.problems import TranscriptError
 
 STANDARD_INPUT = "-"
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from sentiment_cli.analysis import Analysis
+from sentiment_cli.playback import Analysis
 from sentiment_cli.terminal import clip, paint, plain
 from sentiment_cli.views.palette import STYLE_COLOURS
 from sentiment_engine import STYLES, Style
@@ -14,14 +14,14 @@ _HEADING = f"  turns  {'  '.join(_COUNTED)}  peak  ends         conversation"
 _TITLE_WIDTH = 60
 
 
-class Summary(NamedTuple):
+class SummaryLine(NamedTuple):
     name: str
     styles: Counter[Style]
     peak_frustration: float
     last_style: Style
 
     @classmethod
-    def of(cls, analysis: Analysis) -> "Summary":
+    def of(cls, analysis: Analysis) -> "SummaryLine":
         thread = analysis.thread
         # The id stays whole, because `--conversation` takes it.
         name = plain(thread.id)
@@ -30,7 +30,7 @@ class Summary(NamedTuple):
         return cls(name, analysis.styles, analysis.peak_frustration, analysis.window.style)
 
 
-def summary_table(summaries: Iterable[Summary]) -> Iterator[str]:
+def summary_table(summaries: Iterable[SummaryLine]) -> Iterator[str]:
     yield paint(_HEADING, bold=True)
     total: Counter[Style] = Counter()
     conversations = 0

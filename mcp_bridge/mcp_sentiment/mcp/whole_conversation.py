@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from mcp_sentiment.core.misspellings import refuse_misspelt
+from mcp_sentiment.hearing.retries import Retries
 from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
 from sentiment_engine import Engine, Message, State
 from sentiment_streams.clock import now_ms
@@ -44,8 +45,7 @@ async def _in_slices(items: Sequence[T]) -> AsyncIterator[tuple[int, T]]:
 
 async def _messages_in(conversation: Sequence[Any]) -> list[Message]:
     """One session's messages, with each retry left out."""
-    messages: dict[object, Message] = {}
-    sessions = set()
+    messages, sessions, retries = [], set(), Retries()
     async for index, fields in _in_slices(conversation):
         try:
             if (message := _parse(fields)) is None:
@@ -56,9 +56,9 @@ async def _messages_in(conversation: Sequence[Any]) -> list[Message]:
                 raise Refused("session_id: differs from an earlier one. Give one conversation.")
         except Refused as refusal:
             raise Refused(f"messages[{index}]: {refusal}") from None
-        said = (message.id, message.role, message.content, message.timestamp)
-        messages.setdefault(said if message.id else index, message)
-    return list(messages.values())
+        if screened := retries.screen(message):
+            messages.append(screened)
+    return messages
 
 
 def _parse(fields: Any) -> Message | None:

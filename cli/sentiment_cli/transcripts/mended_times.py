@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
-from sentiment_cli.transcripts.turns import Thread, Turn
+from sentiment_cli.transcripts.entries import Entry, Thread
 from sentiment_streams.clock import now_ms
 
 
-def without_stray_times(turns: Iterable[Turn]) -> Iterator[Turn]:
+def without_stray_times(turns: Iterable[Entry]) -> Iterator[Entry]:
     now = now_ms()
-    ahead: deque[Turn] = deque()
+    ahead: deque[Entry] = deque()
     for turn in turns:
         ahead.append(turn)
         if len(ahead) > LOOK_AHEAD:
@@ -20,7 +20,7 @@ def without_stray_times(turns: Iterable[Turn]) -> Iterator[Turn]:
         yield _settle(ahead.popleft(), ahead, now)
 
 
-def _settle(turn: Turn, ahead: Iterable[Turn], now: int) -> Turn:
+def _settle(turn: Entry, ahead: Iterable[Entry], now: int) -> Entry:
     message, thread = turn.message, turn.thread
     if message is None:
         thread.latest = None
@@ -32,7 +32,7 @@ def _settle(turn: Turn, ahead: Iterable[Turn], now: int) -> Turn:
     return turn
 
 
-def _times(thread: Thread, turns: Iterable[Turn]) -> Iterator[int]:
+def _times(thread: Thread, turns: Iterable[Entry]) -> Iterator[int]:
     for turn in turns:
         if turn.thread is thread and turn.message and turn.message.timestamp is not None:
             yield turn.message.timestamp

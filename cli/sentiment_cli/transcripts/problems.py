@@ -3,6 +3,9 @@
 import click
 
 from sentiment_cli.terminal import plain
+from sentiment_streams.limits import MAX_NESTING
+
+TOO_DEEP = f"nested over {MAX_NESTING} levels deep"
 
 
 class TranscriptError(click.ClickException):

@@ -61,7 +61,7 @@ class Thread:
 
 
 @dataclass(slots=True)
-class Turn:
+class Entry:
     thread: Thread
     message: Message | None
     """None stands for a reset."""

@@ -6,12 +6,11 @@ from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import NamedTuple
 
-from sentiment_cli.transcripts import Thread, Turn, by_section
+from sentiment_cli.transcripts import Entry, Thread, by_section
 from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Style, Window, reasons
 from sentiment_engine.message import USER
 
 _OPENING_CHARACTERS = 200
-_CROWD = 10_000
 _UNREAD = {"paste": ["only a paste"], "unreadable": ["in a language that cannot be read"]}
 _scores_of = attrgetter(*DIMENSIONS)
 
@@ -57,7 +56,7 @@ class Analysis:
         )
 
 
-def analyse(turns: Iterable[Turn], engine: Engine, detailed: bool) -> Iterator[Analysis]:
+def analyse(turns: Iterable[Entry], engine: Engine, detailed: bool) -> Iterator[Analysis]:
     """Yield each conversation at its end. Only a lone one is shown in detail, so only the first
     keeps its moments."""
     for section in by_section(turns):
@@ -72,9 +71,6 @@ def analyse(turns: Iterable[Turn], engine: Engine, detailed: bool) -> Iterator[A
             if detailed and turn.message.role == USER:
                 analysis.moments, detailed = [], False
             analysis.add(turn.message)
-            if len(analyses) > _CROWD:
-                # A restored window holds no cached reading, which is half of a short one's size.
-                analysis.window = engine.window(analysis.window.snapshot())
         # Replies that came before anyone spoke are no conversation beside real ones.
         finished = deque([each for each in analyses.values() if each.styles] or analyses.values())
         analyses.clear()

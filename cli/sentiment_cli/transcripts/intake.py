@@ -8,11 +8,11 @@ from itertools import groupby
 from pathlib import Path
 from typing import IO, Any
 
-from sentiment_cli.transcripts.errors import NotATranscript, TranscriptError
-from sentiment_cli.transcripts.json_stream import JsonStream
+from sentiment_cli.transcripts.entries import Entry, Thread
+from sentiment_cli.transcripts.json_values import JsonValues
+from sentiment_cli.transcripts.mended_times import without_stray_times
+from sentiment_cli.transcripts.problems import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.sources import find_sources
-from sentiment_cli.transcripts.timeline import without_stray_times
-from sentiment_cli.transcripts.turns import Thread, Turn
 from sentiment_cli.transcripts.walk import Walk
 from sentiment_engine import Message
 
@@ -41,14 +41,14 @@ class Conversation:
 
 def read_conversations(path: Path | str) -> Iterator[Conversation]:
     """Read a file, a folder, a ZIP or `-`, holding one list of messages in memory at a time."""
-    return gather(read_turns(path))
+    return gather(read_entries(path))
 
 
-def read_turns(
+def read_entries(
     path: Path | str,
     on_progress: ProgressListener | None = None,
     on_error: ErrorListener | None = None,
-) -> Iterator[Turn]:
+) -> Iterator[Entry]:
     """Stream the turns. In a folder or a ZIP, `on_error` hears of each broken or unrelated file,
     and the reading goes on."""
     with find_sources(Path(path)) as sources:
@@ -78,20 +78,20 @@ def read_turns(
             raise NotATranscript(str(path))
 
 
-def read_stream(name: str, file: IO[bytes], stem: str | None = None) -> Iterator[Turn]:
-    return without_stray_times(Walk(JsonStream(name, file), stem or _stem(name)))
+def read_stream(name: str, file: IO[bytes], stem: str | None = None) -> Iterator[Entry]:
+    return without_stray_times(Walk(name, JsonValues(name, file), stem or _stem(name)))
 
 
 def _stem(name: str) -> str:
     return Path(name.removesuffix(".gz")).stem
 
 
-def by_section(turns: Iterable[Turn]) -> Iterator[Iterator[Turn]]:
+def by_section(turns: Iterable[Entry]) -> Iterator[Iterator[Entry]]:
     """Split turns where no conversation runs on, so that a caller can let earlier ones go."""
     return (section for _, section in groupby(turns, key=lambda turn: turn.thread.section))
 
 
-def only(turns: Iterable[Turn], wanted: str | None) -> Iterator[Turn]:
+def only(turns: Iterable[Entry], wanted: str | None) -> Iterator[Entry]:
     """The turns of the conversation with this id or title, or all of them for None."""
     if wanted is None:
         yield from turns
@@ -101,9 +101,9 @@ def only(turns: Iterable[Turn], wanted: str | None) -> Iterator[Turn]:
         yield from (t for t in list(section) if wanted in (t.thread.id, t.thread.title))
 
 
-def gather(turns: Iterable[Turn]) -> Iterator[Conversation]:
+def gather(turns: Iterable[Entry]) -> Iterator[Conversation]:
     for section in by_section(turns):
-        runs: dict[Thread, list[list[Turn]]] = {}
+        runs: dict[Thread, list[list[Entry]]] = {}
         for turn in section:
             thread_runs = runs.setdefault(turn.thread, [[]])
             if turn.message:
