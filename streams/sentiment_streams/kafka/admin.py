@@ -186,8 +186,9 @@ async def _connection_failure(settings: Settings) -> Exception | None:
                 await create_conn(host, port, request_timeout_ms=10_000, **options)
             ) as link:
                 # A listener that wants a login says so only by hanging up on a real request.
-                await link.send(MetadataRequest([]))
-            return None
+                if (await link.send(MetadataRequest([]))).brokers:
+                    return None
+            failure = errors.KafkaConnectionError("it names no broker")
         except (OSError, errors.KafkaError) as error:
             failure = error
         if options.get("sasl_mechanism") == "OAUTHBEARER" and not _is_refusal(failure):

@@ -8,6 +8,7 @@ from aiokafka.conn import AIOKafkaConnection
 from aiokafka.errors import KafkaConnectionError
 
 from sentiment_streams.errors import KafkaSetupError
+from sentiment_streams.kafka.oauth import TokenProvider, wants_oauth
 from sentiment_streams.local_broker import broker
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.token import find_token
@@ -27,7 +28,10 @@ def client_options(settings: Settings) -> dict[str, Any]:
     options: dict[str, Any] = {"bootstrap_servers": servers, "security_protocol": protocol}
     if protocol.endswith("SSL"):
         options["ssl_context"] = _tls_context(settings)
-    if protocol.startswith("SASL"):
+    if protocol.startswith("SASL") and wants_oauth(settings):
+        options["sasl_mechanism"] = "OAUTHBEARER"
+        options["sasl_oauth_token_provider"] = TokenProvider(settings)
+    elif protocol.startswith("SASL"):
         if not (settings.kafka_username and settings.kafka_password):
             raise KafkaSetupError(f"{protocol} needs both kafka_username and kafka_password.")
         options["sasl_mechanism"] = settings.kafka_sasl_mechanism
@@ -38,7 +42,7 @@ def client_options(settings: Settings) -> dict[str, Any]:
 
 def _implied_protocol(settings: Settings) -> str:
     """A password crosses the network in the clear only if the operator asks for that by name."""
-    if settings.kafka_username or settings.kafka_password:
+    if settings.kafka_username or settings.kafka_password or wants_oauth(settings):
         return "SASL_SSL"
     return "SSL" if settings.kafka_ca_file or settings.kafka_cert_file else "PLAINTEXT"
 
