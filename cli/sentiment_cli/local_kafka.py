@@ -11,8 +11,9 @@ from typing import NoReturn, Protocol
 import click
 
 from sentiment_streams.errors import KafkaSetupError
+from sentiment_streams.kafka.local_login import USER
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.local_broker.broker import USER, LocalBroker, free_port
+from sentiment_streams.local_broker.broker import LocalBroker, free_port
 from sentiment_streams.local_broker.jars import KAFKA_VERSION
 from sentiment_streams.settings import Settings, SettingsError
 from sentiment_streams.settings.token import ensure_token

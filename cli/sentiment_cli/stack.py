@@ -10,8 +10,9 @@ import click
 from sentiment_cli import local_kafka
 from sentiment_cli.service import Service, ServiceError
 from sentiment_streams.errors import KafkaSetupError
+from sentiment_streams.kafka.local_login import HOST
 from sentiment_streams.kafka.topics import ensure_topics
-from sentiment_streams.local_broker.broker import HOST, LocalBroker, free_port, is_listening
+from sentiment_streams.local_broker.broker import LocalBroker, free_port, is_listening
 from sentiment_streams.local_broker.child import Child
 from sentiment_streams.local_broker.erasure import stop_and_erase_words
 from sentiment_streams.settings import Settings

@@ -6,14 +6,20 @@ import signal
 import socket
 import stat
 import sys
+import time
+from contextlib import suppress
 
+import jwt
 import psutil
 import pytest
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaConnectionError
+from aiokafka.abc import AbstractTokenProvider
+from aiokafka.errors import KafkaConnectionError, KafkaError
+from cryptography.hazmat.primitives.asymmetric import ec
 
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.connection import client_options
+from sentiment_streams.kafka.local_login import USER
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.local_broker.jars import java_command, pinned_jars
@@ -22,6 +28,16 @@ from tests.support.kafka import TOKEN, confluent_options, publish, read, start_c
 from tests.support.processes import Program, Sentiment, free_port
 
 pytestmark = pytest.mark.integration
+
+
+class Forged(AbstractTokenProvider):
+    def __init__(self, algorithm, key):
+        now = int(time.time())
+        claims = {"iss": USER, "aud": USER, "sub": USER, "iat": now, "exp": now + 3600}
+        self._token = jwt.encode(claims, key, algorithm)
+
+    async def token(self):
+        return self._token
 
 
 def test_the_command_runs_a_private_broker_that_keeps_its_records(tmp_path):
@@ -55,22 +71,33 @@ def test_the_command_runs_a_private_broker_that_keeps_its_records(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "login", [{"security_protocol": "PLAINTEXT"}, {"sasl_plain_password": "not-the-token"}]
+    "login",
+    [
+        {"security_protocol": "PLAINTEXT"},
+        {"sasl_mechanism": "PLAIN", "sasl_plain_username": USER, "sasl_plain_password": "wrong"},
+        {"sasl_oauth_token_provider": Forged("none", None)},
+        {"sasl_oauth_token_provider": Forged("ES256", ec.generate_private_key(ec.SECP256R1()))},
+    ],
 )
 async def test_a_client_without_the_token_is_refused(kafka, login):
-    producer = AIOKafkaProducer(**{**client_options(kafka.settings()), **login})
-    with pytest.raises(KafkaConnectionError):
-        await producer.start()
-    await producer.stop()
+    async def brokers_seen(options):
+        producer = AIOKafkaProducer(**options)
+        with suppress(KafkaError):  # aiokafka does not notice that a bearer token was refused.
+            await producer.start()
+        await producer.stop()
+        return len(producer.client.cluster.brokers())
+
+    options = client_options(kafka.settings())
+    assert (await brokers_seen(options), await brokers_seen(options | login)) == (1, 0)
 
 
 def test_the_token_goes_only_to_a_local_broker_that_already_has_it(kafka):
     def offered(**overrides):
-        return client_options(kafka.settings(**overrides)).get("sasl_plain_password")
+        return client_options(kafka.settings(**overrides)).get("sasl_oauth_token_provider")
 
     with socket.create_server(("127.0.0.1", 0)) as stranger:
         other = f"127.0.0.1:{stranger.getsockname()[1]}"
-        assert offered() == TOKEN
+        assert offered()
         assert offered(kafka=other) is None
         assert offered(kafka=f"{kafka.address},{other}") is None
         assert offered(kafka=kafka.address.replace("127.0.0.1", "kafka.example")) is None
@@ -99,8 +126,8 @@ async def test_the_token_does_not_go_to_whatever_takes_the_port_of_a_stopped_bro
         with pytest.raises(KafkaConnectionError):
             await producer.start()
         await producer.stop()
-    assert b"PLAIN" in heard
-    assert TOKEN.encode() not in heard
+    assert b"OAUTHBEARER" in heard
+    assert b"Bearer " not in heard
 
 
 def test_a_port_in_use_is_named(tmp_path):
@@ -124,7 +151,7 @@ def test_without_the_extra_the_command_says_how_to_get_it(command):
 
     with Program(sys.executable, "-c", script, command, "--port", free_port()) as program:
         assert program.wait(90) == 1
-        assert "pip install '.[broker]'" in program.output
+        assert "Add the `broker` extra with: " in program.output
         assert "Traceback" not in program.output
 
 

@@ -18,8 +18,9 @@ import pytest
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient
 
+from sentiment_streams.kafka.local_login import USER
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.local_broker.broker import USER, LocalBroker
+from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.settings import load_settings
 from tests.support.processes import PATIENCE_SECONDS, free_port
 

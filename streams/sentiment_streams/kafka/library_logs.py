@@ -8,6 +8,9 @@ from aiokafka.errors import KafkaError
 
 _log = logging.getLogger("sentiment_streams.kafka")
 
+FAUST_LOG = logging.getLogger("faust")
+"""For our subclasses of Faust's services, which would otherwise log under our name."""
+
 _LIBRARIES = ("aiokafka", "faust", "mode")
 _QUIET_SECONDS = 300
 _KIND_CHARACTERS = 30
@@ -48,4 +51,4 @@ def _wordless(value: Any) -> Any:
         return value
     if isinstance(value, set | frozenset | list | tuple):
         return [_wordless(item) for item in value]
-    return type(value).__name__
+    return (value if isinstance(value, type) else type(value)).__name__

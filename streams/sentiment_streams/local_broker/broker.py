@@ -3,34 +3,38 @@
 import base64
 import fcntl
 import os
-import re
 import socket
 import subprocess
 import time
 import uuid
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
 
-import psutil
-
 from sentiment_streams.errors import KafkaSetupError
+from sentiment_streams.kafka.local_login import (
+    HOST,
+    LOGIN_VARIABLE,
+    USER,
+    plain_login,
+    process_mark,
+    public_keys,
+)
 from sentiment_streams.local_broker.child import Child
 from sentiment_streams.local_broker.jars import java_command
 
-HOST = "127.0.0.1"
-USER = "sentiment"
-
-# The token reaches Kafka in its environment, which other accounts cannot read.
-_LOGIN_VARIABLE = "SENTIMENT_BROKER_LOGIN"
 _READY_LINE = "Kafka Server started"
 _START_SECONDS = 180
+_BEARER = "listener.name.client.oauthbearer.sasl"
+_OAUTH = "org.apache.kafka.common.security.oauthbearer.OAuthBearer"
+# Kafka cannot open a URL whose path needs escaping, so the keys come as its standard input.
+_KEYS_URL = "file:/dev/stdin"
 _JAVA_OPTIONS = (
     "-Xmx512m",
     "-XX:+UseSerialGC",
     "-XX:+ExitOnOutOfMemoryError",
     "-Djava.net.preferIPv4Stack=true",
+    f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={_KEYS_URL}",
     "--enable-native-access=ALL-UNNAMED",
     "-Dorg.slf4j.simpleLogger.showDateTime=true",
     "-Dorg.slf4j.simpleLogger.dateTimeFormat=yyyy-MM-dd'T'HH:mm:ss",
@@ -56,7 +60,8 @@ class LocalBroker:
         self.address = f"{HOST}:{port}"
         self.data_folder = self.folder / "data"
         self.log_file = self.folder / "broker.log"
-        self._environment = {**os.environ, _LOGIN_VARIABLE: _login(token)}
+        self._environment = {**os.environ, LOGIN_VARIABLE: plain_login(token)}
+        self._public_keys = public_keys(token)
         self._overrides = properties or {}
         self._format_options = format_options
         self._java: Child | None = None
@@ -90,15 +95,19 @@ class LocalBroker:
             config.write_text(_as_properties({**self._properties(), **self._overrides}))
             if not (self.data_folder / "meta.properties").exists():
                 self._format(java, config, log)
-            self._java = Child(
-                [*java, _mark(self.port), "kafka.Kafka", str(config)],
-                env=self._environment,
-                cwd=self.folder,
-                stdout=log,
-                stderr=log,
-                umask=0o077,
-                pass_fds=[lock.fileno()],
-            )
+            keys_file = self.folder / "login-keys.json"
+            keys_file.write_text(self._public_keys)
+            with keys_file.open() as keys:
+                self._java = Child(
+                    [*java, process_mark(self.port), "kafka.Kafka", str(config)],
+                    env=self._environment,
+                    cwd=self.folder,
+                    stdin=keys,
+                    stdout=log,
+                    stderr=log,
+                    umask=0o077,
+                    pass_fds=[lock.fileno()],
+                )
 
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + _START_SECONDS
@@ -106,6 +115,9 @@ class LocalBroker:
             if not self.running or time.monotonic() > deadline:
                 raise KafkaSetupError(f"Kafka did not start. Its log is {self.log_file}")
             time.sleep(0.1)
+        assert self._java is not None
+        # For the OpenClaw plugin, which cannot look into other processes as `serves` does.
+        (self.folder / "listening").write_text(f"{self._java.pid} {self.port}\n")
 
     def stop(self) -> None:
         if self._java:
@@ -149,7 +161,7 @@ class LocalBroker:
 
     def _properties(self) -> dict[str, object]:
         controller = f"{HOST}:{free_port()}"
-        login = f"${{env:{_LOGIN_VARIABLE}}}"
+        login = f"${{env:{LOGIN_VARIABLE}}}"
         return {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -167,6 +179,12 @@ class LocalBroker:
                 "org.apache.kafka.common.config.provider.EnvVarConfigProvider"
             ),
             "listener.name.client.plain.sasl.jaas.config": login,
+            "listener.name.client.sasl.enabled.mechanisms": "PLAIN,OAUTHBEARER",
+            f"{_BEARER}.jaas.config": f"{_OAUTH}LoginModule required;",
+            f"{_BEARER}.server.callback.handler.class": f"{_OAUTH}ValidatorCallbackHandler",
+            f"{_BEARER}.oauthbearer.jwks.endpoint.url": _KEYS_URL,
+            f"{_BEARER}.oauthbearer.expected.issuer": USER,
+            f"{_BEARER}.oauthbearer.expected.audience": USER,
             "listener.name.controller.plain.sasl.jaas.config": login,
             "offsets.topic.num.partitions": 1,
             "offsets.topic.replication.factor": 1,
@@ -184,22 +202,6 @@ class LocalBroker:
         }
 
 
-def serves(port: int, token: str) -> bool:
-    """Whether a local broker that was started with this token is what listens on this port."""
-    for process in psutil.process_iter(["cmdline"]):
-        with suppress(psutil.Error):
-            if (
-                _mark(port) in (process.info["cmdline"] or ())
-                and process.environ().get(_LOGIN_VARIABLE) == _login(token)
-                and any(
-                    held.status == psutil.CONN_LISTEN and held.laddr == (HOST, port)
-                    for held in process.net_connections("tcp4")
-                )
-            ):
-                return True
-    return False
-
-
 def free_port() -> int:
     with socket.create_server((HOST, 0)) as probe:
         return int(probe.getsockname()[1])
@@ -211,19 +213,6 @@ def is_listening(host: str, port: int) -> bool:
     except OSError:
         return False
     return True
-
-
-def _mark(port: int) -> str:
-    return f"-Dsentiment.broker.port={port}"
-
-
-def _login(token: str) -> str:
-    # Octal escapes keep quotes and `${...}` in a token from being read as syntax.
-    secret = re.sub(r"[^A-Za-z0-9]", lambda match: f"\\{ord(match[0]):03o}", token)
-    return (
-        "org.apache.kafka.common.security.plain.PlainLoginModule required "
-        f'username="{USER}" password="{secret}" user_{USER}="{secret}";'
-    )
 
 
 def _as_properties(values: Mapping[str, object]) -> str:

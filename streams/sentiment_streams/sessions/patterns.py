@@ -15,7 +15,6 @@ from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS
 from sentiment_streams.records import Pattern, decode_json, parse
 
-_MATCH_CONFIDENCE = 0.9
 _log = logging.getLogger(__name__)
 
 
@@ -42,7 +41,7 @@ class PatternExtractor:
         score = min(1.0, sum(weight for weight, numbers in observed if self._cue in numbers))
         if not score:
             return Signal(self.name, 0.0, 0.0)
-        return Signal(self.name, score, _MATCH_CONFIDENCE, (f"matched {self.name}",))
+        return Signal(self.name, score, 1.0, (f"matched {self.name}",))
 
 
 @lru_cache(maxsize=4 * MAX_PATTERN_EXTRACTORS)

@@ -8,6 +8,7 @@ import faust
 from faust.app import BootStrategy
 
 from sentiment_streams.kafka.consumers import Reader
+from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.kafka.sender import Sender, Written
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import HEARTBEAT_SECONDS
@@ -40,7 +41,7 @@ class _AsFetched(faust.Schema[None, Any]):
 
 class WorkerApp(faust.App):
     BootStrategy = _WithoutProducer
-    logger = faust.App.logger
+    logger = FAUST_LOG
 
     def __init__(
         self,

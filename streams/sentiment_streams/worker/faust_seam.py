@@ -13,6 +13,7 @@ from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage, Message
 
 from sentiment_streams.kafka.consumers import new_consumer
+from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.broker_clock import BrokerClock
 from sentiment_streams.worker.feed import Feed
@@ -23,7 +24,7 @@ T = TypeVar("T")
 
 class GroupThread(driver.AIOKafkaConsumerThread):
     transport: "FeedTransport"
-    logger = driver.logger
+    logger = FAUST_LOG
 
     def run(self, call: Coroutine[Any, Any, T]) -> Awaitable[T]:
         """Unlike Faust's `call_thread`, this can be cancelled while the broker is away."""
@@ -48,7 +49,7 @@ class FeedConsumer(driver.Consumer):
     """Faust spends more on an event than the engine does on a message, so an event is a poll."""
 
     transport: "FeedTransport"
-    logger = driver.logger
+    logger = FAUST_LOG
 
     async def getmany(self, timeout: float) -> AsyncIterator[tuple[TP, Message]]:
         for topic, partition, offset, value in await self.transport.feed.deliveries(self.group):

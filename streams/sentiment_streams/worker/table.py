@@ -8,6 +8,7 @@ import faust
 from faust.types import TP, EventT
 
 from sentiment_streams.kafka import wire
+from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import NewerFormat, StoredRow
 from sentiment_streams.worker.partition import Partition
@@ -22,6 +23,8 @@ class ChangelogStretch:
 
 
 class WindowTable(faust.Table[str, StoredRow]):
+    logger = FAUST_LOG
+
     def __init__(
         self,
         app: faust.App,
