@@ -17,7 +17,7 @@ from sentiment_engine.reading import Action, Mood, Reading, StrategyMood, Style
 from sentiment_engine.repeats import with_id
 from sentiment_engine.score.basis import NOTABLE
 from sentiment_engine.score.state import CLEAR, nothing_read, to_reading
-from sentiment_engine.score.strategies import Rule
+from sentiment_engine.score.strategies import Rule, hands_over_data
 from sentiment_engine.snapshot import VERSION, upgraded
 from sentiment_engine.text import prose
 from sentiment_engine.trace import Trace, carried
@@ -78,7 +78,7 @@ class Window:
         now, timed = self._advance(timestamp)
         if message.role == USER and (own := prose.split(message.content)):
             says_little = self._observe(message, own, now, timed, timestamp is not None)
-            return self._decide(now, says_little)
+            return self._decide(now, None if says_little else own.text)
         if message.role == ASSISTANT:
             self.last_turn, self._interlude = "assistant", self._interlude or Interlude()
             language = self._engine.languages.named(self._language)
@@ -125,7 +125,7 @@ class Window:
         if self._interlude:
             self._interlude.actions = {}
         self._confidence, self._rule = 0.95 if actual else 0.5, None
-        return self._decide(now, says_little=False)
+        return self._decide(now)
 
     def cues(self) -> Cues:
         """The cues alive as of the person's last message, each weakened by its age."""
@@ -209,7 +209,7 @@ class Window:
         self._doubts = dict(snapshot.get("doubts", ()))
         if snapshot.get("scoring") != self._engine.scoring_id and self._trace:
             # Other weights or thresholds chose its style, which may not suit today's scores.
-            self._decide(self._trace.times_ms[-1], says_little=True)
+            self._decide(self._trace.times_ms[-1])
 
     def _is_repeat(self, message_id: str | None, timestamp: int | None) -> bool:
         if self.latest and timestamp and timestamp - self.latest >= self._engine.config.max_age_ms:
@@ -306,12 +306,17 @@ class Window:
                 self._alive = trace.alive()
         return says_little
 
-    def _decide(self, now: int, says_little: bool) -> Reading:
-        engine = self._engine
-        levels, basis = engine.score(self._alive, self._confidence, self._trace)
-        self._rule = rule = engine.rules.choose(levels, self._confidence, self._rule)
+    def _decide(self, now: int, said: str | None = None) -> Reading:
+        """Choose the rule. `said` is the prose of a message that has just said something."""
+        engine, held, trace = self._engine, self._rule, self._trace
+        let_go = False
+        if held and held.calm is not None and said and not hands_over_data(said, trace.cues[-1]):
+            alone, _ = engine.score(trace.cues[-1], self._confidence, trace)
+            let_go = alone[held.index] <= held.calm
+        levels, basis = engine.score(self._alive, self._confidence, trace)
+        self._rule = rule = engine.rules.choose(levels, self._confidence, held, let_go)
         self._level = levels[rule.index] if rule else 0.0
-        return to_reading(levels, basis, rule, len(self._trace.times_ms), now)
+        return to_reading(levels, basis, rule, len(trace.times_ms), now)
 
     def _rule_at(self, now: int) -> Rule | None:
         ends_at = self.style_ends_at

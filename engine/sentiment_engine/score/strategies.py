@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sentiment_engine import data_files
 from sentiment_engine.config import ConfigError
 from sentiment_engine.hints import labelled
-from sentiment_engine.lexicon.cues import DISTRESSING, Cues
+from sentiment_engine.lexicon.cues import ASKING, COURTEOUS, DISTRESSING, GLAD, Cues
 from sentiment_engine.reading import DIMENSIONS, Strategy, StrategyMood
 from sentiment_engine.score.weights import Scores
 
@@ -14,6 +14,7 @@ LEVELS = (*Scores._fields, "distress")
 """The order of a reading's scores. Distress is no dimension: its cues alone give its level."""
 
 _TABLE = data_files.load("strategies")
+_MOVING_ON = ASKING | COURTEOUS | GLAD | {"command", "question", "long_message"}
 _FRUSTRATION = LEVELS.index("frustration")
 
 
@@ -39,6 +40,7 @@ class Rule:
     index: int
     enter: float
     leave: float
+    calm: float | None
     max_frustration: float
     strategy: Strategy
     hint: str
@@ -63,14 +65,16 @@ class Rules:
         self.by_dimension = {rule.name: rule for rule in self._in_order if rule.name in DIMENSIONS}
         self._min_confidence = self.thresholds["confidence"]["enter"]
 
-    def choose(self, levels: Sequence[float], confidence: float, held: Rule | None) -> Rule | None:
-        """The first rule that applies. One that already holds needs less to go on holding."""
+    def choose(
+        self, levels: Sequence[float], confidence: float, held: Rule | None, let_go: bool
+    ) -> Rule | None:
+        """The first rule that applies. One that holds needs less to go on, unless it is let go."""
         sure = confidence >= self._min_confidence
         for rule in self._in_order:
             level = levels[rule.index]
             if (
                 level > rule.leave
-                and (rule is held or (sure and level > rule.enter))
+                and (not let_go if rule is held else sure and level > rule.enter)
                 and levels[_FRUSTRATION] < rule.max_frustration
             ):
                 return rule
@@ -90,10 +94,16 @@ class Rules:
             LEVELS.index(name),
             numbers["enter"],
             numbers["leave"],
+            numbers.get("calm"),
             numbers.get("max_frustration", 2.0),
             _strategy(entry["style"], mood),
             labelled(entry["hint"] if wording is None else wording),
         )
+
+
+def hands_over_data(prose: str, cues: Cues) -> bool:
+    """Whether a message only gives an order number, a size or the like. That shows no calm."""
+    return _MOVING_ON.isdisjoint(cues) and any(map(str.isdigit, prose))
 
 
 def distress(cues: Cues) -> float:
