@@ -12,6 +12,7 @@ COMMANDS = {
     "topics": "Create, check or fix the Kafka topics.",
     "token": "Print the service's token.",
     "analyze": "Read a conversation turn by turn, with the reasons.",
+    "cues": "Show which phrase fires on which words of a message.",
     "mood": "Ask the running service for a session's reading.",
     "replay": "Feed a conversation to the running service.",
     "watch": "Watch sessions and strategy changes live.",

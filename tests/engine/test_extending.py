@@ -26,6 +26,12 @@ def test_a_custom_extractor_feeds_its_dimension_until_it_is_removed():
     assert engine.analyze(chat(PASTE_AND_ERROR)).state == state(PASTE_AND_ERROR)
 
 
+def test_a_copy_with_more_extractors_leaves_the_engine_as_it_was():
+    engine = Engine()
+    assert "code-frustration" in engine.with_extractors([CodeFrustration()]).extractor_names
+    assert "code-frustration" not in engine.extractor_names
+
+
 def test_the_manual_shows_the_example_as_it_is():
     source = (DOCS.parent / "examples/code_frustration.py").read_text()
     assert source[source.index("class ") :] in (DOCS / "library.md").read_text()
@@ -51,7 +57,8 @@ def test_a_failing_extractor_is_isolated_and_reported(half, fault, caplog):
     found = engine.analyze(chat("this is useless")).state
     assert found.frustration == state("this is useless").frustration
     assert found.signals[-1].evidence == ("failed",)
-    assert "code-frustration" in caplog.text
+    engine.analyze(chat("and again"))
+    assert caplog.text.count("code-frustration") == 1
     assert "secret" not in caplog.text
 
 
@@ -89,6 +96,18 @@ def test_the_documented_pack_and_edits_work():
         ({"weights": {"fatigue": {"tired": float("nan")}}}, "weights.fatigue.tired must be"),
         ({"thresholds": {"urgency": {"start": 0.5}}}, "urgency.start is unknown.*enter, leave"),
         ({"thresholds": {"urgency": {"enter": 0.1}}}, "urgency.leave must be"),
+        ({"timezone": ["UTC"]}, "timezone must be"),
+        ({"weights": {"frustration": 3}}, "weights.frustration must be a table"),
+        ({"weights": None}, "weights must be a table"),
+        ({"thresholds": {"frustration": 0.8}}, "thresholds.frustration must be a table"),
+        ({"hints": {"cross": "x"}}, "hints.cross is unknown.*frustrated"),
+        ({"hints": {"tired": False}}, "hints.tired must be text"),
+        ({"languages": {"en": {"add": ["x"]}}}, "en.add must be a table"),
+        ({"languages": {"en": {"add": {"insult": "dolt"}}}}, "add.insult must be a list"),
+        ({"language_packs": 'code = "x"'}, "language_packs must be a list"),
+        ({"language_packs": ('code = ["x"]\ncommon_words = "a"',)}, "code must be text"),
+        ({"language_packs": ('code = "x"\ncommon_words = "a"\ncues = "b"',)}, "cues must be a"),
+        ({"language_packs": ('code = "x"\ncommon_words = "a"\ncues.cues.a = "b"',)}, "be text"),
         ({"languages": {"xx": {}}}, "xx is unknown.*en"),
         ({"languages": {"en": {"append": {}}}}, "en.append is unknown.*add"),
         ({"languages": {"en": {"add": {"rage": ["x"]}}}}, "add.rage is unknown.*insult"),

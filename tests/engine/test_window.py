@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from examples.code_frustration import CodeFrustration
 from sentiment_engine import DIMENSIONS, Config, Engine, Message, explain
 from tests.support.reading import HOUR, MINUTE, NOON, chat, read, style
 
@@ -53,7 +54,7 @@ def test_a_style_ends_exactly_when_the_window_says():
     assert window.read(window.style_ends_at).strategy.style == "neutral"
 
 
-def test_a_style_is_quick_to_start_and_slow_to_end():
+def test_a_style_is_quick_to_start_and_rides_out_a_short_turn():
     assert style(CALM, CALM, ANGRY) == "concise"
     held = read(ANGRY, "line 12")
     assert held.strategy.style == "concise"
@@ -90,6 +91,57 @@ def test_a_read_takes_seconds_as_a_message_does():
     assert window.read((NOON + HOUR) // 1000) == window.read(NOON + HOUR) != window.read()
 
 
+def test_a_repeated_id_is_skipped_as_the_service_skips_it():
+    engine, message = Engine(), Message("user", "still not working", NOON, id="secret-7")
+    window = engine.window()
+    first = window.push(message)
+    window = engine.window(window.snapshot())
+    assert (window.push(message), window.last_turn) == (first, "duplicate")
+    assert "secret" not in json.dumps(window.snapshot())
+    window.reset()
+    assert window.push(message).state.window_size == 0
+    assert window.push(message, skip_repeats=False).state.window_size == 1
+    assert window.push(message, at_ms=NOON + 5 * HOUR).state.timestamp == NOON + 5 * HOUR
+
+
+def scramble(value):
+    for item in value.values() if isinstance(value, dict) else value:
+        if isinstance(item, dict | list):
+            scramble(item)
+    value.clear()
+
+
+def test_a_snapshot_shares_no_memory_with_the_window_that_gave_or_took_it():
+    engine = Engine().with_extractors([CodeFrustration()])
+    window = engine.window()
+    for step in range(2):
+        window.push(Message("user", ANGRY, NOON + step))
+        if not step:
+            window.correct("calm")
+    window.push(Message("assistant", "Sorry about that."))
+    window.act("interrupt")
+    saved = window.snapshot()
+    text, restored = json.dumps(saved), engine.window(saved)
+    scramble(saved)
+    assert json.dumps(window.snapshot()) == json.dumps(restored.snapshot()) == text
+
+
+def test_under_other_settings_a_restored_style_agrees_with_the_scores():
+    deaf = Engine(Config(weights={"frustration": {"bias": -20}}))
+    assert deaf.window(window_after("this is useless").snapshot()).style == "neutral"
+    keen = Engine(Config(weights={"frustration": {"bias": 9}}))
+    assert keen.window(window_after(CALM).snapshot()).mood == "frustrated"
+
+
+def test_the_last_message_and_the_reply_since_have_cues_of_their_own():
+    window = window_after("I am exhausted", "I already told you that", "AI: Sorry, my mistake.")
+    assert "tired" in window.cues().keys() - window.last_cues().keys()
+    assert window.last_was_correction
+    assert "after_apology" in window.reply_cues()
+    window.push(Message("user", CALM))
+    assert (window.last_was_correction, window.reply_cues()) == (False, {})
+
+
 def test_reset_forgets():
     window = window_after(ANGRY)
     window.reset()
@@ -120,7 +172,7 @@ def test_no_word_of_the_persons_is_kept_or_shown():
     assert "harsh verdict" in explain(reading)
 
 
-def test_a_snapshot_of_format_1_opens():
+def test_a_snapshot_with_unknown_cues_opens_and_one_from_a_later_release_does_not():
     saved = {
         "version": 1,
         "latest": NOON,
