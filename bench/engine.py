@@ -1,20 +1,26 @@
 """Times a push beside one VADER call, and the slowest messages we can think of.
 
-python -m bench.engine CHATS.jsonl.gz...
+python -m bench.engine [--cpu] CHATS.jsonl.gz...
+
+Each turn is pushed once, so the process has never met it. `--cpu` counts processor time, which is
+steadier on a busy machine.
 """
 
-import sys
+import argparse
 import time
 from collections.abc import Callable
+from statistics import mean, quantiles
+from typing import NamedTuple
 
+import orjson
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine, Message
 from sentiment_streams.limits import MAX_CONTENT_BYTES
 
-ROUNDS = 15
 START = 1_767_225_600_000
+SHORT = 120
 FLOODS = {
     "emoji": "😡🎉",
     "backticks": "`",
@@ -22,6 +28,8 @@ FLOODS = {
     "log lines": "2026-01-01 10:00:00 ERROR worker failed again\n",
     "one letter": "a",
     "cue words": "why did you still not you still ",
+    "gaps": "you should how you are again still ",
+    "masks": "garbage collector is not bad ",
     "quotes": "'a \"b “c ",
     "tags": "<task-notification <a [",
     "marks": "?!.:;)",
@@ -32,57 +40,68 @@ FLOODS = {
     "ligatures": "ﷺ",
 }
 
-
-def seconds(job: Callable[[], object]) -> float:
-    start = time.perf_counter()
-    job()
-    return time.perf_counter() - start
+Clock = Callable[[], int]
 
 
-def compare(name: str, conversations: list[list[str]], engine: Engine) -> None:
-    vader = SentimentIntensityAnalyzer()
-    chats = [
-        [Message("user", text, START + 60_000 * turn) for turn, text in enumerate(texts)]
-        for texts in conversations
-    ]
+class Timing(NamedTuple):
+    characters: int
+    push_ns: int
+    vader_ns: int
 
-    def ours() -> None:
-        for chat in chats:
-            window = engine.window()
-            for message in chat:
-                window.push(message)
 
-    def theirs() -> None:
-        for chat in chats:
-            for message in chat:
-                vader.polarity_scores(message.content)
+def elapsed_ns(clock: Clock, job: Callable[..., object], argument: object) -> int:
+    start = clock()
+    job(argument)
+    return clock() - start
 
-    count = sum(map(len, chats))
-    rounds = [(seconds(ours), seconds(theirs)) for _ in range(ROUNDS)]
-    first = rounds[0][0] / count * 1e6
-    push, peer = (min(times) / count * 1e6 for times in zip(*rounds, strict=True))
+
+def time_conversation(
+    clock: Clock, engine: Engine, vader: SentimentIntensityAnalyzer, texts: list[str]
+) -> tuple[list[Timing], int]:
+    """The timing of each turn, and how long the window then takes to store and restore."""
+    window = engine.window()
+    messages = [Message("user", text, START + 60_000 * turn) for turn, text in enumerate(texts)]
+    pushes = [elapsed_ns(clock, window.push, message) for message in messages]
+    peers = [elapsed_ns(clock, vader.polarity_scores, text) for text in texts]
+    start = clock()
+    engine.window(orjson.loads(orjson.dumps(window.snapshot())))
+    round_trip_ns = clock() - start
+    return [*map(Timing, map(len, texts), pushes, peers)], round_trip_ns
+
+
+def compare(name: str, timings: list[Timing]) -> None:
+    push = mean(timing.push_ns for timing in timings) / 1000
+    peer = mean(timing.vader_ns for timing in timings) / 1000
     print(
-        f"{name} ({count}): push {push:.1f} µs ({first:.1f} on the first pass), "
-        f"VADER {peer:.1f} µs; VADER / push = {peer / push:.2f}"
+        f"{name} ({len(timings)}): push {push:.1f} µs, VADER {peer:.1f} µs; "
+        f"VADER / push = {peer / push:.2f}"
     )
 
 
 def main() -> None:
-    turns = [
+    parser = argparse.ArgumentParser()
+    parser.add_argument("paths", nargs="*", default=["fixtures"])
+    parser.add_argument("--cpu", action="store_true")
+    arguments = parser.parse_args()
+    clock = time.thread_time_ns if arguments.cpu else time.perf_counter_ns
+    conversations = [
         [message.content for message in conversation.messages if message.role == "user"]
-        for path in sys.argv[1:] or ["fixtures"]
+        for path in arguments.paths
         for conversation in read_conversations(path)
     ]
-    engine = Engine()
+    engine, vader = Engine(), SentimentIntensityAnalyzer()
     engine.prepare()
-    compare("All turns", turns, engine)
-    compare("120 characters or fewer", [[t for t in c if len(t) <= 120] for c in turns], engine)
+    timed = [time_conversation(clock, engine, vader, texts) for texts in conversations]
+    timings = [timing for turns, _ in timed for timing in turns]
+    compare("All turns", timings)
+    compare(f"{SHORT} characters or fewer", [t for t in timings if t.characters <= SHORT])
+    slowest = quantiles([timing.push_ns for timing in timings], n=1000, method="inclusive")[-1]
+    print(f"A push at p99.9: {slowest / 1e6:.2f} ms")
+    print(f"Storing and restoring a window: {mean(ns for _, ns in timed) / 1000:.1f} µs")
     for name, unit in FLOODS.items():
-        worst = 0.0
-        for size in (500, 3900, MAX_CONTENT_BYTES):
-            message = Message("user", unit * (size // len(unit.encode())))
-            worst = max(worst, seconds(lambda m=message: engine.window().push(m)))
-        print(f"Flood of {name}: {worst * 1000:.2f} ms")
+        floods = [unit * (size // len(unit.encode())) for size in (500, 3900, MAX_CONTENT_BYTES)]
+        worst = max(elapsed_ns(clock, engine.window().push, Message("user", f)) for f in floods)
+        print(f"Flood of {name}: {worst / 1e6:.2f} ms")
 
 
 if __name__ == "__main__":

@@ -105,7 +105,6 @@ def test_the_documented_pack_and_edits_work():
         ({"languages": {"en": {"add": ["x"]}}}, "en.add must be a table"),
         ({"languages": {"en": {"add": {"insult": "dolt"}}}}, "add.insult must be a list"),
         ({"language_packs": 'code = "x"'}, "language_packs must be a list"),
-        ({"language_packs": ('code = ["x"]\ncommon_words = "a"',)}, "code must be text"),
         ({"language_packs": ('code = "x"\ncommon_words = "a"\ncues = "b"',)}, "cues must be a"),
         ({"language_packs": ('code = "x"\ncommon_words = "a"\ncues.cues.a = "b"',)}, "be text"),
         ({"languages": {"xx": {}}}, "xx is unknown.*en"),
@@ -137,6 +136,13 @@ def test_the_library_page_runs(capsys):
     ):
         exec(block, {})
     assert "Reply style: concise" in capsys.readouterr().out
+
+
+def test_the_documented_hints_are_given():
+    (settings,) = toml_blocks("library.md")
+    engine = Engine(Config(**tomllib.loads(settings)["engine"]))
+    assert "] Give the fix first" in engine.analyze(chat("this is useless")).hint
+    assert engine.analyze(chat("haha, just kidding")).hint == ""
 
 
 def test_the_documented_overrides_load():

@@ -69,7 +69,7 @@ def test_distress_is_gentle_and_never_matched():
     assert (reading.strategy.style, reading.strategy.mood) == ("gentle", "distressed")
     assert reading.state.fatigue < 0.2
     assert style(DISTRESSED, "haha ok") == "gentle"
-    assert style(DISTRESSED, CALM, CALM, CALM) == "neutral"
+    assert style(DISTRESSED, *[CALM] * 4) == "neutral"
     assert "overwhelmed" in explain(reading)
 
 

@@ -30,7 +30,7 @@ class Language:
         self.code: str = pack["code"]
         check_keys(f"languages.{self.code}", pack, _PACK_KEYS)
         check_keys(f"languages.{self.code}", edits, ("add", "remove", "replace"))
-        _check_text(f"languages.{self.code}", pack)
+        _check_pack(f"languages.{self.code}", pack)
         self.readable = "cues" in pack
         self.tokens_per_word: float = pack.get("tokens_per_word", 1)
         self._opening = _OPENING_WORDS * self.tokens_per_word
@@ -132,14 +132,22 @@ class Language:
         return edited
 
 
-def _check_text(where: str, table: Mapping[str, Any]) -> None:
+def _check_pack(where: str, table: Mapping[str, Any]) -> None:
     for key, value in table.items():
         if key == "tokens_per_word":
             check_range(f"{where}.{key}", value, 1)
-        elif key in ("slots", "cues", "assistant") and isinstance(value, dict):
+        elif key not in ("slots", "cues", "assistant"):
             _check_text(f"{where}.{key}", value)
-        elif not isinstance(value, str):
-            raise ConfigError(f"{where}.{key} must be text")
+        elif isinstance(value, dict):
+            for name, phrases in value.items():
+                _check_text(f"{where}.{key}.{name}", phrases)
+        else:
+            raise ConfigError(f"{where}.{key} must be a table")
+
+
+def _check_text(where: str, value: object) -> None:
+    if not isinstance(value, str):
+        raise ConfigError(f"{where} must be text")
 
 
 def _lists(*sections: Mapping[str, str]) -> dict[str, list[str]]:

@@ -66,7 +66,7 @@ class Rules:
         self._min_confidence = self.thresholds["confidence"]["enter"]
 
     def choose(
-        self, levels: Sequence[float], confidence: float, held: Rule | None, let_go: bool
+        self, levels: Sequence[float], confidence: float, held: Rule | None, let_go: bool = False
     ) -> Rule | None:
         """The first rule that applies. One that holds needs less to go on, unless it is let go."""
         sure = confidence >= self._min_confidence
