@@ -32,12 +32,17 @@ def to_cues(
     closing = len(words) - opening
     covered = reported_to = supposed_to = negated_from = negated_to = intensified = 0
     matches = _unmasked(matches, words)
+    negations = None
     for start, end, phrases, skipped in matches:
         if words[start] in BREAKS:
             start += 1
         if start < reported_to:
             continue
         inside = start < covered
+        negated = negated_from <= start < negated_to
+        if skipped and not negated:  # As in "you are [not at all] useless".
+            negations = _negations(matches) if negations is None else negations
+            negated = not negations.isdisjoint(skipped)
         for kind, text in phrases:
             if kind in MODIFIERS:
                 if kind == "negation":
@@ -54,7 +59,6 @@ def to_cues(
                 continue
             if (inside and kind in MINOR) or (start < supposed_to and kind in FACTUAL):
                 continue
-            negated = negated_from <= start < negated_to or (skipped and _denied(skipped, matches))
             if negated and not (kind := NEGATED.get(kind, kind)):
                 continue
             if start <= opening or kind in ANYWHERE:
@@ -76,30 +80,36 @@ def to_cues(
 
 def _unmasked(matches: list[Match], words: Sequence[str]) -> list[Match]:
     """Leave out whatever shares a word with a harmless phrase, unless it holds that and more."""
-    masks = _spans_of("harmless", matches)
-    if not masks:
+    masks_at: dict[int, list[range]] = {}
+    for start, end, phrases, _ in matches:
+        for phrase in phrases:
+            if phrase.kind == "harmless":
+                mask = _places(start, end, words)
+                for place in mask:
+                    masks_at.setdefault(place, []).append(mask)
+    if not masks_at:
         return matches
-    masks = [(start + (words[start] in BREAKS), end) for start, end in masks]
     kept = []
     for match in matches:
-        start, end = match[0] + (words[match[0]] in BREAKS), match[1]
-        for mask_start, mask_end in masks:
-            if start < mask_end and mask_start < end:
-                holds_it = start <= mask_start and mask_end <= end
-                if not holds_it or (start, end) == (mask_start, mask_end):
-                    break
-        else:
+        places = _places(match[0], match[1], words)
+        masks = (mask for place in places for mask in masks_at.get(place, ()))
+        if masks_at.keys().isdisjoint(places) or all(_holds(places, mask) for mask in masks):
             kept.append(match)
     return kept
 
 
-def _denied(skipped: tuple[int, ...], matches: list[Match]) -> bool:
-    """Whether the gap of a phrase hides a negation, as in "you are [not at all] useless"."""
-    return any(end - 1 in skipped for _, end in _spans_of("negation", matches))
+def _places(start: int, end: int, words: Sequence[str]) -> range:
+    """A phrase that begins with ^ has matched the mark before its first word."""
+    return range(start + (words[start] in BREAKS), end)
 
 
-def _spans_of(wanted: str, matches: list[Match]) -> list[tuple[int, int]]:
-    return [(start, end) for start, end, some, _ in matches for kind, _ in some if kind == wanted]
+def _holds(outer: range, inner: range) -> bool:
+    return outer != inner and outer.start <= inner.start and inner.stop <= outer.stop
+
+
+def _negations(matches: list[Match]) -> set[int]:
+    """The place of each negation's last word."""
+    return {end - 1 for _, end, phrases, _ in matches for kind, _ in phrases if kind == "negation"}
 
 
 def _next(marks: frozenset[str], words: Sequence[str], at: int, limit: int) -> int:
