@@ -6,12 +6,11 @@ number of phrases. Only a gap forks it: as ordinary edges, gaps would multiply t
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import NamedTuple
 
 from sentiment_engine.lexicon.notation import GAP, Part, Row
 
-GAP_WORDS = 3
+_GAP_WORDS = 3
 
 
 class Phrase(NamedTuple):
@@ -27,22 +26,19 @@ class Node:
     gap: "Gap | None" = None
 
 
+@dataclass(eq=False, slots=True)
 class Gap:
-    """The `..` of a phrase. It knows enough of what follows to be ruled out at a glance."""
+    """The `..` of a phrase, together with any that follow it at once."""
 
-    __slots__ = ("closes", "next_words", "node", "reach")
-
-    def __init__(self, node: Node) -> None:
-        self.node = node
-        self.next_words: frozenset[str] = frozenset(node.edges)
-        self.reach: int = GAP_WORDS + 1
-        """Within this many words, one of `next_words` must come."""
-        self.closes: bool = bool(node.ends)
-        """Whether it is the end of a phrase, which then needs no next word."""
-        if further := node.gap:
-            self.next_words |= further.next_words
-            self.reach += further.reach - 1
-            self.closes |= further.closes
+    rest: Node
+    """What follows the first `..`."""
+    after: tuple[Node, ...]
+    """Where the search goes on when it has skipped no word, one word, and so on."""
+    next_words: frozenset[str]
+    """The words that can follow, by which most gaps are ruled out at a glance."""
+    reach: int
+    closes: bool
+    """Whether it can be the end of a phrase, which then needs no next word."""
 
 
 def build(phrases: Iterable[tuple[Row, Phrase]]) -> Node:
@@ -61,7 +57,7 @@ _NO_EDGES: dict[str, Node] = {}
 class _Builder:
     def __init__(self) -> None:
         self._unions: dict[frozenset[Node], Node] = {}
-        self._gap = cache(Gap)
+        self._gaps: dict[Node, Gap] = {}
 
     def tree(self, phrases: list[tuple[Row, Phrase]], depth: int) -> Node:
         """The node for the rest of some phrases, which share their first `depth` parts."""
@@ -91,6 +87,16 @@ class _Builder:
                 node = Node(dict.fromkeys(part.words, node))
         return node
 
+    def _gap(self, rest: Node) -> Gap:
+        if rest not in self._gaps:
+            near = Node(rest.edges, rest.ends)
+            further: tuple[Node, ...] = ()
+            if rest.gap:
+                near, further = self._union([near, rest.gap.after[0]]), rest.gap.after[1:]
+            after = (*[near] * (_GAP_WORDS + 1), *further)
+            self._gaps[rest] = Gap(rest, after, frozenset(near.edges), len(after), bool(near.ends))
+        return self._gaps[rest]
+
     def _union(self, nodes: list[Node]) -> Node:
         """One node that goes wherever any of these goes."""
         key = frozenset(nodes)
@@ -108,7 +114,7 @@ class _Builder:
             edges.update(node.edges)
             ends += node.ends
             if node.gap:
-                gaps.append(node.gap.node)
+                gaps.append(node.gap.rest)
         for word, targets in shared.items():
             edges[word] = self._union(targets)
         union = Node(edges, one_of_each_kind(ends), self._gap(self._union(gaps)) if gaps else None)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 
 from sentiment_engine.config import ConfigError
-from sentiment_engine.lexicon.automaton import GAP_WORDS, Gap, Node, Phrase, build, one_of_each_kind
+from sentiment_engine.lexicon.automaton import Gap, Node, Phrase, build, one_of_each_kind
 from sentiment_engine.lexicon.notation import Parser
 from sentiment_engine.text.tokens import BREAKS, STOP
 
@@ -113,7 +113,7 @@ class Phrases:
 def _beyond(gap: Gap, words: Sequence[str], at: int) -> list[_Arrival]:
     """Every place at which a phrase is complete, for a search that crosses this gap."""
     complete = []
-    # Gaps in a row reach one place in many ways, and one of them is enough.
+    # Several gaps can reach one place in many ways, and one of them is enough.
     tried = {(at, gap)}
     forks = _across(gap, words, at, ())
     node: Node | None
@@ -131,11 +131,10 @@ def _beyond(gap: Gap, words: Sequence[str], at: int) -> list[_Arrival]:
 
 def _across(gap: Gap, words: Sequence[str], at: int, skipped: tuple[int, ...]) -> list[_Arrival]:
     """The places after a gap at which a phrase can go on."""
-    after = gap.node
     forks = []
-    for place in range(at, at + GAP_WORDS + 1):
-        if words[place] in after.edges or after.ends or after.gap:
-            forks.append((place, after, (*skipped, *range(at, place))))
+    for place, node in enumerate(gap.after, at):
+        if node.ends or words[place] in node.edges:
+            forks.append((place, node, (*skipped, *range(at, place))))
         if words[place] in CLAUSE_ENDS:
             break
     return forks
