@@ -21,6 +21,7 @@ COMMANDS = {
     "doctor": "Check the service and its clients, and name each fix.",
     "feedback": "Say that a reading was right or wrong; export or erase verdicts.",
     "evaluate": "Measure accuracy on labelled conversations.",
+    "holdout": "Show what the hint changes, from the conversations that got none.",
     "calibrate": "Fit weights and thresholds to feedback or labels.",
 }
 

@@ -1,9 +1,11 @@
 """`sentiment up`: a broker, a worker and the bridge, which start and stop as one."""
 
 import asyncio
+import os
 import sys
 from contextlib import ExitStack, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import click
 
@@ -30,9 +32,19 @@ def run_stack(settings: Settings, config: Path | None) -> None:
         # This broker is ours alone, so its topics follow a changed window without being asked.
         asyncio.run(ensure_topics(settings, fix=True))
 
+        # Not in the data folder, whose path may be too long for a socket.
+        folder = stack.enter_context(TemporaryDirectory(prefix="sentiment-"))
+        env = {
+            **os.environ,
+            "SENTIMENT_METRICS_SOCKET": str(Path(folder) / "metrics"),
+            "SENTIMENT_MOOD_METRICS": str(settings.mood_metrics),  # Not a worker's own default.
+        }
+
         def start(*arguments: str) -> Child:
             shared = ["--kafka", broker.address, *(["--config", str(config)] if config else [])]
-            child = Child([sys.executable, "-P", "-m", "sentiment_cli", *arguments, *shared])
+            child = Child(
+                [sys.executable, "-P", "-m", "sentiment_cli", *arguments, *shared], env=env
+            )
             stack.callback(child.stop)
             return child
 

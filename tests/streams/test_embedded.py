@@ -80,4 +80,3 @@ async def test_records_are_counted():
         await runtime.reset("main")
     for kind in ("message", "duplicate", "reset"):
         assert registry.get_sample_value("sentiment_records_total", {"kind": kind}) == 1
-    assert registry.get_sample_value("sentiment_events_total", {"kind": "strategy"}) == 2

@@ -1,17 +1,25 @@
+import re
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pytest
 from prometheus_client import CollectorRegistry, generate_latest
+from prometheus_client.parser import text_string_to_metric_families
 
 from sentiment_engine import Engine, Message, Signal
-from sentiment_streams.metrics import Metrics, mood
+from sentiment_streams.metrics import Metrics, mood, new_registry
+from sentiment_streams.metrics.labels import MOST_COMBINATIONS, MOST_VALUES, CappedLabels
 from sentiment_streams.metrics.mood import FLAP_MS, SCORED_PER_SECOND
-from sentiment_streams.records import Feedback, StrategyEvent, Trigger
-from sentiment_streams.sessions.row import Row
+from sentiment_streams.metrics.sharing import share_metrics
+from sentiment_streams.records import ActionRecord, Feedback, FeedbackRecord, StrategyEvent, Trigger
+from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.sessions.step import Outcome
-from sentiment_streams.settings import Settings
-from tests.support.service import ANGRY, start_service
+from sentiment_streams.settings import Settings, SettingsError, load_settings
+from tests.support.service import ANGRY, CALM, start_service
 
+START_MS = 1_800_000_000_000
 READING = Engine().analyze([Message("user", "Please rename the column.")])
 
 
@@ -42,7 +50,7 @@ def registry():
 
 @pytest.fixture
 def metrics(registry):
-    return Metrics(registry, Settings())
+    return Metrics(registry, Settings(mood_metrics=True))
 
 
 def test_a_busy_second_is_sampled_for_the_distributions_and_counted_in_full(
@@ -109,20 +117,87 @@ def test_ever_new_extractor_names_do_not_make_ever_new_series(registry, metrics)
     assert registry.get_sample_value("sentiment_signal_score_count", {"signal": "other"}) == 50
 
 
-def test_without_mood_metrics_an_outburst_and_a_calm_turn_look_the_same():
-    def scrape(style, score):
-        registry = CollectorRegistry()
-        metrics = Metrics(registry, Settings(mood_metrics=False))
-        metrics.step("main", outcome(reading(style, frustration=score)))
-        metrics.timer([change("main", "neutral", style, 0)], [])
-        verdict = Feedback("right", None, style, {"frustration": score}, {}, {})
-        metrics.step("main", outcome(taken_as="feedback", feedback=verdict))
-        return [line for line in generate_latest(registry).splitlines() if b"_created" not in line]
+def scrape_after(records, **settings):
+    """Everything that a scrape shows, after each record and after the silence that follows."""
+    registry, engine = CollectorRegistry(), Engine()
+    metrics = Metrics(registry, Settings(**settings))
+    sessions = LiveSessions({}, engine.config.max_age_ms)
+    scrapes = []
+    for offset, record in enumerate(records):
+        origin = Origin(0, offset, START_MS + offset)
+        metrics.step(record.session_id, sessions.apply(engine, record, origin))
+        scrapes.append(generate_latest(registry))
+    metrics.timer(*sessions.tick(START_MS + engine.config.max_age_ms // 2, engine))
+    return [re.sub(rb".*_created.*\n", b"", each) for each in (*scrapes, generate_latest(registry))]
 
-    assert scrape("concise", 0.9) == scrape("matched", 0.0)
+
+def test_by_default_no_scrape_tells_one_mood_from_another_or_when_it_changed():
+    def conversation(texts, action, verdict):
+        return [*(Message("user", text) for text in texts), ActionRecord(action, "main"), verdict]
+
+    calm = conversation([CALM] * 3, "tool_failure", FeedbackRecord("right"))
+    moody = conversation([CALM, ANGRY, "haha lol"], "interrupt", FeedbackRecord("wrong", "tired"))
+
+    assert scrape_after(calm) == scrape_after(moody)
+    assert scrape_after(calm, mood_metrics=True)[1] != scrape_after(moody, mood_metrics=True)[1]
 
 
-@pytest.mark.parametrize("mood_metrics", ["true", "false"])
+def test_a_change_of_mood_within_one_style_is_an_event_but_no_transition(registry, metrics):
+    metrics.timer([change("ann", "concise", "concise", 0)], [])
+
+    assert registry.get_sample_value("sentiment_events_total", {"kind": "strategy"}) == 1
+    same = {"from": "concise", "to": "concise"}
+    assert registry.get_sample_value("sentiment_strategy_transitions_total", same) is None
+
+
+def test_only_listed_labels_reach_the_metrics():
+    labels = {"tenant": 'ac"me', "user": "zanzibar"}
+    said = [Message("user", "this is useless", labels=labels), Message("assistant", "Sorry.")]
+    scraped = scrape_after(said, mood_metrics=True, metric_labels="tenant,model")[-1].decode()
+
+    counted = [
+        (sample.name, sample.labels)
+        for family in text_string_to_metric_families(scraped)
+        for sample in family.samples
+        if sample.value and "tenant" in sample.labels
+    ]
+    ours = {"tenant": 'ac"me', "model": ""}
+    assert sorted(counted, key=str) == [
+        ("sentiment_messages_total", {**ours, "turn": "assistant"}),
+        ("sentiment_messages_total", {**ours, "turn": "read"}),
+        ("sentiment_mood_turns_total", {**ours, "mood": "frustrated", "cause": "other"}),
+    ]
+    assert "zanzibar" not in scraped
+
+
+def test_values_and_their_combinations_are_capped_and_the_first_keep_their_names():
+    one, two = CappedLabels(["tenant"]), CappedLabels(["tenant", "model"])
+    tenants = [one.values({"tenant": str(n % 300)}) for n in range(600)]
+    pairs = [two.values({"tenant": str(n // 50), "model": str(n % 50)}) for n in range(2500)]
+
+    assert (len(set(tenants)), tenants[300], tenants[-1]) == (MOST_VALUES + 1, ("0",), ("other",))
+    assert (len(set(pairs)), pairs[-1]) == (MOST_COMBINATIONS + 1, ("other", "other"))
+
+
+@pytest.mark.parametrize("name", ["turn", "session_id", "my.tenant", "__name__"])
+def test_a_label_that_a_metric_cannot_take_is_refused(name):
+    with pytest.raises(SettingsError, match="metric-labels"):
+        load_settings(metric_labels=name)
+
+
+def test_a_bridge_carries_its_workers_metrics_while_the_worker_answers():
+    worker = new_registry()
+    Metrics(worker, Settings()).dead_letter("invalid")
+    with TemporaryDirectory() as folder:
+        bridge = new_registry(Path(folder) / "metrics")
+        with share_metrics(worker, Path(folder) / "metrics"):
+            assert bridge.get_sample_value("sentiment_dead_letters_total", {"reason": "invalid"})
+            names = [family.name for family in bridge.collect()]
+        assert bridge.get_sample_value("sentiment_sessions") is None
+    assert len(names) == len(set(names))
+
+
+@pytest.mark.parametrize("mood_metrics", ["true", ""])
 def test_a_service_reports_no_session_and_no_text(mood_metrics):
     with start_service(env={"SENTIMENT_MOOD_METRICS": mood_metrics}) as service:
         service.push(f"{ANGRY} zanzibar", "zanzibar")

@@ -22,6 +22,9 @@ def command(kafka: str | None, metrics_port: int | None, config: Path | None) ->
     settings = settings_from(config, kafka=kafka, metrics_port=metrics_port)
     if not settings.kafka:
         raise click.UsageError("Give --kafka HOST:PORT. `sentiment broker` starts a local one.")
+    if "mood_metrics" not in settings.model_fields_set:
+        # A cluster serves many people. For one person, these would be a mood log.
+        settings = settings.model_copy(update={"mood_metrics": True})
 
     from sentiment_streams.sessions.row import NewerFormat
     from sentiment_streams.worker.supervisor import Worker

@@ -91,7 +91,7 @@ class Bridge:
 
 @asynccontextmanager
 async def open_bridge(settings: Settings) -> AsyncIterator[Bridge]:
-    metrics = BridgeMetrics(new_registry())
+    metrics = BridgeMetrics(new_registry(settings.metrics_socket))
     async with open_runtime(settings, metrics.registry) as runtime, asyncio.TaskGroup() as tasks:
         bridge = Bridge(settings, runtime, metrics, tasks)
         runtime.listen(bridge.announce)

@@ -1,13 +1,14 @@
-"""Metrics for calibration. With one user they are a mood timeline, so they can be turned off."""
+"""Every metric that moves with a mood. For one person they are a mood log, so they can be off."""
 
 import time
-from collections.abc import Iterable
-from functools import partial
+from collections.abc import Iterable, Sequence
+from functools import cache, partial
+from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
-from sentiment_engine import DIMENSIONS, STYLES, Reading, State
-from sentiment_streams.records import Feedback, StrategyEvent
+from sentiment_engine import DIMENSIONS, STRATEGY_MOODS, STYLES, FrustrationCause, Reading, State
+from sentiment_streams.records import Event, Feedback, StrategyEvent
 
 FLAP_MS = 5 * 60_000
 """Going back to a strategy this soon after leaving it counts as flapping."""
@@ -17,10 +18,14 @@ SCORED_PER_SECOND = 200
 _SCORE_BOUNDS = tuple(tenth / 10 for tenth in range(11))
 _BANDS = ("0.0-0.2", "0.2-0.4", "0.4-0.6", "0.6-0.8", "0.8-1.0")
 _MOST_SIGNALS = 100
+_MOODS_AND_CAUSES = (
+    *(("frustrated", cause) for cause in get_args(FrustrationCause)),
+    *((mood, "") for mood in (*STRATEGY_MOODS, "neutral") if mood != "frustrated"),
+)
 
 
 class MoodMetrics:
-    def __init__(self, registry: CollectorRegistry) -> None:
+    def __init__(self, registry: CollectorRegistry, label_names: Sequence[str]) -> None:
         counter = partial(Counter, registry=registry)
         scores = partial(Histogram, buckets=_SCORE_BOUNDS, registry=registry)
         self._dimensions = scores(
@@ -32,6 +37,12 @@ class MoodMetrics:
         self._confidence = scores("sentiment_confidence", "Confidence after a message.")
         turns = counter("sentiment_strategy_turns", "Read messages, by strategy.", ["style"])
         self._turns = {style: turns.labels(style) for style in STYLES}
+        self._mood_turns = counter(
+            "sentiment_mood_turns", "Read messages, by mood.", ["mood", "cause", *label_names]
+        )
+        self._mood_turns_of = cache(self._start_mood_turns)
+        events = counter("sentiment_events", "Events emitted.", ["kind"])
+        self._state_events, self._strategy_events = map(events.labels, ("state", "strategy"))
         self._transitions = counter(
             "sentiment_strategy_transitions", "Strategy changes.", ["from", "to"]
         )
@@ -50,6 +61,7 @@ class MoodMetrics:
         self._second = self._scored_this_second = 0
         self._left_at: dict[str, dict[str, int]] = {}
         self._start_at_zero()
+        self._mood_turns_of(("",) * len(label_names))
 
     def _start_at_zero(self) -> None:
         """Prometheus misses the first increase of a series that it has not seen at zero."""
@@ -66,16 +78,32 @@ class MoodMetrics:
                 for band in _BANDS:
                     self._verdicts_by_score.labels(dimension, band, verdict)
 
-    def turn(self, reading: Reading) -> None:
+    def _start_mood_turns(self, labels: tuple[str, ...]) -> dict[tuple[str, str], Counter]:
+        return {pair: self._mood_turns.labels(*pair, *labels) for pair in _MOODS_AND_CAUSES}
+
+    def turn(self, reading: Reading, labels: tuple[str, ...]) -> None:
         self._turns[reading.strategy.style].inc()
+        mood = reading.strategy.mood or "neutral"
+        cause = (reading.state.cause or "other") if mood == "frustrated" else ""
+        self._mood_turns_of(labels)[mood, cause].inc()
         if (second := int(time.monotonic())) != self._second:
             self._second, self._scored_this_second = second, 0
         if self._scored_this_second < SCORED_PER_SECOND:
             self._scored_this_second += 1
             self._observe_scores(reading.state)
 
-    def transition(self, event: StrategyEvent) -> None:
+    def events(self, events: Iterable[Event]) -> None:
+        for event in events:
+            if isinstance(event, StrategyEvent):
+                self._strategy_events.inc()
+                self._transition(event)
+            else:
+                self._state_events.inc()
+
+    def _transition(self, event: StrategyEvent) -> None:
         style = event.strategy.style
+        if style == event.previous_style:  # Only the mood has changed.
+            return
         self._transitions.labels(event.previous_style, style).inc()
         left_at = self._left_at.setdefault(event.session_id, {})
         if style in left_at and event.timestamp - left_at[style] <= FLAP_MS:

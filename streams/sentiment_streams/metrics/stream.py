@@ -1,13 +1,16 @@
 """What a worker, or the embedded runtime, reports about the records that it handles."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from sentiment_streams.metrics.arms import HoldoutMetrics
+from sentiment_streams.metrics.labels import CappedLabels
 from sentiment_streams.metrics.mood import MoodMetrics
-from sentiment_streams.records import Event, StrategyEvent
+from sentiment_streams.records import Event
 from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings
 
@@ -18,17 +21,24 @@ _TURNS = ("read", "unreadable", "paste", "machine", "assistant")
 
 class Metrics(Collector):
     def __init__(self, registry: CollectorRegistry, settings: Settings) -> None:
-        self._mood = MoodMetrics(registry) if settings.mood_metrics else None
+        self._labels = CappedLabels(settings.metric_labels)
+        self._mood = (
+            MoodMetrics(registry, settings.metric_labels) if settings.mood_metrics else None
+        )
+        self._holdout = HoldoutMetrics(registry, settings) if settings.hint_holdout else None
         self._records = Counter(
             "sentiment_records", "Records handled.", ["kind"], registry=registry
         )
         self._message_records = self._records.labels("message")
         messages = Counter(
-            "sentiment_messages", "Messages, by how they were taken.", ["turn"], registry=registry
+            "sentiment_messages",
+            "Messages, by how they were taken.",
+            ["turn", *settings.metric_labels],
+            registry=registry,
         )
-        self._messages = {turn: messages.labels(turn) for turn in _TURNS}
-        events = Counter("sentiment_events", "Events emitted.", ["kind"], registry=registry)
-        self._state_events, self._strategy_events = map(events.labels, ("state", "strategy"))
+        self._messages = cache(messages.labels)  # A look-up costs twice as much as a count.
+        for turn in _TURNS:
+            self._messages(turn, *self._labels.values({}))
         self._latency = Histogram(
             "sentiment_event_latency_seconds",
             "Time from a record's arrival until its events were sent.",
@@ -56,27 +66,25 @@ class Metrics(Collector):
 
     def step(self, session_id: str, outcome: Outcome) -> None:
         """Count a record that was applied, and its events."""
-        if messages := self._messages.get(outcome.taken_as):
-            messages.inc()
+        taken_as = outcome.taken_as
+        if taken_as in _TURNS:
+            labels = self._labels.values(outcome.row.labels)
+            self._messages(taken_as, *labels).inc()
             self._message_records.inc()
+            if self._mood and taken_as == "read":
+                self._mood.turn(outcome.reading, labels)
         else:
-            self.record(outcome.taken_as)
-        self.timer(outcome.events, [session_id] if outcome.taken_as == "reset" else ())
-        if self._mood and outcome.taken_as == "read":
-            self._mood.turn(outcome.reading)
+            self.record(taken_as)
+        self.timer(outcome.events, [session_id] if taken_as == "reset" else ())
         if self._mood and outcome.feedback:
             self._mood.verdict(outcome.feedback)
+        if self._holdout and outcome.follow_up:
+            self._holdout.count(outcome.follow_up)
 
     def timer(self, events: Iterable[Event], evicted: Iterable[str]) -> None:
         """Count the events that silence brought, and forget the sessions no longer held."""
-        for event in events:
-            if isinstance(event, StrategyEvent):
-                self._strategy_events.inc()
-                if self._mood:
-                    self._mood.transition(event)
-            else:
-                self._state_events.inc()
         if self._mood:
+            self._mood.events(events)
             self._mood.forget(evicted)
 
     def record(self, kind: str) -> None:

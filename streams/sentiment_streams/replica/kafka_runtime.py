@@ -27,6 +27,7 @@ from sentiment_streams.records import Feedback, Record, TimedRecord, encode_reco
 from sentiment_streams.replica import verdicts
 from sentiment_streams.replica.follower import Replica
 from sentiment_streams.runtime import Health, Runtime
+from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.patterns import PatternChange
 from sentiment_streams.sessions.row import NewerFormat
 from sentiment_streams.sessions.step import last_reading
@@ -123,7 +124,7 @@ class KafkaRuntime(Runtime):
             if isinstance(record, TimedRecord):
                 raise NotCountedYet(str(record.id), cause) from None
             raise Unavailable(f"{cause} The {record.type} may still take effect.") from None
-        return last_reading(self.engine.window(row.window), origin.arrival)
+        return withhold(last_reading(self.engine.window(row.window), origin.arrival), row.trial)
 
     async def _change_patterns(self, change: PatternChange) -> None:
         self._patterns.check(change)

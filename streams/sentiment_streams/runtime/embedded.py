@@ -15,6 +15,7 @@ from sentiment_streams.metrics import Metrics
 from sentiment_streams.private_files import append_line, read_lines
 from sentiment_streams.records import Feedback, Record, parse_feedback
 from sentiment_streams.runtime.interface import Health, Runtime
+from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.patterns import PatternChange
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
@@ -65,7 +66,7 @@ class EmbeddedRuntime(Runtime):
     async def _apply(self, record: Record, traceparent: str | None = None) -> Reading:
         arrival = now_ms()
         origin = Origin(0, next(self._offsets), arrival, traceparent)
-        outcome = self._sessions.apply(self.engine, record, origin)
+        outcome = self._sessions.apply(self.engine, record, origin, self._settings.hint_holdout)
         assert outcome is not None, "offsets only grow"
         if isinstance(record, Message):
             self._last_message_at = arrival
@@ -76,7 +77,7 @@ class EmbeddedRuntime(Runtime):
         if outcome.feedback:
             line = orjson.dumps(outcome.feedback)
             await self._on_disk(lambda: append_line(self._feedback_file, line))
-        return outcome.reading
+        return withhold(outcome.reading, outcome.row.trial)
 
     async def _change_patterns(self, change: PatternChange) -> None:
         async with self._changing_patterns:

@@ -22,6 +22,7 @@ from sentiment_streams.records import (
     parse_traceparent,
 )
 from sentiment_streams.runtime.listeners import Listeners, Watchers
+from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.row import StoredRow
@@ -75,7 +76,8 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         if after:
             await self._wait_for_message(session_id, after)
         row = self._sessions.row(session_id)
-        return self.engine.window(row.window if row else None).read(now_ms())
+        reading = self.engine.window(row.window if row else None).read(now_ms())
+        return withhold(reading, row.trial if row else None)
 
     async def reset(self, session_id: str) -> None:
         await self._require_ready()

@@ -34,10 +34,13 @@ class LiveSessions:
         stored = self.rows.get(session_id)
         return stored.unpack() if stored else None
 
-    def apply(self, engine: Engine, record: Record, origin: Origin) -> Outcome | None:
+    def apply(
+        self, engine: Engine, record: Record, origin: Origin, hint_holdout: float = 0
+    ) -> Outcome | None:
         session_id = record.session_id
         announced_until_ms = self._announced_until_ms.get(session_id, 0)
-        outcome = step(engine, self.row(session_id), record, origin, announced_until_ms)
+        row = self.row(session_id)
+        outcome = step(engine, row, record, origin, announced_until_ms, hint_holdout)
         if outcome is not None:
             self.rows[session_id] = stored = outcome.row.pack()
             self.start_timer(session_id, stored)

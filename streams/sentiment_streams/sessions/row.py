@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from sentiment_engine import DIMENSION_OF_MOOD, FrustrationCause, StrategyMood, Style
+from sentiment_streams.sessions.holdout import Trial
 
 ROW_VERSION = 2
 
@@ -55,6 +56,8 @@ class Row:
     announced: list[Any] | None = None
     """The emotion and dimensions last announced."""
     window: dict[str, Any] | None = None
+    trial: Trial | None = None
+    """Only while there is a holdout."""
 
     def has_seen(self, origin: Origin) -> bool:
         last = self.seen.get(str(origin.partition))

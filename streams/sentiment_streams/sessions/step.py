@@ -10,6 +10,7 @@ from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Window
 from sentiment_engine.repeats import with_id
 from sentiment_streams.records import Event, Feedback, FeedbackRecord, Record, TimedRecord
 from sentiment_streams.sessions.announcing import announce, is_news, plan
+from sentiment_streams.sessions.holdout import FollowUp, enrol, take_turn
 from sentiment_streams.sessions.row import Origin, Row
 
 
@@ -22,10 +23,16 @@ class Outcome:
     taken_as: str
     """`duplicate`, `reset`, `feedback`, or how the window took a message."""
     feedback: Feedback | None = None
+    follow_up: FollowUp | None = None
 
 
 def step(
-    engine: Engine, row: Row | None, record: Record, origin: Origin, announced_until_ms: int = 0
+    engine: Engine,
+    row: Row | None,
+    record: Record,
+    origin: Origin,
+    announced_until_ms: int = 0,
+    hint_holdout: float = 0,
 ) -> Outcome | None:
     """Apply a record, or return `None` if the row has been through it before.
 
@@ -46,6 +53,7 @@ def step(
 
     window = engine.window(row.window)
     ids, labels, message_id, feedback = row.ids, row.labels, None, None
+    trial = row.trial if row.trial and time < (window.expires_at or 0) else None
     taken_as: str
     if isinstance(record, TimedRecord):
         if message_id := record.id:
@@ -77,7 +85,11 @@ def step(
     if is_news(row, reading):
         trace = origin.traceparent
         events += announce(session_id, row, reading, message_id=message_id, traceparent=trace)
-    return Outcome(row, events, reading, taken_as, feedback)
+    row.trial = follow_up = None
+    if hint_holdout and reading.state.window_size:
+        trial = enrol(trial, session_id, time, hint_holdout)
+        row.trial, follow_up = take_turn(trial, taken_as, reading)
+    return Outcome(row, events, reading, taken_as, feedback, follow_up)
 
 
 def pass_time(engine: Engine, session_id: str, row: Row, until: int) -> tuple[Row, list[Event]]:

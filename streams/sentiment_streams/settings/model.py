@@ -132,7 +132,8 @@ class Settings(BaseSettings):
 
     metrics_port: Port | None = None
     metrics_socket: HomePath | None = None
-    mood_metrics: bool = True
+    mood_metrics: bool = False
+    """Unless this is given, `sentiment worker` turns it on."""
     metric_labels: Annotated[Names, AfterValidator(_metric_labels)] = []
 
     memory_url: Url | None = None

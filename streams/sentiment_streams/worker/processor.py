@@ -92,7 +92,8 @@ class Processor:
             if len(self._table) >= self._settings.max_sessions:
                 raise NoRoom(self._settings.max_sessions)
 
-        outcome = partition.sessions.apply(self._patterns.engine_at(origin.arrival), record, origin)
+        engine = self._patterns.engine_at(origin.arrival)
+        outcome = partition.sessions.apply(engine, record, origin, self._settings.hint_holdout)
         if outcome is None:
             return
         self._metrics.step(session_id, outcome)

@@ -18,6 +18,7 @@ from sentiment_streams.kafka.library_logs import pass_on_library_warnings
 from sentiment_streams.kafka.outage import Outage, StartAfresh
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.metrics import Metrics, new_registry
+from sentiment_streams.metrics.sharing import share_metrics
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.engine_builder import start_engine
@@ -58,6 +59,8 @@ class Worker:
             if settings.metrics_port is not None:
                 address = settings.host, settings.metrics_port
                 stack.enter_context(serve_probes(*address, self._registry, self.problem))
+            if settings.metrics_socket:
+                stack.enter_context(share_metrics(self._registry, settings.metrics_socket))
             while cause := _on_a_new_loop(self._live()):
                 _log.warning("Starting afresh: %s", cause)
 
