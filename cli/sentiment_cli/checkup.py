@@ -1,18 +1,22 @@
 """What `sentiment doctor` looks at. Every fault comes with its fix."""
 
+import asyncio
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_cli.openclaw import checks as openclaw_checks
 from sentiment_cli.openclaw import home as openclaw_home
 from sentiment_cli.service import Service, ServiceError
-from sentiment_cli.setup.edits import Document, Edit
+from sentiment_cli.setup.documents import read_document
+from sentiment_cli.setup.edits import Document, Edit, lookup
 from sentiment_cli.setup.finding import Finding
 from sentiment_cli.setup.pairing import broker_problem, service_of
 from sentiment_cli.setup.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
-from sentiment_cli.setup.system import SetupError, file_mode, read_document, read_file, run
+from sentiment_cli.setup.system import SetupError, file_mode, read_file, run
 from sentiment_streams.clock import now_ms
+from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.settings import Settings
 
 _FIX_BY_STATUS = {
@@ -39,7 +43,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
     if needs_own_service or settings.url:
         yield from _check_service(settings)
     if not any(receipt.name != "service" for receipt in receipts):
-        fix = "sentiment setup openclaw, claude-code or cursor"
+        fix = f"sentiment setup openclaw, or one of: {', '.join(HOSTS)}"
         yield Finding("note", "clients", "None is set up.", fix)
     described = {settings.service_url}
     for receipt in receipts:
@@ -59,10 +63,21 @@ def _check_service(settings: Settings) -> Iterator[Finding]:
     if settings.kafka:
         problem = broker_problem(settings)
         yield Finding("fail" if problem else "ok", "broker", problem or f"at {settings.kafka}")
+        if not problem:
+            yield _check_retention(settings)
     elif status and status["runtime"] == "kafka" and not status["problems"]:
         yield Finding("ok", "broker", "the service reaches it")
     if status:
         yield from _read_status(settings.service_url, status)
+
+
+def _check_retention(settings: Settings) -> Finding:
+    from sentiment_streams.kafka.topics import audit_topics
+
+    try:
+        return Finding("ok", "retention", asyncio.run(audit_topics(settings)))
+    except KafkaSetupError as error:
+        return Finding("fail", "retention", str(error))
 
 
 def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
@@ -85,6 +100,7 @@ def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
 def _check_setup(receipt: Receipt, settings: Settings, described: set[str]) -> Iterator[Finding]:
     findings = [
         *(Finding("fail", receipt.name, fault, receipt.command) for fault in _drift(receipt)),
+        *_check_off_switch(receipt),
         *openclaw_checks.examine(receipt),
         *_check_connection(receipt, settings, described),
     ]
@@ -122,8 +138,6 @@ def _lost_edits(path: Path, document: Document, edits: list[Edit], plan: Plan) -
     for edit in edits:
         if not edit.is_in(document):
             yield f"{'.'.join(edit.keys)} is missing or changed in {path}."
-    if document.get("disableAllHooks"):
-        yield f"Hooks are off. Remove disableAllHooks in {path}"
     if plan.has_secret(document) and (file_mode(path) or 0) & 0o077:
         yield f"{path} holds the token, and other accounts can read it."
 
@@ -148,13 +162,24 @@ def _check_connection(
     if url not in described:
         described.add(url)
         yield from _read_status(url, status)
-    if receipt.plan.documents:
+    if host := HOSTS.get(receipt.name):
         heard = status["hooks"].get(receipt.connection.client)
         if heard:
             yield Finding("ok", receipt.name, f"its last prompt arrived {_ago(heard)}")
         else:
             text = "No prompt has come from it since the service started."
-            yield Finding("note", receipt.name, text, "Restart it, and send one.")
+            yield Finding(
+                "note", receipt.name, text, f"{host.installation.next_step} Then send a prompt."
+            )
+
+
+def _check_off_switch(receipt: Receipt) -> Iterator[Finding]:
+    host = HOSTS.get(receipt.name)
+    if host and host.installation.off_switch:
+        setting, off = host.installation.off_switch
+        for path in receipt.plan.documents:
+            if lookup(read_document(path), *setting.split(".")) is off:
+                yield Finding("fail", host.name, "Hooks are off.", f"Remove {setting} in {path}")
 
 
 def _ago(timestamp_ms: int) -> str:

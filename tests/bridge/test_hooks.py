@@ -100,7 +100,7 @@ def test_bad_input_never_blocks_a_prompt(shared, body):
 
 
 def test_an_oversized_prompt_goes_on_without_a_hint(shared, session):
-    assert claude(shared, session, ANGRY + " " * MAX_CONTENT_BYTES) == {}
+    assert claude(shared, session, ANGRY + "!" * MAX_CONTENT_BYTES) == {}
 
 
 @asynccontextmanager

@@ -16,7 +16,8 @@ def home(tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("XDG_CONFIG_HOME", str(folder / ".config"))
     monkeypatch.setenv("SENTIMENT_PORT", os.environ.get("SENTIMENT_PORT") or str(free_port()))
-    for name in [name for name in os.environ if name.startswith(("CLAUDE_", "OPENCLAW_"))]:
+    hosts = ("CLAUDE_", "CODEX_", "GEMINI_", "OPENCLAW_")
+    for name in [name for name in os.environ if name.startswith(hosts)]:
         monkeypatch.delenv(name)
     return folder
 
@@ -44,9 +45,12 @@ class Managers:
             self.answer(name, 0)
 
     def answer(self, name, exit_code, text=""):
+        self.follow(name, f'echo "{text}"', f"exit {exit_code}")
+
+    def follow(self, name, *shell_lines):
         script = self._folder / name
         log = json.dumps(str(self._log))
-        lines = ["#!/bin/sh", f'echo "{name} $*" >>{log}', f'echo "{text}"', f"exit {exit_code}"]
+        lines = ["#!/bin/sh", f'echo "{name} $*" >>{log}', *shell_lines]
         script.write_text("\n".join(lines))
         script.chmod(0o755)
 

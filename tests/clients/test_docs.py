@@ -17,8 +17,7 @@ def test_every_command_runs(service, home, sentiment, managers):  # noqa: F811
     lines = re.findall(r"^sentiment (.*)", PAGE, re.MULTILINE)
     assert len(lines) > 10
     for line in lines:
-        # The stand-in for OpenClaw writes nothing, and the doctor notices.
-        sentiment(*shlex.split(line, comments=True), exit_code=int(line == "doctor"))
+        sentiment(*shlex.split(line, comments=True))
 
 
 def test_the_plugins_settings_are_listed_with_their_defaults():

@@ -6,6 +6,7 @@ import plistlib
 import shutil
 import subprocess
 import sys
+import tomllib
 from copy import deepcopy
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_cli.setup.edits import Edit, WrongShape
 
 CLAUDE_SETTINGS = {
@@ -45,7 +47,13 @@ def token():
     return (data_dir() / "token").read_text().strip()
 
 
-@pytest.mark.parametrize("client", ["claude-code", "cursor"])
+@pytest.fixture
+def offline(monkeypatch):
+    """Set-up does not try the address that it was given."""
+    monkeypatch.setattr("sentiment_cli.commands.setup._conclude", lambda *_: None)
+
+
+@pytest.mark.parametrize("client", HOSTS)
 def test_set_up_is_repeatable_private_and_leaves_nothing_when_undone(client, home, sentiment):
     printed = sentiment("setup", client)
     written = files_in(home)
@@ -123,13 +131,55 @@ def test_a_linked_settings_file_stays_a_link(home, sentiment):
     (home / ".cursor").mkdir()
     (home / ".cursor/hooks.json").symlink_to(real)
     sentiment("setup", "cursor")
-    assert set(read(real)["hooks"]) == {"beforeSubmitPrompt", "afterAgentResponse"}
+    assert "beforeSubmitPrompt" in read(real)["hooks"]
 
 
-def test_claude_codes_own_folder_setting_is_followed(home, sentiment, monkeypatch):
-    monkeypatch.setenv("CLAUDE_CONFIG_DIR", str(home / "work"))
-    sentiment("setup", "claude-code")
-    assert set(files_in(home)) == {home / "work/settings.json", home / "work/.claude.json"}
+@pytest.mark.parametrize(
+    ("client", "variable", "names"),
+    [
+        ("claude-code", "CLAUDE_CONFIG_DIR", ["settings.json", ".claude.json"]),
+        ("codex", "CODEX_HOME", ["hooks.json", "config.toml"]),
+        ("gemini", "GEMINI_CLI_HOME", [".gemini/settings.json"]),
+    ],
+)
+def test_a_hosts_own_folder_is_followed(home, sentiment, monkeypatch, client, variable, names):
+    monkeypatch.setenv(variable, str(home / "work"))
+    sentiment("setup", client)
+    assert set(files_in(home)) == {home / "work" / name for name in names}
+
+
+@pytest.mark.parametrize(
+    "theirs",
+    [
+        '# mine\nmodel = "m"  # the best\nsince = 2026-01-01\n',
+        '[mcp_servers.docs]\ncommand = "docs"  # mine\n\n[tui]\ntheme = "dark"\n',
+        '[mcp_servers.a]\nurl = "a"\n\n[tui]\nx = 1\n\n[mcp_servers.b]\nurl = "b"\n',
+        'mcp_servers = {docs = {command = "docs"}}\n',
+        'mcp_servers.docs.command = "docs"\nmodel = "m"\n',
+        '[mcp_servers.sentiment]\ncommand = "mine"\ncwd = "/work"\n',
+        'model = "m"\r\n[tui]\r\ntheme = "dark"',
+    ],
+)
+@pytest.mark.parametrize("options", [(), ("--url", "http://localhost:1")])
+def test_codexs_settings_keep_their_values_and_comments(home, sentiment, theirs, options, offline):
+    path = write(home / ".codex/config.toml", theirs)
+    sentiment("setup", "codex", *options)
+    expected, changed = tomllib.loads(theirs), tomllib.loads(path.read_text())
+    ours = {"sentiment": changed["mcp_servers"]["sentiment"]}
+    assert changed == expected | {"mcp_servers": expected.get("mcp_servers", {}) | ours}
+    assert "cwd" not in ours["sentiment"]
+    assert "Nothing to change." in sentiment("setup", "codex", *options)
+
+    sentiment("setup", "codex", "--undo")
+    assert tomllib.loads(path.read_text()) == expected
+    assert path.read_text().count("#") == theirs.count("#")
+
+
+def test_damaged_toml_stops_everything(home, sentiment):
+    write(home / ".codex/config.toml", "model = \n")
+    before = files_in(home)
+    assert "line 1" in sentiment("setup", "codex", exit_code=1)
+    assert files_in(home) == before
 
 
 def test_a_dry_run_shows_the_changes_and_writes_nothing(home, sentiment):
@@ -153,8 +203,7 @@ def test_a_file_that_cannot_be_edited_safely_stops_everything(home, sentiment, c
     assert files_in(home) == before
 
 
-def test_a_remote_service_is_never_given_the_local_token(home, sentiment, monkeypatch):
-    monkeypatch.setattr("sentiment_cli.commands.setup._conclude", lambda *_: None)
+def test_a_remote_service_is_never_given_the_local_token(home, sentiment, offline):
     sentiment("setup", "cursor")
     assert "remote-secret" not in sentiment(
         "setup", "cursor", "--url", REMOTE, typed="remote-secret\n"
@@ -316,6 +365,35 @@ def test_launchd_gets_an_agent_for_the_service_and_one_for_the_timer(
     times = timer["StartCalendarInterval"]
     assert (len(times), times[-1]) == (48, {"Hour": 16, "Minute": 50})
     assert f"launchctl bootstrap gui/{os.getuid()} {agents[1]}" in managers.calls
+
+
+def test_launchd_is_given_time_to_let_the_old_job_go(sentiment, managers, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    sentiment("setup", "service")
+    stopping = tmp_path / "stopping"
+    managers.follow(
+        "launchctl",
+        f'[ "$1" = bootout ] && touch {stopping} && exit 0',
+        f'rm {stopping} && echo "Bootstrap failed: 5: Input/output error" && exit 5',
+        "exit 0",
+    )
+    sentiment("setup", "service", "--with-broker")
+    assert [call.split()[1] for call in managers.calls[-3:]] == ["bootout", *["bootstrap"] * 2]
+
+
+def test_the_old_job_runs_again_when_launchd_refuses_the_new(
+    home, sentiment, managers, monkeypatch
+):
+    monkeypatch.setattr(sys, "platform", "darwin")
+    monkeypatch.setattr("sentiment_cli.setup.system._BUSY_SECONDS", 0)
+    sentiment("setup", "service")
+    before = files_in(home)
+    managers.follow("launchctl", '[ "$1" = bootstrap ] && grep -q ">up<" "$3" && exit 5', "exit 0")
+    printed = sentiment("setup", "service", "--with-broker", exit_code=1)
+    assert "failed" in printed
+    assert "Going on" not in printed
+    assert files_in(home) == before
+    assert [call.split()[1] for call in managers.calls[-3:]] == ["bootout", *["bootstrap"] * 2]
 
 
 @pytest.mark.usefixtures("linux")

@@ -15,6 +15,7 @@ class Model(ThreadingHTTPServer):
         self.requests = []
         self.next_call = None
         """A tool's name and arguments, to call in answer to the next request that offers tools."""
+        self.later_calls = []
         self.may_answer = threading.Event()
         """Clear it, and a turn stays open until it is set again."""
         self.may_answer.set()
@@ -35,7 +36,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(request)
         call = None
         if request.get("tools"):
-            call, self.server.next_call = self.server.next_call, None
+            later = self.server.later_calls
+            call, self.server.next_call = self.server.next_call, later.pop(0) if later else None
         self.server.may_answer.wait()
         events = next((speak for part, speak in _PROTOCOLS.items() if part in self.path), _openai)
         with suppress(ConnectionError):  # The person may have interrupted the turn.

@@ -9,6 +9,7 @@ from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.terminal import plain
 
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
+_INDENT = " " * 19
 
 
 @click.command("doctor")
@@ -22,8 +23,9 @@ def command(config: Path | None) -> None:
     for finding in examine(settings_from(config)):
         failed |= finding.level == "fail"
         level = click.style(f"{finding.level:<4}", fg=_COLOURS[finding.level])
-        click.echo(f"{level}  {finding.subject:<11}  {plain(finding.text)}")
+        text = f"\n{_INDENT}".join(map(plain, finding.text.split("\n")))
+        click.echo(f"{level}  {finding.subject:<11}  {text}")
         if finding.fix:
-            click.echo(f"{'':<19}Fix: {plain(finding.fix)}")
+            click.echo(f"{_INDENT}Fix: {plain(finding.fix)}")
     if failed:
         raise SystemExit(1)

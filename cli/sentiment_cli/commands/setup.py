@@ -11,12 +11,13 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
+from mcp_sentiment.hooks.hosts import HOSTS, Host
 from sentiment_cli.openclaw import home as openclaw_home
 from sentiment_cli.openclaw import plans as openclaw
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import ServiceError
-from sentiment_cli.setup import coding_tools
 from sentiment_cli.setup.changes import steps_between, take_all, writing
+from sentiment_cli.setup.coding_hosts import host_plan
 from sentiment_cli.setup.pairing import connect, service_of
 from sentiment_cli.setup.plan import (
     Connection,
@@ -36,6 +37,7 @@ class Setup:
 
     settings: Settings
     config: Path | None
+    receipt: Receipt
     connect: Callable[[], Connection]
     """Called on demand, since some plans need no service and so no token."""
 
@@ -69,8 +71,9 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
             new.connection = connect(settings, old, allow_http=allow_http, dry_run=dry_run)
             return new.connection
 
+        setup = Setup(settings, config, new, connection)
         try:
-            new.plan = Plan() if undo else make_plan(Setup(settings, config, connection), **options)
+            new.plan = Plan() if undo else make_plan(setup, **options)
         except SettingsError as error:
             raise click.ClickException(str(error)) from None
         steps = list(steps_between(old, new, openclaw_home))
@@ -136,20 +139,23 @@ def _openclaw(setup: Setup, route: str, observe_only: bool, hours: str, heartbea
     return openclaw.plugin_plan(setup.connect(), setup.settings, observe_only)
 
 
-@command.command("claude-code")
-@_service_address
-@_target
-def _claude_code(setup: Setup) -> Plan:
-    """Add the hooks and the MCP entry to Claude Code."""
-    return coding_tools.claude_code_plan(setup.connect(), setup.settings)
+def _add_host(host: Host) -> None:
+    @command.command(host.name, help=f"Add the hooks and the MCP entry to {host.title}.")
+    @click.option(
+        "--hear-scripts",
+        is_flag=True,
+        hidden=not (host.script_variables or host.script_sources),
+        help="Also read prompts that come from a script, or from an app built on the host's SDK.",
+    )
+    @_service_address
+    @_target
+    def _host(setup: Setup, hear_scripts: bool) -> Plan:
+        setup.receipt.hears_scripts = hear_scripts
+        return host_plan(host, setup.connect(), receipt_path(setup.settings, host.name))
 
 
-@command.command("cursor")
-@_service_address
-@_target
-def _cursor(setup: Setup) -> Plan:
-    """Add the hooks and the MCP entry to Cursor."""
-    return coding_tools.cursor_plan(setup.connect(), setup.settings)
+for _each in HOSTS.values():
+    _add_host(_each)
 
 
 @command.command("service")

@@ -4,7 +4,6 @@ Each file is first imagined with the old receipt undone, and then with the new p
 second run finds nothing to do, and undoing is moving to an empty plan.
 """
 
-import json
 import re
 import shlex
 import shutil
@@ -18,15 +17,15 @@ from typing import Protocol
 
 import click
 
+from sentiment_cli.setup.documents import document_text, read_document
 from sentiment_cli.setup.edits import Document, Edit, WrongShape, merge_patch
 from sentiment_cli.setup.plan import Plan, Receipt
 from sentiment_cli.setup.system import (
     OWNER_ONLY,
     SetupError,
     file_mode,
-    read_document,
     read_file,
-    run,
+    run_when_ready,
     write_file,
 )
 from sentiment_cli.terminal import plain
@@ -69,7 +68,12 @@ def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper) -> Iterato
 
     stops = [command for command in old.plan.undo_commands if command not in new.plan.undo_commands]
     for command in stops + new.plan.first_commands:
-        yield Step([f"run {shlex.join(command)}"], partial(_run_if_possible, command))
+        restart = old.plan.commands if command in old.plan.undo_commands else []
+        yield Step(
+            [f"run {shlex.join(command)}"],
+            partial(_run_if_possible, old.plan, [command]),
+            partial(_run_if_possible, old.plan, restart),
+        )
     # A file is there before a configuration points to it, and stays until none does.
     for path, text in new.plan.files.items():
         theirs = old.displaced_files.get(path) if path in old.plan.files else read_file(path)
@@ -83,7 +87,8 @@ def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper) -> Iterato
         # A step of its own, so that it is also taken back after a failure among the commands.
         yield Step([], lambda: None, partial(_take_back_commands, old.plan, new.plan))
     for command in new.plan.commands:
-        yield Step([f"run {shlex.join(command)}"], partial(run, command))
+        run = partial(run_when_ready, command, new.plan.busy_exit_codes)
+        yield Step([f"run {shlex.join(command)}"], run)
     for path in old.plan.documents | new.plan.documents:
         yield from _editing(path, old, new.plan)
     for path in old.plan.openclaw | new.plan.openclaw:
@@ -116,11 +121,10 @@ def _with_passage(text: str, passage: str | None) -> str:
 def _editing(path: Path, old: Receipt, plan: Plan) -> Iterator[Step]:
     before, edits = read_document(path), plan.documents.get(path, [])
     after, details = _edited(path, before, old.plan.documents.get(path, []), edits)
-    text: str | None = json.dumps(after, indent=2, ensure_ascii=False) + "\n"
     if not after and not _was_there(path, old):
         text = None
-    elif after == before:
-        text = read_file(path)
+    else:
+        text = read_file(path) if after == before else document_text(path, after)
     private = plan.has_secret([edit.value for edit in edits])
     return writing(path, text, *details, private=private)
 
@@ -174,18 +178,17 @@ def _was_there(path: Path, old: Receipt) -> bool:
 
 
 def _take_back_commands(old: Plan, new: Plan) -> None:
-    for command in new.undo_commands:
-        if command not in old.undo_commands:
-            _run_if_possible(command)
+    _run_if_possible(new, [each for each in new.undo_commands if each not in old.undo_commands])
     for folder in set(new.undo_folders) - set(old.undo_folders):
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _run_if_possible(command: list[str]) -> None:
-    try:
-        run(command)
-    except SetupError as error:
-        click.echo(f"    Going on, although {plain(error.message)}")
+def _run_if_possible(plan: Plan, commands: list[list[str]]) -> None:
+    for command in commands:
+        try:
+            run_when_ready(command, plan.busy_exit_codes if command in plan.commands else [])
+        except SetupError as error:
+            click.echo(f"    Going on, although {plain(error.message)}")
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -9,11 +9,12 @@ from typing import Literal
 
 from pydantic import TypeAdapter, ValidationError
 
+from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_cli.setup.edits import Edit
 from sentiment_cli.setup.system import SetupError, read_file
 from sentiment_streams.settings import Settings
 
-NAMES = ("openclaw", "claude-code", "cursor", "service")
+NAMES = ("openclaw", *HOSTS, "service")
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,10 @@ class Plan:
     passages: dict[Path, str] = field(default_factory=dict)
     """Text to keep between markers in a Markdown file of the user's."""
     commands: list[list[str]] = field(default_factory=list)
+    busy_exit_codes: list[int] = field(default_factory=list)
+    """A command that exits with one of these is tried again, for a while."""
     documents: dict[Path, list[Edit]] = field(default_factory=dict)
-    """Edits to JSON files of the user's."""
+    """Edits to JSON and TOML files of the user's."""
     openclaw: dict[Path, list[Edit]] = field(default_factory=dict)
     """Edits to OpenClaw's configuration, which OpenClaw itself checks and writes."""
     notes: list[str] = field(default_factory=list)
@@ -62,7 +65,7 @@ class Plan:
         return json_text
 
     def has_secret(self, value: object) -> bool:
-        text = json.dumps(value)
+        text = json.dumps(value, default=str)
         return self.masked(text) != text
 
 
@@ -74,11 +77,13 @@ class Receipt:
     release: str = field(default_factory=lambda: metadata.version("sentiment-archaeology"))
     python: Path = Path(sys.executable)
     connection: Connection | None = None
+    hears_scripts: bool = False
+    """Whether the hook passes on the prompts that its host marks as a script's."""
     plan: Plan = field(default_factory=Plan)
     displaced_files: dict[Path, str] = field(default_factory=dict)
     created: list[Path] = field(default_factory=list)
     """Files and folders that were not there before."""
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
 
 
 _RECEIPT = TypeAdapter(Receipt)

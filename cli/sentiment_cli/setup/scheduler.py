@@ -108,6 +108,9 @@ def _launchd_plan(job: Job, settings: Settings) -> Plan:
         first_commands=[unload],
         files={path: plistlib.dumps(agent).decode()},
         commands=[["launchctl", "bootstrap", domain, str(path)]],
+        # `bootout` returns before the old job has gone. Until then, `bootstrap` fails with
+        # "Input/output error" or "Operation already in progress".
+        busy_exit_codes=[5, 37],
         undo_commands=[unload],
         check_commands=[["launchctl", "print", f"{domain}/{label}"]],
         notes=[f"Its log: {log}"],

@@ -1,23 +1,30 @@
 """Files and programs, with errors that are fit to show."""
 
-import json
 import os
 import subprocess
 import sys
-from collections.abc import Sequence
+import time
+from collections.abc import Container, Sequence
 from pathlib import Path
 
 import click
 
-from sentiment_cli.setup.edits import Document
 from sentiment_streams.private_files import private_draft
 
 OWNER_ONLY = 0o600
 _PROGRAM_SECONDS = 300
+_BUSY_SECONDS = 30
+_SECONDS_BETWEEN_TRIES = 0.5
 
 
 class SetupError(click.ClickException):
     """Set-up cannot go on. The message says why, and what to do."""
+
+
+class CommandFailed(SetupError):
+    def __init__(self, done: subprocess.CompletedProcess[str]) -> None:
+        super().__init__(f"`{' '.join(done.args)}` failed: {(done.stderr + done.stdout).strip()}")
+        self.returned = done.returncode
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -34,19 +41,6 @@ def read_file(path: Path) -> str | None:
         raise SetupError(f"Cannot read {path}: {error.strerror}.") from None
     except UnicodeDecodeError:
         raise SetupError(f"{path} is not UTF-8 text.") from None
-
-
-def read_document(path: Path) -> Document:
-    try:
-        document = json.loads((read_file(path) or "").strip() or "{}")
-    except json.JSONDecodeError as error:
-        raise SetupError(
-            f"{path}, line {error.lineno}: {error.msg}. Only plain JSON, with no comments, "
-            "can be changed without loss. Nothing was changed."
-        ) from None
-    if not isinstance(document, dict):
-        raise SetupError(f"{path} should hold a JSON object. Nothing was changed.")
-    return document
 
 
 def file_mode(path: Path) -> int | None:
@@ -83,4 +77,15 @@ def run(command: Sequence[str], stdin: str = "", **variables: str) -> None:
     except subprocess.TimeoutExpired:
         raise SetupError(f"`{' '.join(command)}` did not finish.") from None
     if done.returncode:
-        raise SetupError(f"`{' '.join(command)}` failed: {(done.stderr + done.stdout).strip()}")
+        raise CommandFailed(done)
+
+
+def run_when_ready(command: Sequence[str], busy_exit_codes: Container[int]) -> None:
+    deadline = time.monotonic() + _BUSY_SECONDS
+    while True:
+        try:
+            return run(command)
+        except CommandFailed as error:
+            if error.returned not in busy_exit_codes or time.monotonic() > deadline:
+                raise
+        time.sleep(_SECONDS_BETWEEN_TRIES)

@@ -112,6 +112,8 @@ _COMMAND = re.compile(
     re.DOTALL,
 )
 _VOICE = re.compile(r'^\[Audio transcript [^\]\n]{0,80}\]: (".*")$', re.MULTILINE)
+# Gemini CLI ends a prompt with the files that it mentions.
+_MENTIONED_FILES = "\n--- Content from referenced files ---"
 _QUEUE = "[Queued messages while agent was busy]"
 _QUEUED = re.compile(r"\n---\nQueued #\d+[^\n]*+\n")
 
@@ -155,6 +157,7 @@ def queued_messages(text: str) -> list[str]:
 
 
 def _unwrapped(text: str) -> str:
+    text = text.partition(_MENTIONED_FILES)[0]
     if ("<user_query>" in text or "for Codex:" in text) and (quoted := _QUOTED.search(text)):
         text = quoted[1] or quoted[2] or ""
     return "\n".join(map(_without_additions, queued_messages(text)))

@@ -1,0 +1,12 @@
+"""Always exits with 0, because a host takes exit code 2 as an order to block the prompt."""
+
+import os
+import sys
+
+try:
+    from sentiment_cli.hook.errand import run
+
+    run(sys.argv[1])
+except Exception as error:  # Whatever went wrong, the prompt goes on without a hint.
+    print(f"sentiment: no hint ({type(error).__name__}). Run `sentiment doctor`.", file=sys.stderr)
+os._exit(0)

@@ -1,0 +1,82 @@
+"""Takes a host's event to the service, and prints the hint that comes back."""
+
+import json
+import os
+import sys
+from threading import Timer
+from typing import Any
+
+from mcp_sentiment.hooks.hosts import HOSTS, Host
+from sentiment_cli.hook.history import LABEL
+from sentiment_cli.hook.outgoing import is_scripted, report_of
+
+_SECONDS_IN_THE_WAY = 1
+_SECONDS_IN_THE_BACKGROUND = 5
+_MOST_ANSWER_BYTES = 65_536
+
+
+def run(receipt_path: str) -> None:
+    deadline = _exit_after(_SECONDS_IN_THE_WAY)
+    fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig"))
+    with open(receipt_path, "rb") as file:  # noqa: PTH123 - pathlib is slow to import
+        receipt = json.load(file)
+    host = HOSTS[receipt["name"]]
+    # OpenClaw marks all that it starts. Its plugin knows who is speaking, and who has opted out.
+    if os.environ.get("OPENCLAW_CLI") or host.is_borrowed(fields):
+        return
+    if not receipt.get("hears_scripts"):
+        if is_scripted(host, fields):
+            return
+    elif fields.get("source") == "sdk":
+        del fields["source"]
+    if host.event_of(fields) in host.side_events:
+        deadline.cancel()
+        if not host.installation.has_async_hooks:
+            _leave_the_host()
+        _exit_after(_SECONDS_IN_THE_BACKGROUND)
+    if report := report_of(host, fields):
+        answer = _post(receipt["connection"], f"/v1/hooks/{host.name}", report)
+        if host.event_of(fields) == host.prompt_event:
+            print(json.dumps(host.output(_hint_in(host, answer))), flush=True)
+
+
+def _exit_after(seconds: float) -> Timer:
+    """A thread, since no socket timeout covers a slow name lookup or an input that stays open."""
+    timer = Timer(seconds, os._exit, [0])
+    timer.start()
+    return timer
+
+
+def _leave_the_host() -> None:
+    """Go on in a process that the host does not wait for."""
+    if os.fork():
+        os._exit(0)
+    os.setsid()
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        os.dup2(nowhere, stream.fileno())
+
+
+def _post(service: dict[str, Any], path: str, report: dict[str, Any]) -> Any:
+    from http.client import HTTPConnection, HTTPSConnection
+    from urllib.parse import urlsplit
+
+    url = urlsplit(service["url"])
+    connection = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
+    headers = {
+        "Authorization": f"Bearer {service['token']}",
+        "Content-Type": "application/json",
+        "X-Sentiment-Client": service["client"],
+    }
+    connection.request("POST", url.path + path, json.dumps(report).encode(), headers)
+    response = connection.getresponse()
+    if response.status != 200:
+        raise ConnectionError(response.status)
+    return json.loads(response.read(_MOST_ANSWER_BYTES))
+
+
+def _hint_in(host: Host, answer: Any) -> str:
+    """One line under our label. Any other part of an answer could block or redirect the prompt."""
+    hint = host.hint_in(answer)
+    is_hint = isinstance(hint, str) and hint.startswith(LABEL) and len(hint.splitlines()) == 1
+    return str(hint) if is_hint else ""

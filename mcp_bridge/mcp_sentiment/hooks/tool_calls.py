@@ -1,0 +1,28 @@
+"""Of a batch of tool calls, what the person did and typed. The rest must stay with the host."""
+
+from typing import Any
+
+from mcp_sentiment.hearing import is_refusal, refusal_words, typed_answers
+
+_QUESTION_TOOL = "AskUserQuestion"
+
+
+def persons_part(calls: object) -> list[dict[str, Any]]:
+    """The calls that the person refused or answered, as `{tool_use_id, refused, typed}`.
+
+    Calls in that form pass unchanged, so the command hook can apply this before the route does.
+    """
+    listed = calls if isinstance(calls, list) else []
+    parts = [_part_of(call) for call in listed if isinstance(call, dict)]
+    return [part for part in parts if part["refused"] or part["typed"]]
+
+
+def _part_of(call: dict[str, Any]) -> dict[str, Any]:
+    refused, typed = call.get("refused") is True, call.get("typed")
+    response, given = call.get("tool_response"), call.get("tool_input")
+    if isinstance(response, str) and is_refusal(response):
+        refused, typed = True, refusal_words(response)
+    elif call.get("tool_name") == _QUESTION_TOOL and isinstance(given, dict):
+        answers = response.get("answers") if isinstance(response, dict) else response
+        typed = typed_answers(given.get("questions"), answers)
+    return {"tool_use_id": call.get("tool_use_id"), "refused": refused, "typed": typed}

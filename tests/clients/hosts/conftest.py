@@ -1,0 +1,73 @@
+import json
+
+import pytest
+
+from tests.support.model import start_model
+from tests.support.processes import wait_until
+
+
+@pytest.fixture
+def model():
+    with start_model() as model:
+        yield model
+
+
+@pytest.fixture
+def project(tmp_path):
+    folder = tmp_path / "project"
+    folder.mkdir()
+    return folder
+
+
+class Chat:
+    """A real host in a terminal, with what its model was sent and what the service heard."""
+
+    def __init__(self, terminal, model, service):
+        self.terminal = terminal
+        self._model = model
+        self._service = service
+
+    def send(self, prompt):
+        """Return the first request that the prompt brings, as text."""
+        earlier = len(self._model.requests)
+        self.terminal.say(prompt)
+
+        def sent():
+            # Hosts also ask a model for a title, and offer it no tools then.
+            turns = (json.dumps(r) for r in self._model.requests[earlier:] if r.get("tools"))
+            return next((turn for turn in turns if prompt in turn), None)
+
+        return wait_until(sent)
+
+    def turn(self, prompt):
+        """As `send`, but wait until the host has reported the reply."""
+        earlier = self.replies
+        request = self.send(prompt)
+        self.wait_for_reply(earlier)
+        return request
+
+    def wait_for_reply(self, earlier):
+        wait_until(lambda: self.replies > earlier)
+
+    @property
+    def replies(self):
+        lines = self._service.http.get("/metrics").text.splitlines()
+        return sum(float(line.split()[1]) for line in lines if '{turn="assistant"}' in line)
+
+    @property
+    def sessions(self):
+        return self._service.http.get("/v1/sessions").json()["sessions"]
+
+    @property
+    def state(self):
+        return self._service.read(self.sessions[0])["state"]
+
+    @property
+    def actions(self):
+        signal = next(each for each in self.state["signals"] if each["name"] == "actions")
+        return " ".join(signal["evidence"])
+
+
+@pytest.fixture
+def chat_in(model, service):
+    return lambda terminal: Chat(terminal, model, service)
