@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
+_SUSPECTED = 0.15
+"""From this level a mood counts as misread, when the person says that they have another."""
 
 
 class Window:
@@ -228,7 +230,7 @@ class Window:
         for mood, rule in engine.rules.by_mood.items():
             if mood == actual:
                 borne_out |= engine.cues_raising(rule.name)
-            elif rule is self._rule or levels[rule.index] >= (NOTABLE if actual else CLEAR):
+            elif rule is self._rule or levels[rule.index] >= (_SUSPECTED if actual else CLEAR):
                 misleading |= notable & engine.cues_raising(rule.name)
         self._doubts = with_verdict(self._doubts, misleading, borne_out)
 
@@ -255,6 +257,8 @@ class Window:
             if self._interlude:
                 self._interlude.acted_at_ms = timestamp
         self.latest = timestamp
+        if self._interlude and self._interlude.actions:
+            self._interlude.actions = self._interlude.actions_at(timestamp)
         if self._rule and not self._rule_at(timestamp):
             self._rule, self._level = None, 0.0
         trace = self._trace
@@ -309,14 +313,19 @@ class Window:
     def _decide(self, now: int, said: str | None = None) -> Reading:
         """Choose the rule. `said` is the prose of a message that has just said something."""
         engine, held, trace = self._engine, self._rule, self._trace
-        let_go = False
-        if held and held.calm is not None and said and not hands_over_data(said, trace.cues[-1]):
-            alone, _ = engine.score(trace.cues[-1], self._confidence, trace)
-            let_go = alone[held.index] <= held.calm
+        let_go = bool(held and said and self._is_plainly_calm(said, held))
         levels, basis = engine.score(self._alive, self._confidence, trace)
         self._rule = rule = engine.rules.choose(levels, self._confidence, held, let_go)
         self._level = levels[rule.index] if rule else 0.0
         return to_reading(levels, basis, rule, len(trace.times_ms), now)
+
+    def _is_plainly_calm(self, said: str, rule: Rule) -> bool:
+        """Whether the last message, taken alone, shows that the rule's mood has passed."""
+        cues = self._trace.cues[-1]
+        if rule.calm is None or hands_over_data(said, cues):
+            return False
+        levels, _ = self._engine.score(cues, self._confidence, self._trace)
+        return levels[rule.index] <= rule.calm
 
     def _rule_at(self, now: int) -> Rule | None:
         ends_at = self.style_ends_at

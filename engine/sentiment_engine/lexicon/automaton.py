@@ -109,9 +109,10 @@ class _Builder:
         ends: tuple[Phrase, ...] = ()
         gaps = []
         for node in key:
-            for word in edges.keys() & node.edges.keys():
-                shared.setdefault(word, [edges[word]]).append(node.edges[word])
-            edges.update(node.edges)
+            if edges and node.edges:
+                for word in edges.keys() & node.edges.keys():
+                    shared.setdefault(word, [edges[word]]).append(node.edges[word])
+            edges |= node.edges
             ends += node.ends
             if node.gap:
                 gaps.append(node.gap.rest)

@@ -19,9 +19,9 @@ _BARE_SMILE = re.compile(r"(?<=[а-я])\)+|\)\)+")
 """Russian and Ukrainian writers leave the eyes out."""
 _EMOTICON = re.compile(r"[:;=]-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])|\^_?\^|<3\b|-_-|>:\(")
 _LETTERS = r"(?:[^\W_\u3040-\u9fff]|[\u0300-\u036f])++"
-_WORD_OR_MARK = re.compile(
-    rf"{_EMOTICON.pattern}|[\u3040-\u9fff]|{_LETTERS}(?:['’‘ʼ´./\\_]{_LETTERS})*|\S|\n",
-    re.IGNORECASE,
+# Left as text, since compiling it would slow every start and only marks need it.
+_WORD_OR_MARK = (
+    rf"(?i:{_EMOTICON.pattern})|[\u3040-\u9fff]|{_LETTERS}(?:['’‘ʼ´./\\_]{_LETTERS})*|\S|\n"
 )
 
 # A dot or slash inside a word stays, so that a path or an identifier is one unknown token.
@@ -45,7 +45,7 @@ def tokenize(text: str) -> list[str]:
 
 def located_tokens(text: str, start: int, end: int) -> Iterator[tuple[str, tuple[int, int]]]:
     """Nearly the same tokens, slowly, each with the offsets of the word that it comes from."""
-    for piece in _WORD_OR_MARK.finditer(text, start, end):
+    for piece in re.compile(_WORD_OR_MARK).finditer(text, start, end):
         for token in tokenize(piece.group()):
             yield token, piece.span()
 
