@@ -56,12 +56,9 @@ def watch(parts: Mapping[str, Part], until: Callable[[], bool] = lambda: False) 
     while not until():
         for name, part in parts.items():
             if not part.running:
-                raise click.ClickException(f"{name} ended unexpectedly.")
+                cause = f" {part.why_it_failed()}" if isinstance(part, LocalBroker) else ""
+                raise click.ClickException(f"{name} ended unexpectedly.{cause}")
         time.sleep(0.2)
-
-
-def broker_name(broker: LocalBroker) -> str:
-    return f"The broker, whose log is {broker.log_file},"
 
 
 def how_to_connect(broker: LocalBroker, settings: Settings, config: Path | None) -> str:

@@ -1,5 +1,6 @@
 """The `sentiment` command. A subcommand is imported only when it runs, to keep start-up short."""
 
+import sys
 from importlib import import_module
 
 import click
@@ -33,6 +34,10 @@ class LazyGroup(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in COMMANDS:
             return None
+        if sys.platform == "win32":  # Before the import, which would fail less clearly.
+            raise click.ClickException(
+                "Windows is not supported. Use Linux or macOS, or install it inside WSL."
+            )
         command: click.Command = import_module(f"sentiment_cli.commands.{cmd_name}").command
         return command
 

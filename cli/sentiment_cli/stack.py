@@ -50,7 +50,7 @@ def run_stack(settings: Settings, config: Path | None) -> None:
 
         worker, bridge = start("worker"), start("serve", "--port", str(settings.port))
         parts: dict[str, local_kafka.Part] = {
-            local_kafka.broker_name(broker): broker,
+            "The broker": broker,
             "The worker": worker,
             "The bridge": bridge,
         }

@@ -18,4 +18,4 @@ def command(port: int | None, config: Path | None) -> None:
         local_kafka.local_broker(settings, settings.broker_port) as broker,
     ):
         click.echo(local_kafka.how_to_connect(broker, settings, config), err=True)
-        local_kafka.watch({local_kafka.broker_name(broker): broker})
+        local_kafka.watch({"The broker": broker})

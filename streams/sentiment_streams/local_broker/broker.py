@@ -8,6 +8,7 @@ import subprocess
 import time
 import uuid
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Self
 
@@ -21,6 +22,7 @@ from sentiment_streams.kafka.local_login import (
     public_keys,
 )
 from sentiment_streams.local_broker.child import Child
+from sentiment_streams.local_broker.disk import why_it_failed
 from sentiment_streams.local_broker.jars import java_command
 
 _READY_LINE = "Kafka Server started"
@@ -81,14 +83,21 @@ class LocalBroker:
         try:
             self.launch()
             self.wait_until_ready()
-        except BaseException:
+        except BaseException as error:
             self.kill()
+            if isinstance(error, OSError):
+                raise KafkaSetupError(
+                    f"Cannot use {self.folder}: {error.strerror}. {self.why_it_failed()}"
+                ) from None
             raise
+
+    def why_it_failed(self) -> str:
+        return why_it_failed(self.folder, self.log_file)
 
     def launch(self) -> None:
         """Start without waiting, as the nodes of a cluster must."""
         java = [*java_command(), *_JAVA_OPTIONS]
-        with self.lock_folder() as lock, self.log_file.open("w") as log:
+        with self.lock_folder() as lock, self._new_log() as log:
             if is_listening(HOST, self.port):
                 raise KafkaSetupError(f"{self.address} is in use. Give the broker another port.")
             config = self.folder / "server.properties"
@@ -113,7 +122,7 @@ class LocalBroker:
         deadline = time.monotonic() + _START_SECONDS
         while _READY_LINE not in self.log_file.read_text(errors="replace"):
             if not self.running or time.monotonic() > deadline:
-                raise KafkaSetupError(f"Kafka did not start. Its log is {self.log_file}")
+                raise KafkaSetupError(f"Kafka did not start. {self.why_it_failed()}")
             time.sleep(0.1)
         assert self._java is not None
         # For the OpenClaw plugin, which cannot look into other processes as `serves` does.
@@ -145,6 +154,13 @@ class LocalBroker:
             ) from None
         return lock
 
+    def _new_log(self) -> IO[str]:
+        """The last log is kept, since it may say why the broker stopped."""
+        with suppress(FileNotFoundError):
+            if self.log_file.stat().st_size:
+                self.log_file.replace(self.folder / "previous.log")
+        return self.log_file.open("w")
+
     def _format(self, java: list[str], config: Path, log: IO[str]) -> None:
         cluster_id = base64.urlsafe_b64encode(uuid.uuid4().bytes).decode().rstrip("=")
         options = self._format_options or [f"--cluster-id={cluster_id}"]
@@ -157,7 +173,7 @@ class LocalBroker:
             stderr=log,
             umask=0o077,
         ):
-            raise KafkaSetupError(f"Kafka could not set up its folder. Its log is {self.log_file}")
+            raise KafkaSetupError(f"Kafka could not set up its folder. {self.why_it_failed()}")
 
     def _properties(self) -> dict[str, object]:
         controller = f"{HOST}:{free_port()}"

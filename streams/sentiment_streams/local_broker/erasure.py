@@ -49,7 +49,7 @@ async def _applied_offsets(settings: Settings) -> dict[tuple[str, int], int]:
 def _end_offsets(broker: LocalBroker) -> dict[tuple[str, int], int]:
     """After a clean stop, every record is on disk, and a recovery point is its partition's end."""
     if not (broker.data_folder / ".kafka_cleanshutdown").exists():
-        raise KafkaSetupError(f"Kafka did not stop cleanly. Its log is {broker.log_file}")
+        raise KafkaSetupError(f"Kafka did not stop cleanly. {broker.why_it_failed()}")
     checkpoint = broker.data_folder / "recovery-point-offset-checkpoint"
     _version, _count, *lines = checkpoint.read_text().splitlines()
     return {(topic, int(number)): int(end) for topic, number, end in map(str.split, lines)}
