@@ -51,22 +51,30 @@ def time_plugin(
     return delays
 
 
-def time_hook(service: Service, messages: list[str], scratch: Path) -> list[float]:
-    """The line that set-up gives Cursor, as a whole process under a shell."""
-    env = os.environ | service.env | {"HOME": str(scratch)}
-    setup = [sys.executable, "-m", "sentiment_cli", "setup", "cursor"]
+def time_hook(service: Service, events: list[dict[str, str]], scratch: Path) -> list[float]:
+    """The line that set-up gives Claude Code, as a whole process under a shell."""
+    env = service.env | {"HOME": str(scratch), "PATH": os.environ["PATH"]}
+    setup = [sys.executable, "-m", "sentiment_cli", "setup", "claude-code"]
     subprocess.run(setup, env=env, check=True, capture_output=True)
-    hooks = json.loads((scratch / ".cursor/hooks.json").read_text())["hooks"]
-    line = hooks["beforeSubmitPrompt"][0]["command"]
+    hooks = json.loads((scratch / ".claude/settings.json").read_text())["hooks"]
+    line = hooks["UserPromptSubmit"][0]["hooks"][0]["command"]
     delays = []
-    for prompt in messages:
-        event = json.dumps({"conversation_id": "bench", "prompt": prompt})
+    for event in events:
+        stdin = json.dumps({"session_id": "bench", **event})
         start = time.perf_counter()
-        answer = subprocess.check_output(line, shell=True, input=event, text=True)
+        answer = subprocess.check_output(line, shell=True, input=stdin, text=True, env=env)
         delays.append((time.perf_counter() - start) * 1000)
         if not answer:
             raise SystemExit("The hook got no answer.")
     return delays
+
+
+def report_hook(service: Service, messages: list[str], scratch: Path) -> None:
+    # The worst case for the search of a transcript: a long one that holds no hint.
+    transcript = scratch / "transcript.jsonl"
+    transcript.write_text(f"{json.dumps(messages)}\n" * (20_000_000 // len(json.dumps(messages))))
+    prompts = [{"prompt": text, "transcript_path": str(transcript)} for text in messages]
+    report("command hook", time_hook(service, prompts, scratch), 100)
 
 
 def report(what: str, delays: list[float], target_ms: int) -> None:
@@ -89,9 +97,7 @@ def main() -> None:
         scratch = Path(name)
         with start_service() as service:
             report("plugin, embedded", time_plugin(service, messages, scratch), 10)
-            report(
-                "command hook", time_hook(service, messages[: WARM_UP_TURNS + 200], scratch), 100
-            )
+            report_hook(service, messages[: WARM_UP_TURNS + 200], scratch)
         with (
             start_cluster(scratch) as kafka,
             Sentiment("worker", env=kafka.env),

@@ -71,6 +71,13 @@ def test_the_callers_word_on_its_history_beats_the_services_memory(claude):
     assert claude.say(THANKS, hint_stands=False) == ""
 
 
+def test_a_withheld_hint_is_not_withdrawn_but_an_earlier_one_is():
+    with start_service(env={"SENTIMENT_HINT_HOLDOUT": "1"}) as service:
+        chat = HookCaller(service, "s")
+        assert (chat.say(ANGRY), chat.say(THANKS)) == ("", "")
+        assert chat.say(ANGRY, hint_stands=True) == WITHDRAWAL
+
+
 @pytest.mark.integration
 def test_bridges_that_take_turns_withdraw_once(kafka):
     with ExitStack() as stack:

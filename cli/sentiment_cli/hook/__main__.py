@@ -8,5 +8,6 @@ try:
 
     run(sys.argv[1])
 except Exception as error:  # Whatever went wrong, the prompt goes on without a hint.
-    print(f"sentiment: no hint ({type(error).__name__}). Run `sentiment doctor`.", file=sys.stderr)
+    if os.isatty(2):  # Gemini CLI would show this twice in every turn.
+        print(f"No hint ({type(error).__name__}). Run `sentiment doctor`.", file=sys.stderr)
 os._exit(0)
