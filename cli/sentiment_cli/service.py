@@ -115,9 +115,11 @@ class Service(Client):
             settings.service_url, token, settings.reply_timeout_ms / 1000 + _PATIENCE_S
         )
 
-    def sessions(self, limit: int = MAX_SESSIONS) -> list[str]:
+    def sessions(self, limit: int = MAX_SESSIONS, **filters: object) -> list[str]:
         """The ids of live sessions, most recently written first."""
-        return list(self.get(f"/v1/sessions?limit={limit}")["sessions"])
+        return list(
+            self._call("GET", "/v1/sessions", params={"limit": limit, **filters})["sessions"]
+        )
 
     def reading(self, session_id: str) -> dict[str, Any]:
         return dict(self.get(f"/v1/sessions/{path_segment(session_id)}"))
@@ -131,8 +133,8 @@ class Service(Client):
         self.delete(f"/v1/sessions/{path_segment(session_id)}")
 
     @contextmanager
-    def events(self) -> Iterator[Iterator[httpx2.ServerSentEvent]]:
+    def events(self, **filters: object) -> Iterator[Iterator[httpx2.ServerSentEvent]]:
         """Open the event stream, which may be silent for any length of time."""
         timeout = httpx2.Timeout(_PATIENCE_S, read=None)
-        with self.request("GET", "/v1/events", timeout=timeout) as response:
+        with self.request("GET", "/v1/events", params=filters, timeout=timeout) as response:
             yield iter(httpx2.EventSource(response))

@@ -11,6 +11,7 @@ from mcp import MCPError
 
 from mcp_sentiment.core.bridge import ConfigEvent, open_bridge
 from mcp_sentiment.http.event_streams import EventStream, EventStreams
+from mcp_sentiment.http.session_filter import SessionFilter
 from sentiment_streams import limits
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.settings import load_settings
@@ -135,11 +136,14 @@ async def test_an_event_stream_that_falls_behind_is_told_so_and_ended(monkeypatc
 
     async with open_bridge(load_settings()) as bridge:
         streams = EventStreams(bridge)
-    stream, scope = EventStream(streams, ["config"], None), {"type": "http", "method": "GET"}
+    stream, scope = (
+        EventStream(streams, ["config"], SessionFilter()),
+        {"type": "http", "method": "GET"},
+    )
     response = asyncio.create_task(stream(scope, asyncio.Event().wait, send))
     await eventually(lambda: streams.open)
     with pytest.raises(Unavailable, match="limit"):
-        EventStream(streams, ["config"], None)
+        EventStream(streams, ["config"], SessionFilter())
     for _ in range(2 * limits.MAX_EVENT_BACKLOG):
         streams.announce("config", ConfigEvent([]))
     await response

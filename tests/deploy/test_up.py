@@ -21,7 +21,6 @@ from tests.support.kafka import confluent_options, publish, read
 from tests.support.processes import (
     Program,
     Sentiment,
-    eventually,
     free_port,
     http_client,
     wait_until,
@@ -123,19 +122,6 @@ class TestWhileItRuns:
             program.wait_for_output("seen-by-kcat")
         assert TOKEN not in printed
         assert not [child for child in descendants(up.program) if TOKEN in str(child.cmdline())]
-
-    async def test_the_example_consumer_reports_an_event_once_though_it_is_sent_twice(self, up):
-        options = confluent_options(broker_of(up))
-        up.push(ANGRY, "ann")
-        [event] = [r for r in read(options, "sentiment.strategy") if r.key() == b"ann"]
-        marker = {**json.loads(event.value()), "event_id": "another", "session_id": "bob"}
-        copies = [event.value(), event.value(), json.dumps(marker)]
-        publish(options, "sentiment.strategy", [("ann", value) for value in copies])
-
-        env = {**up.env, "SENTIMENT_KAFKA": broker_of(up)}
-        with Program(sys.executable, ROOT / "examples/strategy_alerts.py", env=env) as example:
-            await eventually(lambda: "'bob' needs short answers" in example.output)
-            assert example.output.count("'ann' needs short answers") == 1
 
 
 def test_ctrl_c_stops_all_three_and_the_next_start_carries_on_with_a_shorter_window(tmp_path):

@@ -16,30 +16,47 @@ from rich.text import Text
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.service import Service, ServiceError
 from sentiment_cli.terminal import echo_lines
-from sentiment_cli.views.board import Json, board, change_line, room_for_sessions
+from sentiment_cli.views.board import (
+    PRESSING_MOODS,
+    Json,
+    attention_order,
+    board,
+    change_line,
+    room_for_sessions,
+)
+from sentiment_engine import STRATEGY_MOODS
 
 _FASTEST_REDRAW_S = 0.2
 # Decay moves a reading a little at a time, and only larger moves are events.
 _SLOWEST_REDRAW_S = 2
+# Finding the moods among very many sessions is work for the service, which has better to do.
+_REST_PER_WORK = 4
 _RECONNECT_S = 1
 _KEPT_CHANGES = 50
 
 
 @click.command()
+@click.option(
+    "--label", "labels", metavar="NAME=VALUE", multiple=True, help="Only sessions with this label."
+)
+@click.option("--mood", type=click.Choice(STRATEGY_MOODS), help="Only sessions in this mood.")
 @config_option
-def command(config: Path | None) -> None:
-    """Watch sessions and strategy changes live, until Ctrl-C.
+def command(labels: tuple[str, ...], mood: str | None, config: Path | None) -> None:
+    """Watch sessions live, with those that need attention first, until Ctrl-C.
 
     Into a pipe or a file, it prints one line for each change of strategy.
     """
     console = Console(highlight=False)
+    filters: Json = {"label": labels} | ({"mood": mood} if mood else {})
     with Service(settings_from(config)) as service, suppress(KeyboardInterrupt):
-        service.sessions(1)  # A service that is not there at the start is an error, not a wait.
+        # A wrong filter, or a service that is not there at the start, is an error and not a wait.
+        service.sessions(1, **filters)
         if console.is_terminal:
-            _show_board(service, console)
+            _show_board(service, filters, console)
         else:
             _follow(
                 service,
+                filters,
                 _print_change,
                 lambda outage: click.echo(outage or f"Watching {service.url}.", err=True),
             )
@@ -50,7 +67,7 @@ def _print_change(kind: str, event: Json) -> None:
         echo_lines([change_line(event).plain])
 
 
-def _show_board(service: Service, console: Console) -> None:
+def _show_board(service: Service, filters: Json, console: Console) -> None:
     changes: deque[Json] = deque(maxlen=_KEPT_CHANGES)
     stale = threading.Event()
     outage: str | None = None
@@ -65,26 +82,38 @@ def _show_board(service: Service, console: Console) -> None:
         outage = problem
         stale.set()
 
-    threading.Thread(target=_follow, args=(service, on_event, on_link), daemon=True).start()
+    threading.Thread(
+        target=_follow, args=(service, filters, on_event, on_link), daemon=True
+    ).start()
     with Live(console=console, screen=True, auto_refresh=False) as live:
         while True:
             stale.clear()
+            started = time.monotonic()
             width, height = console.size
-            status, readings = _survey(service, room_for_sessions(height))
+            status, readings = _survey(service, filters, room_for_sessions(height))
             status = Text(outage, "red") if outage else status
             live.update(board(status, readings, list(changes), width, height), refresh=True)
-            time.sleep(_FASTEST_REDRAW_S)
+            time.sleep(max(_FASTEST_REDRAW_S, (time.monotonic() - started) * _REST_PER_WORK))
             stale.wait(_SLOWEST_REDRAW_S)
 
 
-def _survey(service: Service, room: int) -> tuple[Text, list[Json] | None]:
+def _most_in_need(service: Service, filters: Json, room: int) -> list[Json]:
+    """As many readings as fit: those in each pressing mood, and then the latest of the rest."""
+    moods = [] if "mood" in filters else [{"mood": mood} for mood in PRESSING_MOODS]
+    chosen: dict[str, None] = {}
+    for mood in (*moods, {}):
+        if len(chosen) < room:
+            chosen |= dict.fromkeys(service.sessions(room, **filters, **mood))
+    return sorted(map(service.reading, list(chosen)[:room]), key=attention_order)
+
+
+def _survey(service: Service, filters: Json, room: int) -> tuple[Text, list[Json] | None]:
     try:
         live = service.get("/v1/status")["sessions"]
-        # Sorted, so that rows do not jump about with each message.
-        readings = [service.reading(each) for each in sorted(service.sessions(room))]
+        readings = _most_in_need(service, filters, room)
     except ServiceError as error:
         return Text(f"{error.message} Retrying.", "red"), None
-    shown = f"the latest {len(readings)} of " if live > len(readings) else ""
+    shown = f"{len(readings)} of " if live > len(readings) else ""
     sessions = f"{shown}{live:,} {'session' if live == 1 else 'sessions'}"
     heading = (
         ("Sentiment Archaeology", "bold"),
@@ -94,13 +123,16 @@ def _survey(service: Service, room: int) -> tuple[Text, list[Json] | None]:
 
 
 def _follow(
-    service: Service, on_event: Callable[[str, Json], None], on_link: Callable[[str | None], None]
+    service: Service,
+    filters: Json,
+    on_event: Callable[[str, Json], None],
+    on_link: Callable[[str | None], None],
 ) -> None:
     """Deliver events for ever. `on_link` hears None on connecting, and once of each outage."""
     reported = False
     while True:
         try:
-            with service.events() as events:
+            with service.events(**filters) as events:
                 reported = False
                 on_link(None)
                 for event in events:

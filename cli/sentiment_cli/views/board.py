@@ -14,10 +14,22 @@ from sentiment_engine import DIMENSIONS
 
 Json = dict[str, Any]
 
+PRESSING_MOODS = ("distressed", "frustrated", "urgent", "tired")
+"""The moods that need attention, the most pressing first."""
+
 _LINES_BESIDE_ROWS = 6
 _MOST_CHANGES = 8
-_WIDTH_FOR_BARS = 118
+_WIDTH_FOR_CAUSES = 100
+_WIDTH_FOR_BARS = 140
 _BAR_CELLS = 6
+
+
+def attention_order(reading: Json) -> tuple[int, bool, float, str]:
+    """Scores count only in tenths, and ties go by id, so that rows do not jump about."""
+    mood, state = reading["strategy"]["mood"], reading["state"]
+    rank = PRESSING_MOODS.index(mood) if mood in PRESSING_MOODS else len(PRESSING_MOODS)
+    wants_human = state["cause"] == "wants_human"
+    return rank, not wants_human, -round(state["frustration"], 1), reading["session_id"]
 
 
 def room_for_sessions(height: int) -> int:
@@ -36,8 +48,12 @@ def board(
     return Group(
         status,
         Text(),
-        _sessions(readings or [], bars=width >= _WIDTH_FOR_BARS),
-        *([Text("No sessions yet. Try `sentiment replay FILE`.", "dim")] if readings == [] else []),
+        _sessions(readings or [], width),
+        *(
+            [Text("No sessions to show. Try `sentiment replay FILE`.", "dim")]
+            if readings == []
+            else []
+        ),
         Text(),
         Text("Strategy changes", "bold"),
         *(latest or [Text("None since this view opened.", "dim")]),
@@ -55,15 +71,28 @@ def change_line(event: Json) -> Text:
         _style(after, f"{after:<11}"),
         "  ",
         plain(event["session_id"]),
+        (_particulars(event), "dim"),
         no_wrap=True,
         overflow="ellipsis",
     )
 
 
-def _sessions(readings: Sequence[Json], bars: bool) -> Table:
+def _particulars(event: Json) -> str:
+    labels = (f"{name}={value}" for name, value in event["labels"].items())
+    parts = [event["mood"], _cause(event["cause"]), *labels]
+    return "".join(f"  {plain(part)}" for part in parts if part)
+
+
+def _cause(cause: str | None) -> str:
+    return cause.replace("_", " ") if cause and cause != "other" else ""
+
+
+def _sessions(readings: Sequence[Json], width: int) -> Table:
+    bars, causes = width >= _WIDTH_FOR_BARS, width >= _WIDTH_FOR_CAUSES
     table = Table(
         Column("session", ratio=1, no_wrap=True),
-        Column("style", width=11),
+        Column("mood", width=10),
+        *([Column("cause", width=14)] if causes else []),
         *(
             Column(name if bars else name[:5], header_style=DIMENSION_COLOURS[name].terminal)
             for name in DIMENSIONS
@@ -74,10 +103,11 @@ def _sessions(readings: Sequence[Json], bars: bool) -> Table:
         pad_edge=False,
     )
     for reading in readings:
-        state, style = reading["state"], reading["strategy"]["style"]
+        state, strategy = reading["state"], reading["strategy"]
         table.add_row(
             Text(plain(reading["session_id"])),
-            _style(style, style),
+            _style(strategy["style"], strategy["mood"] or "neutral"),
+            *([_cause(state["cause"])] if causes else []),
             *(_score(state[name], DIMENSION_COLOURS[name].terminal, bars) for name in DIMENSIONS),
             str(state["window_size"]),
         )

@@ -7,12 +7,20 @@ from pydantic import WithJsonSchema
 
 from mcp_sentiment.core.schemas import Json, schema_of
 from sentiment_engine import Reading, State, Strategy
+from sentiment_engine.score.strategies import NEUTRAL
 from sentiment_streams.runtime import Health
 
 
 def answer(part: Any, **added: object) -> Json:
     """The fields of the dataclass `part`, at one level with the `added` ones."""
     return added | {field.name: getattr(part, field.name) for field in fields(part)}
+
+
+def advice(reading: Reading, session_id: str) -> Json:
+    """The strategy, for an assistant to follow. The holdout would be no control if it got one."""
+    strategy = NEUTRAL if reading.hint_withheld else reading.strategy
+    withheld = {"hint_withheld": True} if reading.hint_withheld else {}
+    return answer(strategy, session_id=session_id, **withheld)
 
 
 def _answer_schema(shape: type, **added: object) -> WithJsonSchema:

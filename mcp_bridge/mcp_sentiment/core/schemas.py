@@ -2,10 +2,14 @@
 
 from typing import Any
 
-from pydantic import TypeAdapter
+from pydantic import ConfigDict, TypeAdapter
 from pydantic.json_schema import GenerateJsonSchema, JsonSchemaMode
 
 Json = dict[str, Any]
+
+_WITH_DOCS = ConfigDict(
+    use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+)
 
 
 class _WithoutFieldTitles(GenerateJsonSchema):
@@ -16,8 +20,19 @@ class _WithoutFieldTitles(GenerateJsonSchema):
 
 
 def schema_of(shape: Any, mode: JsonSchemaMode) -> Json:
-    """With no references: some hosts cannot follow one, and others check one slowly."""
-    schema = TypeAdapter(shape).json_schema(mode=mode, schema_generator=_WithoutFieldTitles)
+    return _without_references(TypeAdapter(shape), mode)
+
+
+def documented_schema_of(shape: Any, mode: JsonSchemaMode) -> Json:
+    """With each field's docstring, which takes reading the source."""
+    # pydantic takes no config for a dataclass itself, but passes a list's on to its items.
+    items: Json = _without_references(TypeAdapter(list[shape], config=_WITH_DOCS), mode)["items"]
+    return items
+
+
+def _without_references(adapter: TypeAdapter[Any], mode: JsonSchemaMode) -> Json:
+    """Some hosts cannot follow a reference, and others check one slowly."""
+    schema = adapter.json_schema(mode=mode, schema_generator=_WithoutFieldTitles)
     definitions = schema.pop("$defs", {})
 
     def inline(part: Any) -> Any:

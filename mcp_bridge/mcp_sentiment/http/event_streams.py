@@ -9,6 +9,7 @@ from sse_starlette import EventSourceResponse
 from starlette.types import Receive, Scope, Send
 
 from mcp_sentiment.core.bridge import Bridge, ConfigEvent, EventKind
+from mcp_sentiment.http.session_filter import SessionFilter
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_EVENT_BACKLOG, MAX_STREAMS
 from sentiment_streams.records import Event
@@ -34,21 +35,22 @@ class EventStream(EventSourceResponse):
     media_type = "text/event-stream"
 
     def __init__(
-        self, streams: EventStreams, kinds: Collection[str], session_id: str | None
+        self, streams: EventStreams, kinds: Collection[str], sessions: SessionFilter
     ) -> None:
         if len(streams.open) >= MAX_STREAMS:
             raise Unavailable(f"The limit of {MAX_STREAMS:,} event streams is reached.")
         super().__init__(self._chunks(), sep="\n", send_timeout=_SECONDS_UNTIL_STALLED)
         self._streams = streams
         self._kinds = kinds
-        self._session_id = session_id
+        self._sessions = sessions
         self._backlog: list[bytes] = []
         self._has_backlog = asyncio.Event()
         self._fell_behind = False
 
     def wants(self, kind: EventKind, event: Event | ConfigEvent) -> bool:
-        in_session = isinstance(event, ConfigEvent) or self._session_id in (None, event.session_id)
-        return kind in self._kinds and in_session and not self._fell_behind
+        if kind not in self._kinds or self._fell_behind:
+            return False
+        return isinstance(event, ConfigEvent) or self._sessions.passes(event)
 
     def add(self, frame: bytes) -> None:
         self._fell_behind = len(self._backlog) >= MAX_EVENT_BACKLOG

@@ -13,6 +13,8 @@ from sentiment_streams.errors import Refused
 from sentiment_streams.records import decode_json
 from sentiment_streams.records.fields import SessionId
 
+_REPEATABLE_PARAMETERS = {"label"}
+
 
 class _AnyText(PathConvertor):
     """An id may hold slashes and line breaks, and paths arrive decoded."""
@@ -61,3 +63,6 @@ async def refuse_unknown_parameters(request: Request) -> None:
     if request.scope["query_string"]:
         known = request.scope["route"].dependant.query_params
         refuse_unknown(request.query_params, [parameter.alias for parameter in known])
+        for name in request.query_params.keys() - _REPEATABLE_PARAMETERS:
+            if len(request.query_params.getlist(name)) > 1:
+                raise Refused(f"{name}: is given twice, and takes one value")

@@ -8,32 +8,39 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from mcp_sentiment.core.answers import Explanation, HealthAnswer, ReadingAnswer, answer
+from mcp_sentiment.core.asyncapi import describe_topics
 from mcp_sentiment.core.bridge import EventKind
+from mcp_sentiment.core.pushes import parse_push, without_nulls
+from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.http.event_streams import EventStream
 from mcp_sentiment.http.parameters import SessionInPath, TheBridge, fields_in_body, takes_body
+from mcp_sentiment.http.session_filter import SessionFilter, parse_labels
 from mcp_sentiment.memory.emotion_fields import MemoryFields, read_memory_fields
+from sentiment_engine import StrategyMood
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_SESSIONS
 from sentiment_streams.records import (
+    ActionRecord,
     Feedback,
     FeedbackRecord,
     IncomingMessage,
     parse,
-    parse_message,
 )
 from sentiment_streams.records.fields import MessageId, SessionId
 
 _KINDS = ",".join(get_args(EventKind))
+_Labels = Annotated[tuple[str, ...], Query(description="NAME=VALUE. A session must have them all.")]
 
 router = APIRouter()
 
 
-@router.post("/v1/messages", openapi_extra=takes_body(IncomingMessage))
+@router.post("/v1/messages", openapi_extra=takes_body(IncomingMessage | ActionRecord))
 async def push_message(bridge: TheBridge, request: Request) -> ReadingAnswer:
-    """Count a message, and answer as of that message."""
-    record = parse_message(await fields_in_body(request))
-    return answer(await bridge.runtime.push(record), session_id=record.session_id)
+    """Count a message or an action, and answer as of it. Its events carry any `traceparent`."""
+    record = parse_push(await fields_in_body(request))
+    reading = await bridge.runtime.push(record, request.headers.get("traceparent"))
+    return answer(reading, session_id=record.session_id)
 
 
 @router.get("/v1/sessions/{session_id:any_text}")
@@ -53,10 +60,13 @@ async def reset_session(bridge: TheBridge, session_id: SessionInPath) -> Reading
 
 @router.get("/v1/sessions")
 async def list_sessions(
-    bridge: TheBridge, limit: Annotated[int, Query(ge=1, le=MAX_SESSIONS)] = 1000
+    bridge: TheBridge,
+    limit: Annotated[int, Query(ge=1, le=MAX_SESSIONS)] = 1000,
+    label: _Labels = (),
+    mood: StrategyMood | None = None,
 ) -> dict[Literal["sessions"], list[str]]:
     """List live sessions, most recently written first."""
-    return {"sessions": bridge.runtime.sessions(limit)}
+    return {"sessions": bridge.runtime.sessions(limit, parse_labels(label), mood)}
 
 
 @router.get("/v1/explanations/{session_id:any_text}")
@@ -75,20 +85,22 @@ async def get_memory_fields(bridge: TheBridge, session_id: SessionInPath) -> Mem
 async def stream_events(
     request: Request,
     session_id: SessionId | None = None,
+    label: _Labels = (),
+    mood: StrategyMood | None = None,
     kinds: Annotated[str, Query(description=f"Any of {_KINDS}.")] = "state,strategy",
 ) -> EventStream:
     """Follow state and strategy events as server-sent events."""
     wanted = set(kinds.split(","))
     if not wanted.issubset(get_args(EventKind)):
         raise Refused(f"kinds: must be any of {_KINDS}")
-    return EventStream(request.app.state.event_streams, wanted, session_id)
+    sessions = SessionFilter(parse_labels(label), mood, session_id)
+    return EventStream(request.app.state.event_streams, wanted, sessions)
 
 
 @router.post("/v1/feedback", openapi_extra=takes_body(FeedbackRecord))
 async def give_feedback(bridge: TheBridge, request: Request) -> ReadingAnswer:
     """Say whether the current reading is right. A correction takes effect at once."""
-    fields = await fields_in_body(request)
-    record = parse(FeedbackRecord, {name: v for name, v in fields.items() if v is not None})
+    record = parse(FeedbackRecord, without_nulls(await fields_in_body(request)))
     return answer(await bridge.runtime.give_feedback(record), session_id=record.session_id)
 
 
@@ -108,6 +120,12 @@ async def erase_feedback(bridge: TheBridge) -> dict[Literal["erased"], int]:
 async def get_status(bridge: TheBridge) -> HealthAnswer:
     """Say what is wrong with the service, if anything, and when each client's hook last ran."""
     return answer(bridge.runtime.health(), version=VERSION, hooks=bridge.chats.last_heard())
+
+
+@router.get("/asyncapi.json")
+async def get_asyncapi(bridge: TheBridge) -> Json:
+    """Describe the records and events on the Kafka topics."""
+    return await asyncio.to_thread(describe_topics, bridge.settings)
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

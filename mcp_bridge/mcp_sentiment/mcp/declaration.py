@@ -10,6 +10,7 @@ from mcp import types
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.misspellings import refuse_misspelt, refuse_unknown
+from mcp_sentiment.core.pushes import without_nulls
 from mcp_sentiment.core.schemas import Json, schema_of
 from sentiment_streams.records import check_nesting, parse
 
@@ -23,7 +24,7 @@ REPLACES = types.ToolAnnotations(
 @dataclass(frozen=True)
 class Tool:
     run: Callable[[Bridge, Any], Awaitable[object]]
-    """Takes its arguments as one dataclass."""
+    """Takes its arguments as one value, whose type declares them."""
     annotations: types.ToolAnnotations
     allows_extra_fields: bool = False
     respell: Callable[[Json], Json] = dict
@@ -64,10 +65,8 @@ class Tool:
             refuse_misspelt(given)
         else:
             refuse_unknown(given, known)
-        # Models send null for an argument that they mean to leave out.
-        required = self.input_schema.get("required", ())
-        given = {name: v for name, v in given.items() if v is not None or name in required}
-        if "session_id" in known and "session_id" not in given:
+            given = without_nulls(given)
+        if "session_id" in known and given.get("session_id") is None:
             given["session_id"] = await bridge.calling_session(
                 client, follows_any_hook=self.follows_any_hook, to_change=self.changes_session
             )

@@ -2,21 +2,33 @@
 
 import re
 from dataclasses import dataclass
-from typing import Annotated, Any
+from typing import Annotated
 
-from pydantic import Field, SkipValidation
+from pydantic import Field, SkipValidation, WithJsonSchema
 
-from mcp_sentiment.core.answers import Explanation, StateAnswer, StrategyAnswer, answer
+from mcp_sentiment.core.answers import Explanation, StateAnswer, StrategyAnswer, advice, answer
 from mcp_sentiment.core.bridge import Bridge
+from mcp_sentiment.core.pushes import parse_push, without_nulls
+from mcp_sentiment.core.schemas import Json, schema_of
 from mcp_sentiment.mcp.declaration import ADDS, READS, REPLACES, Tool
 from mcp_sentiment.mcp.whole_conversation import analyze
 from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.limits import MAX_MESSAGES_PER_CALL
-from sentiment_streams.records import FeedbackRecord, IncomingMessage, Pattern
+from sentiment_streams.records import ActionRecord, FeedbackRecord, IncomingMessage, Pattern
 from sentiment_streams.records.fields import SessionId
 
 _JAVASCRIPT_LITERAL = re.compile(r"/(.+)/(?:i|gi|ig)", re.DOTALL)
 _MOVES_NOTHING = {"dimension": "engagement", "weight": 0}
+
+
+def _message_or_action() -> WithJsonSchema:
+    """As one object, since model APIs refuse a tool whose arguments are a union."""
+    action, message = (schema_of(shape, "validation") for shape in (ActionRecord, IncomingMessage))
+    properties = message["properties"] | {"action": action["properties"]["action"]}
+    return WithJsonSchema({"type": "object", "properties": properties})
+
+
+Push = Annotated[Json, _message_or_action()]
 
 
 @dataclass
@@ -27,9 +39,7 @@ class WhichSession:
 @dataclass
 class MessageList:
     # `analyze` validates the messages, so that it can do so in slices.
-    messages: Annotated[
-        list[SkipValidation[IncomingMessage]], Field(max_length=MAX_MESSAGES_PER_CALL)
-    ]
+    messages: Annotated[list[SkipValidation[Push]], Field(max_length=MAX_MESSAGES_PER_CALL)]
 
 
 @dataclass
@@ -42,10 +52,13 @@ async def analyze_messages(bridge: Bridge, arguments: MessageList) -> StateAnswe
     return answer(await analyze(bridge.runtime.engine, arguments.messages), session_id=None)
 
 
-async def push_message(bridge: Bridge, arguments: IncomingMessage) -> StateAnswer:
-    """Add a message to a session's window, and get the person's state with it counted."""
-    reading = await bridge.runtime.push(arguments)
-    return answer(reading.state, session_id=arguments.session_id)
+async def push_message(bridge: Bridge, arguments: Push) -> StateAnswer:
+    """Add a message to a session's window, and get the person's state with it counted.
+
+    Give role and content or, for something that happened without words, only action.
+    """
+    record = parse_push(arguments)
+    return answer((await bridge.runtime.push(record)).state, session_id=record.session_id)
 
 
 async def get_state(bridge: Bridge, arguments: WhichSession) -> StateAnswer:
@@ -56,8 +69,7 @@ async def get_state(bridge: Bridge, arguments: WhichSession) -> StateAnswer:
 
 async def get_strategy(bridge: Bridge, arguments: WhichSession) -> StrategyAnswer:
     """Get advice on how to answer this turn. The person's explicit requests come first."""
-    reading = await bridge.runtime.read(arguments.session_id)
-    return answer(reading.strategy, session_id=arguments.session_id)
+    return advice(await bridge.runtime.read(arguments.session_id), arguments.session_id)
 
 
 async def reset_window(bridge: Bridge, arguments: WhichSession) -> WhichSession:
@@ -98,9 +110,9 @@ async def give_feedback(bridge: Bridge, arguments: FeedbackRecord) -> StateAnswe
     return answer(reading.state, session_id=arguments.session_id)
 
 
-def _complete_pattern(given: dict[str, Any]) -> dict[str, Any]:
+def _complete_pattern(given: Json) -> Json:
     """Take the short forms: one `pattern`, `/text/i`, and no dimension for a signal alone."""
-    given = {name: value for name, value in given.items() if value is not None}
+    given = without_nulls(given)
     if "pattern" in given and "patterns" not in given:
         given["patterns"] = given.pop("pattern")
     if isinstance(given.get("patterns"), str):

@@ -7,12 +7,13 @@ from dataclasses import replace
 from typing import Any, TypeVar
 
 from mcp_sentiment.core.misspellings import refuse_misspelt
+from mcp_sentiment.core.pushes import parse_push
 from mcp_sentiment.hearing.retries import Retries
 from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
 from sentiment_engine import Engine, Message, State
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
-from sentiment_streams.records import parse_message
+from sentiment_streams.records import ActionRecord, TimedRecord
 
 T = TypeVar("T")
 
@@ -29,7 +30,10 @@ async def analyze(engine: Engine, conversation: Sequence[Any]) -> State:
             following = (later.timestamp for later in ahead if later.timestamp is not None)
             believed = believable_time(message.timestamp, window.latest or None, following, now)
             message = replace(message, timestamp=believed)
-        reading = window.push(message)
+        if isinstance(message, ActionRecord):
+            reading = window.act(message.action, message.timestamp)
+        else:
+            reading = window.push(message)
     return reading.state
 
 
@@ -43,9 +47,10 @@ async def _in_slices(items: Sequence[T]) -> AsyncIterator[tuple[int, T]]:
             slice_ends = time.perf_counter() + _SLICE_SECONDS
 
 
-async def _messages_in(conversation: Sequence[Any]) -> list[Message]:
+async def _messages_in(conversation: Sequence[Any]) -> list[TimedRecord]:
     """One session's messages, with each retry left out."""
-    messages, sessions, retries = [], set(), Retries()
+    messages: list[TimedRecord] = []
+    sessions, retries = set(), Retries()
     async for index, fields in _in_slices(conversation):
         try:
             if (message := _parse(fields)) is None:
@@ -56,17 +61,22 @@ async def _messages_in(conversation: Sequence[Any]) -> list[Message]:
                 raise Refused("session_id: differs from an earlier one. Give one conversation.")
         except Refused as refusal:
             raise Refused(f"messages[{index}]: {refusal}") from None
-        if screened := retries.screen(message):
+        if isinstance(message, ActionRecord):
+            messages.append(message)
+        elif screened := retries.screen(message):
             messages.append(screened)
     return messages
 
 
-def _parse(fields: Any) -> Message | None:
+def _parse(fields: Any) -> TimedRecord | None:
     """None for a turn with no words, such as a tool's call or its result."""
     if not isinstance(fields, dict):
         raise Refused("must be an object with role and content")
     refuse_misspelt(fields)
     if "tool_calls" in fields and "content" not in fields:
         return None
-    message = parse_message(fields)
-    return None if fields["content"] and not message.content else message
+    record = parse_push(
+        fields | {"labels": None}
+    )  # A labelled data set has labels of another kind.
+    is_wordless = isinstance(record, Message) and fields["content"] and not record.content
+    return None if is_wordless else record

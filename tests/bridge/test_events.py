@@ -1,0 +1,127 @@
+"""Events that someone can act on: labels, actions, traces, filters and their published schemas."""
+
+import json
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from mcp_sentiment.core.asyncapi import describe_topics
+from sentiment_streams.settings import load_settings
+from tests.support.events import HURRIED, TRACEPARENT, validate
+from tests.support.service import ANGRY, CALM, call, refusal
+
+PUBLISHED = Path(__file__).parents[2] / "docs" / "asyncapi.json"
+CURT = "no. the other file"
+
+
+async def events_until_neutral(stream):
+    events = []
+    async for event in stream:
+        events.append((event.event, json.loads(event.data)))
+        if event.event == "strategy" and events[-1][1]["mood"] is None:
+            return events
+    return events
+
+
+def test_the_published_description_is_that_of_the_types(shared):
+    renew = "Run: python -m mcp_sentiment.core.asyncapi > docs/asyncapi.json"
+    assert json.loads(PUBLISHED.read_text()) == describe_topics(load_settings()), renew
+    assert shared.http.get("/asyncapi.json").json() == describe_topics(load_settings())
+
+
+@pytest.mark.parametrize(
+    "record", [{"role": "user"}, {"action": "interrupt"}, {"type": "action", "action": "sigh"}]
+)
+def test_the_schemas_refuse_what_a_worker_would(record):
+    with pytest.raises(jsonschema.ValidationError):
+        validate("messages", record)
+
+
+async def test_an_event_names_its_message_labels_and_trace(shared, session):
+    labels = {"tenant": "acme", "model": "m1"}
+    message = {"session_id": session, "role": "user", "content": ANGRY, "id": 7, "labels": labels}
+    async with shared.async_http() as http, http.sse(f"/v1/events?session_id={session}") as stream:
+        shared.http.post("/v1/messages", json=message, headers={"traceparent": TRACEPARENT})
+        shared.http.delete(f"/v1/sessions/{session}")
+        events = await events_until_neutral(stream)
+    assert {kind for kind, _ in events[:2]} == {"state", "strategy"}
+    for _, event in events[:2]:
+        assert (event["message_id"], event["labels"]) == ("7", labels)
+        assert event["traceparent"] == TRACEPARENT
+    for kind, event in events:
+        validate(kind, event)
+
+
+async def test_a_filtered_stream_carries_one_tenants_anger_and_its_end(shared, session):
+    query = {"label": f"tenant={session}", "mood": "frustrated", "kinds": "strategy"}
+    async with shared.async_http() as http, http.sse("/v1/events", params=query) as stream:
+        shared.push(ANGRY, f"{session}-other", labels={"tenant": "other"})
+        shared.push(HURRIED, session, labels={"tenant": session})
+        shared.push(ANGRY, session)
+        shared.http.delete(f"/v1/sessions/{session}")
+        events = await events_until_neutral(stream)
+    assert [
+        (event["session_id"], event["previous_mood"], event["mood"]) for _, event in events
+    ] == [
+        (session, "urgent", "frustrated"),
+        (session, "frustrated", None),
+    ]
+
+
+async def test_sessions_are_listed_by_label_and_mood(shared, session):
+    shared.push(ANGRY, f"{session}-a", labels={"tenant": session, "model": "x=1:2"})
+    shared.push(CALM, f"{session}-b", labels={"tenant": session})
+    async with shared.mcp() as client:
+        message = {"role": "user", "content": HURRIED, "labels": {"tenant": session}}
+        await call(client, "push_message", session_id=f"{session}-c", **message)
+
+    def listed(**query):
+        sessions = shared.http.get("/v1/sessions", params=query).json()["sessions"]
+        return "".join(name.removeprefix(f"{session}-") for name in sessions)
+
+    assert listed(label=f"tenant={session}") == listed(label=f"tenant:{session}") == "cba"
+    assert listed(label=[f"tenant={session}", "model=x=1:2"]) == "a"
+    assert listed(label=f"tenant={session}", mood="frustrated", limit=1) == "a"
+    assert listed(label=f"tenant={session}", mood="tired") == ""
+
+
+@pytest.mark.parametrize("path", ["/v1/sessions", "/v1/events"])
+@pytest.mark.parametrize(
+    ("query", "named"),
+    [
+        ("label=acme", "NAME=VALUE"),
+        ("label=tenant=a&label=tenant=b", "two values"),
+        ("mood=cross", "frustrated"),
+        ("mood=urgent&mood=tired", "mood: is given twice"),
+        ("labels=tenant=a", "did you mean label"),
+    ],
+)
+def test_a_filter_that_would_mislead_is_refused(shared, path, query, named):
+    response = shared.http.get(f"{path}?{query}")
+    assert response.status_code == 400 and named in response.json()["error"]
+
+
+async def test_an_action_counts_alike_by_every_route(shared, session):
+    action, curt = {"type": "action", "action": "interrupt"}, {"role": "user", "content": CURT}
+    alone = shared.http.post("/v1/messages", json=action | {"session_id": session}).json()
+    over_http = shared.push(CURT, session)["state"]
+    async with shared.mcp() as client:
+        await call(client, "push_message", session_id=f"{session}-mcp", **action)
+        over_mcp = await call(client, "push_message", session_id=f"{session}-mcp", **curt)
+        analyzed = await call(client, "analyze_messages", messages=[action, curt])
+        assert "interrupt" in await refusal(client, "push_message", action="sigh")
+    assert alone["strategy"]["style"] == "neutral"
+    for state in (over_http, over_mcp, analyzed):
+        [signal] = [signal for signal in state["signals"] if signal["name"] == "actions"]
+        assert signal["score"] > 0
+
+
+def test_a_message_with_a_field_named_action_is_still_a_message(shared, session):
+    assert shared.push(ANGRY, session, action="reply", type="action")["hint"]
+
+
+def test_an_explanation_gives_the_cause_in_words(shared, session):
+    shared.push("this is useless, let me talk to a real person right now", session)
+    text = shared.http.get(f"/v1/explanations/{session}").json()["text"]
+    assert "wanting to reach a person" in text

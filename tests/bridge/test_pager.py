@@ -1,0 +1,102 @@
+"""examples/strategy_alerts.py on real Kafka, fed by librdkafka."""
+
+import asyncio
+import json
+import signal
+import sys
+import threading
+from contextlib import closing
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
+
+import pytest
+from confluent_kafka import Consumer, Producer, TopicPartition
+
+from sentiment_streams.kafka.topics import ensure_topics
+from tests.support.events import HURRIED, TRACEPARENT, validate
+from tests.support.processes import PATIENCE_SECONDS, Program, Sentiment
+from tests.support.service import ANGRY, CALM
+
+PAGER = Path(__file__).parents[2] / "examples" / "strategy_alerts.py"
+FED_UP = "this is useless, let me talk to a real person right now"
+
+pytestmark = pytest.mark.integration
+
+
+@pytest.fixture
+def webhook():
+    """Fails its first call. Gives its address, and each later call's body and headers."""
+    calls, statuses = [], [503]
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            status = statuses.pop() if statuses else 204
+            if status == 204:
+                calls.append((body, self.headers))
+            self.send_response(status)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}/hook", calls
+        server.shutdown()
+
+
+def said(message_id, content, **fields):
+    return {"role": "user", "content": content, "id": message_id, **fields}
+
+
+def test_each_angry_episode_is_paged_once(kafka, webhook):
+    url, calls = webhook
+    asyncio.run(ensure_topics(kafka.settings(partitions=1)))
+    producer = Producer(kafka.confluent)
+
+    def produce(session_id, *records):
+        for record in records:
+            validate("messages", record)
+            headers = {"traceparent": TRACEPARENT}
+            producer.produce(kafka.topics.messages, json.dumps(record), session_id, headers=headers)
+        assert producer.flush(PATIENCE_SECONDS) == 0
+
+    def paged():
+        return [body["message_id"] for body, _ in calls]
+
+    pager = [sys.executable, PAGER, url]
+    env = kafka.env | {"no_proxy": "127.0.0.1", "SENTIMENT_PARTITIONS": "1"}
+    with Sentiment("worker", env=env):
+        with Program(*pager, env=env) as first:
+            produce("calm", said("c1", CALM), {"type": "action", "action": "interrupt"})
+            produce("ana", said("a1", HURRIED, labels={"tenant": "acme"}), said("a2", FED_UP))
+            produce("ana", said("a2", FED_UP), said("a3", ANGRY))
+            first.wait_until(paged)
+
+            # A worker that crashes may send an event again.
+            events = kafka.read(kafka.topics.strategy)
+            kafka.publish(kafka.topics.strategy, [(event.key(), event.value()) for event in events])
+            calmed = {"type": "feedback", "verdict": "wrong", "actual": "calm"}
+            produce("ana", calmed, {"type": "reset"}, said("a4", ANGRY), {"type": "reset"})
+            first.wait_until(lambda: "a4" in paged())
+            first.wait_until(lambda: has_committed_all(kafka))
+            first.signal(signal.SIGINT)
+            assert first.wait() == 0
+        produce("bo", said("b1", ANGRY))
+        with Program(*pager, env=env) as second:
+            second.wait_until(lambda: "b1" in paged())
+
+    assert paged() == ["a2", "a4", "b1"]
+    body, headers = calls[0]
+    assert (body["session_id"], body["tenant"], body["cause"]) == ("ana", "acme", "wants_human")
+    assert (headers["traceparent"], headers["Idempotency-Key"]) == (TRACEPARENT, body["event_id"])
+    for channel in ("state", "strategy"):
+        events = kafka.read(getattr(kafka.topics, channel))
+        assert events
+        for event in events:
+            validate(channel, json.loads(event.value()))
+
+
+def has_committed_all(kafka):
+    consumer = Consumer(kafka.confluent | {"group.id": f"{kafka.prefix}.pager"})
+    with closing(consumer):
+        [place] = consumer.committed([TopicPartition(kafka.topics.strategy, 0)], PATIENCE_SECONDS)
+        return place.offset == consumer.get_watermark_offsets(place, PATIENCE_SECONDS)[1]
