@@ -43,7 +43,7 @@ def _text_of_block(block: object) -> str:
     return block
 
 
-def _content(value: object) -> str:
+def checked_content(value: object) -> str:
     text = text_of(value)
     if not text.isascii():
         # A producer that cuts a string in mid-emoji leaves half of a surrogate pair.
@@ -130,7 +130,7 @@ Role = Annotated[
 ]
 Content = Annotated[
     str,
-    BeforeValidator(_content, json_schema_input_type=str | list[dict[str, Any] | str] | None),
+    BeforeValidator(checked_content, json_schema_input_type=str | list[dict[str, Any] | str] | None),
     Field(description="The message's text, or a list of content blocks."),
 ]
 Labels = Annotated[
