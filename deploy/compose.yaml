@@ -17,6 +17,8 @@ x-settings: &settings
   SENTIMENT_KAFKA_USERNAME: sentiment
   SENTIMENT_KAFKA_PASSWORD: ${KAFKA_PASSWORD:?Set it in deploy/.env}
   SENTIMENT_MOOD_METRICS: ${SENTIMENT_MOOD_METRICS:-true}
+  SENTIMENT_METRIC_LABELS: ${SENTIMENT_METRIC_LABELS:-}
+  SENTIMENT_HINT_HOLDOUT: ${SENTIMENT_HINT_HOLDOUT:-0}
 
 x-kafka-login: &kafka-login >-
   org.apache.kafka.common.security.plain.PlainLoginModule required
@@ -83,7 +85,7 @@ services:
     command:
       - --config.file=/etc/prometheus/prometheus.yml
       - --storage.tsdb.path=/prometheus
-      - --storage.tsdb.retention.time=7d
+      - --storage.tsdb.retention.time=${PROMETHEUS_RETENTION:-7d}
       - --web.listen-address=0.0.0.0:9090
     networks: [inside]
     secrets: [token]

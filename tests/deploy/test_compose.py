@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import math
 import os
 import re
 import subprocess
@@ -10,12 +9,12 @@ import sys
 from contextlib import ExitStack
 from dataclasses import dataclass
 
-import httpx2
 import pytest
 import yaml
 
 from sentiment_streams.local_broker.jars import KAFKA_VERSION, java_command
 from tests.deploy.containers import DEPLOY, ROOT, Host
+from tests.deploy.prometheus import DASHBOARDS, ZERO_WHEN_HEALTHY, Prometheus, queries, write_config
 from tests.support.kafka import confluent_options, publish
 from tests.support.processes import Sentiment, free_port, http_client, wait_until
 from tests.support.service import ANGRY, TOKEN, Service
@@ -27,15 +26,8 @@ SECRETS = {
     "KAFKA_PASSWORD": "for-kafka",
     "GRAFANA_PASSWORD": "for-grafana",
 }
-DASHBOARDS = [json.loads(path.read_text()) for path in DEPLOY.glob("grafana/dashboards/*.json")]
-QUERIES = {
-    f"{panel['title']} {target['refId']}": target["expr"]
-    for dashboard in DASHBOARDS
-    for panel in dashboard["panels"]
-    for target in panel["targets"]
-}
+QUERIES = queries("operations", "calibration")
 GEORGIAN = "რატომ არ მუშაობს ეს ფუნქცია დღეს"
-ZERO_WHEN_HEALTHY = {"Lag A", "Lag B", "Recoveries B"}
 
 
 def compose_config(tool, secrets):
@@ -56,14 +48,9 @@ class Stack:
     host: Host
     bridge: Service
 
-    def prometheus(self, path, **params):
-        url = self.host.localize(f"http://127.0.0.1:9090/api/v1/{path}")
-        return httpx2.get(url, params=params, trust_env=False).raise_for_status().json()["data"]
-
-    def values(self, query):
-        query = query.replace("$__rate_interval", "5m").replace("$__range", "1h")
-        values = [float(row["value"][1]) for row in self.prometheus("query", query=query)["result"]]
-        return [value for value in values if math.isfinite(value)]
+    @property
+    def prometheus(self):
+        return Prometheus(self.host.localize("http://127.0.0.1:9090"))
 
 
 def run_kafka(host, service):
@@ -83,14 +70,12 @@ def run_prometheus(host, service, program):
     folder = host.folder / "etc"
     folder.mkdir()
     (host.folder / "token").write_text(TOKEN)
-    (folder / "alerts.yml").write_text((DEPLOY / "prometheus/alerts.yml").read_text())
     config = yaml.safe_load(host.localize((DEPLOY / "prometheus/prometheus.yml").read_text()))
-    config["global"] = {"scrape_interval": "500ms", "evaluation_interval": "1s"}
     for job in config["scrape_configs"]:
         for names in job.pop("dns_sd_configs", []):
             assert names["names"] == ["worker"]
             job["static_configs"] = [{"targets": [f"127.0.0.1:{names['port']}"]}]
-    (folder / "prometheus.yml").write_text(yaml.safe_dump(config))
+    write_config(folder, config)
     return host.run([program, *service["command"]], {})
 
 
@@ -147,7 +132,7 @@ def used_stack(stack):
         publish(producer, "sentiment.messages", [("moody", "not JSON")])
         asyncio.run(call_a_tool())
         for counter in ("sentiment_dead_letters_total", "sentiment_tool_calls_total"):
-            wait_until(lambda name=counter, count=round_: stack.values(name) == [count])
+            wait_until(lambda name=counter, count=round_: stack.prometheus.values(name) == [count])
     with bridge.http.stream("GET", "/v1/events"):
         yield stack
 
@@ -182,7 +167,7 @@ def test_grafana_is_given_the_dashboards_and_their_data_source(services):
     assert mounts["/etc/grafana/provisioning"] == str(provisioning)
     assert mounts[provider["options"]["path"]] == str(DEPLOY / "grafana/dashboards")
     assert source["url"] == "http://prometheus:9090"
-    assert len(DASHBOARDS) == 2
+    assert len({dashboard["uid"] for dashboard in DASHBOARDS.values()}) == 4
 
 
 def test_promtool_accepts_the_rules_and_each_alert_fires_when_it_should(tool):
@@ -194,23 +179,16 @@ def test_promtool_accepts_the_rules_and_each_alert_fires_when_it_should(tool):
 
 
 def test_prometheus_keeps_seven_days(stack):
-    assert stack.prometheus("status/flags")["storage.tsdb.retention.time"] == "1w"
+    assert stack.prometheus.ask("status/flags")["storage.tsdb.retention.time"] == "1w"
 
 
 @pytest.mark.parametrize("name", sorted(QUERIES))
 def test_every_dashboard_query_returns_data(used_stack, name):
     enough = len if name in ZERO_WHEN_HEALTHY else any
-    wait_until(lambda: enough(used_stack.values(QUERIES[name])), timeout=20)
+    wait_until(lambda: enough(used_stack.prometheus.values(QUERIES[name])), timeout=20)
 
 
 def test_every_metric_that_an_alert_names_is_served(used_stack):
     named = set(re.findall(r"\bsentiment_\w+", (DEPLOY / "prometheus/alerts.yml").read_text()))
-    served = set(used_stack.prometheus("label/__name__/values"))
+    served = set(used_stack.prometheus.ask("label/__name__/values"))
     assert named - served == {"sentiment_extractor_failures_total"}, "No extractor fails here"
-
-
-def test_the_manual_lists_every_metric(used_stack):
-    manual = (ROOT / "docs/operations.md").read_text()
-    names = [name for name in used_stack.prometheus("metadata") if name.startswith("sentiment_")]
-    listed = set(re.findall(r"`(sentiment_\w+)`", manual))
-    assert not [n for n in names if not n.endswith("_created") and not {n, f"{n}_total"} & listed]

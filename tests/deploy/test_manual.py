@@ -1,4 +1,4 @@
-"""The examples and tables of docs/operations.md."""
+"""The examples and tables of docs/operations.md and docs/monitoring.md."""
 
 import os
 import re
@@ -39,8 +39,9 @@ def test_the_topics_listed_are_those_that_are_created():
 
 
 def test_the_alerts_listed_are_those_that_ship():
+    page = (ROOT / "docs/monitoring.md").read_text()
     rules = (DEPLOY / "prometheus/alerts.yml").read_text()
-    assert re.findall(r"`(Sentiment\w+)`", MANUAL) == re.findall(r"alert: (\w+)", rules)
+    assert re.findall(r"`(Sentiment\w+)`", page) == re.findall(r"alert: (\w+)", rules)
 
 
 @pytest.mark.integration

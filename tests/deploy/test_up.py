@@ -17,6 +17,7 @@ import psutil
 import pytest
 
 from sentiment_engine import Engine, Message
+from tests.deploy.prometheus import queries
 from tests.support.kafka import confluent_options, publish, read
 from tests.support.processes import (
     Program,
@@ -103,6 +104,14 @@ class TestWhileItRuns:
     async def test_a_conversation_from_another_client_reads_as_it_does_in_the_library(self, up):
         fixture = json.loads((ROOT / "fixtures/frustrated-debug.json").read_text())
         await check_the_main_job(up, shifted_to_now(fixture["messages"]))
+
+    def test_its_bridge_serves_what_the_operations_dashboard_needs_and_no_mood(self, up):
+        up.push(ANGRY, "scraped")
+        scraped = up.http.get("/metrics").text
+        needed = re.findall(r"\bsentiment_\w+", " ".join(queries("operations").values()))
+
+        assert not [name for name in needed if name not in scraped]
+        assert not re.search("frustrat|concise|sentiment_events_total", scraped)
 
     def test_doctor_vouches_for_all_three(self, up):
         with Sentiment("doctor", env=up.env) as doctor:

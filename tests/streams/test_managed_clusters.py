@@ -5,8 +5,10 @@ import re
 import time
 
 import pytest
+from click.testing import CliRunner
 from confluent_kafka.admin import ConfigResource, NewTopic
 
+from sentiment_cli.main import main
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.admin import Admin
 from sentiment_streams.kafka.retention import Cluster
@@ -91,6 +93,19 @@ async def test_a_cluster_that_calls_itself_redpanda_is_not_taken_at_its_word(clu
 
     assert allowance == (10 + 5 + 1) * MINUTE_MS
     assert await ensure_topics(kafka.settings(retention_allowance_ms=allowance)) == 6
+
+
+def test_topics_and_doctor_say_how_long_words_last(cluster):
+    env = cluster.like("floors").env
+    lasting = "people's words last up to 4 h 14 min, and their moods up to 10 h 6 min"
+    for allowance, status, mark in (("", 1, "fail"), (str(WEEK_MS), 0, "ok")):
+        runner = CliRunner(env={**env, "SENTIMENT_RETENTION_ALLOWANCE_MS": allowance})
+        topics = runner.invoke(main, ["topics"])
+        assert (topics.exit_code, lasting in topics.output) == (status, True)
+        with Sentiment("doctor", env={**runner.env, "SENTIMENT_PORT": "0"}) as doctor:
+            doctor.wait(90)
+        assert lasting in " ".join(doctor.output.split())
+        assert re.search(rf"{mark} +retention", doctor.output, re.IGNORECASE)
 
 
 def test_every_client_logs_in_with_oauth_and_outlives_its_token(cluster, monkeypatch):
