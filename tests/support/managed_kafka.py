@@ -133,10 +133,14 @@ def start_managed_cluster(folder):
     subprocess.run([javac, "-proc:none", "-cp", jars, "-d", folder, policy], check=True)
     with start_oauth_server() as oauth:
         cluster = ManagedCluster(folder, oauth)
-        allowed = f"-Dorg.apache.kafka.sasl.oauthbearer.allowed.urls={cluster.keys.as_uri()}"
-        command = (java, allowed, "-cp", f"{jars}{os.pathsep}{folder}")
+        command = (java, "-cp", f"{jars}{os.pathsep}{folder}")
+        options = [
+            f"{option},{cluster.keys.as_uri()}" if "allowed.urls" in option else option
+            for option in launcher._JAVA_OPTIONS
+        ]
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(launcher, "java_command", lambda: command)
+            patch.setattr(launcher, "_JAVA_OPTIONS", options)
             cluster.broker.start()
         try:
             yield cluster
