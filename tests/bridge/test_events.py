@@ -9,7 +9,7 @@ import pytest
 from mcp_sentiment.core.asyncapi import describe_topics
 from sentiment_streams.settings import load_settings
 from tests.support.events import HURRIED, TRACEPARENT, validate
-from tests.support.service import ANGRY, CALM, call, refusal
+from tests.support.service import ANGRY, CALM, call, read_resource, refusal, start_service
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "asyncapi.json"
 CURT = "no. the other file"
@@ -125,3 +125,15 @@ def test_an_explanation_gives_the_cause_in_words(shared, session):
     shared.push("this is useless, let me talk to a real person right now", session)
     text = shared.http.get(f"/v1/explanations/{session}").json()["text"]
     assert "wanting to reach a person" in text
+
+
+async def test_an_assistant_in_the_holdout_gets_no_advice_by_any_route():
+    with start_service(env={"SENTIMENT_HINT_HOLDOUT": "1"}) as service:
+        answers = [service.push(ANGRY), service.read()]
+        async with service.mcp() as client:
+            advice = await call(client, "get_strategy")
+            assert await read_resource(client, "sentiment://strategy") == advice
+    for answer in answers:
+        assert (answer["hint"], answer["hint_withheld"]) == ("", True)
+        assert answer["strategy"]["mood"] == "frustrated"
+    assert (advice["style"], advice["mood"], advice["hint_withheld"]) == ("neutral", None, True)

@@ -128,7 +128,7 @@ async def test_a_thousand_subscribers_are_notified_beside_stalled_ones(capped):
 
 
 async def test_an_event_stream_that_falls_behind_is_told_so_and_ended(monkeypatch):
-    monkeypatch.setattr("mcp_sentiment.http.event_streams.MAX_STREAMS", 1)
+    monkeypatch.setattr("mcp_sentiment.core.open_files.MAX_STREAMS", 1)
     sent = []
 
     async def send(message):
@@ -143,7 +143,7 @@ async def test_an_event_stream_that_falls_behind_is_told_so_and_ended(monkeypatc
     response = asyncio.create_task(stream(scope, asyncio.Event().wait, send))
     await eventually(lambda: streams.open)
     with pytest.raises(Unavailable, match="limit"):
-        EventStream(streams, ["config"], SessionFilter())
+        await EventStream(streams, ["config"], SessionFilter())(scope, None, send)
     for _ in range(2 * limits.MAX_EVENT_BACKLOG):
         streams.announce("config", ConfigEvent([]))
     await response

@@ -146,6 +146,23 @@ async def test_unknown_names_are_errors_that_give_the_choices(shared):
         assert subscription.honored.resource_subscriptions == ["sentiment://state"]
 
 
+@pytest.mark.parametrize("mode", MODES)
+async def test_a_wildcard_is_refused_and_a_star_in_an_id_can_be_spelt(shared, mode):
+    for spelling in ("*", "agent:main:*", "{session_id}"):
+        uris = ["sentiment://state", f"sentiment://sessions/{spelling}/state"]
+        with pytest.RaisesGroup(
+            pytest.RaisesExc(MCPError, match="wildcard"),
+            flatten_subgroups=True,
+            allow_unwrapped=True,
+        ):
+            async with subscribed(shared.mcp, mode, uris):
+                pass
+    uri = f"sentiment://sessions/{mode}%2A/state"
+    async with subscribed(shared.mcp, mode, [uri]) as (_, heard):
+        shared.push(ANGRY, f"{mode}*")
+        await heard.all_of(uri)
+
+
 @pytest.mark.parametrize(
     ("change", "named"),
     [

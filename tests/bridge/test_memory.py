@@ -1,7 +1,8 @@
 """Memories with moods, against the real mcp-memory-service."""
 
+import sqlite3
 import time
-from contextlib import aclosing
+from contextlib import aclosing, closing
 
 import pytest
 from pydantic import SecretStr
@@ -159,3 +160,22 @@ async def test_a_wrong_key_or_address_names_the_setting(memories):
         async with aclosing(MemoryService(address, SecretStr(key))) as direct:
             with pytest.raises(Unavailable, match=setting):
                 await direct.page(1, None)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "ALTER TABLE memories RENAME COLUMN metadata TO lost",
+        "ALTER TABLE memories RENAME TO lost",
+    ],
+    ids=["listing fails", "counting fails too"],
+)
+async def test_a_failing_database_is_an_error_and_an_empty_one_is_not(tmp_path, damage):
+    with start_memory_service(tmp_path) as memory:
+        async with aclosing(MemoryService(memory.url, SecretStr(KEY))) as direct:
+            assert await recall.find(direct, recall.Criteria()) == recall.Found([], 0, True)
+            store_directly(memory.http, "Keep the old parser")
+            with closing(sqlite3.connect(next(tmp_path.rglob("*.db")))) as database:
+                database.execute(damage)
+            with pytest.raises(Unavailable, match="cannot read its database"):
+                await recall.find(direct, recall.Criteria())

@@ -85,6 +85,17 @@ def test_a_taken_port_gets_a_clear_message():
     assert f"Port {port} is taken" in program.output and "Traceback" not in program.output
 
 
+def test_a_second_service_on_one_folder_is_refused_until_the_first_has_gone():
+    with start_service() as first:
+        with Sentiment("serve", "--port", 0, env=first.env) as second:
+            assert second.wait() == 1
+        assert f"is using {first.env['SENTIMENT_DATA_DIR']}" in second.output
+        assert first.push(ANGRY)["hint"]
+        first.program.kill()
+        with start_service(env=first.env) as third:
+            assert third.push(ANGRY)["hint"]
+
+
 def test_a_wrong_extractor_stops_the_start_with_its_name():
     with Sentiment("serve", "--port", 0, env={"SENTIMENT_EXTRACTORS": "nowhere:x"}) as program:
         assert program.wait() == 1

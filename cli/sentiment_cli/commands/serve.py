@@ -27,8 +27,8 @@ def command(
     settings = settings_from(config, port=port, host=host, kafka=kafka)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
-    from mcp_sentiment.banner import how_to_connect
-    from mcp_sentiment.daemon import run, serve
+    from mcp_sentiment.daemon.banner import how_to_connect
+    from mcp_sentiment.daemon.lifecycle import run, serve
     from sentiment_streams.errors import KafkaSetupError, Unavailable
     from sentiment_streams.settings import SettingsError
 

@@ -41,6 +41,8 @@ class Bridge:
         self.tasks = tasks
         """For work that outlives its request. It is finished before the runtime closes."""
         self.chats = Chats(runtime.engine.config.max_age_ms)
+        self.analysis_lock = asyncio.Lock()
+        """One whole conversation is read at a time, or each would fill the others' pauses."""
         self.followers: list[Follower] = []
         self._announced_patterns = runtime.patterns()
         self._has_seen_workers = False

@@ -1,6 +1,7 @@
 """Server-sent events. Each client has a backlog of its own, so a slow one delays nobody."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 
@@ -9,18 +10,20 @@ from sse_starlette import EventSourceResponse
 from starlette.types import Receive, Scope, Send
 
 from mcp_sentiment.core.bridge import Bridge, ConfigEvent, EventKind
+from mcp_sentiment.core.open_files import StreamPlaces
 from mcp_sentiment.http.session_filter import SessionFilter
-from sentiment_streams.errors import Unavailable
-from sentiment_streams.limits import MAX_EVENT_BACKLOG, MAX_STREAMS
+from sentiment_streams.limits import MAX_EVENT_BACKLOG
 from sentiment_streams.records import Event
 
 _SECONDS_UNTIL_STALLED = 60
+_FRAMES_PER_WRITE = 16
 _FELL_BEHIND = {"error": f"This client fell {MAX_EVENT_BACKLOG:,} events behind. Connect again."}
 
 
 class EventStreams:
     def __init__(self, bridge: Bridge) -> None:
         self.open: set[EventStream] = set()
+        self.places = StreamPlaces()
         bridge.followers.append(self.announce)
         bridge.metrics.subscriptions.labels("sse").set_function(self.open.__len__)
 
@@ -37,13 +40,11 @@ class EventStream(EventSourceResponse):
     def __init__(
         self, streams: EventStreams, kinds: Collection[str], sessions: SessionFilter
     ) -> None:
-        if len(streams.open) >= MAX_STREAMS:
-            raise Unavailable(f"The limit of {MAX_STREAMS:,} event streams is reached.")
         super().__init__(self._chunks(), sep="\n", send_timeout=_SECONDS_UNTIL_STALLED)
         self._streams = streams
         self._kinds = kinds
         self._sessions = sessions
-        self._backlog: list[bytes] = []
+        self._backlog: deque[bytes] = deque()
         self._has_backlog = asyncio.Event()
         self._fell_behind = False
 
@@ -61,7 +62,7 @@ class EventStream(EventSourceResponse):
         # Joining before the headers go out means that a client who has them misses nothing.
         self._streams.open.add(self)
         try:
-            with suppress(TimeoutError):
+            with self._streams.places.take(), suppress(TimeoutError):
                 await super().__call__(scope, receive, send)
         finally:
             self._streams.open.discard(self)
@@ -72,8 +73,10 @@ class EventStream(EventSourceResponse):
         while self._backlog or not self._fell_behind:
             await self._has_backlog.wait()
             self._has_backlog.clear()
-            frames, self._backlog = self._backlog, []
-            yield b"".join(frames)
+            while self._backlog:
+                # Clients share their frames. Joining a whole backlog would give each its own copy.
+                count = min(len(self._backlog), _FRAMES_PER_WRITE)
+                yield b"".join(self._backlog.popleft() for _ in range(count))
 
 
 def _frame(kind: str, event: object) -> bytes:

@@ -2,53 +2,52 @@
 
 from codecs import BOM_UTF8
 from collections.abc import AsyncIterator
-from contextlib import ExitStack, asynccontextmanager
-from dataclasses import dataclass
+from contextlib import asynccontextmanager, nullcontext
 
-from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
+from mcp import types
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.datastructures import Headers
-from starlette.types import Message, Receive, Scope, Send
+from starlette.responses import JSONResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mcp_sentiment.core.bridge import Bridge
+from mcp_sentiment.core.open_files import StreamPlaces
+from mcp_sentiment.mcp.older_clients import OlderClients
 from mcp_sentiment.mcp.server import open_server
 from mcp_sentiment.mcp.subscriptions import Subscriptions
+from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 
 
-@dataclass
 class McpEndpoint:
-    sessions: StreamableHTTPSessionManager
-    subscriptions: Subscriptions
+    def __init__(self, app: ASGIApp, subscriptions: Subscriptions) -> None:
+        self._app = app
+        self.subscriptions = subscriptions
+        self._places = StreamPlaces()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        serve = self._stream if scope["method"] == "GET" else self.sessions.handle_request
-        await serve(scope, _without_bom(receive), send)
-
-    async def _stream(self, scope: Scope, receive: Receive, send: Send) -> None:
-        """Serve an older client's notification stream, and say while it is open."""
-        is_open = self.subscriptions.stream_of(Headers(scope=scope).get(MCP_SESSION_ID_HEADER, ""))
-        with ExitStack() as stack:
-
-            async def send_and_note(message: Message) -> None:
-                await send(message)
-                if message.get("status") == 200:
-                    is_open.set()
-                    stack.callback(is_open.clear)
-
-            await self.sessions.handle_request(scope, receive, send_and_note)
+        is_listen = Headers(scope=scope).get("mcp-method") == "subscriptions/listen"
+        try:
+            with self._places.take() if is_listen or scope["method"] == "GET" else nullcontext():
+                await self._app(scope, _without_bom(receive), send)
+        except Unavailable as refusal:
+            error = {"code": types.INTERNAL_ERROR, "message": str(refusal)}
+            response = JSONResponse({"jsonrpc": "2.0", "id": None, "error": error}, 503)
+            await response(scope, receive, send)
 
 
 @asynccontextmanager
 async def open_mcp_endpoint(bridge: Bridge) -> AsyncIterator[McpEndpoint]:
     subscriptions = Subscriptions()
     async with open_server(bridge, subscriptions) as server:
-        # Clients of the older protocol need sessions to be notified, and JSON is quicker than SSE.
         sessions = StreamableHTTPSessionManager(
-            server, json_response=True, max_request_body_size=MAX_REQUEST_BYTES
+            server,
+            json_response=True,  # It is quicker than SSE.
+            max_request_body_size=MAX_REQUEST_BYTES,
+            max_sessions=None,  # `OlderClients` makes room, where the SDK would refuse.
         )
         async with sessions.run():
-            yield McpEndpoint(sessions, subscriptions)
+            yield McpEndpoint(OlderClients(sessions.handle_request), subscriptions)
 
 
 def _without_bom(receive: Receive) -> Receive:

@@ -8,15 +8,15 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
-from weakref import WeakValueDictionary
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.session import ServerSession
 from mcp.server.subscriptions import ListenHandler, ResourceUpdated
 
-from mcp_sentiment.mcp.uris import Resource, require_resource, resource_at
-from sentiment_streams.limits import MAX_STREAMS, MAX_SUBSCRIPTIONS
+from mcp_sentiment.mcp.older_clients import OlderClient, older_client_of
+from mcp_sentiment.mcp.uris import Resource, refuse_wildcard, require_resource, resource_at
+from sentiment_streams.limits import MAX_SUBSCRIPTIONS
 
 Context = ServerRequestContext[Any, Any]
 
@@ -30,11 +30,16 @@ _VIEWS_CHANGED_BY = {
 class _Subscriber:
     """One client's resources, and the SDK's `SubscriptionBus` for them."""
 
-    def __init__(self) -> None:
+    def __init__(self, older_client: OlderClient | None = None) -> None:
+        self.older_client = older_client
         self.resources: dict[str, Resource] = {}
         """By URI, as the client spelt it: it matches notifications by the exact string."""
         self.unsent: set[str] = set()
         self._deliver: Callable[[ResourceUpdated], None] | None = None
+
+    @property
+    def is_absent(self) -> bool:
+        return bool(self.older_client and not self.older_client.has_stream.is_set())
 
     def subscribe(self, listener: Callable[[ResourceUpdated], None]) -> Callable[[], None]:
         self._deliver = listener
@@ -61,11 +66,10 @@ class _NotingSession:
 class Subscriptions:
     def __init__(self, before_subscribing: Callable[[], Awaitable[None]] | None = None) -> None:
         self._before_subscribing = before_subscribing
-        self._subscribers: set[_Subscriber] = set()
+        self._subscribers: dict[_Subscriber, None] = {}
         self._by_resource: dict[tuple[str, str | None], set[tuple[_Subscriber, str]]] = {}
         self._count = 0
         self._listens: set[ListenHandler] = set()
-        self._streams: WeakValueDictionary[str, asyncio.Event] = WeakValueDictionary()
 
     def __len__(self) -> int:
         return self._count
@@ -91,18 +95,14 @@ class Subscriptions:
         for listen in self._listens:
             listen.close()
 
-    def stream_of(self, mcp_session_id: str) -> asyncio.Event:
-        """Set while an older HTTP client has its stream open. The SDK drops what is sent before."""
-        return self._streams.setdefault(mcp_session_id, asyncio.Event())
-
     async def _listen(
         self, context: Context, params: types.SubscriptionsListenRequestParams
     ) -> types.SubscriptionsListenResult:
         """From 2026-07-28: one request, whose response is the stream."""
         asked = params.notifications.resource_subscriptions or []
-        self._check_room(len(asked))
-        await self._prepare()
-        subscriber: Any = self._admit()
+        await self._prepare(asked)
+        subscriber: Any = _Subscriber()
+        self._subscribers[subscriber] = None
         listen = ListenHandler(subscriber, max_buffered_events=len(asked))
         self._listens.add(listen)
         try:
@@ -120,9 +120,11 @@ class Subscriptions:
         self, context: Context, params: types.SubscribeRequestParams
     ) -> types.EmptyResult:
         """Before 2026-07-28: one request a URI, and notifications on the connection."""
-        resource = require_resource(params.uri)
-        await self._prepare()
-        self._add(self._subscriber_on(context), params.uri, resource)
+        subscriber = self._subscriber_on(context)
+        if params.uri not in subscriber.resources:
+            resource = require_resource(params.uri)
+            await self._prepare([params.uri], subscriber)
+            self._add(subscriber, params.uri, resource)
         return types.EmptyResult()
 
     async def _unsubscribe(
@@ -135,16 +137,16 @@ class Subscriptions:
         # The SDK has no public name for the connection, the one thing that outlives a request.
         connection = context.session._connection
         if "subscriber" not in connection.state:
-            admitted = connection.state["subscriber"] = self._admit()
-            stream = self.stream_of(connection.session_id) if connection.session_id else None
-
+            older_client = older_client_of(context.request)
+            admitted = connection.state["subscriber"] = _Subscriber(older_client)
+            self._subscribers[admitted] = None
             changes = asyncio.Queue[ResourceUpdated]()
             admitted.subscribe(changes.put_nowait)
 
             async def send_changes() -> None:
                 while uri := (await changes.get()).uri:
-                    if stream:
-                        await stream.wait()
+                    if older_client:
+                        await older_client.has_stream.wait()
                     admitted.unsent.discard(uri)
                     if uri in admitted.resources:
                         await connection.send_resource_updated(uri)
@@ -154,31 +156,27 @@ class Subscriptions:
         subscriber: _Subscriber = connection.state["subscriber"]
         return subscriber
 
-    async def _prepare(self) -> None:
+    async def _prepare(self, uris: list[str], asker: _Subscriber | None = None) -> None:
+        for uri in uris:
+            refuse_wildcard(uri)
         if self._before_subscribing:
             await self._before_subscribing()
-
-    def _check_room(self, wanted: int) -> None:
-        if self._count + wanted > MAX_SUBSCRIPTIONS:
-            message = f"That is over the limit of {MAX_SUBSCRIPTIONS:,} subscriptions."
-            raise MCPError(types.INVALID_PARAMS, message)
-
-    def _admit(self) -> _Subscriber:
-        if len(self._subscribers) >= MAX_STREAMS:
-            message = f"The limit of {MAX_STREAMS:,} subscribed clients is reached."
-            raise MCPError(types.INTERNAL_ERROR, message)
-        subscriber = _Subscriber()
-        self._subscribers.add(subscriber)
-        return subscriber
+        while self._count + len(uris) > MAX_SUBSCRIPTIONS:
+            absent = (each for each in self._subscribers if each.is_absent and each is not asker)
+            if len(uris) > MAX_SUBSCRIPTIONS or not (oldest := next(absent, None)):
+                message = f"That is over the limit of {MAX_SUBSCRIPTIONS:,} subscriptions."
+                raise MCPError(types.INVALID_PARAMS, message)
+            self._dismiss(oldest)
+            assert oldest.older_client
+            await oldest.older_client.end_session()
 
     def _dismiss(self, subscriber: _Subscriber) -> None:
         for uri in list(subscriber.resources):
             self._remove(subscriber, uri)
-        self._subscribers.discard(subscriber)
+        self._subscribers.pop(subscriber, None)
 
     def _add(self, subscriber: _Subscriber, uri: str, resource: Resource) -> None:
         if uri not in subscriber.resources:
-            self._check_room(1)
             subscriber.resources[uri] = resource
             self._by_resource.setdefault(resource, set()).add((subscriber, uri))
             self._count += 1

@@ -17,6 +17,7 @@ _LONGEST_SPELLING = MAX_ID_LENGTH * len("%F0%9F%8E%89")
 _SESSION_URI = re.compile(
     rf"sentiment://(?:sessions/(.{{1,{_LONGEST_SPELLING}}})/)?(state|strategy|signals)", re.DOTALL
 )
+_WILDCARD = re.compile(r"\*|\{session_id\}")
 
 
 class Resource(NamedTuple):
@@ -35,6 +36,16 @@ def resource_at(uri: str) -> Resource | None:
         return Resource(match[2], parse_session_id(session_id))
     except (Refused, UnicodeDecodeError):
         return None
+
+
+def refuse_wildcard(uri: str) -> None:
+    """It would be taken for one session's id, and never be notified."""
+    if _WILDCARD.search(uri):
+        raise MCPError(
+            INVALID_PARAMS,
+            "A subscription takes no wildcard. Name each session, or follow them all at "
+            "/v1/events. A * that is part of an id is spelt %2A.",
+        )
 
 
 def require_resource(uri: str) -> Resource:

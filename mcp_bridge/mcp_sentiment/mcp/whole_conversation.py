@@ -18,6 +18,7 @@ from sentiment_streams.records import ActionRecord, TimedRecord
 T = TypeVar("T")
 
 _SLICE_SECONDS = 0.001
+_LONG_SLICE_SECONDS = 0.005
 
 
 async def analyze(engine: Engine, conversation: Sequence[Any]) -> State:
@@ -39,12 +40,13 @@ async def analyze(engine: Engine, conversation: Sequence[Any]) -> State:
 
 async def _in_slices(items: Sequence[T]) -> AsyncIterator[tuple[int, T]]:
     """Enumerate `items`, letting other callers in whenever a slice of time is used up."""
-    slice_ends = time.perf_counter() + _SLICE_SECONDS
+    started = time.perf_counter()
     for numbered in enumerate(items):
         yield numbered
-        if time.perf_counter() > slice_ends:
-            await asyncio.sleep(0)
-            slice_ends = time.perf_counter() + _SLICE_SECONDS
+        if (used_seconds := time.perf_counter() - started) > _SLICE_SECONDS:
+            # A request takes many turns of the loop, and must not meet a costly message at each.
+            await asyncio.sleep(used_seconds if used_seconds > _LONG_SLICE_SECONDS else 0)
+            started = time.perf_counter()
 
 
 async def _messages_in(conversation: Sequence[Any]) -> list[TimedRecord]:

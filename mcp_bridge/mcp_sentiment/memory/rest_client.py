@@ -30,8 +30,9 @@ class StoredMemory:
 
 
 @dataclass
-class Page:
+class MemoryPage:
     memories: list[StoredMemory]
+    total: int
     has_more: bool
 
 
@@ -61,14 +62,25 @@ class MemoryService:
             raise Refused(f"The memory was not stored: {outcome.message[:_LONGEST_REASON]}")
         return outcome
 
-    async def page(self, number: int, tag: str | None) -> Page:
+    async def page(self, number: int, tag: str | None) -> MemoryPage:
         """One page of memories, newest first. Numbers start at 1."""
         query = {"page": number, "page_size": _PAGE_SIZE} | ({"tag": tag} if tag else {})
-        return await self._request(Page, "GET", params=query)
+        page = await self._request(MemoryPage, "GET", params=query)
+        # When its database fails, the service answers 200 with no memories, or a total of none.
+        is_past_the_end = page.total <= (number - 1) * _PAGE_SIZE
+        if bool(page.memories) == is_past_the_end or (not page.total and await self._is_broken()):
+            raise Unavailable("The memory service cannot read its database. Its log says why.")
+        return page
 
-    async def _request(self, shape: type[T], method: str, **arguments: Any) -> T:
+    async def _is_broken(self) -> bool:
+        health = await self._request(dict[str, Any], "GET", "/api/health/detailed")
+        return bool(health.get("storage", {}).get("status") == "error")
+
+    async def _request(
+        self, shape: type[T], method: str, path: str = "/api/memories", **arguments: Any
+    ) -> T:
         try:
-            response = await self._http.request(method, "/api/memories", **arguments)
+            response = await self._http.request(method, path, **arguments)
         except httpx2.HTTPError as error:
             raise Unavailable(
                 f"The memory service did not answer ({type(error).__name__}). Check `memory_url`."
@@ -77,6 +89,10 @@ class MemoryService:
             raise Unavailable("The memory service refused our key. Check `memory_api_key`.")
         if response.status_code == 409:
             raise Refused("The memory was not stored: the same content was deleted earlier.")
+        if response.is_server_error:
+            raise Unavailable(
+                f"The memory service failed (HTTP {response.status_code}). Its log says why."
+            )
         try:
             return parse(shape, response.raise_for_status().json())
         except (httpx2.HTTPStatusError, ValueError):

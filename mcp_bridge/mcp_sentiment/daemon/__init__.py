@@ -1,0 +1,1 @@
+"""The bridge as a process that listens, serves and stops."""
