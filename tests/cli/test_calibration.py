@@ -203,6 +203,7 @@ def test_from_five_marks_the_cues_concerned_move_in_proportion_and_no_others(tmp
     assert [frustration(text) for text in others] == pytest.approx(before, abs=0.05)
     written = tomllib.loads((tmp_path / "data/calibration.toml").read_text())["engine"]["weights"]
     assert set(written) == {"frustration"}
+    assert (tmp_path / "data/calibration.toml.previous").exists()
     assert set(written["frustration"]) <= set(cues_of(GRUMBLE))
 
 
@@ -216,7 +217,7 @@ def test_a_few_misses_raise_their_cues_and_leave_plain_requests_calm(tmp_path):
     cross = CROSS[1].format("menu")
     before = frustration(cross)
     run("calibrate", write_marks(tmp_path / "m.json", *[(cross, None, "wrong", "frustrated")] * 6))
-    assert frustration(cross) > before + 0.2
+    assert frustration(cross) > 2 * before
     assert frustration("rename the menu") < 0.15
 
 
@@ -231,7 +232,7 @@ def test_a_turn_that_is_in_two_downloads_counts_once_as_the_later_has_it(tmp_pat
 def test_evaluate_names_a_misread_mark_until_it_is_calibrated_away(tmp_path):
     marks = write_marks(tmp_path / "m.json", *[FALSE_ALARM] * 5)
     assert re.search(r"false alarm +frustration .* at 3fa9-2", run("evaluate", marks, "--mistakes"))
-    run("calibrate", marks)
+    run("calibrate", "--feedback", marks)
     assert "Mistakes: 0" in run("evaluate", marks, "--mistakes")
 
 
@@ -243,7 +244,8 @@ def test_agreeing_with_distress_does_not_teach_tiredness():
 
 @pytest.mark.parametrize("command", ["calibrate", "evaluate"])
 @pytest.mark.parametrize(
-    ("top", "cause"), [({"version": 2}, "Upgrade"), ({"marks": [{"turn": 1}]}, "conversation")]
+    ("top", "cause"),
+    [({"version": 2}, "Upgrade"), ({}, "no marks"), ({"marks": [{"turn": 1}]}, "conversation")],
 )
 def test_a_marks_file_that_cannot_be_read_says_why(tmp_path, command, top, cause):
     assert cause in run(command, write_marks(tmp_path / "m.json", **top), status=1)

@@ -27,8 +27,11 @@ _MISS_COST = 0.5
 """A missed mood against a false alarm: a wrong read is worse than none."""
 _FEWER_MISTAKES = 0.9
 _HELD_STILL = 1e-6
-_NEW_CUE_FREEDOM = 0.25
-"""From few examples, a cue that is no sign of the mood yet may be only a way of writing."""
+_LEAST_ROOM = 0.1
+_GROWTH = 0.5
+_HABITS_GROWTH = 3.0
+"""What a weight may gain from few examples, as a multiple of itself."""
+_MISSES_FOR_A_HABIT = 5
 _NOTABLE_STRENGTH = 0.1
 
 
@@ -93,18 +96,21 @@ def _mend_mistakes(cues: Array, truth: Array, prior: Array, freedom: Array, acte
     """Move only the cues of the turns that were misread.
 
     People mostly speak up when a reading is wrong. So a few verdicts say nothing of how common a
-    mood is, and the bias stays.
+    mood is, and the bias stays. Nor do they show the calm turns that share a missed turn's weak
+    cues, so a cue rises only so far: further if it is strong already, or is in every miss.
     """
     notable = cues >= _NOTABLE_STRENGTH
-    in_misses = notable[~acted & (truth == 1)].any(axis=0)
-    in_false_alarms = notable[acted & (truth == 0)].any(axis=0)
     is_sign = prior > 0
-    concerned = in_misses | (in_false_alarms & is_sign)
-    concerned[_COLUMNS.index(BIAS)] = False
-    freedom = np.where(is_sign, freedom, np.minimum(freedom, _NEW_CUE_FREEDOM))
-    found = regress(cues, truth, prior, np.where(concerned, freedom, _HELD_STILL))
+    may_fall = notable[acted & (truth == 0)].any(axis=0) & is_sign
+    misses = notable[~acted & (truth == 1)]
+    may_rise = misses.any(axis=0)
+    may_fall[0] = may_rise[0] = False  # The bias.
+    is_habit = misses.all(axis=0) & (len(misses) >= _MISSES_FOR_A_HABIT)
+    room = _LEAST_ROOM + prior.clip(0) * np.where(is_habit, _HABITS_GROWTH, _GROWTH)
+    rising_freedom = np.where(may_rise, np.minimum(freedom, room / 2), _HELD_STILL)
+    found = regress(cues, truth, prior, np.where(may_fall, freedom, rising_freedom))
     # A sign of the mood can lose its weight, but does not turn into a sign against it.
-    return np.where(is_sign, found.clip(0), found)
+    return found.clip(np.where(may_fall, 0, prior), prior + room * may_rise)
 
 
 def _moved(prior: Array, found: Array) -> dict[str, float]:

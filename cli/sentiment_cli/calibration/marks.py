@@ -15,6 +15,7 @@ from sentiment_streams.records import decode_json, parse
 
 FORMAT = "sentiment-marks"
 VERSION = 1
+_MOST_BYTES = 64 * 2**20
 
 
 @dataclass(frozen=True)
@@ -54,10 +55,12 @@ def read_marks(names: Iterable[str]) -> list[MarkedTurn]:
 
 def _read(name: str) -> list[MarkedTurn]:
     try:
-        document = decode_json(Path(name).read_bytes())
+        document = decode_json(Path(name).read_bytes(), _MOST_BYTES)
         version = document.get("version") if isinstance(document, dict) else None
         if version != VERSION:
             raise Refused(f"it has format {version!r}, and this release reads {VERSION}. Upgrade.")
-        return parse(_MarksFile, document).marks
+        if marks := parse(_MarksFile, document).marks:
+            return marks
+        raise Refused("it holds no marks. Mark some readings in the report, and download again.")
     except Refused as error:
         raise click.ClickException(plain(f"{name}: {error}")) from None

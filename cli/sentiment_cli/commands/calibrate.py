@@ -1,5 +1,6 @@
 """`sentiment calibrate`: fit weights and thresholds to verdicts, marks or labels."""
 
+import shutil
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -56,6 +57,8 @@ def command(
     Values that you set by hand stay.
     """
     settings = settings_from(config)
+    if feedback and is_marks_file(str(feedback)):
+        files, feedback = (*files, str(feedback)), None
     # An earlier calibration has seen these examples, which would flatter the figures.
     engine = engine_from(settings, calibrated=False)
     marks_files = list(filter(is_marks_file, files))
@@ -135,6 +138,8 @@ def _in_a_line(figures: Figures) -> str:
 def _write(path: Path, text: str) -> None:
     try:
         with private_draft(path, text.encode()) as draft:
+            if path.is_file():  # It may have been fitted to more than this run was given.
+                shutil.copy(path, path.with_name(f"{path.name}.previous"))
             draft.replace(path)
     except OSError as error:
         raise click.ClickException(f"Cannot write {path}: {error.strerror}.") from None

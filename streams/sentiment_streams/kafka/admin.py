@@ -25,6 +25,7 @@ _log = logging.getLogger(__name__)
 CONNECT_SECONDS = 30
 """How long start-up waits for a broker, which may be starting at the same time."""
 _SETTLE_SECONDS = 60
+_BROKER_SECONDS = 3
 _CLUSTER_DEFAULT = -1
 _SET_ON_THE_TOPIC = 1
 _CHECK = "log.retention.check.interval.ms"
@@ -74,14 +75,14 @@ class Admin:
 
     async def cluster(self) -> Cluster:
         about = await self._client.describe_cluster()
-        intervals_ms = [
-            int(value)
-            for broker in about["brokers"]
-            for key, value, *_ in await self._config_entries(
-                ConfigResource(ConfigResourceType.BROKER, str(broker["node_id"]), {_CHECK: None})
-            )
-            if key == _CHECK and value
-        ]
+        intervals_ms: list[int] = []
+        for broker in about["brokers"]:
+            asked = ConfigResource(ConfigResourceType.BROKER, str(broker["node_id"]), {_CHECK: ""})
+            # One broker that is down, or a service that hides its brokers, must not stop start-up.
+            with suppress(errors.KafkaError, KafkaUnreachable, TimeoutError):
+                async with asyncio.timeout(_BROKER_SECONDS):
+                    entries = await self._config_entries(asked)
+                intervals_ms += [int(ms) for key, ms, *_ in entries if key == _CHECK and ms]
         return Cluster(about.get("cluster_id") or "", max(intervals_ms, default=None))
 
     async def config(self, topic: str) -> dict[str, str]:
