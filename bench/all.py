@@ -6,7 +6,14 @@ python -m bench.all CONVERSATIONS...
 import subprocess
 import sys
 
-PARTS = {"engine": True, "cli": True, "bridge": True, "clients": False, "kafka": True}
+PARTS = {
+    "engine": True,
+    "cli": True,
+    "bridge": True,
+    "clients": False,
+    "metrics": True,
+    "kafka": True,
+}
 """Whether each takes the conversations."""
 
 if __name__ == "__main__":

@@ -4,7 +4,7 @@ import socket
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from socketserver import StreamRequestHandler, UnixStreamServer
+from socketserver import BaseServer, StreamRequestHandler, UnixStreamServer
 from threading import Thread
 
 from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
@@ -15,6 +15,17 @@ from prometheus_client.registry import Collector
 from sentiment_streams.settings import SettingsError
 
 _WAIT_SECONDS = 2
+
+
+@contextmanager
+def serving(server: BaseServer) -> Iterator[None]:
+    """On a thread, so that it answers however busy the event loop is."""
+    with server:
+        Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
+        try:
+            yield
+        finally:
+            server.shutdown()
 
 
 @contextmanager
@@ -33,12 +44,8 @@ def share_metrics(registry: CollectorRegistry, path: Path) -> Iterator[None]:
         server = UnixStreamServer(str(path), Handler)
     except OSError as error:
         raise SettingsError(f"metrics_socket: cannot listen on {path}: {error}") from None
-    with server:
-        Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()
+    with serving(server):
+        yield
 
 
 class WithWorker(Collector):

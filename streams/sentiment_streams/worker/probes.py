@@ -3,7 +3,6 @@
 import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from threading import Thread
 from typing import Any
 from wsgiref.simple_server import WSGIRequestHandler, make_server
 
@@ -11,6 +10,7 @@ from prometheus_client import CollectorRegistry, make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from sentiment_streams.errors import KafkaSetupError
+from sentiment_streams.metrics.sharing import serving
 
 
 class _Quiet(WSGIRequestHandler):
@@ -45,9 +45,5 @@ def serve_probes(
         server = make_server(host, port, answer, Server, _Quiet)
     except OSError as error:
         raise KafkaSetupError(f"Cannot listen on {host}:{port}: {error.strerror}.") from None
-    with server:
-        Thread(target=server.serve_forever, args=(0.1,), daemon=True).start()
-        try:
-            yield
-        finally:
-            server.shutdown()
+    with serving(server):
+        yield
