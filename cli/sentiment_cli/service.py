@@ -8,10 +8,10 @@ from urllib.parse import quote
 import click
 import httpx2
 
+from mcp_sentiment.core.service_access import SOCKET_URL, ServiceAccess, UnprovenError
 from sentiment_cli.terminal import plain
 from sentiment_streams.limits import MAX_SESSIONS
 from sentiment_streams.settings import Settings, SettingsError
-from sentiment_streams.settings.token import find_token
 
 _PATIENCE_S = 5
 
@@ -35,7 +35,7 @@ class Client:
     server: ClassVar[str]
     when_unreachable: ClassVar[str]
 
-    def __init__(self, url: str, token: str | None, timeout_s: float) -> None:
+    def __init__(self, url: str, token: str | None, timeout_s: float, **options: Any) -> None:
         self.url = url.rstrip("/")
         self._http = httpx2.Client(
             headers={b"Authorization": f"Bearer {token}".encode()} if token else {},
@@ -43,6 +43,7 @@ class Client:
             # Naming a transport rules out the environment's proxy, which would see the token.
             # Certificates take a while to load, so they are loaded only where they are used.
             transport=httpx2.HTTPTransport(verify=not url.lower().startswith("http://")),
+            **options,
         )
 
     def __enter__(self) -> Self:
@@ -72,6 +73,8 @@ class Client:
             raise ServiceError(
                 f"Cannot reach {self.server} at {self.url} ({error}). {self.when_unreachable}"
             ) from None
+        except UnprovenError as error:
+            raise ServiceError(str(error), httpx2.codes.UNAUTHORIZED) from None
         except httpx2.LocalProtocolError:
             # The library's own text would quote the header, and so the token.
             raise ServiceError("The token has characters that cannot be sent.") from None
@@ -107,13 +110,13 @@ class Service(Client):
 
     def __init__(self, settings: Settings) -> None:
         try:
-            token = find_token(settings)
+            access = ServiceAccess(settings)
         except SettingsError as error:
             raise ServiceError(str(error)) from None
         # The service itself waits for a worker, and its error then says more than ours could.
-        super().__init__(
-            settings.service_url, token, settings.reply_timeout_ms / 1000 + _PATIENCE_S
-        )
+        timeout_s = settings.reply_timeout_ms / 1000 + _PATIENCE_S
+        mounts = {SOCKET_URL: httpx2.HTTPTransport(uds=access.socket_path, verify=False)}
+        super().__init__(settings.service_url, None, timeout_s, auth=access, mounts=mounts)
 
     def sessions(self, limit: int = MAX_SESSIONS, **filters: object) -> list[str]:
         """The ids of live sessions, most recently written first."""

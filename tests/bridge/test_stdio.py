@@ -3,18 +3,24 @@
 import json
 import os
 import subprocess
-import sys
 from functools import partial
 
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import MCPError
 
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 from tests.support.processes import free_port
-from tests.support.service import ANGRY, call, read_resource, refusal, start_service
+from tests.support.service import (
+    ANGRY,
+    STDIO_COMMAND,
+    call,
+    read_resource,
+    refusal,
+    start_service,
+    stdio_client,
+)
 from tests.support.subscriptions import MODES, subscribed
 
-COMMAND = [sys.executable, "-m", "sentiment_cli", "serve", "--stdio"]
 CHATTY_EXTRACTOR = """
 from sentiment_engine import Signal
 print("loading")
@@ -39,13 +45,6 @@ INITIALIZE = {
         "clientInfo": {"name": "test", "version": "1"},
     },
 }
-
-
-def stdio_client(env, *flags, **options):
-    server = StdioServerParameters(
-        command=COMMAND[0], args=[*COMMAND[1:], *flags], env=os.environ | env
-    )
-    return Client(server, **options)
 
 
 def no_service():
@@ -104,7 +103,7 @@ def test_only_replies_reach_the_output_and_a_long_line_is_refused(tmp_path):
     (tmp_path / "chatty.py").write_text(CHATTY_EXTRACTOR)
     env = no_service() | {"PYTHONPATH": str(tmp_path), "SENTIMENT_EXTRACTORS": "chatty:chatty"}
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(COMMAND, env=os.environ | env, **pipes) as process:
+    with subprocess.Popen(STDIO_COMMAND, env=os.environ | env, **pipes) as process:
 
         def ask(request):
             print(json.dumps(request), file=process.stdin, flush=True)
@@ -134,7 +133,7 @@ def test_a_line_may_have_a_bom_but_bad_bytes_are_refused_and_not_replaced():
         json.dumps(push, ensure_ascii=False).encode("latin-1"),
     ]
     output = subprocess.check_output(
-        COMMAND, input=b"\r\n".join(lines), env=os.environ | no_service()
+        STDIO_COMMAND, input=b"\r\n".join(lines), env=os.environ | no_service()
     )
     replies = {reply["id"]: reply for reply in map(json.loads, output.splitlines())}
     assert replies[0]["result"] and "UTF-8" in replies[1]["error"]["message"]
@@ -143,7 +142,9 @@ def test_a_line_may_have_a_bom_but_bad_bytes_are_refused_and_not_replaced():
 def test_the_input_may_be_a_file(tmp_path):
     (tmp_path / "requests").write_text(json.dumps(INITIALIZE) + "\n")
     with (tmp_path / "requests").open() as requests:
-        output = subprocess.check_output(COMMAND, stdin=requests, env=os.environ | no_service())
+        output = subprocess.check_output(
+            STDIO_COMMAND, stdin=requests, env=os.environ | no_service()
+        )
     assert json.loads(output)["result"]["serverInfo"]["name"] == "sentiment"
 
 
@@ -154,7 +155,7 @@ def test_requests_are_answered_although_the_input_ends_right_after_them(shared, 
     push = {"jsonrpc": "2.0", "method": "tools/call", "params": params}
     requests = [INITIALIZE, *(push | {"id": number} for number in (1, 2, 3))]
     output = subprocess.check_output(
-        COMMAND,
+        STDIO_COMMAND,
         input="\n".join(map(json.dumps, requests)).encode(),
         env=os.environ | (shared.env if relayed else no_service()),
     )

@@ -137,7 +137,7 @@ def test_the_token_goes_to_no_proxy(monkeypatch):
     monkeypatch.delenv("no_proxy", raising=False)
     monkeypatch.delenv("NO_PROXY", raising=False)
     monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{free_port()}")
-    assert "No recent messages" in sentiment("mood").stdout
+    assert "No recent messages" in sentiment("mood", "main").stdout
 
 
 def test_watch_shows_sessions_and_changes_through_a_restart():

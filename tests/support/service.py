@@ -1,6 +1,8 @@
 """A real `sentiment serve` for a test: import the `service` fixture, or use `start_service`."""
 
 import json
+import os
+import sys
 import tempfile
 from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
@@ -8,7 +10,7 @@ from urllib.parse import quote
 
 import httpx2
 import pytest
-from mcp import Client
+from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from tests.support.processes import PATIENCE_SECONDS, Sentiment, free_port
@@ -16,6 +18,7 @@ from tests.support.processes import PATIENCE_SECONDS, Sentiment, free_port
 TOKEN = "a-token-for-tests-0123456789abcdef"
 ANGRY = "this is STILL broken, third time now. what the hell, you are not listening"
 CALM = "Please add a column for the due date to the invoices table."
+STDIO_COMMAND = [sys.executable, "-m", "sentiment_cli", "serve", "--stdio"]
 
 
 @dataclass
@@ -58,6 +61,13 @@ class Service:
             ) as client,
         ):
             yield client
+
+
+def stdio_client(env, *flags, **options):
+    server = StdioServerParameters(
+        command=STDIO_COMMAND[0], args=[*STDIO_COMMAND[1:], *flags], env=os.environ | env
+    )
+    return Client(server, **options)
 
 
 async def call(client, tool, /, **arguments):

@@ -2,13 +2,18 @@
 
 import errno
 import fcntl
+import logging
 import os
 import socket
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, chdir, contextmanager
+from pathlib import Path
 
+from mcp_sentiment.core.service_access import is_our_live_socket
 from sentiment_streams.private_files import make_private_folder
 from sentiment_streams.settings import Settings, SettingsError
+
+_logger = logging.getLogger(__name__)
 
 
 def listen_on_port(settings: Settings) -> socket.socket:
@@ -24,6 +29,27 @@ def listen_on_port(settings: Settings) -> socket.socket:
         raise SettingsError(
             f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}"
         ) from None
+
+
+@contextmanager
+def listen_on_socket(path: Path) -> Iterator[list[socket.socket]]:
+    """Yields no listener if the folder cannot hold a socket, as when it is read-only."""
+    with socket.socket(socket.AF_UNIX) as listener, ExitStack() as stack:
+        try:
+            if is_our_live_socket(path):
+                raise OSError(errno.EADDRINUSE, "another service has it")
+            make_private_folder(path.parent)
+            path.unlink(missing_ok=True)  # A service that was killed leaves its socket behind.
+            with chdir(path.parent):  # A socket's address holds only about 100 bytes.
+                listener.bind(path.name)
+            stack.callback(path.unlink, missing_ok=True)
+            path.chmod(0o600)
+            listener.listen()
+            listeners = [listener]
+        except OSError as error:
+            _logger.warning("Local hooks and plugins cannot use %s: %s.", path, error.strerror)
+            listeners = []
+        yield listeners
 
 
 @contextmanager

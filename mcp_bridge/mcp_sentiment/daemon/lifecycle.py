@@ -5,7 +5,7 @@ import gc
 import signal
 import socket
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from typing import Any
 
 import uvicorn
@@ -14,7 +14,7 @@ from uvicorn.loops.auto import auto_loop_factory
 
 from mcp_sentiment.core.bridge import Bridge, open_bridge
 from mcp_sentiment.core.open_files import raise_file_limit
-from mcp_sentiment.daemon.claims import listen_on_port, sole_use_of_folder
+from mcp_sentiment.daemon.claims import listen_on_port, listen_on_socket, sole_use_of_folder
 from mcp_sentiment.daemon.connections import Connections
 from mcp_sentiment.http.app import build_app
 from mcp_sentiment.mcp.streamable_http import McpEndpoint, open_mcp_endpoint
@@ -39,12 +39,11 @@ async def serve(settings: Settings, on_ready: Callable[[Settings], None]) -> Non
     starting = asyncio.current_task()
     assert starting
     raise_file_limit()
-    with (
-        listen_on_port(settings) as listener,
-        sole_use_of_folder(settings),
-        suppress(asyncio.CancelledError),
-    ):
-        bound = settings.model_copy(update={"port": listener.getsockname()[1]})
+    with ExitStack() as stack, suppress(asyncio.CancelledError):
+        listeners = [stack.enter_context(listen_on_port(settings))]
+        bound = settings.model_copy(update={"port": listeners[0].getsockname()[1]})
+        stack.enter_context(sole_use_of_folder(bound))
+        listeners += stack.enter_context(listen_on_socket(bound.socket_path))
         _on_stop_signals(starting.cancel)
         async with open_bridge(bound) as bridge, open_mcp_endpoint(bridge) as mcp:
             service = _HttpService(bridge, mcp, token)
@@ -52,7 +51,7 @@ async def serve(settings: Settings, on_ready: Callable[[Settings], None]) -> Non
             # What start-up made lives for good, and a collection that walks it delays a caller.
             gc.freeze()
             on_ready(bound)
-            await service.serve([listener])
+            await service.serve(listeners)
 
 
 class _HttpService:

@@ -30,6 +30,7 @@ def build_app(bridge: Bridge, mcp_endpoint: ASGIApp, token: str) -> ASGIApp:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     api.state.bridge = bridge
+    api.state.token = token
     api.state.event_streams = EventStreams(bridge)
     api.add_middleware(Meter, bridge.metrics)
     api.add_route("/mcp", mcp_endpoint)  # type: ignore[arg-type]

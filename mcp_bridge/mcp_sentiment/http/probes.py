@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Request, Response
 
+from mcp_sentiment.core.proof import CHALLENGE_HEADER, PROOF_HEADER, proof_for
 from mcp_sentiment.http.parameters import TheBridge
 
 router = APIRouter()
@@ -16,8 +17,11 @@ class Probe:
 
 
 @router.get("/healthz", openapi_extra={"security": []})
-async def check_health() -> Probe:
+async def check_health(bridge: TheBridge, request: Request, response: Response) -> Probe:
     """Answer while the process runs."""
+    challenge = request.headers.get(CHALLENGE_HEADER)
+    if challenge and (proof := proof_for(challenge, request.app.state.token, bridge.settings.port)):
+        response.headers[PROOF_HEADER] = proof
     return Probe(ok=True)
 
 

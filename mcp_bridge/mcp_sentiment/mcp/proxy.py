@@ -22,11 +22,11 @@ from mcp_sentiment.core.addresses import may_use_proxy
 from mcp_sentiment.core.bridge import EventKind
 from mcp_sentiment.core.chats import CLIENT_HEADER
 from mcp_sentiment.core.schemas import Json
+from mcp_sentiment.core.service_access import SOCKET_URL, ServiceAccess, UnprovenError
 from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server, protocol_errors, tool_error
 from mcp_sentiment.mcp.subscriptions import Context, Subscriptions
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.settings import Settings
-from sentiment_streams.settings.token import find_token
 
 _RECONNECT_SECONDS = 0.5
 _SECONDS_TO_CONNECT = 5
@@ -36,10 +36,10 @@ _ANY_RESULT = TypeAdapter[Any](Json)
 
 
 async def finds_service(settings: Settings) -> bool:
-    """Ask without the token, since the port may be another program's."""
+    """Whether something answers as the service does. It is trusted with nothing yet."""
     async with _http_client(settings) as http:
         try:
-            answer = (await http.get("/healthz", timeout=_SECONDS_TO_CONNECT)).json()
+            answer = (await http.get("/healthz", auth=None, timeout=_SECONDS_TO_CONNECT)).json()
         except (httpx2.HTTPError, ValueError):
             return False
     return isinstance(answer, dict) and answer.keys() == {"ok", "problems"}
@@ -48,7 +48,6 @@ async def finds_service(settings: Settings) -> bool:
 @asynccontextmanager
 async def open_proxy(settings: Settings, client: str | None) -> AsyncIterator[Server[Any]]:
     http = _http_client(settings)
-    http.headers["Authorization"] = f"Bearer {find_token(settings) or 'missing'}"
     if client:
         http.headers[CLIENT_HEADER] = client
     http.event_hooks["response"].append(_raise_refusal)
@@ -67,8 +66,14 @@ async def open_proxy(settings: Settings, client: str | None) -> AsyncIterator[Se
 
 
 def _http_client(settings: Settings) -> httpx2.AsyncClient:
-    url = settings.service_url
-    return httpx2.AsyncClient(base_url=url, timeout=_TIMEOUT, trust_env=may_use_proxy(url))
+    url, access = settings.service_url, ServiceAccess(settings)
+    return httpx2.AsyncClient(
+        base_url=url,
+        auth=access,
+        mounts={SOCKET_URL: httpx2.AsyncHTTPTransport(uds=access.socket_path, verify=False)},
+        timeout=_TIMEOUT,
+        trust_env=may_use_proxy(url),
+    )
 
 
 class _TurnedAwayError(httpx2.TransportError):
@@ -76,7 +81,7 @@ class _TurnedAwayError(httpx2.TransportError):
 
 
 async def _raise_refusal(response: httpx2.Response) -> None:
-    if response.is_error:
+    if response.is_error and "Authorization" in response.request.headers:
         await response.aread()
         with suppress(ValueError):
             match response.json():
@@ -110,7 +115,7 @@ class _Proxy:
         try:
             result: Json = await self._upstream.session.send_request(request, _ANY_RESULT)
         except ConnectionClosedError as error:
-            if isinstance(error.__cause__, _TurnedAwayError):
+            if isinstance(error.__cause__, _TurnedAwayError | UnprovenError):
                 raise Unavailable(str(error.__cause__)) from None
             raise Unavailable("The service did not answer. `sentiment doctor` says why.") from None
         result.pop("_meta", None)

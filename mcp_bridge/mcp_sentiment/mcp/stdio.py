@@ -46,8 +46,8 @@ async def serve_stdio(settings: Settings, client: str | None) -> None:
 async def _proxy_or_own_server(
     settings: Settings, client: str | None
 ) -> AsyncIterator[Server[Any]]:
-    # A service that `url` names may only be restarting, and we must not stand in for it.
-    if settings.url or await finds_service(settings):
+    # The service that `url` names, or that a client's hook feeds, may only be restarting.
+    if settings.url or client or await finds_service(settings):
         async with open_proxy(settings, client) as server:
             yield server
     else:

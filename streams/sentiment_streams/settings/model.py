@@ -158,6 +158,11 @@ class Settings(BaseSettings):
         return self.calibration or self.data_dir / "calibration.toml"
 
     @property
+    def socket_path(self) -> Path:
+        """Where the service also listens, for this account alone. Bridges may share a folder."""
+        return self.data_dir.absolute() / f"service-{self.port}.sock"
+
+    @property
     def service_url(self) -> str:
         host = "127.0.0.1" if self.host in ("0.0.0.0", "::") else self.host
         host = f"[{host}]" if ":" in host else host

@@ -1,0 +1,74 @@
+"""How our clients reach the service, with no token or word going to any other local program.
+
+They use its socket, which only this account can have made. Without one, as for a container, they
+have whatever holds the port prove itself before each request. `url` is taken at its word.
+"""
+
+import os
+import socket
+from collections.abc import Generator
+from pathlib import Path
+
+import httpx2
+
+from mcp_sentiment.core.proof import CHALLENGE_HEADER, PROOF_HEADER, new_challenge, proof_for
+from sentiment_streams.settings import Settings
+from sentiment_streams.settings.token import find_token
+
+SOCKET_URL = "http://socket.invalid"
+"""Stands for the socket among a client's `mounts`."""
+_SECONDS_TO_PROVE = 5
+
+
+class UnprovenError(httpx2.TransportError):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__(
+            f"The program at {settings.service_url} does not know our token, so it was sent "
+            "nothing. If it is the service, set SENTIMENT_TOKEN to what `sentiment token` prints "
+            "where it runs. If it is an older release, restart it. If its port is forwarded from "
+            "another, name it with SENTIMENT_URL."
+        )
+
+
+def is_our_live_socket(path: Path) -> bool:
+    try:
+        if path.stat().st_uid != os.getuid():
+            return False
+        with socket.socket(socket.AF_UNIX) as probe:
+            probe.settimeout(1)
+            probe.connect(str(path))
+    except OSError:
+        return False
+    return True
+
+
+class ServiceAccess(httpx2.Auth):
+    """A client's `auth`. It chooses the way for each request, since a service comes and goes."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._settings = settings
+        self._token = find_token(settings)
+        self.socket_path = str(settings.socket_path)
+
+    def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response]:
+        # The service makes the token on its first start, which may come after ours.
+        self._token = self._token or find_token(self._settings)
+        if not self._settings.url:
+            if is_our_live_socket(self._settings.socket_path):
+                request.url = httpx2.URL(SOCKET_URL, raw_path=request.url.raw_path)
+            else:
+                yield from self._demand_proof()
+        request.headers["Authorization"] = f"Bearer {self._token or 'missing'}"
+        yield request
+
+    def _demand_proof(self) -> Generator[httpx2.Request, httpx2.Response]:
+        token, port = self._token or "", self._settings.port
+        challenge = new_challenge(token, port)
+        response = yield httpx2.Request(
+            "GET",
+            f"{self._settings.service_url}/healthz",
+            headers={CHALLENGE_HEADER: challenge},
+            extensions={"timeout": httpx2.Timeout(_SECONDS_TO_PROVE).as_dict()},
+        )
+        if not token or response.headers.get(PROOF_HEADER) != proof_for(challenge, token, port):
+            raise UnprovenError(self._settings)
