@@ -4,6 +4,7 @@ A word leads from a node to one node at most, so the cost of a search does not g
 number of phrases. Only a gap forks it: as ordinary edges, gaps would multiply the nodes.
 """
 
+import gc
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -42,7 +43,14 @@ class Gap:
 
 
 def build(phrases: Iterable[tuple[Row, Phrase]]) -> Node:
-    return _Builder().tree(list(phrases), 0)
+    # Looking for cycles among so many new objects, which form none, is a third of the work.
+    was_collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return _Builder().tree(list(phrases), 0)
+    finally:
+        if was_collecting:
+            gc.enable()
 
 
 def one_of_each_kind(phrases: Sequence[Phrase]) -> tuple[Phrase, ...]:

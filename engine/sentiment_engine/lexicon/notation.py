@@ -8,8 +8,9 @@ A phrase is a row of parts, with spaces between:
     ^ and $     the edge of a clause ~           an optional comma
 """
 
+import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from sentiment_engine.config import ConfigError
@@ -27,12 +28,13 @@ class Part:
 
 
 GAP = Part(frozenset())
+_PLAIN_WORD = re.compile("[a-z]+")
 
 
 class Parser:
     """Parts that are written alike are parsed once, and are the same object."""
 
-    def __init__(self, slots: Mapping[str, Iterable[str]]) -> None:
+    def __init__(self, slots: Mapping[str, Sequence[str]]) -> None:
         self._slots = slots
         self._parts = {
             "..": GAP,
@@ -65,7 +67,7 @@ class Parser:
         elif "|" in text:
             if "" in text.split("|"):
                 raise ConfigError(f"{text!r} has an empty choice")
-            part = _any_of(self.row(choice.replace("+", " ")) for choice in text.split("|"))
+            part = self._choice(text.replace("+", " ").split("|"))
         elif "+" in text:
             part = _any_of([self.row(text.replace("+", " "))])
         elif text[0] == "@":
@@ -75,13 +77,20 @@ class Parser:
         self._parts[text] = part
         return part
 
+    def _choice(self, phrases: Sequence[str]) -> Part:
+        # Most choices are plain words, and giving each a part of its own would slow every start.
+        words = frozenset(filter(_PLAIN_WORD.fullmatch, phrases))
+        self.words |= words
+        others = [self.row(phrase) for phrase in phrases if phrase not in words]
+        return _any_of([(Part(words),), *others]) if others else Part(words)
+
     def _slot(self, name: str) -> Part:
         if name not in self._slots:
             raise ConfigError(f"there is no slot @{name}; choose from: {', '.join(self._slots)}")
         if name in self._open_slots:
             raise ConfigError(f"the slot @{name} contains itself")
         self._open_slots.add(name)
-        return _any_of(map(self.row, self._slots[name]))
+        return self._choice(self._slots[name])
 
     def _literal(self, text: str) -> Part:
         if text.isascii() and text.isalpha():

@@ -28,7 +28,7 @@ class Phrases:
     def __init__(
         self,
         kinds: Mapping[str, Iterable[str]],
-        slots: Mapping[str, Iterable[str]],
+        slots: Mapping[str, Sequence[str]],
         always: frozenset[str] = frozenset(),
     ) -> None:
         """A kind in `always` is found even where a longer phrase begins at the same word."""
