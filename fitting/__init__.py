@@ -1,0 +1,1 @@
+"""Fits the engine's shipped weights to labelled conversations, and measures its accuracy."""
