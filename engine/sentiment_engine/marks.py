@@ -7,6 +7,7 @@ with the text afterwards.
 from collections.abc import Iterator
 from difflib import SequenceMatcher
 
+from sentiment_engine.extract import wording
 from sentiment_engine.lexicon.detection import Languages
 from sentiment_engine.lexicon.modifiers import Hit
 from sentiment_engine.reading import Mark
@@ -23,7 +24,8 @@ def find_marks(text: str, languages: Languages, usual: str) -> list[Mark]:
     if language is None:
         return []
     hits: list[Hit] = []
-    language.cues(tokens, hits)
+    cues = language.cues(tokens, hits)
+    hits += wording.hits(cues, tokens)
     spans = _spans(tokens, text) if hits else {}
     marks = []
     for first, end, kind, phrase in hits:

@@ -11,10 +11,7 @@ from datetime import datetime
 from sentiment_engine.lexicon.cues import (
     ALWAYS_CAPITALS,
     ASKING,
-    EXPLETIVE,
     FAILURE,
-    GLAD,
-    HABITUAL,
     HEATED,
     WEARY,
     Cues,
@@ -40,9 +37,9 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Trace) -> None:
         cues["long_message"] = min(8, words // (_LONG // 2)) / 4
     if words > 2 * _SHORT:
         return
-    if "simmering" in cues:
+    if not HEATED.isdisjoint(cues):
         cues["curt_complaint"] = 1.0
-    if words <= _SHORT:
+    elif words <= _SHORT:
         cues["short_message"] = 1.0
     if len(earlier) < 2:
         return
@@ -70,12 +67,13 @@ def timing(cues: Cues, now: int, gap: int | None, timezone: str | None, earlier:
         cues["long_sitting"] = 1.0
 
 
-def punctuation(cues: Cues, prose: str, words: int, language: Language) -> None:
-    """Exclamation, ellipses, capitals and emoji."""
+def punctuation(cues: Cues, prose: str, words: int) -> None:
+    """Exclamation, ellipses and emoji, which need no language."""
     if not prose.isascii():
         if emoji := len(EMOJI.findall(prose)):
             cues["emoji"] = min(1.5, 0.5 + 8 * emoji // (words + 1) / 4)
         prose = prose.replace("！", "!").replace("？", "?").replace("…", "...").replace("。", ".")
+        prose = prose.replace("؟", "?")
     if "!" in prose:
         cues["exclamation"] = min(3.0, 0.5 + prose.count("!").bit_length() / 2)
         if "?!" in prose or "!?" in prose:
@@ -88,28 +86,34 @@ def punctuation(cues: Cues, prose: str, words: int, language: Language) -> None:
         cues["stage_direction"] = 1.0
     if ".." in prose:
         cues["ellipsis"] = 1.0
-    if not prose[1:].islower() and _TWO_CAPITALS.search(prose):
-        _capitals(cues, prose, words, language)
 
 
-def _capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
+def capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
+    if prose[1:].islower() or not _TWO_CAPITALS.search(prose):
+        return
     # Acronyms and constants are not words of the language, so they do not count.
-    capitals = tokenize(" ".join(filter(_CAPITALS.fullmatch, filter(str.isupper, prose.split()))))
-    loud = sum(token not in ALWAYS_CAPITALS and language.knows(token) for token in capitals)
-    if loud >= 4 or (loud and len(capitals) * 2 > words and len(capitals) > 1):
-        cues["shouting"] = 1.3 if len(capitals) * 2 > words else 1.0
+    upper = tokenize(" ".join(filter(_CAPITALS.fullmatch, filter(str.isupper, prose.split()))))
+    loud = sum(token not in ALWAYS_CAPITALS and language.knows(token) for token in upper)
+    if loud >= 4 or (loud and len(upper) * 2 > words and len(upper) > 1):
+        cues["shouting"] = 1.3 if len(upper) * 2 > words else 1.0
     elif loud:
         cues["capitals"] = 0.75 + 0.25 * loud
 
 
 def correction(cues: Cues, prose: str, earlier: Trace) -> None:
     """The starred word with which people mend a typo, and how the conversation has gone."""
-    if not HEATED.isdisjoint(cues):
-        cues["simmering"] = 1.0
-    if earlier and not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier.cues[-1]):
+    if not earlier.cues:
+        cues.pop("startled", None)  # With nothing to react to, "hey" is a greeting.
+    elif not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier.cues[-1]):
         cues["failure_streak"] = 1.0
     if "*" in prose and _STARRED_FIX.match(prose):
         cues["edit"] = 1.0
+
+
+def friction(cues: Cues, earlier: Trace) -> None:
+    """A heated message colours the next few. It is not counted again in its own turn."""
+    if earlier.cues and not HEATED.isdisjoint(earlier.cues[-1]):
+        cues["simmering"] = 1.0
 
 
 def cadence(cues: Cues, now: int, delay: int | None, earlier: Trace) -> None:
@@ -139,17 +143,3 @@ def question_density(cues: Cues, tokens: list[str], earlier: Trace) -> None:
         balance += ("question" in before) - ("command" in before)
     if balance > 0:
         cues["mostly_questions"] = balance / 4 + 0.25
-
-
-def discount_style(cues: Cues, earlier: Trace) -> None:
-    """Weaken swearing, capitals and the like where they are a cheer or this person's habit."""
-    if not EXPLETIVE.isdisjoint(cues) and not GLAD.isdisjoint(cues) and "simmering" not in cues:
-        for kind in EXPLETIVE.intersection(cues):
-            cues["cheering"] = 1.0
-            cues[kind] /= 4
-    for kind in HABITUAL.intersection(cues):
-        calm_uses = 0
-        for before in earlier.cues:
-            if kind in before and "simmering" not in before:
-                calm_uses += 1
-        cues[kind] = int(cues[kind] * 200 / (2 + calm_uses * calm_uses)) / 100

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from sentiment_engine.extract import builtin
+from sentiment_engine.extract import builtin, discounts, wording
 from sentiment_engine.lexicon.cues import GLAD, Cues
 from sentiment_engine.lexicon.detection import Languages
 from sentiment_engine.lexicon.pack import Language
@@ -28,29 +28,38 @@ def observe(
     text = own.text
     tokens = tokenize(text)
     words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
+    cues: Cues = {}
+    builtin.friction(cues, earlier)
     if not tokens or (own.pasted and not any(map(str.isalpha, tokens))):
-        return "paste", {}, words, UNSURE, True, None
+        return "paste", cues, words, UNSURE, True, None
     language = languages.detect(tokens, usual)
     if language is None:
         if own.pasted:
-            return "paste", {}, words, UNSURE, True, None
-        return "unreadable", {"unread": 1.0}, words, UNSURE, True, None
+            return "paste", cues, words, UNSURE, True, None
+        builtin.punctuation(cues, text, words)
+        return "unreadable", cues | {"unread": 1.0}, words, UNSURE, True, None
 
-    cues = language.cues(tokens)
+    cues |= language.cues(tokens)
     if language.tokens_per_word != 1:
         words = round(words / language.tokens_per_word)
     cue_count, history = len(cues), len(earlier)
     support = (cue_count if cue_count < 4 else 4) + (history if history < 4 else 4)
     confidence = _CONFIDENCE[support if own.skipped else support + 4]
 
-    builtin.punctuation(cues, text, words, language)
+    discounts.aimed_elsewhere(cues)
+    discounts.counted_once(cues)
+    wording.add_cues(cues, tokens)
+    builtin.punctuation(cues, text, words)
+    builtin.capitals(cues, text, words, language)
     builtin.correction(cues, text, earlier)
     builtin.question_density(cues, tokens, earlier)
     if own.pasted:
         cues["beside_paste"] = 1.0
     else:
         builtin.terseness(cues, words, gap_ms, earlier)
-    builtin.discount_style(cues, earlier)
-    # "Go on" or "the second one" does not change how a person feels.
-    says_little = words <= _BARE_WORDS and GLAD.isdisjoint(cues)
+    discounts.cheering(cues)
+    discounts.habits(cues, earlier)
+    # "Go on", "the second one" or a row of numbers does not change how a person feels.
+    bare = words <= _BARE_WORDS or sum(map(str.isalpha, tokens)) <= _BARE_WORDS
+    says_little = bare and GLAD.isdisjoint(cues)
     return "read", cues, words, confidence, says_little, language

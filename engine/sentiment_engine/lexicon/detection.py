@@ -6,6 +6,7 @@ from functools import cache, cached_property
 
 from sentiment_engine import data_files
 from sentiment_engine.config import Config, ConfigError
+from sentiment_engine.lexicon import pack_files
 from sentiment_engine.lexicon.pack import Edits, Language
 from sentiment_engine.text.tokens import BREAKS
 
@@ -28,7 +29,7 @@ class Languages:
 
     @cached_property
     def all(self) -> dict[str, Language]:
-        codes = sorted(path.stem for path in (data_files.DATA / "languages").glob("*.toml"))
+        codes = pack_files.shipped_codes()
         others = {code: self._shipped(code) for code in codes if code != DEFAULT}
         return {DEFAULT: self.english} | others | self._own
 
@@ -97,12 +98,13 @@ class Languages:
         return voters
 
     def _shipped(self, code: str) -> Language:
-        pack = data_files.load(f"languages/{code}")
-        return Language(pack, data_files.load("universal"), self._edits.get(code, {}))
+        pack = pack_files.phrases_only(pack_files.read_pack(code))
+        edits = pack_files.current_edits(code, self._edits.get(code, {}))
+        return Language(pack, data_files.load("universal"), edits)
 
     def _parse(self, text: str) -> Language:
         try:
-            pack = tomllib.loads(text)
+            pack = pack_files.phrases_only(tomllib.loads(text))
         except tomllib.TOMLDecodeError as error:
             raise ConfigError(f"a language pack is not valid TOML: {error}") from None
         return Language(

@@ -46,7 +46,8 @@ def to_cues(
         for kind, text in phrases:
             if kind in MODIFIERS:
                 if kind == "negation":
-                    found["negative_wording"] = 1.2 if "negative_wording" in found else 0.8
+                    lead = 1.0 if start <= opening / 2 else _BURIED
+                    found["negative_wording"] = found.get("negative_wording", lead)
                     if not inside:
                         negated_from = end
                         negated_to = _next(CLAUSE_ENDS, words, end, end + _NEGATION_REACH)

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 
 from sentiment_engine.text import machine
+from sentiment_engine.text.shell import without_commands
 
 EDGE = 2000
 """Characters looked at from each end of a message. People write around a paste, seldom deep in."""
@@ -13,22 +14,25 @@ _FENCE = "```"
 _OMITTED = " _ "
 """Stands for code or a quotation, so that the words on either side do not become a phrase."""
 
-_MAY_HOLD_MORE_THAN_PROSE = re.compile(r"[\n`\"'“«„「『‘<>{\[=:;$@](?<!\w')")
+_MAY_HOLD_MORE_THAN_PROSE = re.compile(r"[\n`\"'“«„「『‘<>{\[=:;$@_](?<!\w')")
 _FENCED = re.compile(r"```(?:[^`]++|`(?!``))*+```|~~~[^~]*+~~~|\"\"\"[^\"]*+\"\"\"")
 # A line that opens like a prompt, a quotation, a table, a log entry, a stack frame or code.
 _PASTED_LINE = re.compile(
     r"(?:[ ]{3}|\t)[ \t]*+(?![-*•] |\d\d?[.)] )"  # Indented, and not an item of a list.
     r"|\s*+(?:[$|{}\]+│├└┌╭╰─═^❌✅⚠✓✔✗✘×⨯ℹ→●]|>(?!:)|<(?!3|-)|//|/\*|#[^# ]|--|==|@@"
     r"|\[(?:[^\]]{0,40}[\d:/]|(?i:info|warn|error|debug|trace|fatal|vite|webpack))"
-    r"|at \S+ ?[(:]|File \"|Traceback|Caused by|npm (?:ERR|WARN|error|warn)|PS [A-Z]:"
+    r"|at (?:[^\s(]+ ?\(\S*[:./]|\S*[./]\S*[(:])"
+    r"|File \"|Traceback|Caused by|npm (?:ERR|WARN|error|warn)|PS [A-Z]:"
     r"|(?:import|from|const|let|var|def|class|return|raise|export|function) [\w.{*]+ ?"
     r"(?:[=(:;,{]|import |from |$)|\"[^\"]{1,60}\":|[\w.]+ ?= |[\w.]+\(.*\)$|On .{5,80} wrote:$)"
 )
 # Where a paste begins within a line: `TypeError:`, `10:15:02`, `app.js:12`, `{"`, `=>` or `WARN]`.
+# A time that follows a word is part of a sentence.
 # Here and in _INLINE the first character is matched alone, which lets the search skip along a line.
 _PASTE_MARK = re.compile(
     r"[:{=EWIDF](?:(?<=:)(?:(?<=Error:)|(?<=Exception:)|(?<=Warning:)|(?<=^error:)|(?<=fatal:)"
-    r"|(?<=ERROR:)|\d\d:\d\d|(?<=[a-z)]:)\d+[: ]|(?<=[a-z)]:)\d+$)"
+    r"|(?<=ERROR:)|(?<![^\W\d] \d\d:)(?<![^\W\d] \d:)\d\d:\d\d|\d\d:\d\d[.,]\d{3}"
+    r"|(?<=[a-z)]:)\d+[: ]|(?<=[a-z)]:)\d+$)"
     r"|(?<=\{)[\"'\s]|(?<==)>"
     r"|(?<!\w\w)(?:(?<=E)RROR|(?<=W)ARN(?:ING)?|(?<=I)NFO|(?<=D)EBUG|(?<=F)(?:ATAL|AIL(?:ED)?))"
     r"(?:[\]|:]| +[-\[a-z]))"
@@ -47,6 +51,13 @@ _INLINE = re.compile(
     r"|(?<=[‘'])(?<!\w.)\w[^'’\n]{0,200}+(?:['’]\w[^'’\n]{0,80}+)?['’](?!\w)"
     r"|(?<=<)[/?!]?[a-zA-Z][^<>\n]{0,200}>|(?<=@)[!-~]+|(?<=h)ttps?://[!-~]+)"
 )
+# A tag that a person put before their words. A log's has a level, a date, seconds or a path.
+_TYPED_TAG = re.compile(
+    r"^\[(?!(?i:info|warn|error|debug|trace|fatal|vite|webpack)|\d+\]|[^\]]*[^\W\d][:/.]\w"
+    r"|[^\]]*\d[-:/]\d+[-:/]\d)([^\]\n]{1,30})\](?= )",
+    re.MULTILINE,
+)
+_EMPHASISED = re.compile(r"_(?<!\w_)_?([^\W_][^_\n]{0,80}+)(?<! )__?(?!\w)")
 _END_OF_PASTE = re.compile(r"[)\]}'\"] +|  +| [-–—] |<-+ ?")
 _END_OF_PASTE_OR_SENTENCE = re.compile(rf"{_END_OF_PASTE.pattern}|\. ")
 
@@ -66,17 +77,17 @@ def split(message: str) -> Prose | None:
         return None
     message = words
     if len(message) <= _HEAD and not _MAY_HOLD_MORE_THAN_PROSE.search(message):
-        return Prose(message)
+        return Prose(without_commands(message, _OMITTED))
 
     skipped = len(message) > 2 * EDGE
     text = _both_ends(message) if skipped else message
     fences = 0
     if _FENCE in text or "~~~" in text or '"""' in text:
         text, fences = _FENCED.subn("\n", text)
-    text, pasted = _own_lines(text.strip().replace("\r", ""))
+    text, pasted = _own_lines(_without_markup(text.strip().replace("\r", "")))
     if len(text) > _HEAD + _TAIL:
         text, skipped = f"{text[:_HEAD]}\n{text[-_TAIL:]}", True
-    return Prose(text, pasted or fences > 0, skipped)
+    return Prose(without_commands(text, _OMITTED), pasted or fences > 0, skipped)
 
 
 def is_machine_written(message: str) -> bool:
@@ -91,6 +102,15 @@ def _both_ends(message: str) -> str:
     tail = message[-EDGE:]
     tail = tail[tail.find("\n", 0, EDGE // 2) + 1 :]
     return f"{message[:EDGE]}\n{fence}\n{tail}"
+
+
+def _without_markup(text: str) -> str:
+    """Undo `_emphasis_` and an opening `[tag]`. Several tagged lines are a log."""
+    if "_" in text:
+        text = _EMPHASISED.sub(r"\1", text)
+    if text.startswith("[") + text.count("\n[") == 1:
+        text = _TYPED_TAG.sub(r"\1,", text)
+    return text
 
 
 def _own_lines(text: str) -> tuple[str, bool]:

@@ -1,0 +1,51 @@
+"""Weakens cues that do not mean here what they usually mean."""
+
+from sentiment_engine.lexicon.cues import (
+    AIMED_HERE,
+    EXPLETIVE,
+    GLAD,
+    HABITUAL,
+    HEATED,
+    QUOTABLE,
+    VENTING,
+    Cues,
+)
+from sentiment_engine.trace import Trace
+
+
+def aimed_elsewhere(cues: Cues) -> None:
+    """Drop anger at a third party, and rude or hurried words that are only being talked about."""
+    if "someone_else" in cues and AIMED_HERE.isdisjoint(cues):
+        for kind in VENTING.intersection(cues):
+            del cues[kind]
+            cues["unpleasant"] = 1.0
+    if "mentions_words" in cues and AIMED_HERE.isdisjoint(cues):
+        for kind in QUOTABLE.intersection(cues):
+            del cues[kind]
+
+
+def counted_once(cues: Cues) -> None:
+    """The "not" of "still not working" is no second sign."""
+    if not HEATED.isdisjoint(cues):
+        cues.pop("negative_wording", None)
+
+
+def cheering(cues: Cues) -> None:
+    """Swearing and capitals are mere emphasis in a message that is glad and has no complaint."""
+    if not EXPLETIVE.isdisjoint(cues) and not GLAD.isdisjoint(cues) and HEATED.isdisjoint(cues):
+        for kind in EXPLETIVE.intersection(cues):
+            cues["cheering"] = 1.0
+            cues[kind] /= 4
+
+
+def habits(cues: Cues, earlier: Trace) -> None:
+    """Swearing, capitals and the like count for less each time this person uses them calmly."""
+    for kind in HABITUAL.intersection(cues):
+        calm_uses = 0
+        following = cues
+        for before in reversed(earlier.cues):
+            # An old message keeps few cues, but the one after a heated message has `simmering`.
+            if kind in before and "simmering" not in following:
+                calm_uses += 1
+            following = before
+        cues[kind] = int(cues[kind] * 200 / (2 + calm_uses * calm_uses)) / 100

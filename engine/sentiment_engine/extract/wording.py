@@ -1,0 +1,80 @@
+"""Applies `data/wording.toml`: everyday words and pairs that lean a little towards a mood.
+
+A message's entries are added up into one cue for each mood, so no window holds a word.
+"""
+
+from collections.abc import Iterator
+
+from sentiment_engine import data_files
+from sentiment_engine.lexicon.cues import HEATED, Cues
+from sentiment_engine.lexicon.modifiers import Hit
+from sentiment_engine.text.tokens import STOP
+
+KINDS = {
+    "frustration": ("tense_wording", "calm_wording"),
+    "playfulness": ("playful_wording", "earnest_wording"),
+    "curiosity": ("curious_wording", "practical_wording"),
+}
+"""The cue for a sum above zero, and the cue for one below."""
+_STRONGEST_TENTHS = 8
+_WORTH_CITING = 0.3
+_SHORT_TOKENS = 8
+
+Entry = str | tuple[str, str]
+
+
+def _read_table() -> dict[Entry, list[int]]:
+    """Each entry's weight for each mood, in hundredths, so that sums do not depend on order."""
+    table: dict[Entry, list[int]] = {}
+    for column, mood in enumerate(KINDS):
+        for text, weight in data_files.load("wording")[mood].items():
+            first, _, second = text.partition(" ")
+            entry = (first, second) if second else first
+            table.setdefault(entry, [0] * len(KINDS))[column] = round(weight * 100)
+    return table
+
+
+_TABLE = _read_table()
+_ENTRIES = frozenset(_TABLE)
+
+
+def pairs(tokens: list[str]) -> Iterator[tuple[str, str]]:
+    """Each token with the one before it. A full stop stands before the first."""
+    return zip([STOP, *tokens], tokens, strict=False)
+
+
+def length_discount(tokens: list[str]) -> float:
+    """A long message holds more entries, and each says less about it."""
+    return float((_SHORT_TOKENS / len(tokens)) ** 0.25) if len(tokens) > _SHORT_TOKENS else 1.0
+
+
+def applies(cues: Cues) -> bool:
+    """Where a phrase has spoken plainly, its words are not counted a second time."""
+    return HEATED.isdisjoint(cues)
+
+
+def add_cues(cues: Cues, tokens: list[str]) -> None:
+    if not applies(cues):
+        return
+    found = _ENTRIES.intersection(tokens) | _ENTRIES.intersection(pairs(tokens))
+    if not found:
+        return
+    to_tenths = length_discount(tokens) / 10
+    columns = zip(*map(_TABLE.__getitem__, found), strict=True)
+    for (above, below), column in zip(KINDS.values(), columns, strict=True):
+        if tenths := round(sum(column) * to_tenths):
+            cues[above if tenths > 0 else below] = min(abs(tenths), _STRONGEST_TENTHS) / 10
+
+
+def hits(cues: Cues, tokens: list[str]) -> Iterator[Hit]:
+    """The entries behind each lean towards a mood, for a caller that still has the text."""
+    leaning = dict(cues)
+    add_cues(leaning, tokens)
+    for column, (kind, _) in enumerate(KINDS.values()):
+        if leaning.get(kind, 0) < _WORTH_CITING:
+            continue
+        for at, pair in enumerate(pairs(tokens)):
+            if pair in _TABLE and _TABLE[pair][column] > 0:
+                yield max(0, at - 1), at + 1, kind, " ".join(pair)
+            elif pair[1] in _TABLE and _TABLE[pair[1]][column] > 0:
+                yield at, at + 1, kind, pair[1]
