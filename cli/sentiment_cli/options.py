@@ -1,12 +1,15 @@
 """Options and arguments that commands share, and settings errors without a traceback."""
 
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Any
 
 import click
 
-from sentiment_cli.transcripts import TranscriptError
+from sentiment_cli.transcripts import TableLayout, TranscriptError
 from sentiment_cli.transcripts.sources import name_of
+from sentiment_cli.transcripts.tables.columns import MEANINGS
 from sentiment_engine import Engine
 from sentiment_engine.extract.custom import log_failure
 from sentiment_streams.errors import Refused
@@ -14,11 +17,8 @@ from sentiment_streams.records import parse_session_id
 from sentiment_streams.settings import Settings, SettingsError, load_settings
 from sentiment_streams.settings.engine_builder import build_engine
 
-config_option = click.option(
-    "--config",
-    type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="A TOML settings file.",
-)
+settings_file = click.Path(exists=True, dir_okay=False, path_type=Path)
+config_option = click.option("--config", type=settings_file, help="A TOML settings file.")
 
 transcript_path = click.Path(allow_dash=True, readable=False, path_type=Path)
 
@@ -35,6 +35,40 @@ class SessionId(click.ParamType):
             return parse_session_id(value)
         except Refused as error:
             self.fail(str(error), param, ctx)
+
+
+def _column(given: str) -> tuple[str, str]:
+    meaning, _, name = given.partition("=")
+    if meaning.strip().lower() not in MEANINGS or not name.strip():
+        raise ValueError(f"write MEANING=NAME, where MEANING is one of {', '.join(MEANINGS)}")
+    return meaning.strip().lower(), name
+
+
+def table_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command the options that explain a table. It gets them as one `table`."""
+
+    @click.option(
+        "--column",
+        type=_column,
+        multiple=True,
+        metavar="MEANING=NAME",
+        help=f"Name a table's column for {', '.join(MEANINGS[:-1])} or {MEANINGS[-1]}.",
+    )
+    @click.option("--person", multiple=True, metavar="SENDER", help="A sender who is the person.")
+    @click.option("--assistant", multiple=True, metavar="SENDER", help="A sender who is not.")
+    @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
+    @wraps(command)
+    def with_table(
+        column: tuple[tuple[str, str], ...],
+        person: tuple[str, ...],
+        assistant: tuple[str, ...],
+        date_order: str | None,
+        **others: Any,
+    ) -> None:
+        day_first = None if date_order is None else date_order == "dmy"
+        command(table=TableLayout(column, person, assistant, day_first), **others)
+
+    return with_table
 
 
 def nothing_found(file: Path, conversation: str | None) -> TranscriptError:

@@ -1,78 +1,101 @@
-"""Runs streamed turns through the engine, keeping only what a view will show."""
+"""Runs entries through the engine, and says which of them are friction."""
 
-from collections import Counter, deque
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
-from operator import attrgetter
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Literal, NamedTuple, TypeVar, get_args
 
 from sentiment_cli.transcripts import Entry, Thread, by_section
-from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Style, Window, reasons
+from sentiment_engine import Engine, Message, Reading
 from sentiment_engine.message import USER
 
-_OPENING_CHARACTERS = 200
-_UNREAD = {"paste": ["only a paste"], "unreadable": ["in a language that cannot be read"]}
-_scores_of = attrgetter(*DIMENSIONS)
+Friction = Literal["frustrated", "correction", "refusal", "interrupt"]
+FRICTIONS: tuple[Friction, ...] = get_args(Friction)
 
 
-class Moment(NamedTuple):
-    """One of the person's messages, and the reading just after it."""
+class Beat(NamedTuple):
+    """A turn or an action of the person's, and the reading just after it."""
 
-    opening: str
-    timestamp: int | None
-    timezone: str | None
-    style: Style
-    scores: tuple[float, ...]
-    """In the order of `DIMENSIONS`."""
-    reasons: list[str]
+    entry: Entry
+    reading: Reading
+    friction: tuple[Friction, ...]
 
 
-@dataclass(slots=True)
-class Analysis:
-    thread: Thread
-    window: Window
-    moments: list[Moment] | None
-    styles: Counter[Style] = field(default_factory=Counter)
-    """How many of the person's messages called for each style."""
-    peak_frustration: float = 0.0
+class Playback:
+    """One conversation in a window of its own. Extend `add` to keep more than the counts."""
 
-    def add(self, message: Message) -> None:
+    def __init__(self, thread: Thread, engine: Engine) -> None:
+        self.thread, self.window = thread, engine.window()
+        self.turns = 0
+        self.friction: Counter[Friction] = Counter()
+        self.friction_total = 0
+        """A turn counts once, whatever its kinds, and so does a stop with the words after it."""
+        self._frustrated_from = engine.thresholds["frustration"]["enter"]
+        self._has_just_stopped = False
+
+    def add(self, entry: Entry) -> Beat | None:
+        beat = None
+        if entry.message:
+            beat = self._message(entry, entry.message)
+        elif entry.action:
+            reading = self.window.act(entry.action, entry.timestamp)
+            if entry.action != "tool_failure":
+                beat = Beat(entry, reading, (entry.action,))
+        elif entry.is_reset:
+            self.window.reset()
+        if beat and beat.friction:
+            self.friction.update(beat.friction)
+            self.friction_total += not (entry.message and self._has_just_stopped)
+        self._has_just_stopped = beat is not None and entry.message is None
+        return beat
+
+    def _message(self, entry: Entry, message: Message) -> Beat | None:
         reading = self.window.push(message)
-        if message.role != USER or self.window.last_turn == "machine":
-            return
-        self.styles[reading.strategy.style] += 1
-        self.peak_frustration = max(self.peak_frustration, reading.state.frustration)
-        if self.moments is not None:
-            self.moments.append(self._moment(message, reading))
-
-    def _moment(self, message: Message, reading: Reading) -> Moment:
-        return Moment(
-            message.content.lstrip()[:_OPENING_CHARACTERS],
-            message.timestamp,
-            message.timezone,
-            reading.strategy.style,
-            _scores_of(reading.state),
-            _UNREAD.get(self.window.last_turn) or reasons(reading.state),
-        )
+        if message.role != USER or self.window.last_turn in ("machine", "duplicate"):
+            return None
+        self.turns += 1
+        friction: tuple[Friction, ...] = ()
+        # A strategy rides out a turn that says little. Such a turn is no new friction.
+        is_over = reading.state.frustration >= self._frustrated_from
+        if is_over and reading.strategy.mood == "frustrated":
+            friction = ("frustrated",)
+        if self.window.last_was_correction:
+            friction += ("correction",)
+        return Beat(entry, reading, friction)
 
 
-def analyse(turns: Iterable[Entry], engine: Engine, detailed: bool) -> Iterator[Analysis]:
-    """Yield each conversation at its end. Only a lone one is shown in detail, so only the first
-    keeps its moments."""
-    for section in by_section(turns):
-        analyses: dict[Thread, Analysis] = {}
-        for turn in section:
-            if (analysis := analyses.get(turn.thread)) is None:
-                analysis = Analysis(turn.thread, engine.window(), None)
-                analyses[turn.thread] = analysis
-            if turn.message is None:
-                analysis.window.reset()
-                continue
-            if detailed and turn.message.role == USER:
-                analysis.moments, detailed = [], False
-            analysis.add(turn.message)
+P = TypeVar("P", bound=Playback)
+
+
+def play(
+    entries: Iterable[Entry], engine: Engine, start: Callable[[Thread, Engine], P]
+) -> Iterator[P]:
+    """Yield each conversation at its end."""
+    for section in by_section(entries):
+        playbacks: dict[Thread, P] = {}
+        for _ in _beats(section, engine, start, playbacks):
+            pass
         # Replies that came before anyone spoke are no conversation beside real ones.
-        finished = deque([each for each in analyses.values() if each.styles] or analyses.values())
-        analyses.clear()
-        while finished:
-            yield finished.popleft()
+        yield from [each for each in playbacks.values() if each.turns] or playbacks.values()
+
+
+def beats(entries: Iterable[Entry], engine: Engine) -> Iterator[Beat]:
+    """Yield each turn and action of the person's as it comes."""
+    for section in by_section(entries):
+        yield from _beats(section, engine, Playback, {})
+
+
+def _beats(
+    section: Iterable[Entry],
+    engine: Engine,
+    start: Callable[[Thread, Engine], P],
+    playbacks: dict[Thread, P],
+) -> Iterator[Beat]:
+    for entry in section:
+        if (playback := playbacks.get(entry.thread)) is None:
+            playback = playbacks[entry.thread] = start(entry.thread, engine)
+        if beat := playback.add(entry):
+            yield beat
+
+
+def analyse(entries: Iterable[Entry], engine: Engine, detailed: bool) -> Iterator[Playback]:
+    return play(entries, engine, Playback)

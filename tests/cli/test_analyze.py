@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sentiment_cli.playback import Moment
+from sentiment_cli.overview import Moment
 from sentiment_cli.views.plot import draw
 from sentiment_engine import DIMENSIONS, Engine, Message, reasons
 from tests.support.commands import FIXTURES, HOSTILE, START, is_plain, save, sentiment, user
@@ -73,13 +73,85 @@ def two(tmp_path):
     return save(tmp_path / "two.jsonl", angry, {"id": "b", "messages": [user(CALM)]})
 
 
-def test_several_conversations_give_a_line_each(two):
-    _, first, second, total = map(str.split, sentiment("analyze", two).stdout.splitlines()[:4])
-    assert (first[:2], first[-4:]) == (["2", "1"], ["concise", "a", "Bad", "day"])
-    assert (second[:2], second[-2:]) == (["1", "."], ["neutral", "b"])
-    assert (total[:2], total[-2:]) == (["3", "1"], ["2", "conversations"])
-    styles = [(each["id"], each["strategy"]["style"]) for each in analyzed(two)]
-    assert styles == [("a", "concise"), ("b", "neutral")]
+def test_several_conversations_give_a_line_each_with_the_most_friction_first(tmp_path):
+    stop = {"type": "action", "action": "interrupt"}
+    path = save(
+        tmp_path / "three.jsonl",
+        {"id": "calm", "messages": [user(CALM)]},
+        {"id": "a", "title": "Bad day", "messages": [user(CALM, START), stop, user(ANGRY)]},
+        {"id": "b", "title": "Stops", "messages": [user(CALM), stop, user(CALM), stop]},
+    )
+    lines = sentiment("analyze", path).stdout.splitlines()
+    b, a, calm, total = map(str.split, lines[1:5])
+    assert (b[:2], b[-2:]) == (["2", "2"], ["Stops", "b"])
+    assert (a[:2], a[3:]) == (["1", "2"], ["concise", "2026-01-01", "Bad", "day", "a"])
+    assert (calm[:2], calm[4], calm[-1]) == ([".", "1"], CALM.split()[0], "calm")
+    assert total == ["3", "5", "in", "3", "conversations"]
+    assert "frustrated turns 1," in lines[6] and "refusals 0, interrupts 3" in lines[6]
+    styles = [(each["id"], each["strategy"]["style"]) for each in analyzed(path)]
+    assert styles == [("calm", "neutral"), ("a", "concise"), ("b", "neutral")]
+
+
+def test_turns_are_json_lines_with_the_librarys_reading_of_each(two):
+    turns = [json.loads(line) for line in sentiment("analyze", two, "--turns").stdout.splitlines()]
+    assert [(each["conversation"], each["text"]) for each in turns] == [
+        ("a", CALM),
+        ("a", ANGRY),
+        ("b", CALM),
+    ]
+    reading = Engine().analyze([Message("user", CALM), Message("user", ANGRY)])
+    expected = json.loads(json.dumps(dataclasses.asdict(reading)))
+    assert list(turns[1]) == ["conversation", "timestamp", "text", "state", "strategy", "hint"]
+    assert all(turns[1][name] == expected[name] for name in ("state", "strategy", "hint"))
+
+
+@pytest.fixture
+def deaf(tmp_path):
+    """Settings under which nothing is frustration."""
+    path = tmp_path / "deaf.toml"
+    path.write_text("[engine.weights.frustration]\nbias = -20")
+    return path
+
+
+def test_other_settings_are_tried_on_labelled_conversations(tmp_path, deaf):
+    messages = [user(CALM, labels={"frustration": 0}), user(ANGRY, labels={"frustration": 1})]
+    path = save(tmp_path / "a.jsonl", {"id": "a", "accept": ["concise"], "messages": messages})
+    lines = sentiment("analyze", path, "--against", deaf).stdout.splitlines()
+    assert lines[0] == "a" and lines[1].split()[:5] == [
+        "2",
+        "frustrated",
+        "->",
+        "neutral",
+        ANGRY.split()[0],
+    ]
+    assert "1 of 2 turns would change, in 1 of 1 conversations" in lines[3]
+    assert lines[-2:] == [
+        "Accuracy on 2 labelled turns: 100.0% now, 50.0% under the other settings.",
+        "Accuracy on 1 labelled endings: 100.0% now, 0.0% under the other settings.",
+    ]
+    assert "0 of 2 turns" in sentiment("analyze", path, "--against", deaf, "--config", deaf).stdout
+
+
+@pytest.mark.parametrize("tool", ["plain", "kcat", "rpk"])
+def test_other_settings_are_tried_on_a_dump_of_the_topic(tmp_path, deaf, tool):
+    records = [
+        ("s1", user(CALM, labels={"tenant": "acme"})),
+        ("s2", {"type": "action", "action": "refusal"}),
+        ("s2", user(ANGRY, id="m1")),
+        ("s2", {"type": "feedback", "verdict": "right"}),
+    ]
+    value, time = ("payload", "ts") if tool == "kcat" else ("value", "timestamp")
+    lines = [
+        {**record, "session_id": key, "timestamp": START}
+        if tool == "plain"
+        else {"topic": "t", "offset": 0, "key": key, value: json.dumps(record), time: START}
+        for key, record in records
+    ]
+    [result] = analyzed(save(tmp_path / "dump.jsonl", *lines), "--against", deaf)
+    [change] = result["changes"]
+    assert (change["conversation"], change["turn"], change["timestamp"]) == ("s2", 1, START)
+    assert (change["current"]["mood"], change["other"]["mood"]) == ("frustrated", None)
+    assert (result["turns"], result["turn_accuracy"]["labelled"]) == (2, 0)
 
 
 def test_one_of_several_is_chosen_by_id_or_title(two):
@@ -98,7 +170,7 @@ def test_a_broken_file_in_a_folder_is_named_and_the_others_are_still_read(tmp_pa
     result = sentiment("analyze", tmp_path, exit_code=1)
     assert "a.json, line 1: not valid JSON" in result.stderr
     assert "skipped: 1" in result.stderr
-    assert result.stdout.splitlines()[1].split()[-2:] == ["concise", "b"]
+    assert result.stdout.splitlines()[1].split()[-1] == "b"
 
 
 def test_a_folder_shows_a_progress_bar_on_a_terminal():

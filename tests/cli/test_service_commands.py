@@ -6,6 +6,7 @@ from contextlib import ExitStack
 import pytest
 
 from sentiment_cli.commands.replay import shifted
+from sentiment_cli.transcripts import Entry
 from sentiment_engine import Message
 from tests.support.commands import (
     FIXTURES,
@@ -67,7 +68,8 @@ def test_a_second_replay_counts_again_unless_it_resets(service, tmp_path):
 
 def test_shifting_keeps_the_gaps_around_late_and_untimed_messages():
     messages = [Message("user", "hi", time and START + time) for time in (None, 10, None, 70, 40)]
-    assert [each["timestamp"] for each in shifted(messages, 1000)] == [940, 940, 940, 1000, 1000]
+    entries = [Entry(None, each.timestamp, message=each) for each in messages]
+    assert [each["timestamp"] for each in shifted(entries, 1000)] == [940, 940, 940, 1000, 1000]
 
 
 def test_several_conversations_go_to_their_own_sessions(service, tmp_path):

@@ -8,9 +8,15 @@ from itertools import islice
 
 import pytest
 
-from sentiment_cli.transcripts import TranscriptError, read_conversations, read_stream
+from sentiment_cli.transcripts import (
+    TranscriptError,
+    json_values,
+    long_json,
+    read_conversations,
+    read_stream,
+)
 from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_ENTRY_CHARACTERS, MAX_NESTING
-from tests.support.commands import START, said, save, user
+from tests.support.commands import START, said, save, sentiment, user
 
 MINUTE = 60_000
 DAY = 24 * 60 * MINUTE
@@ -48,27 +54,17 @@ def test_null_content_and_half_an_emoji_are_read(tmp_path):
 @pytest.mark.parametrize(
     ("data", "problem"),
     [
-        (FIRST + b'{"role": "wizard", "content": "secret"}', "line 2: role must be one of"),
-        (FIRST + b'\n{"content": "secret"}', "line 3: role: is missing"),
-        (b'{"content": "secret"}\n' + FIRST, "line 1: role: is missing"),
+        (FIRST + b'{"role": "wizard", "content": "secret"}', "line 2: role: must be one of"),
         (b'{"messages": [\n' + FIRST + b',{"role": "user"}]}', "line 3: messages[1].content: is"),
         (b'[{"role": "user", "content": 7}]', "line 1: [0].content: must be text"),
-        (b'{"role": "user", "content": "secret", "timestamp": "01/02/2026"}', "line 1: timestamp"),
-        (b'{"role": "user", "content": "secret", "sessionId": "a"}', "did you mean session_id?"),
-        (FIRST + b'"secret"', "line 2: a message must be a JSON object"),
-        (FIRST + b'{"role": "user", "content": "secret', "line 2: not valid JSON: the file ends"),
-        (b"[" + FIRST, "not valid JSON: the file ends too soon"),
+        (b'{"role": "user", "content": "secret", "sesion_id": "a"}', "did you mean session_id?"),
+        (b"[" + FIRST, "not valid JSON: it ends too soon"),
         (b"[" + FIRST + FIRST + b"]", "line 2: not valid JSON: expecting ',' delimiter"),
         (b"[" + FIRST + b",]", "line 2: not valid JSON: a comma stands before a closing bracket"),
-        (b"```json\n" + FIRST, "line 1: not valid JSON: remove the Markdown fence"),
-        (FIRST + b"// secret", "line 2: not valid JSON: it cannot hold comments"),
-        (FIRST + b'{"role": "user", "content": "secret caf\xe9"}', "line 2: not UTF-8"),
-        (FIRST.decode().encode("utf-16"), "line 1: not UTF-8"),
-        (b"", "no messages found"),
-        (b"User: secret\nAssistant: ok", "line 1: not valid JSON"),
         (b"[{'role': 'user', 'content': 'secret'}]", "line 1: not valid JSON: use double quotes"),
-        (b'{"name": "secret"}', "Expected objects with `role` and `content`"),
-        (b"9" * 5000, "a number is too long"),
+        (b'[\n{"role": "user", "content": "secret caf\xe9"}]', "line 2: not UTF-8"),
+        (FIRST.decode().encode("utf-16"), "not UTF-8"),
+        (b'{"a": ' + b"9" * 5000 + b"}", "a number is too long"),
         (b"[" * 100_000, f"nested over {MAX_NESTING} levels"),
         (b'{"a":' * 100_000, f"nested over {MAX_NESTING} levels"),
         (FIRST[:-2] + b', "a": ' + b"[" * 40 + b"]" * 40 + b"}", f"nested over {MAX_NESTING}"),
@@ -81,6 +77,102 @@ def test_an_error_names_the_file_place_and_cause_but_no_words(tmp_path, data, pr
     assert raised.value.message.startswith(str(tmp_path / "chat.jsonl"))
     assert problem in raised.value.message
     assert "secret" not in raised.value.message
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"",
+        b"User: secret\nAssistant: ok",
+        b"[3/9/26, 10:00] Ana: secret",
+        b"# Notes\n\nsecret, and more\n",
+        b"name,age\nsecret,3\n",
+        b'{"name": "secret"}',
+        b'[{"author": "Ana", "message": "secret"}]',
+        b"<html>secret</html>",
+        b"\x89PNG\r\n\x1a\n\0\0",
+    ],
+)
+def test_any_other_file_gets_one_message_that_lists_what_can_be_read(tmp_path, data):
+    (tmp_path / "other").write_bytes(data)
+    message = sentiment("analyze", tmp_path / "other", exit_code=1).stderr
+    assert message.count("\n") == 1 and "Claude Code" in message and "CSV" in message
+    assert "valid JSON" not in message and "secret" not in message
+
+
+DAMAGE = {
+    "role: is missing": b'{"content": "secret"}',
+    "a message must be a JSON object": b'"secret"',
+    "not valid JSON: it ends too soon": b'{"role": "user", "content": "secret',
+    "not valid JSON: it ends": b'{"role": "user", "content": "secret",',
+    "not valid JSON: it": b'{"role": "user", "content": [{"text": "secret"},',
+    "not valid JSON": b"\0" * 300,
+    "not valid JSON: it cannot hold comments": b"// secret",
+    "not valid JSON: remove the Markdown fence": b"```",
+    "not UTF-8": b'{"role": "user", "content": "secret caf\xe9"}',
+    "content: is over the limit": json.dumps(user("secret" * MAX_CONTENT_BYTES)).encode(),
+}
+
+
+@pytest.mark.parametrize("cause", DAMAGE)
+@pytest.mark.parametrize("line", [1, 2, 3])
+def test_a_damaged_line_is_named_and_the_rest_is_read(tmp_path, capsys, cause, line):
+    data = FIRST * (line - 1) + DAMAGE[cause] + b"\n" + FIRST * (3 - line)
+    assert [each.content for each in messages_in(tmp_path, data)] == ["one", "one"]
+    [warning] = capsys.readouterr().err.splitlines()
+    assert warning.startswith(f"Warning: {tmp_path / 'chat.jsonl'}, line {line}: {cause}")
+    assert "secret" not in warning
+
+
+def test_a_line_that_follows_zero_bytes_directly_is_still_read(tmp_path):
+    assert len(messages_in(tmp_path, FIRST + FIRST[:9] + b"\0" * 99 + FIRST)) == 2
+
+
+def test_a_line_past_the_limit_is_left_out_and_the_next_is_read(tmp_path, capsys, monkeypatch):
+    monkeypatch.setattr(long_json, "MAX_ENTRY_CHARACTERS", 1_000_000)
+    huge = json.dumps({"role": "tool", "content": "x" * 9_000_000}).encode()
+    assert len(messages_in(tmp_path, FIRST + huge + b"\n" + FIRST)) == 2
+    assert "line 2: an entry is over the limit" in capsys.readouterr().err
+
+
+def test_a_flood_of_damage_is_counted_rather_than_listed(tmp_path, capsys):
+    assert len(messages_in(tmp_path, FIRST + b"{oops\n" * 25)) == 1
+    warnings = capsys.readouterr().err.splitlines()
+    assert len(warnings) == 11 and warnings[-1].endswith("15 more parts are left out")
+
+
+def test_a_mistake_in_one_conversation_of_several_is_only_a_warning(tmp_path, capsys):
+    path = save(tmp_path / "a.json", [[user("one"), {"role": "user"}], [user("two")]])
+    assert said(path) == [("a", ["user: one"]), ("a:2", ["user: two"])]
+    assert "[0][1].content: is missing" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "field", ["created_at", "createdAt", "time", "date", "ts", "Timestamp", "received_at"]
+)
+@pytest.mark.parametrize("time", [START, "2026-01-01 10:00", "Thu, 01 Jan 2026 11:00:00 +0100"])
+def test_a_time_is_used_whatever_its_field_is_called(tmp_path, field, time):
+    line = {"role": "user", "content": "hi", field: time, "response_time": 1.5}
+    assert messages_in(tmp_path, json.dumps(line).encode())[0].timestamp == START
+
+
+@pytest.mark.parametrize(("time", "cause"), [("01/02/2026", "--date-order"), ("noon", "no known")])
+def test_a_time_that_cannot_be_read_is_named_and_the_words_are_kept(tmp_path, capsys, time, cause):
+    [message] = messages_in(tmp_path, json.dumps(user("hi", time)).encode())
+    assert (message.content, message.timestamp) == ("hi", None)
+    assert cause in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("shift", range(0, 20, 3))
+def test_a_long_file_reads_like_a_short_one(tmp_path, monkeypatch, shift):
+    texts = ["x" * shift + "cut \ud83d", "\ude00 cut", "whole 😀😀"]
+    about = {"messages": [user(text, 1767261600.5) for text in texts], "id": "after"}
+    path = tmp_path / "a.json"
+    path.write_text("\ufeff" + json.dumps(about) + json.dumps([user("next")]), "utf-8")
+    short = said(path)
+    monkeypatch.setattr(json_values, "WHOLE_BYTES", 20)
+    monkeypatch.setattr(json_values, "PIECE_BYTES", 7)
+    assert said(path) == short and [name for name, _ in short] == ["after", "a:2"]
 
 
 @pytest.mark.parametrize(
@@ -102,8 +194,8 @@ def test_a_file_that_cannot_be_opened_says_why(tmp_path, name, data, cause):
 def test_a_message_may_reach_the_size_limit_and_no_more(tmp_path):
     [(_, [turn])] = said(save(tmp_path / "a.json", user("x" * MAX_CONTENT_BYTES)))
     assert len(turn) == len("user: ") + MAX_CONTENT_BYTES
-    with pytest.raises(TranscriptError, match="line 2: content: is over the limit"):
-        said(save(tmp_path / "a.json", user("x"), user("x" * (MAX_CONTENT_BYTES + 1))))
+    over = user("x" * (MAX_CONTENT_BYTES + 1))
+    assert said(save(tmp_path / "a.json", [user("x"), over])) == [("a", ["user: x"])]
 
 
 class Endless(io.RawIOBase):
@@ -132,9 +224,8 @@ def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
     ("opening", "repeated", "cause"),
     [
         (b"[", b"[],", "no messages found"),
-        (b"[", b"1,", "a message must be a JSON object"),
-        (b"", b"{}", "role: is missing"),
-        (b'{"data": [', b"[],", "over the limit of 1,000,000 values"),
+        (b"[{},", b"1,", "no messages found"),
+        (b"", b"{}", "no messages found"),
         (b'{"role": "user", "content": [', b'"",', "over the limit of 1,000,000 values"),
     ],
 )

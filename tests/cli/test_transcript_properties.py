@@ -7,6 +7,7 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mcp_sentiment.hearing import own_words
 from sentiment_cli.terminal import plain
 from sentiment_cli.transcripts import TranscriptError, gather, json_values, read_stream
 from tests.support.commands import START
@@ -16,6 +17,8 @@ NAMES = st.sampled_from(
         *("role", "content", "type", "message", "messages", "timestamp", "text", "session_id"),
         *("mapping", "current_node", "parent", "author", "parts", "result", "details", "id"),
         *("__openclaw", "senderId", "provenance", "labels", "user", "assistant", "reset"),
+        *("sender", "created_at", "from", "value", "payload", "data", "chat_messages", "action"),
+        *("event_msg", "user.message", "gemini", "tool_result", "queue-operation", "attachment"),
     ]
 )
 ANY_JSON = st.recursive(
@@ -23,8 +26,9 @@ ANY_JSON = st.recursive(
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(NAMES, inner, max_size=4),
     max_leaves=12,
 )
+WORDS = st.text().filter(lambda text: own_words(text) == text)
 CONVERSATIONS = st.lists(
-    st.tuples(st.sampled_from(["user", "assistant"]), st.text(), st.floats(allow_nan=False)),
+    st.tuples(st.sampled_from(["user", "assistant"]), WORDS, st.floats(allow_nan=False)),
     min_size=1,
     max_size=6,
 )

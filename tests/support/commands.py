@@ -7,7 +7,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from sentiment_cli.main import main
-from sentiment_cli.transcripts import read_conversations
+from sentiment_cli.transcripts import read_conversations, read_entries
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 START = 1_767_261_600_000
@@ -40,6 +40,16 @@ def said(path):
     return [
         (each.id, [f"{message.role}: {message.content}" for message in each.messages])
         for each in read_conversations(path)
+    ]
+
+
+def happened(path):
+    """Each message as `role: content`, each tool call as `name: summary`, and each action."""
+    return [
+        f"{entry.message.role}: {entry.message.content}"
+        if entry.message
+        else entry.action or ": ".join(entry.tool)
+        for entry in read_entries(path)
     ]
 
 

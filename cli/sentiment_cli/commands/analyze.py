@@ -1,23 +1,31 @@
 """`sentiment analyze`: read conversations from a file, with no service."""
 
 import shutil
+import sys
 from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 
 import click
 
+from sentiment_cli.backtest import backtest
 from sentiment_cli.options import (
     config_option,
     conversation_option,
     engine_from,
     nothing_found,
+    settings_file,
     settings_from,
+    table_options,
     transcript_path,
 )
-from sentiment_cli.playback import Analysis, analyse
+from sentiment_cli.overview import Overview
+from sentiment_cli.playback import beats, play
 from sentiment_cli.terminal import echo_lines, json_line, progress_bar
-from sentiment_cli.transcripts import NotATranscript, TranscriptError, only, read_entries
+from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, only, read_entries
+from sentiment_cli.views.changed_turns import changed_turns
 from sentiment_cli.views.summary import SummaryLine, summary_table
 from sentiment_cli.views.turn_by_turn import turn_by_turn
 from sentiment_engine import Engine
@@ -33,6 +41,13 @@ def _picture(_context: click.Context, _option: click.Parameter, path: Path | Non
 @click.command()
 @click.argument("file", type=transcript_path)
 @click.option("--json", "as_json", is_flag=True, help="Print {state, strategy} as of the end.")
+@click.option("--turns", is_flag=True, help="Print a line of JSON for each of the person's turns.")
+@click.option(
+    "--against",
+    type=settings_file,
+    metavar="OTHER.toml",
+    help="List the turns whose strategy would change under these settings.",
+)
 @click.option(
     "--plot",
     type=click.Path(dir_okay=False, path_type=Path),
@@ -41,75 +56,112 @@ def _picture(_context: click.Context, _option: click.Parameter, path: Path | Non
     help="Also draw the dimensions and strategies.",
 )
 @conversation_option
+@table_options
 @config_option
 def command(
-    file: Path, as_json: bool, plot: Path | None, conversation: str | None, config: Path | None
+    file: Path,
+    as_json: bool,
+    turns: bool,
+    against: Path | None,
+    plot: Path | None,
+    conversation: str | None,
+    table: TableLayout,
+    config: Path | None,
 ) -> None:
     """Read a conversation turn by turn, with the reasons.
 
-    FILE is a transcript, a folder of them, a ChatGPT export, or - for standard input. Several
-    conversations give one line each.
+    FILE is a transcript, an export, a table, a folder or ZIP of them, or - for standard input.
+    Several conversations give one line each, with the most friction first.
     """
+    if sum(map(bool, (turns, against, plot))) > 1:
+        raise click.UsageError("Give only one of --turns, --against and --plot.")
     engine = engine_from(settings_from(config))
-    is_folder = file.is_dir()
-    failures: list[TranscriptError] = []
+    other = engine_from(settings_from(against)) if against else None
+    is_folder, problems = file.is_dir(), ProblemLog()
+    # Turns are printed as they are read, and would cross a bar on the same screen.
+    bar = nullcontext() if turns and sys.stdout.isatty() else progress_bar("Reading", is_folder)
+    lines: Iterable[str] = ()
     try:
-        with progress_bar("Reading", always=is_folder) as advance:
-            turns = only(read_entries(file, advance, failures.append), conversation)
-            analyses = analyse(turns, engine, detailed=bool(plot) or not as_json)
-            first = list(islice(analyses, 2))
-            if not first:
+        with bar as advance:
+            entries = only(read_entries(file, advance, problems, table), conversation)
+            if (first := next(entries, None)) is None:
                 raise nothing_found(file, conversation)
-            if len(first) == 1 and (plot or conversation or not is_folder):
-                lines = _one(first[0], engine, as_json, plot)
-            elif plot:
-                raise click.UsageError(
-                    "--plot draws one conversation: name it with --conversation."
-                )
+            entries = chain([first], entries)
+            if turns:
+                echo_lines(_turns(entries, engine))
+            elif other:
+                result = backtest(entries, engine, other)
+                shown = changed_turns(result, str(against), _width())
+                lines = [json_line(result)] if as_json else shown
             else:
-                lines = _many(chain(first, analyses), as_json)
+                lines = _readings(entries, engine, as_json, plot, is_folder and not conversation)
         echo_lines(lines)
     finally:
-        broken = [failure for failure in failures if not isinstance(failure, NotATranscript)]
-        if len(failures) > len(broken):
-            click.echo(f"Files with no messages, skipped: {len(failures) - len(broken)}", err=True)
-        for failure in broken:
-            failure.show()
-    if broken:
-        raise click.ClickException(f"{len(broken)} of the files could not be read to the end.")
+        problems.show()
+    if problems.broken:
+        raise click.ClickException(
+            f"{len(problems.broken)} of the files could not be read to the end."
+        )
 
 
-def _one(analysis: Analysis, engine: Engine, as_json: bool, plot: Path | None) -> Iterable[str]:
-    if plot:
-        _plot(analysis, engine, plot)
-    if as_json:
-        return [_json(analysis)]
-    width = shutil.get_terminal_size((120, 24)).columns
-    return turn_by_turn(
-        analysis.moments or [], analysis.window.read(), engine.config.timezone, width
-    )
+def _turns(entries: Iterable[Entry], engine: Engine) -> Iterator[str]:
+    for entry, reading, _ in beats(entries, engine):
+        if entry.message:
+            yield json_line(
+                {
+                    "conversation": entry.thread.id,
+                    "timestamp": entry.timestamp,
+                    "text": entry.message.content,
+                    "state": reading.state,
+                    "strategy": reading.strategy,
+                    "hint": reading.hint,
+                }
+            )
 
 
-def _many(analyses: Iterator[Analysis], as_json: bool) -> Iterable[str]:
+def _readings(
+    entries: Iterable[Entry], engine: Engine, as_json: bool, plot: Path | None, as_list: bool
+) -> Iterable[str]:
     """Read on to the end here, so that nothing is printed across the progress bar."""
+    overviews = play(
+        entries, engine, partial(Overview, spotlight=[] if plot or not as_json else None)
+    )
+    first = list(islice(overviews, 2))
+    if len(first) == 1 and (plot or not as_list):
+        return _one(first[0], engine, as_json, plot)
+    if plot:
+        raise click.UsageError("--plot draws one conversation: name it with --conversation.")
     if as_json:
-        return [_json(analysis, id=analysis.thread.id) for analysis in analyses]
-    return summary_table([SummaryLine.of(analysis) for analysis in analyses])
+        return [_json(each, id=each.thread.id) for each in chain(first, overviews)]
+    spoken = [SummaryLine.of(each) for each in chain(first, overviews) if each.turns]
+    return summary_table(spoken, engine.config.timezone)
 
 
-def _json(analysis: Analysis, **more: str) -> str:
-    reading = analysis.window.read()
+def _one(overview: Overview, engine: Engine, as_json: bool, plot: Path | None) -> Iterable[str]:
+    if plot:
+        _plot(overview, engine, plot)
+    if as_json:
+        return [_json(overview)]
+    return turn_by_turn(overview.moments, overview.window.read(), engine.config.timezone, _width())
+
+
+def _json(overview: Overview, **more: str) -> str:
+    reading = overview.window.read()
     return json_line({**more, "state": reading.state, "strategy": reading.strategy})
 
 
-def _plot(analysis: Analysis, engine: Engine, path: Path) -> None:
-    if not analysis.moments:
+def _width() -> int:
+    return shutil.get_terminal_size((120, 24)).columns
+
+
+def _plot(overview: Overview, engine: Engine, path: Path) -> None:
+    if not overview.moments:
         raise click.ClickException("There is nothing to plot: no message is a person's.")
     try:
         from sentiment_cli.views.plot import save_plot
     except ModuleNotFoundError:
         raise click.ClickException(f"Plots need matplotlib. {how_to_add('plot')}") from None
     try:
-        save_plot(path, analysis.thread.title, analysis.moments, engine.thresholds)
+        save_plot(path, overview.thread.title, overview.moments, engine.thresholds)
     except OSError as error:
         raise click.ClickException(f"Cannot write {path}: {error.strerror}") from None

@@ -13,12 +13,13 @@ from sentiment_cli.options import (
     conversation_option,
     nothing_found,
     settings_from,
+    table_options,
     transcript_path,
 )
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain, progress_bar
-from sentiment_cli.transcripts import Conversation, gather, only, read_entries
-from sentiment_engine import DEFAULT_SESSION, Message
+from sentiment_cli.transcripts import Conversation, Entry, TableLayout, gather, only, read_entries
+from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.clock import now_ms
 
 
@@ -34,6 +35,7 @@ from sentiment_streams.clock import now_ms
     help="Wait between messages, to follow them in `sentiment watch`.",
 )
 @conversation_option
+@table_options
 @config_option
 def command(
     file: Path,
@@ -41,6 +43,7 @@ def command(
     reset: bool,
     pause: float,
     conversation: str | None,
+    table: TableLayout,
     config: Path | None,
 ) -> None:
     """Feed a conversation to the running service, shifted so that it ends now.
@@ -49,20 +52,20 @@ def command(
     """
     settings = settings_from(config)
     # Reading to the end first means that a broken file changes no session.
-    conversations = list(gather(only(read_entries(file), conversation)))
+    conversations = list(gather(only(read_entries(file, table=table), conversation)))
     if not conversations:
         raise nothing_found(file, conversation)
     sessions = _sessions(conversations, session)
-    total, sent = sum(len(each.messages) for each in conversations), 0
+    total, sent = sum(len(each.entries) for each in conversations), 0
     endings: dict[str, str] = {}
     with Service(settings) as service, progress_bar("Replaying", always=True) as advance:
         for session_id, each in zip(sessions, conversations, strict=True):
             if reset or session_id in endings:
                 service.reset(session_id)
             endings[session_id] = "neutral"
-            for message in shifted(each.messages, now_ms()):
+            for record in shifted(each.entries, now_ms()):
                 time.sleep(pause if sent else 0)
-                answer = service.post("/v1/messages", {"session_id": session_id, **message})
+                answer = service.post("/v1/messages", {"session_id": session_id, **record})
                 endings[session_id] = answer["strategy"]["style"]
                 sent += 1
                 if advance:
@@ -78,23 +81,21 @@ def command(
 
 def _sessions(conversations: list[Conversation], chosen: str | None) -> list[str]:
     if len({each.id for each in conversations}) == 1:
-        named = window_id(conversations[0].session_id or DEFAULT_SESSION)
+        named = window_id(conversations[0].thread.session_id or DEFAULT_SESSION)
         return [chosen or named] * len(conversations)
     if chosen:
         raise click.UsageError("--session takes one conversation: name it with --conversation.")
     return [SessionId().convert(window_id(each.id), None, None) for each in conversations]
 
 
-def shifted(messages: list[Message], now: int) -> Iterator[dict[str, object]]:
+def shifted(entries: list[Entry], now: int) -> Iterator[dict[str, object]]:
     """Keep the gaps and end at `now`. Ids are left out, or a second replay would be ignored."""
-    times = [message.timestamp for message in messages if message.timestamp is not None] or [now]
+    times = [entry.timestamp for entry in entries if entry.timestamp is not None] or [now]
     shift, latest = now - max(times), times[0]
-    for message in messages:
-        # Left without a time, a message would count as of its arrival and make the rest late.
-        latest = max(latest, message.timestamp or 0)
-        yield {
-            "role": message.role,
-            "content": message.content,
-            "timestamp": latest + shift,
-            "timezone": message.timezone,
-        }
+    for entry in entries:
+        # Left without a time, a record would count as of its arrival and make the rest late.
+        latest = max(latest, entry.timestamp or 0)
+        record: dict[str, object] = {"type": "action", "action": entry.action}
+        if said := entry.message:
+            record = {"role": said.role, "content": said.content, "timezone": said.timezone}
+        yield {**record, "timestamp": latest + shift}

@@ -1,26 +1,27 @@
-"""What the reader yields: turns, each of which knows its conversation."""
+"""What the reader yields: entries, each of which knows its conversation."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
-from sentiment_engine import Message
+from sentiment_engine import Action, Message
+
+Fields = dict[str, Any]
 
 _SESSION_FIELDS = ("session_id", "sessionKey")
-_ID_FIELDS = ("id", "conversation_id", *_SESSION_FIELDS)
+_ID_FIELDS = ("id", "conversation_id", *_SESSION_FIELDS, "conversationId", "sessionId", "ticket_id")
+_TITLE_FIELDS = ("title", "subject")
 
 
 @dataclass(slots=True, eq=False)
 class Section:
     """One list of messages in a file, or the file's loose lines."""
 
-    fields: dict[str, Any] = field(default_factory=dict)
-    """The fields around the list. Those that follow it are here once it has been read."""
+    file: str
+    fields: Fields = field(default_factory=dict)
+    """The fields around the list. In a long file, those that follow it come once it is read."""
     name: str = ""
-    threads: dict[tuple[str, str | None], "Thread"] = field(default_factory=dict)
-    """By session and sender."""
-    since_reset: dict[str, dict["Thread", None]] = field(default_factory=dict)
-    """By session, the threads that its next reset has to empty."""
-    last_sender: str | None = None
+    """What it is called when it has no id."""
+    host: str | None = None
 
     @property
     def session_id(self) -> str | None:
@@ -35,14 +36,19 @@ class Section:
 
 @dataclass(slots=True, eq=False)
 class Thread:
-    """One person's side of one session, with the replies to them."""
+    """One person's side of one session, with the replies. It is complete when its section ends."""
 
     section: Section
     sender: str | None
     """Who this is, when OpenClaw says that it is not the owner."""
     own_session_id: str | None = None
     """The session that its messages name."""
-    latest: int | None = None
+    project: str | None = None
+    model: str | None = None
+    """The one that answered last."""
+    opening: str = ""
+    """The person's first words."""
+    latest_ms: int | None = None
     """The latest time in it that can be trusted."""
 
     @property
@@ -57,12 +63,42 @@ class Thread:
 
     @property
     def title(self) -> str:
-        return self.section.first_of(("title",)) or self.id
+        return self.section.first_of(_TITLE_FIELDS) or self.opening or self.id
+
+    @property
+    def host(self) -> str | None:
+        """The program that wrote the file, where that can be told."""
+        return self.section.host
+
+    @property
+    def file(self) -> str:
+        return self.section.file
+
+    @property
+    def is_owner(self) -> bool:
+        return self.sender is None
+
+
+class ToolCall(NamedTuple):
+    name: str
+    summary: str
+    """One line: the command, the file or the query."""
 
 
 @dataclass(slots=True)
 class Entry:
+    """A message, an action, something that the assistant ran or, with none of them, a reset."""
+
     thread: Thread
-    message: Message | None
-    """None stands for a reset."""
-    labels: dict[str, Any] | None = None
+    timestamp: int | None = None
+    model: str | None = None
+    message: Message | None = None
+    """The person's holds only their own words."""
+    action: Action | None = None
+    tool: ToolCall | None = None
+    labels: Fields | None = None
+    """The truth about the message, where the file gives it."""
+
+    @property
+    def is_reset(self) -> bool:
+        return self.message is None and self.action is None and self.tool is None

@@ -1,122 +1,127 @@
-"""Reads a path turn by turn, or conversation by conversation."""
+"""Reads paths entry by entry, telling each file's format by its content."""
 
-import os
+import io
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from itertools import groupby
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, cast
 
-from sentiment_cli.transcripts.entries import Entry, Thread
+from sentiment_cli.transcripts.entries import Entry
+from sentiment_cli.transcripts.formats import specstory
+from sentiment_cli.transcripts.formats.csv_table import read_csv
 from sentiment_cli.transcripts.json_values import JsonValues
 from sentiment_cli.transcripts.mended_times import without_stray_times
-from sentiment_cli.transcripts.problems import NotATranscript, TranscriptError
-from sentiment_cli.transcripts.sources import find_sources
+from sentiment_cli.transcripts.open_file import OpenFile
+from sentiment_cli.transcripts.openclaw_store import STORE_NAME, stored_sessions
+from sentiment_cli.transcripts.problems import (
+    NOT_UTF_8,
+    NotATranscript,
+    ProblemListener,
+    TranscriptError,
+    warn_or_raise,
+)
+from sentiment_cli.transcripts.sources import Source, find_sources, name_of, stem_of
+from sentiment_cli.transcripts.table_layout import UNEXPLAINED, TableLayout
 from sentiment_cli.transcripts.walk import Walk
-from sentiment_engine import Message
+from sentiment_streams.limits import MAX_ENTRY_CHARACTERS
 
 ProgressListener = Callable[[int, int], None]
 """Hears how many bytes have been read, and of how many (0 when that is unknown)."""
-ErrorListener = Callable[[TranscriptError], None]
 
-_TURNS_PER_REPORT = 256
-
-
-@dataclass(slots=True)
-class Conversation:
-    """One person's messages and the replies to them. A reset starts another, of the same id."""
-
-    id: str
-    messages: list[Message]
-    labels: list[dict[str, Any] | None]
-    """One for each message."""
-    fields: dict[str, Any]
-    """The conversation's other top-level fields."""
-    session_id: str | None
-    """The session that the file names, if it names one."""
-    sender: str | None
-    """Who the person is, when OpenClaw says that it is not the owner."""
-
-
-def read_conversations(path: Path | str) -> Iterator[Conversation]:
-    """Read a file, a folder, a ZIP or `-`, holding one list of messages in memory at a time."""
-    return gather(read_entries(path))
+_ENTRIES_PER_REPORT = 256
+_BUFFER_BYTES = 256 * 1024
+_TEXT_SUFFIXES = (".csv", ".tsv", ".json", ".jsonl", ".ndjson")
+_OPENS_AS_JSON = re.compile(
+    rb"""(?:\xef\xbb\xbf|[\s\0])*+(?:\{\s*+(?:["'}/]|$)|\[\s*+(?:[\[\]{/]|$))"""
+)
+# Below a damaged first line, a comment or a Markdown fence.
+_GOES_ON_AS_JSON = re.compile(rb'[^\n]*+\n(?:\{"|\[?\s*+\{\s*+")')
+_NAMED_AS_JSON = re.compile(r"\.(?:nd)?jsonl?\b", re.IGNORECASE)
 
 
 def read_entries(
-    path: Path | str,
+    paths: Path | str | Sequence[Path | str],
     on_progress: ProgressListener | None = None,
-    on_error: ErrorListener | None = None,
+    on_problem: ProblemListener | None = None,
+    table: TableLayout = UNEXPLAINED,
 ) -> Iterator[Entry]:
-    """Stream the turns. In a folder or a ZIP, `on_error` hears of each broken or unrelated file,
-    and the reading goes on."""
-    with find_sources(Path(path)) as sources:
+    """Stream files, folders, ZIPs or `-`. `on_problem` hears of each damaged part, and of each
+    broken or unrelated file that is one of several. The reading then goes on."""
+    named = [Path(each) for each in ([paths] if isinstance(paths, Path | str) else paths)]
+    on_problem = on_problem or warn_or_raise
+    with find_sources(named) as sources:
         done, total, recognised = 0, sum(source.size for source in sources), False
-        stems = Counter(_stem(source.name) for source in sources)
-        for source in sources:
-            is_unique = stems[_stem(source.name)] == 1
-            stem = None if is_unique else os.path.relpath(source.name, path)
+        for source, stem in zip(sources, _stems(sources), strict=True):
             try:
-                with source.open() as (file, position):
-                    for count, turn in enumerate(read_stream(source.name, file, stem)):
-                        if on_progress and not count % _TURNS_PER_REPORT:
+                if source.open_raw is None:
+                    raise NotATranscript(source.name)
+                with source.open() as (stream, position):
+                    entries = read_stream(source.name, stream, stem, on_problem, table)
+                    for count, entry in enumerate(entries):
+                        if on_progress and not count % _ENTRIES_PER_REPORT:
                             on_progress(done + position(), total)
-                        yield turn
-            except TranscriptError as error:
-                unrelated = isinstance(error, NotATranscript)
-                if not (source.among_others and (on_error or unrelated)):
+                        yield entry
+                recognised = True
+            except TranscriptError as problem:
+                if not source.among_others:
                     raise
-                if on_error:
-                    on_error(error)
-                if unrelated:
-                    continue
-            finally:
-                done += source.size
-            recognised = True
-        if not recognised:
-            raise NotATranscript(str(path))
+                recognised |= not isinstance(problem, NotATranscript)
+                on_problem(problem)
+            done += source.size
+        if not recognised and len(named) == 1:
+            raise NotATranscript(name_of(named[0]))
 
 
-def read_stream(name: str, file: IO[bytes], stem: str | None = None) -> Iterator[Entry]:
-    return without_stray_times(Walk(name, JsonValues(name, file), stem or _stem(name)))
+def read_stream(
+    name: str,
+    stream: IO[bytes],
+    stem: str | None = None,
+    on_problem: ProblemListener = warn_or_raise,
+    table: TableLayout = UNEXPLAINED,
+) -> Iterator[Entry]:
+    file = OpenFile(name, stem or stem_of(name), table)
+    buffered: io.BufferedReader = io.BufferedReader(cast("Any", stream), _BUFFER_BYTES)
+    yield from without_stray_times(_in_its_format(file, buffered))
+    file.close(on_problem)
 
 
-def _stem(name: str) -> str:
-    return Path(name.removesuffix(".gz")).stem
+def _in_its_format(file: OpenFile, stream: io.BufferedReader) -> Iterator[Entry]:
+    head = stream.peek()
+    if file.name.endswith(STORE_NAME):
+        return Walk(file, lambda _: None).through(stored_sessions(file))
+    if _is_json(file.name, head):
+        values = JsonValues(file, stream)
+        return Walk(file, values.line_of).through(values)
+    read = specstory.read_specstory if specstory.MARK.search(head) else read_csv
+    return _from_text(file, stream, read)
 
 
-def by_section(turns: Iterable[Entry]) -> Iterator[Iterator[Entry]]:
-    """Split turns where no conversation runs on, so that a caller can let earlier ones go."""
-    return (section for _, section in groupby(turns, key=lambda turn: turn.thread.section))
+def _is_json(name: str, head: bytes) -> bool:
+    if name.lower().endswith(".md"):
+        return False
+    if _OPENS_AS_JSON.match(head) or _GOES_ON_AS_JSON.match(head):
+        return True
+    return _NAMED_AS_JSON.search(name) is not None and b'{"' in head
 
 
-def only(turns: Iterable[Entry], wanted: str | None) -> Iterator[Entry]:
-    """The turns of the conversation with this id or title, or all of them for None."""
-    if wanted is None:
-        yield from turns
-        return
-    for section in by_section(turns):
-        # The id may follow the messages, so it is only certain at the section's end.
-        yield from (t for t in list(section) if wanted in (t.thread.id, t.thread.title))
+def _from_text(
+    file: OpenFile, stream: IO[bytes], read: Callable[[OpenFile, Iterator[str]], Iterator[Entry]]
+) -> Iterator[Entry]:
+    text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+    try:
+        yield from read(file, iter(partial(text.readline, MAX_ENTRY_CHARACTERS), ""))
+    except UnicodeDecodeError:
+        was_meant = file.is_recognised or Path(file.name).suffix.lower() in _TEXT_SUFFIXES
+        raise (TranscriptError if was_meant else NotATranscript)(file.name, NOT_UTF_8) from None
 
 
-def gather(turns: Iterable[Entry]) -> Iterator[Conversation]:
-    for section in by_section(turns):
-        runs: dict[Thread, list[list[Entry]]] = {}
-        for turn in section:
-            thread_runs = runs.setdefault(turn.thread, [[]])
-            if turn.message:
-                thread_runs[-1].append(turn)
-            elif thread_runs[-1]:
-                thread_runs.append([])
-        for thread, thread_runs in runs.items():
-            for run in thread_runs:
-                yield Conversation(
-                    thread.id,
-                    [turn.message for turn in run if turn.message],
-                    [turn.labels for turn in run],
-                    thread.section.fields,
-                    thread.session_id,
-                    thread.sender,
-                )
+def _stems(sources: list[Source]) -> list[str]:
+    """A conversation with no id is named after its file, with the path if two share a name."""
+    stems = [stem_of(source.name) for source in sources]
+    counts = Counter(stem for stem, source in zip(stems, sources, strict=True) if source.open_raw)
+    return [
+        stem if counts[stem] == 1 else source.short_name or source.name
+        for stem, source in zip(stems, sources, strict=True)
+    ]

@@ -2,15 +2,18 @@
 
 import json
 import re
+from collections import deque
 from collections.abc import Iterator
 from functools import partial
+from io import BufferedReader
 from itertools import chain
-from typing import IO, Any
+from typing import Any
 
 import orjson
 
 from sentiment_cli.transcripts.long_json import PIECE_BYTES, LongJson
-from sentiment_cli.transcripts.problems import TOO_DEEP, TranscriptError
+from sentiment_cli.transcripts.open_file import OpenFile
+from sentiment_cli.transcripts.problems import NOT_UTF_8, TOO_DEEP, TranscriptError
 
 WHOLE_BYTES = 4_000_000
 """A line or a document up to this size is parsed whole. A longer one is streamed."""
@@ -20,7 +23,7 @@ _TOKEN = re.compile(r"[^ \t\r\n\ufeff]")
 _STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|\{')
 _DECODER = json.JSONDecoder()
 _ADVICE = {
-    "": "the file ends too soon",
+    "": "it ends too soon",
     "`": "remove the Markdown fence around it",
     "'": "use double quotes",
     **dict.fromkeys("/#", "it cannot hold comments"),
@@ -29,23 +32,28 @@ _ADVICE = {
 
 
 class JsonValues:
-    def __init__(self, name: str, file: IO[bytes]) -> None:
-        self._name, self._file = name, file
+    """A damaged line is left out with a warning. A fault in a document is the file's error."""
+
+    def __init__(self, file: OpenFile, stream: BufferedReader) -> None:
+        self._file, self._stream = file, stream
         self._line: int | None = None
+        self._next_line = b""
         self._lines_of_objects: Iterator[tuple[int, int]] = iter(())
         self._line_of_object: dict[int, int] = {}
 
     def __iter__(self) -> Iterator[Any]:
-        for number, line in enumerate(iter(partial(self._file.readline, WHOLE_BYTES), b""), 1):
+        number = 0
+        while line := self._next_line or self._stream.readline(WHOLE_BYTES):
+            self._next_line, number = b"", number + 1
             self._line = number
             if len(line) == WHOLE_BYTES and not line.endswith(b"\n"):
-                yield from LongJson(self._name, chain([line], self._rest_of_line()), number)
+                yield from self._long_line(line, number)
                 continue
             try:
                 value = orjson.loads(line)
             except orjson.JSONDecodeError:
                 # The standard parser is slower, but takes half an emoji, NaN and joined values.
-                yield from self._document(line, number)
+                yield from (self._document if self._runs_on(line) else self._odd_line)(line, number)
             else:
                 yield value
 
@@ -54,24 +62,57 @@ class JsonValues:
         self._line_of_object.update(self._lines_of_objects)
         return self._line_of_object.get(id(value), self._line)
 
+    def _runs_on(self, line: bytes) -> bool:
+        """Whether the line opens a value that goes on below. A line that was cut looks the same,
+        but what follows it is a whole object, or nothing."""
+        fault = _fault_in(line)
+        if not (isinstance(fault, json.JSONDecodeError) and fault.pos == len(fault.doc)):
+            return False
+        self._next_line = following = self._stream.readline(WHOLE_BYTES)
+        if not following:
+            return False
+        if self._file.is_recognised and line.startswith(b'{"'):
+            return not following.startswith((b'{"', b"\0"))
+        opens_a_list = line.lstrip().startswith(b"[") or line.rstrip().endswith(b"[")
+        return opens_a_list or not following.startswith(b"{") or _fault_in(following) is not None
+
+    def _odd_line(self, line: bytes, number: int) -> Iterator[Any]:
+        try:
+            yield from self._whole(line, number)
+        except TranscriptError as error:
+            self._file.warn_of_damage(error)
+            # After a crash, the next line's text can follow a run of zero bytes directly.
+            if b"\0" in line and (rest := line.rpartition(b"\0")[2]).startswith(b"{"):
+                yield from self._odd_line(rest, number)
+
+    def _long_line(self, start: bytes, number: int) -> Iterator[Any]:
+        rest, is_one_of_many = self._rest_of_line(), self._file.is_recognised
+        try:
+            yield from LongJson(self._file.name, chain([start], rest), number)
+        except TranscriptError as error:
+            if number == 1 and not is_one_of_many:
+                raise
+            self._file.warn_of_damage(error)
+            deque(rest, maxlen=0)
+
     def _rest_of_line(self) -> Iterator[bytes]:
-        while piece := self._file.readline(PIECE_BYTES):
+        while piece := self._stream.readline(PIECE_BYTES):
             yield piece
             if piece.endswith(b"\n"):
                 return
 
-    def _document(self, data: bytes, line: int) -> Iterator[Any]:
-        if _runs_on(data):
-            data += self._file.read(WHOLE_BYTES)
-            if more := self._file.read(PIECE_BYTES):
-                self._line = None
-                rest = iter(partial(self._file.read, PIECE_BYTES), b"")
-                return iter(LongJson(self._name, chain([data, more], rest), None))
-        return self._whole(data, line)
+    def _document(self, first_line: bytes, number: int) -> Iterator[Any]:
+        data, self._next_line = first_line + self._next_line + self._stream.read(WHOLE_BYTES), b""
+        if not self._stream.peek():
+            return self._whole(data, number)
+        self._line = None
+        rest = iter(partial(self._stream.read, PIECE_BYTES), b"")
+        return iter(LongJson(self._file.name, chain([data], rest), None))
 
     def _whole(self, data: bytes, first_line: int) -> Iterator[Any]:
+        name, line, start, end = self._file.name, first_line, 0, 0
         try:
-            text, line, start, end = data.decode("utf-8-sig"), first_line, 0, 0
+            text = data.decode("utf-8-sig").rstrip()
             while token := _TOKEN.search(text, end):
                 line += text.count("\n", start, token.start())
                 start = token.start()
@@ -80,24 +121,23 @@ class JsonValues:
                 yield value
                 self._line_of_object, self._lines_of_objects = {}, iter(())
         except UnicodeDecodeError as error:
-            line = first_line + data.count(b"\n", 0, error.start)
-            raise TranscriptError(self._name, "not UTF-8 text. Save it as UTF-8.", line) from None
+            line += data.count(b"\n", 0, error.start)
+            raise TranscriptError(name, NOT_UTF_8, line) from None
         except json.JSONDecodeError as error:
             line = first_line + error.lineno - 1
-            raise TranscriptError(self._name, f"not valid JSON: {_cause(error)}", line) from None
+            raise TranscriptError(name, f"not valid JSON: {_cause(error)}", line) from None
         except ValueError:
-            raise TranscriptError(self._name, "a number is too long", line) from None
+            raise TranscriptError(name, "a number is too long", line) from None
         except RecursionError:
-            raise TranscriptError(self._name, TOO_DEEP, line) from None
+            raise TranscriptError(name, TOO_DEEP, line) from None
 
 
-def _runs_on(line: bytes) -> bool:
-    """Whether the line is the sound start of a value that goes on below."""
+def _fault_in(line: bytes) -> Exception | None:
     try:
         json.loads(line.decode("utf-8-sig").strip() or "0")
     except (ValueError, RecursionError) as error:
-        return isinstance(error, json.JSONDecodeError) and error.pos == len(error.doc)
-    return False
+        return error
+    return None
 
 
 def _cause(error: json.JSONDecodeError) -> str:

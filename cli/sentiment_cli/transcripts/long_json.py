@@ -13,15 +13,23 @@ from sentiment_streams.limits import MAX_ENTRY_CHARACTERS
 PIECE_BYTES = 1_000_000
 MOST_VALUES = 1_000_000
 """In one entry. Decoded, tiny values take over twenty times the room of their text."""
-LISTS = ("messages", "entries", "conversations", "conversation", "history")
+LISTS = frozenset({"messages", "entries", "conversations", "conversation", "history", "loglines"})
 """The fields under which an object may list messages or conversations."""
+TABLE_LISTS = frozenset({"comments", "tickets", "rows", "records", "data"})
+"""The same, in an object that is not itself a row or an event."""
 
+_OF_A_ROW = frozenset({"type", "text", "body", "content", "message"})
 _END_OF_LIST, _END_OF_OBJECT = ("end_array", None), ("end_map", None)
 # A string that was cut in mid-emoji leaves half of a pair, which ijson garbles or refuses.
 _HALF_A_PAIR = re.compile(
     rb"\\u[dD](?:[89abAB]..(?=.{4})(?!\\u[dD][c-fC-F])|(?<=.{9})(?<!\\u[dD][89abAB].{5})[c-fC-F]..)"
 )
 _PAIR_BYTES = len(rb"\ud83d\ude00")
+
+
+def may_list_messages(key: str, fields: dict[str, Any]) -> bool:
+    is_a_tables = key in TABLE_LISTS and _OF_A_ROW.isdisjoint(fields)
+    return (key in LISTS or is_a_tables) and "role" not in fields
 
 
 class LongJson:
@@ -46,7 +54,7 @@ class LongJson:
         fields: dict[str, Any] = {}
         for _, key in iter(self._next, _END_OF_OBJECT):
             event, value = self._next()
-            if event == "start_array" and key in LISTS and "role" not in fields:
+            if event == "start_array" and may_list_messages(key, fields):
                 fields[key] = self._explained(self._list_and_the_rest(fields))
                 break
             fields[key] = self._whole(event, value)

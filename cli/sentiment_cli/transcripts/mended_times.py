@@ -1,4 +1,4 @@
-"""Mends stray times in a stream of turns, looking only a few turns ahead."""
+"""Mends stray times in a stream of entries, looking only a few entries ahead."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -9,30 +9,31 @@ from sentiment_cli.transcripts.entries import Entry, Thread
 from sentiment_streams.clock import now_ms
 
 
-def without_stray_times(turns: Iterable[Entry]) -> Iterator[Entry]:
+def without_stray_times(entries: Iterable[Entry]) -> Iterator[Entry]:
     now = now_ms()
     ahead: deque[Entry] = deque()
-    for turn in turns:
-        ahead.append(turn)
+    for entry in entries:
+        ahead.append(entry)
         if len(ahead) > LOOK_AHEAD:
             yield _settle(ahead.popleft(), ahead, now)
     while ahead:
         yield _settle(ahead.popleft(), ahead, now)
 
 
-def _settle(turn: Entry, ahead: Iterable[Entry], now: int) -> Entry:
-    message, thread = turn.message, turn.thread
-    if message is None:
-        thread.latest = None
-    elif message.timestamp is not None:
-        stamp = believable_time(message.timestamp, thread.latest, _times(thread, ahead), now)
-        thread.latest = max(stamp, thread.latest or 0)
-        if stamp != message.timestamp:
-            turn.message = replace(message, timestamp=stamp)
-    return turn
+def _settle(entry: Entry, ahead: Iterable[Entry], now: int) -> Entry:
+    thread = entry.thread
+    if entry.timestamp is not None:
+        stamp = believable_time(entry.timestamp, thread.latest_ms, _times(thread, ahead), now)
+        thread.latest_ms = max(stamp, thread.latest_ms or 0)
+        if stamp != entry.timestamp:
+            entry.timestamp = stamp
+            entry.message = entry.message and replace(entry.message, timestamp=stamp)
+    elif entry.is_reset:
+        thread.latest_ms = None
+    return entry
 
 
-def _times(thread: Thread, turns: Iterable[Entry]) -> Iterator[int]:
-    for turn in turns:
-        if turn.thread is thread and turn.message and turn.message.timestamp is not None:
-            yield turn.message.timestamp
+def _times(thread: Thread, entries: Iterable[Entry]) -> Iterator[int]:
+    for entry in entries:
+        if entry.thread is thread and entry.timestamp is not None:
+            yield entry.timestamp

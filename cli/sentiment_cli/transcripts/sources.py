@@ -1,24 +1,28 @@
 """The files that a path stands for: itself, standard input, a folder's or a ZIP's."""
 
 import gzip
-import os
+import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
-from typing import IO, cast
+from typing import IO, Any
 
+from sentiment_cli.transcripts.openclaw_store import STORE_NAME
 from sentiment_cli.transcripts.problems import TranscriptError
 
 STANDARD_INPUT = "-"
 
-_SUFFIXES = tuple(
-    f".{kind}{packed}" for kind in ("json", "jsonl", "ndjson") for packed in ("", ".gz")
+# OpenClaw renames a session that is reset or deleted. Its other suffixes mark copies.
+_SUFFIX = re.compile(
+    r"\.(?:json|jsonl(?:\.(?:reset|deleted)\.\d[\w.:-]*?)?|ndjson|csv|tsv|md)(?:\.gz|\.zst)?$",
+    re.IGNORECASE,
 )
+_COPY = re.compile(r"^\.|\.bak\b|\.checkpoint\.|\.trajectory\.jsonl")
 _UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 
 
@@ -27,72 +31,110 @@ class Source:
     name: str
     size: int
     """In bytes, or 0 when unknown."""
-    open_raw: Callable[[], AbstractContextManager[IO[bytes]]]
+    open_raw: Callable[[], AbstractContextManager[IO[bytes]]] | None
+    """None for a file that is passed over unopened."""
     among_others: bool = False
     """Whether it was found in a folder or a ZIP, so that it need not be a transcript."""
+    short_name: str = ""
+    """Its path within that folder or ZIP."""
 
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], Callable[[], int]]]:
         """Yield the unpacked bytes, and a way to ask how much of `size` has been read."""
-        with _explained(self.name), self.open_raw() as raw:
-            file = gzip.GzipFile(fileobj=raw) if self.name.lower().endswith(".gz") else raw
-            yield cast("IO[bytes]", file), raw.tell if self.size else lambda: 0
+        assert self.open_raw
+        with _explained(self.name), self.open_raw() as raw, _unpacked(self.name, raw) as file:
+            yield file, raw.tell if self.size else lambda: 0
 
 
 def name_of(path: Path | str) -> str:
     return "standard input" if str(path) == STANDARD_INPUT else str(path)
 
 
+def stem_of(name: str) -> str:
+    name = PurePath(name).name
+    return (
+        _SUFFIX.sub("", name) if _SUFFIX.search(name) else PurePath(name.removesuffix(".gz")).stem
+    )
+
+
+def may_be_a_transcript(path: PurePath) -> bool:
+    """Whether a file that was found among others is worth opening."""
+    is_known = path.name == STORE_NAME or _SUFFIX.search(path.name)
+    return bool(is_known) and "subagents" not in path.parts and not _COPY.search(path.name)
+
+
 @contextmanager
-def find_sources(path: Path) -> Iterator[list[Source]]:
+def find_sources(paths: list[Path]) -> Iterator[list[Source]]:
     with ExitStack() as archives:
-        with _explained(str(path)):
-            if str(path) == STANDARD_INPUT:
-                sources = [Source(name_of(path), 0, lambda: nullcontext(sys.stdin.buffer))]
-            elif path.is_dir():
-                sources = [_file(path / name, True) for name in _transcripts(_files_under(path))]
-            elif path.suffix.lower() == ".zip":
-                sources = _members(archives.enter_context(zipfile.ZipFile(path)))
-            else:
-                sources = [_file(path, False)]
+        sources = []
+        for path in paths:
+            with _explained(str(path)):
+                if str(path) == STANDARD_INPUT:
+                    sources.append(Source(name_of(path), 0, lambda: nullcontext(sys.stdin.buffer)))
+                elif path.is_dir():
+                    sources += _files_under(path)
+                elif path.suffix.lower() == ".zip":
+                    sources += _members(archives.enter_context(zipfile.ZipFile(path)))
+                else:
+                    opener = partial(_open_file, path)
+                    sources.append(Source(str(path), path.stat().st_size, opener, len(paths) > 1))
         yield sources
 
 
-def _file(path: Path, among_others: bool) -> Source:
-    return Source(str(path), path.stat().st_size, lambda: path.open("rb"), among_others)
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
 
 
-def _files_under(folder: Path) -> list[str]:
-    return [os.path.relpath(path, folder) for path in folder.rglob("*") if path.is_file()]
+def _files_under(folder: Path) -> Iterator[Source]:
+    names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    for name, is_wanted in _sifted(names):
+        path = folder / name
+        size, opener = (path.stat().st_size, partial(_open_file, path)) if is_wanted else (0, None)
+        yield Source(str(path), size, opener, True, str(name))
 
 
-def _members(archive: zipfile.ZipFile) -> list[Source]:
-    def source(name: str) -> Source:
-        size = archive.getinfo(name).file_size
-        return Source(
-            f"{archive.filename}/{name}", size, partial(_open_member, archive, name), True
+def _members(archive: zipfile.ZipFile) -> Iterator[Source]:
+    members = {PurePath(each.filename): each for each in archive.infolist() if not each.is_dir()}
+    for name, is_wanted in _sifted(members):
+        # A database has to be a file of its own, and so has an archive within this one.
+        needs_unzipping = name.name == STORE_NAME or name.suffix.lower() == ".zip"
+        opener = partial(_open_member, archive, None if needs_unzipping else members[name])
+        size, full_name = members[name].file_size, f"{archive.filename}/{name}"
+        yield Source(
+            full_name, size, opener if is_wanted or needs_unzipping else None, True, str(name)
         )
 
-    return [source(name) for name in _transcripts(archive.namelist())]
 
-
-def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo | None) -> IO[bytes]:
     try:
-        return archive.open(name)
+        if member:
+            return archive.open(member)
     except RuntimeError:  # That is how zipfile reports a password or an unknown compression.
         raise OSError("it is encrypted or packed in an unknown way; unzip it first") from None
+    raise OSError("it is inside a ZIP; unzip that first")
 
 
-def _transcripts(names: list[str]) -> list[str]:
-    paths = {PurePath(name): name for name in names if name.lower().endswith(_SUFFIXES)}
-    return [
-        name
-        for path, name in sorted(paths.items())
-        if "subagents" not in path.parts
-        and not path.name.startswith(".")
+def _sifted(names: Iterable[PurePath]) -> Iterator[tuple[PurePath, bool]]:
+    names = set(names)
+    for name in sorted(names):
         # An OpenClaw bundle holds the same messages twice.
-        and not (path.name == "events.jsonl" and path.with_name("session-branch.json") in paths)
-    ]
+        is_twin = name.name == "events.jsonl" and name.with_name("session-branch.json") in names
+        yield name, may_be_a_transcript(name) and not is_twin
+
+
+@contextmanager
+def _unpacked(name: str, raw: IO[bytes]) -> Iterator[Any]:
+    if name.lower().endswith(".gz"):
+        yield gzip.GzipFile(fileobj=raw)
+    elif name.lower().endswith(".zst"):
+        import zstandard
+
+        try:
+            yield zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
+        except zstandard.ZstdError:
+            raise OSError("not a sound Zstandard file") from None
+    else:
+        yield raw
 
 
 @contextmanager

@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from sentiment_cli.playback import Moment
+from sentiment_cli.overview import Moment
 from sentiment_cli.terminal import clip
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
 from sentiment_engine import DIMENSIONS, STYLES, Style

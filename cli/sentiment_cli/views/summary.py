@@ -1,51 +1,77 @@
-"""Many conversations, one line for each."""
+"""Many conversations, one line for each, with the most friction first."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from datetime import UTC, datetime
 from typing import NamedTuple
 
-from sentiment_cli.playback import Analysis
+from rich.cells import set_cell_size
+
+from sentiment_cli.overview import Overview
+from sentiment_cli.playback import Friction
 from sentiment_cli.terminal import clip, paint, plain
 from sentiment_cli.views.palette import STYLE_COLOURS
-from sentiment_engine import STYLES, Style
+from sentiment_engine import Style, to_zone
 
-_COUNTED = [style for style in STYLES if style != "neutral"]
-_HEADING = f"  turns  {'  '.join(_COUNTED)}  peak  ends         conversation"
-_TITLE_WIDTH = 60
+_TITLE_WIDTH = 44
+_HEADING = f"friction  turns  peak  ends         date        {'title':<{_TITLE_WIDTH}}  id"
+_KINDS: dict[Friction, str] = {
+    "frustrated": "frustrated turns",
+    "correction": "corrections",
+    "refusal": "refusals",
+    "interrupt": "interrupts",
+}
 
 
 class SummaryLine(NamedTuple):
-    name: str
-    styles: Counter[Style]
+    friction: int
     peak_frustration: float
+    started_ms: int
+    turns: int
     last_style: Style
+    title: str
+    id: str
+    kinds: Counter[Friction]
 
     @classmethod
-    def of(cls, analysis: Analysis) -> "SummaryLine":
-        thread = analysis.thread
-        # The id stays whole, because `--conversation` takes it.
-        name = plain(thread.id)
-        if thread.title != thread.id:
-            name += f"  {clip(thread.title, _TITLE_WIDTH)}"
-        return cls(name, analysis.styles, analysis.peak_frustration, analysis.window.style)
+    def of(cls, each: Overview) -> "SummaryLine":
+        return cls(
+            each.friction_total,
+            each.peak_frustration,
+            each.started_ms or 0,
+            each.turns,
+            each.window.style,
+            each.thread.title,
+            each.thread.id,
+            each.friction,
+        )
 
 
-def summary_table(summaries: Iterable[SummaryLine]) -> Iterator[str]:
+def summary_table(summaries: Iterable[SummaryLine], timezone: str | None) -> Iterator[str]:
+    lines = sorted(summaries, key=_worst_then_latest)
     yield paint(_HEADING, bold=True)
-    total: Counter[Style] = Counter()
-    conversations = 0
-    for name, styles, peak, last in summaries:
-        total.update(styles)
-        conversations += 1
-        ending = paint(f"{last:<11}", STYLE_COLOURS[last].terminal, dim=last == "neutral")
-        yield f"{_counts(styles)}  {peak:.2f}  {ending}  {name}"
-    plural = "" if conversations == 1 else "s"
-    yield paint(f"{_counts(total)}{'':21}{conversations:,} conversation{plural}", bold=True)
+    for line in lines:
+        style = line.last_style
+        ending = paint(f"{style:<11}", STYLE_COLOURS[style].terminal, dim=style == "neutral")
+        title = set_cell_size(clip(line.title, _TITLE_WIDTH), _TITLE_WIDTH)
+        figures = f"{line.friction or '.':>8}{line.turns:>7}  {line.peak_frustration:.2f}"
+        # The id stays whole, because `--conversation` takes it.
+        yield f"{figures}  {ending}  {_date(line.started_ms, timezone)}  {title}  {plain(line.id)}"
+    friction, turns = sum(line.friction for line in lines), sum(line.turns for line in lines)
+    plural = "" if len(lines) == 1 else "s"
+    yield paint(f"{friction:>8}{turns:>7}  in {len(lines):,} conversation{plural}", bold=True)
     yield ""
-    yield "Turns are the person's, counted by the style they called for. Peak is of frustration."
-    yield "See one turn by turn with --conversation ID."
+    kinds = (f"{name} {sum(line.kinds[kind] for line in lines):,}" for kind, name in _KINDS.items())
+    yield f"Friction: {', '.join(kinds)}. A moment with several counts once."
+    yield "Peak is of frustration. See one conversation turn by turn with --conversation ID."
 
 
-def _counts(styles: Counter[Style]) -> str:
-    cells = [f"{styles[style] or '.':>{len(style)}}" for style in _COUNTED]
-    return f"{styles.total():>7}  {'  '.join(cells)}"
+def _worst_then_latest(line: SummaryLine) -> tuple[float, ...]:
+    return -line.friction, -line.peak_frustration, -line.started_ms
+
+
+def _date(time_ms: int, timezone: str | None) -> str:
+    if not time_ms:
+        return " " * len("2026-01-01")
+    time = datetime.fromtimestamp(time_ms // 1000, UTC)
+    return str(time.astimezone(to_zone(timezone) if timezone else None).date())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from sentiment_cli.playback import Moment
+from sentiment_cli.overview import Moment
 from sentiment_cli.terminal import clip, paint
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
 from sentiment_engine import DIMENSIONS, STYLES, Reading, explain, to_zone

@@ -115,7 +115,7 @@ _VOICE = re.compile(r'^\[Audio transcript [^\]\n]{0,80}\]: (".*")$', re.MULTILIN
 # Gemini CLI ends a prompt with the files that it mentions.
 _MENTIONED_FILES = "\n--- Content from referenced files ---"
 _QUEUE = "[Queued messages while agent was busy]"
-_QUEUED = re.compile(r"\n---\nQueued #\d+[^\n]*+\n")
+_QUEUED = re.compile(r"\n\n?---\nQueued #\d+[^\n]*+\n")
 
 
 def _any_of(patterns: Iterable[str]) -> str:

@@ -9,7 +9,7 @@ from sentiment_engine.text.machine import own_words
 FAILURES_IN_A_RUN = 3
 
 _REFUSAL = re.compile(
-    r"(?:Error: )?(?:The user doesn['’]t want to (?:proceed with this tool use|take this action)"
+    r"(?:Error: )?(?:The user doesn['’]t want to (?:proceed with|take) this "
     r"|The agent proposed a plan that was rejected by the user|User rejected tool use)"
 )
 _BEFORE_THE_WORDS = "the user said:\n"

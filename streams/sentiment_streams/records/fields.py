@@ -130,7 +130,9 @@ Role = Annotated[
 ]
 Content = Annotated[
     str,
-    BeforeValidator(checked_content, json_schema_input_type=str | list[dict[str, Any] | str] | None),
+    BeforeValidator(
+        checked_content, json_schema_input_type=str | list[dict[str, Any] | str] | None
+    ),
     Field(description="The message's text, or a list of content blocks."),
 ]
 Labels = Annotated[

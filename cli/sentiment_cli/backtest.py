@@ -1,0 +1,95 @@
+"""Plays the same conversations under two sets of settings, and finds where they part."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import partial
+
+from sentiment_cli.playback import Beat, Playback, play
+from sentiment_cli.transcripts import Entry, Thread
+from sentiment_engine import DIMENSION_OF_MOOD, Engine, Strategy
+
+_OPENING_CHARACTERS = 200
+
+
+@dataclass(slots=True)
+class ChangedTurn:
+    conversation: str
+    turn: int
+    """Which of the person's turns, from 1."""
+    timestamp: int | None
+    text: str
+    """Its opening."""
+    current: Strategy
+    other: Strategy
+
+
+@dataclass(slots=True)
+class Accuracy:
+    """How many cases have labels, and how many of them each set of settings gets right."""
+
+    labelled: int = 0
+    current: int = 0
+    other: int = 0
+
+    def note(self, current_is_right: bool, other_is_right: bool) -> None:
+        self.labelled += 1
+        self.current += current_is_right
+        self.other += other_is_right
+
+
+@dataclass(slots=True)
+class Backtest:
+    conversations: int = 0
+    turns: int = 0
+    changes: list[ChangedTurn] = field(default_factory=list)
+    turn_accuracy: Accuracy = field(default_factory=Accuracy)
+    ending_accuracy: Accuracy = field(default_factory=Accuracy)
+    """Of conversations that list, under `accept`, the styles that they may end in."""
+
+
+def backtest(entries: Iterable[Entry], current: Engine, other: Engine) -> Backtest:
+    result = Backtest()
+    start = partial(_Pair, other=other, accuracy=result.turn_accuracy)
+    for pair in play(entries, current, start):
+        result.conversations += 1
+        result.turns += pair.turns
+        for change in pair.changes:
+            change.conversation = pair.thread.id  # It may have been named after its messages.
+        result.changes += pair.changes
+        if isinstance(accept := pair.thread.section.fields.get("accept"), list):
+            result.ending_accuracy.note(
+                pair.window.style in accept, pair.twin.window.style in accept
+            )
+    return result
+
+
+class _Pair(Playback):
+    def __init__(self, thread: Thread, engine: Engine, other: Engine, accuracy: Accuracy) -> None:
+        super().__init__(thread, engine)
+        self.twin = Playback(thread, other)
+        self.changes: list[ChangedTurn] = []
+        self._accuracy = accuracy
+
+    def add(self, entry: Entry) -> Beat | None:
+        beat, twin_beat = super().add(entry), self.twin.add(entry)
+        if beat and twin_beat and entry.message:
+            current, other = beat.reading.strategy, twin_beat.reading.strategy
+            if current != other:
+                text = entry.message.content.lstrip()[:_OPENING_CHARACTERS]
+                self.changes.append(
+                    ChangedTurn("", self.turns, entry.timestamp, text, current, other)
+                )
+            if truth := _labelled_moods(entry):
+                self._accuracy.note(_is_right(current, truth), _is_right(other, truth))
+        return beat
+
+
+def _labelled_moods(entry: Entry) -> dict[str | None, bool]:
+    labels = entry.labels or {}
+    given = {mood: labels.get(dimension) for mood, dimension in DIMENSION_OF_MOOD.items()}
+    return {mood: bool(label) for mood, label in given.items() if label in (0, 1)}
+
+
+def _is_right(strategy: Strategy, truth: dict[str | None, bool]) -> bool:
+    """It must answer a mood that is labelled true or, if none is, none that is labelled false."""
+    return truth.get(strategy.mood, False) if any(truth.values()) else strategy.mood not in truth

@@ -1,0 +1,56 @@
+"""What `analyze` keeps of a conversation: a few figures and, for a lone one, each turn."""
+
+from operator import attrgetter
+from typing import NamedTuple
+
+from sentiment_cli.playback import Beat, Playback
+from sentiment_cli.transcripts import Entry, Thread
+from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Style, reasons
+
+_OPENING_CHARACTERS = 200
+_UNREAD = {"paste": ["only a paste"], "unreadable": ["in a language that cannot be read"]}
+_scores_of = attrgetter(*DIMENSIONS)
+
+
+class Moment(NamedTuple):
+    """One of the person's messages, and the reading just after it."""
+
+    opening: str
+    timestamp: int | None
+    timezone: str | None
+    style: Style
+    scores: tuple[float, ...]
+    """In the order of `DIMENSIONS`."""
+    reasons: list[str]
+
+
+class Overview(Playback):
+    def __init__(self, thread: Thread, engine: Engine, spotlight: list[Thread] | None) -> None:
+        """The first conversation in which someone speaks takes the `spotlight`, and only that one
+        keeps its moments. With None, none does."""
+        super().__init__(thread, engine)
+        self.moments: list[Moment] = []
+        self.peak_frustration = 0.0
+        self.started_ms: int | None = None
+        self._spotlight = spotlight
+
+    def add(self, entry: Entry) -> Beat | None:
+        beat = super().add(entry)
+        if beat and entry.message:
+            self.started_ms = self.started_ms or entry.timestamp
+            self.peak_frustration = max(self.peak_frustration, beat.reading.state.frustration)
+            if self._spotlight == []:
+                self._spotlight.append(self.thread)
+            if self._spotlight == [self.thread]:
+                self.moments.append(self._moment(entry.message, beat.reading))
+        return beat
+
+    def _moment(self, message: Message, reading: Reading) -> Moment:
+        return Moment(
+            message.content.lstrip()[:_OPENING_CHARACTERS],
+            message.timestamp,
+            message.timezone,
+            reading.strategy.style,
+            _scores_of(reading.state),
+            _UNREAD.get(self.window.last_turn) or reasons(reading.state),
+        )

@@ -1,0 +1,111 @@
+"""Our own records, and the messages of the OpenAI and Anthropic APIs."""
+
+from mcp_sentiment.hearing import own_words
+from sentiment_cli.transcripts.entries import Fields
+from sentiment_cli.transcripts.formats.shared import Format, part, texts
+from sentiment_cli.transcripts.scribe import heard
+from sentiment_cli.transcripts.tables.columns import columns_of, role_of
+from sentiment_cli.transcripts.tables.rows import identifier
+from sentiment_engine import DEFAULT_SESSION, Message
+from sentiment_engine.message import ASSISTANT, MACHINE, USER
+from sentiment_streams.errors import Refused, TooLarge
+from sentiment_streams.records import ActionRecord, check_nesting, decode_json, to_record
+from sentiment_streams.records.fields import checked_content
+
+_WORDLESS = {"reset": "reset", "session.reset": "reset", "action": "action"}
+_PLAINEST = frozenset({"role", "content", "timestamp"})
+
+
+class OwnRecords(Format):
+    @staticmethod
+    def recognises(kind: str, fields: Fields) -> bool:
+        if "role" not in fields:
+            return kind.strip().lower() in _WORDLESS
+        # With its words under another name, it is a row of a table.
+        return "content" in fields or columns_of(tuple(fields)).text is None
+
+    def read(self, kind: str, fields: Fields) -> None:
+        role, content = fields.get("role"), fields.get("content")
+        if role in (USER, ASSISTANT) and isinstance(content, str) and fields.keys() <= _PLAINEST:
+            self._plain_message(role, content, fields.get("timestamp"))
+        elif "role" in fields:
+            self._message(fields)
+        else:
+            self._wordless(_WORDLESS[kind.strip().lower()], fields)
+
+    def _plain_message(self, role: str, content: str, time: object) -> None:
+        """Most messages need none of a record's other checks, which take longer than the rest."""
+        if (text := own_words(content) if role == USER else content) is None:
+            return
+        try:
+            text = checked_content(text)
+        except TooLarge as error:
+            raise TooLarge(f"content: {error}") from None
+        self.scribe.session_id = None
+        self._write(Message(role, text, self.scribe.time(time)), None)
+
+    def _message(self, fields: Fields) -> None:
+        check_nesting(fields)
+        layout, labels = self.scribe.file.table, part(fields, "labels")
+        columns = columns_of(tuple(fields), layout)
+        role = role_of(fields["role"], layout) or fields["role"]
+        given = {**fields, "role": role, "labels": None, "timestamp": None}
+        if role == MACHINE:  # Nothing reads a tool's output, so it may be of any size and shape.
+            given["content"] = ""
+        elif role == ASSISTANT and "content" not in fields and "tool_calls" in fields:
+            return
+        elif said := texts(content := fields.get("content")):
+            given["content"] = heard(said) if role == USER else "\n".join(said)
+            if not given["content"] and "".join(said).strip():
+                return
+        elif content and isinstance(content, list):  # Only images, tool calls or their results.
+            return
+        if columns.conversation and fields.get("session_id") is None:
+            given["session_id"] = identifier(fields[columns.conversation]) or None
+            if given["session_id"] is None:
+                del given[columns.conversation]
+        given["timestamp"] = self.scribe.time(columns.time_in(fields))
+        if isinstance(message := self._record(given), Message):
+            self.scribe.model = labels.get("model") or fields.get("model") or self._usual_model()
+            self.scribe.project = labels.get("project")
+            self._write(message, labels or None)
+
+    def _usual_model(self) -> object:
+        return self.scribe.section.fields.get("model")
+
+    def _wordless(self, kind: str, fields: Fields) -> None:
+        record = self._record({**fields, "type": kind})
+        if isinstance(record, ActionRecord):
+            self.scribe.action(record.action, record.timestamp)
+        else:
+            self.scribe.reset()
+
+    def _record(self, fields: Fields) -> object:
+        record = to_record(fields, DEFAULT_SESSION.encode())
+        self.scribe.session_id = None if fields.get("session_id") is None else record.session_id
+        return record
+
+    def _write(self, message: Message, labels: Fields | None) -> None:
+        if message.role == USER:
+            self.scribe.sender = None
+        self.scribe.message(message, labels)
+
+
+class TopicDump(OwnRecords):
+    """Records of the messages topic with their keys and times, as kcat and rpk print them."""
+
+    @staticmethod
+    def recognises(kind: str, fields: Fields) -> bool:
+        return (
+            "topic" in fields and "offset" in fields and ("payload" in fields or "value" in fields)
+        )
+
+    def read(self, kind: str, fields: Fields) -> None:
+        record = fields.get("payload", fields.get("value"))
+        record = decode_json(record.encode(errors="replace")) if isinstance(record, str) else record
+        if not isinstance(record, dict):
+            raise Refused("a record must be a JSON object")
+        record["session_id"] = record.get("session_id") or fields.get("key")
+        record["timestamp"] = record.get("timestamp") or fields.get("ts", fields.get("timestamp"))
+        if OwnRecords.recognises(kind := str(record.get("type", "")), record):
+            super().read(kind, record)

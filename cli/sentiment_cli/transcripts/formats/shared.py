@@ -1,0 +1,55 @@
+"""What the formats have in common. They change without notice, so each is read leniently."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar
+
+from sentiment_cli.transcripts.entries import Entry, Fields
+from sentiment_cli.transcripts.scribe import Scribe
+
+_TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
+
+
+class Format(ABC):
+    """Reads the JSON objects of one section that are in this format, in their order."""
+
+    host: ClassVar[str | None] = None
+
+    def __init__(self, scribe: Scribe) -> None:
+        self.scribe = scribe
+
+    @staticmethod
+    @abstractmethod
+    def recognises(kind: str, fields: Fields) -> bool:
+        """`kind` is the object's `type`, or "" if it has none."""
+
+    @abstractmethod
+    def read(self, kind: str, fields: Fields) -> None:
+        """Tell the scribe what the object holds. A `ValueError` becomes a warning."""
+
+    def finish(self) -> Iterable[Entry]:
+        """At the section's end, write down or return what was held back."""
+        return ()
+
+
+def part(fields: Fields, name: str) -> Fields:
+    """A nested object, or an empty one."""
+    value = fields.get(name)
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Fields]:
+    return [each for each in value if isinstance(each, dict)] if isinstance(value, list) else []
+
+
+def texts(content: object) -> list[str]:
+    """The texts in a string, or in a list of strings and blocks."""
+    if isinstance(content, str):
+        return [content]
+    found = []
+    for block in content if isinstance(content, list) else [content]:
+        if isinstance(block, dict) and block.get("type", "text") in _TEXT_BLOCKS:
+            block = block.get("text")
+        if isinstance(block, str):
+            found.append(block)
+    return found

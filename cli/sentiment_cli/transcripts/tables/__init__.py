@@ -1,0 +1,1 @@
+"""Tables of one message a row: what their columns mean, and their rows in order."""
