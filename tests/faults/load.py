@@ -25,6 +25,7 @@ LINES = (
 )
 ACTIONS = ("interrupt", "refusal", "tool_failure")
 BAD_RECORDS = (b"still broken", b"\xff\xfe\x00", b"[]", b'{"role": "user"}', b"[" * 5000, None)
+TOO_LARGE = json.dumps({"role": "user", "content": "again " * 100_000}).encode()
 JAVA = {"partitioner": "murmur2_random"}
 PRODUCERS = {
     "plain": JAVA,

@@ -5,13 +5,13 @@ import tempfile
 import time
 from collections import Counter
 
-from tests.faults.trial import FAULTS, Trial
+from tests.faults.trial import FAULTS, FAULTS_UNDER_LOAD, Trial
 from tests.support.kafka import start_cluster
 
-# Faults that keep the load running come twice as often as those that recreate a topic.
-ONE_BROKER = [*FAULTS, *FAULTS[:6]]
-THREE_BROKERS = [*FAULTS[:6], "kill_broker", "kill_broker", "kill_worker", "freeze_worker"]
-ROUNDS = [(1, ONE_BROKER), (1, ONE_BROKER), (1, ONE_BROKER), (3, THREE_BROKERS)]
+# Faults that keep the load running come twice as often as those that change a topic.
+ONE_BROKER = [*FAULTS, *FAULTS_UNDER_LOAD]
+THREE_BROKERS = [*FAULTS_UNDER_LOAD, *FAULTS_UNDER_LOAD[:4], "kill_broker", "kill_broker"]
+ROUNDS = [*[(1, ONE_BROKER)] * 8, (3, THREE_BROKERS)]
 
 
 def run_round(seed, brokers, faults):

@@ -6,10 +6,16 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sentiment_engine import Engine, Message
-from sentiment_streams.kafka.wire import HEARTBEAT_KEY, ORIGIN, PATTERN_DELAY_MS
+from sentiment_streams.kafka.wire import (
+    BAD_HEADER,
+    HEARTBEAT_KEY,
+    ORIGIN,
+    PATTERN_DELAY_MS,
+    home_partition,
+)
 from sentiment_streams.records import Pattern
 from sentiment_streams.sessions.patterns import PatternExtractor
-from tests.faults.load import BAD_RECORDS
+from tests.faults.load import BAD_RECORDS, TOO_LARGE
 
 
 class Change(NamedTuple):
@@ -47,11 +53,19 @@ class Picture:
 def published(kafka):
     """The records that producers committed, without the copies that workers forwarded."""
     records = kafka.read(kafka.topics.messages)
-    return [record for record in records if ORIGIN not in dict(record.headers() or ())]
+    records.sort(key=lambda record: record.timestamp()[1])  # Added partitions move a session.
+    return [record for record in records if ORIGIN not in headers_of(record)]
+
+
+def headers_of(record):
+    try:
+        return dict(record.headers() or ())
+    except (UnicodeDecodeError, SystemError):
+        return {BAD_HEADER: b""}
 
 
 def traceparent_of(record):
-    return dict(record.headers() or ()).get("traceparent", b"").decode() or None
+    return headers_of(record).get("traceparent", b"").decode() or None
 
 
 def last_change(session):
@@ -68,10 +82,15 @@ def expect(kafka, records, config):
 
     ids, labels = set(), defaultdict(dict)
     for record in records:
-        if record.value() in BAD_RECORDS:
+        if record.value() in (*BAD_RECORDS, TOO_LARGE) or BAD_HEADER in headers_of(record):
             picture.dead_letters += 1
             continue
         fields, arrival = json.loads(record.value()), record.timestamp()[1]
+        if (
+            fields.get("type") in ("reset", "feedback")
+            and fields["session_id"] not in picture.sessions
+        ):
+            continue
         session = picture.sessions[fields["session_id"]]
         session.records += 1
         if fields.get("id"):
@@ -109,20 +128,31 @@ def expect(kafka, records, config):
             )
             session.changes.append(change)
         session.window = json.loads(json.dumps(window.snapshot()))
+    return without_scoring(picture)
+
+
+def without_scoring(picture):
+    """A window notes which patterns it last met, and records with no key come in any order."""
+    for session in picture.sessions.values():
+        (session.window or {}).pop("scoring", None)
     return picture
 
 
 def observe(kafka):
     picture, topics = Picture(), kafka.topics
+    partitions = len(
+        kafka.admin().list_topics(topics.windows, 90).topics[topics.windows].partitions
+    )
     for record in kafka.read(topics.windows):
-        if record.key() != HEARTBEAT_KEY and record.value():
+        is_row = record.key() != HEARTBEAT_KEY and (record.value() or b"").startswith(b"{")
+        if is_row and record.partition() == home_partition(record.key(), partitions):
             # The last one written counts, since that is the one that compaction keeps.
             row, session = json.loads(record.value()), picture.sessions[record.key().decode()]
             picture.outdated_rows += row["revision"] < session.records
             session.records, session.window = row["revision"], row["window"]
 
     first_sent = {}
-    for record in kafka.read(topics.strategy):
+    for record in sorted(kafka.read(topics.strategy), key=lambda record: record.timestamp()[1]):
         event = json.loads(record.value())
         if event["event_id"] in first_sent:
             assert event == first_sent[event["event_id"]], "one id, two different events"
@@ -136,7 +166,7 @@ def observe(kafka):
 
     picture.dead_letters = len({tuple(r.headers()) for r in kafka.read(topics.dead_letters)})
     picture.verdicts = len({record.key() for record in kafka.read(topics.feedback)})
-    return picture
+    return without_scoring(picture)
 
 
 def differences(expected, actual):

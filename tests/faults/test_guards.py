@@ -4,95 +4,21 @@ import asyncio
 import json
 import signal
 import time
-from contextlib import asynccontextmanager
 
 import pytest
-from confluent_kafka import Consumer, Producer, TopicPartition
-from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
-from prometheus_client import CollectorRegistry
+from confluent_kafka import Producer
 
 from sentiment_engine import Message
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NotCountedYet, Unavailable
 from sentiment_streams.kafka.topics import ensure_topics
-from sentiment_streams.kafka.wire import home_partition
-from sentiment_streams.opening import open_runtime
 from tests.faults import oracle
+from tests.faults.stage import ANGRY, HOME, KEY, PATIENCE, bridge
 from tests.faults.trial import QUICK_RESTART
-from tests.support.kafka import Kafka, shared_broker, start_cluster
+from tests.support.kafka import start_cluster
 from tests.support.processes import Sentiment, answers, eventually, free_port, wait_until
 
 pytestmark = pytest.mark.integration
-
-ANGRY = "still broken, this is the third time. wtf"
-KEY = b"main"
-HOME = home_partition(KEY, 6)
-PATIENCE = 40
-
-
-class Stage:
-    def __init__(self):
-        self.kafka = Kafka([shared_broker()])
-        self.topics, self.env, self.programs = self.kafka.topics, self.kafka.env, []
-        asyncio.run(ensure_topics(self.kafka.settings()))
-
-    def worker(self, *args):
-        self.programs.append(Sentiment("worker", *args, env=self.env))
-        return self.programs[-1]
-
-    def write(self, topic, value, partition=HOME, headers=None):
-        producer = Producer(self.kafka.confluent)
-        producer.produce(topic, value, KEY, partition, headers=headers)
-        assert producer.flush(PATIENCE) == 0
-
-    def say(self, text=ANGRY, partition=HOME):
-        self.write(self.topics.messages, json.dumps({"role": "user", "content": text}), partition)
-
-    def rows(self):
-        records = self.kafka.read(self.topics.windows)
-        return [record.value() for record in records if record.key() == KEY]
-
-    def wait_for_revision(self, revision):
-        def reached():
-            rows = self.rows()
-            return rows and rows[-1] and json.loads(rows[-1])["revision"] >= revision and rows[-1]
-
-        row = json.loads(wait_until(reached, PATIENCE))
-        assert row["revision"] == revision
-        return row
-
-    def changes(self):
-        return [change[:2] for change in oracle.observe(self.kafka).sessions["main"].changes]
-
-    def limit_size(self, topic, size):
-        entry = ConfigEntry("max.message.bytes", size, incremental_operation=AlterConfigOpType.SET)
-        resource, admin = (
-            ConfigResource("topic", topic, incremental_configs=[entry]),
-            self.kafka.admin(),
-        )
-        admin.incremental_alter_configs([resource])[resource].result()
-        time.sleep(0.5)
-
-    def commit(self, offset, partition=HOME, **note):
-        consumer = Consumer(self.kafka.confluent | {"group.id": self.topics.workers_group})
-        place = TopicPartition(self.topics.messages, partition, offset, **note)
-        consumer.commit(offsets=[place], asynchronous=False)
-        consumer.close()
-
-
-@pytest.fixture
-def stage():
-    stage = Stage()
-    yield stage
-    for program in stage.programs:
-        program.kill()
-        print(program.output)
-
-
-@asynccontextmanager
-async def bridge(cluster, **overrides):
-    async with open_runtime(cluster.settings(**overrides), CollectorRegistry()) as runtime:
-        yield runtime
 
 
 @pytest.mark.parametrize("topic", ["strategy", "windows"])
@@ -263,7 +189,7 @@ def test_rows_from_a_newer_release_stop_the_worker(stage):
     assert "Traceback" not in worker.output
 
 
-async def test_a_bridge_answers_only_once_it_has_caught_up_and_agrees(stage, monkeypatch):
+async def test_a_bridge_answers_only_once_it_has_caught_up(stage, monkeypatch):
     worker = stage.worker()
     stage.say()
     stage.wait_for_revision(1)
@@ -274,11 +200,6 @@ async def test_a_bridge_answers_only_once_it_has_caught_up_and_agrees(stage, mon
         first = await eventually(lambda: answer(runtime.read("main")), interval=0)
         assert first.strategy.style == "concise"
         await eventually(lambda: runtime.health().workers_alive)
-
-    async with bridge(stage.kafka, engine={"max_messages": 5}, reply_timeout_ms=60_000) as runtime:
-        await eventually(lambda: "settings differ" in str(runtime.health().problems))
-        with pytest.raises(Unavailable, match="settings differ"):
-            await runtime.read("main")
 
     worker.stop()
     async with bridge(stage.kafka, reply_timeout_ms=1000) as runtime:

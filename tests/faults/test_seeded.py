@@ -20,5 +20,6 @@ def test_every_kind_of_fault_leaves_rows_and_events_exact(tmp_path):
     assert min(actual.dead_letters, actual.verdicts, trial.answers) > 0
     assert {name.rpartition("-")[0] for name in actual.sessions} == {
         "caller",
+        "header",
         *(script.name for script in trial.scripts),
     }

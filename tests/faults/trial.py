@@ -1,5 +1,7 @@
 """One round of the fault suite: workers and a bridge under load, and seeded faults."""
 
+import asyncio
+import json
 import random
 import signal
 import time
@@ -10,19 +12,26 @@ from confluent_kafka import KafkaException
 
 from sentiment_engine import Config
 from tests.faults import oracle
-from tests.faults.load import LINES, PRODUCERS, Caller, Publisher, Script
+from tests.faults.bad_header import publish_bad_between_good
+from tests.faults.load import LINES, PRODUCERS, TOO_LARGE, Caller, Publisher, Script
 from tests.support.processes import PATIENCE_SECONDS, Sentiment, free_port, wait_until
 
-FAULTS = (
+FAULTS_UNDER_LOAD = (
     "kill_worker",
     "add_worker",
     "stop_worker",
     "freeze_worker",
     "kill_bridge",
     "kill_broker",
-    "recreate_messages",
-    "recreate_changelog",
+    "jump_clock",
+    "flood_with_large_records",
+    "send_bad_header",
+    "change_bridge_settings",
+    "stop_all_workers",
 )
+# In this order, since a changelog can be rebuilt only from messages that are still in place.
+CHANGES_TO_TOPICS = ("recreate_changelog", "recreate_messages", "add_partitions")
+FAULTS = (*FAULTS_UNDER_LOAD, *CHANGES_TO_TOPICS)
 PAST_THE_SESSION_TIMEOUT = 9
 # A killed broker may not come back until its old registration has lapsed.
 QUICK_RESTART = {"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500}
@@ -37,6 +46,7 @@ class Trial:
         self.port, self.caller_sessions = free_port(), count()
         self.programs, self.workers, self.sources = [], [], []
         self.before_recreation = []
+        self.clocks = {}
         self.answers = 0
 
     def run(self, faults):
@@ -101,6 +111,48 @@ class Trial:
         time.sleep(self.random.uniform(1, 8) if len(self.kafka.brokers) == 1 else 14)
         broker.start()
 
+    def jump_clock(self):
+        clock = self.clocks[self.random.choice(self.workers)]
+        clock.write_text(str(self.random.choice((2, 5, 50)) * 3600))
+        time.sleep(1.5)
+        clock.write_text("0")
+
+    def flood_with_large_records(self):
+        records = [(f"large-{number}", TOO_LARGE) for number in range(20)]
+        self.kafka.publish(self.kafka.topics.messages, records, {"compression.type": "zstd"})
+
+    def send_bad_header(self):
+        key = f"header-{self.random.randrange(10**9)}"
+        value = json.dumps({"session_id": key, "role": "user", "content": LINES[0]})
+        topic, record = self.kafka.topics.messages, (key.encode(), value.encode())
+        partition = self.random.choice(list(wait_until(self._replicated_partitions)))
+        asyncio.run(publish_bad_between_good(self.kafka, topic, partition, record))
+
+    def change_bridge_settings(self):
+        """As in a rolling restart, where the bridge is ahead of the workers."""
+        self.bridge.stop()
+        self._start_bridge(SENTIMENT_ENGINE__DECAY_FACTOR=str(self.random.uniform(0.1, 0.5)))
+
+    def stop_all_workers(self):
+        while self.workers:
+            self._take_worker().stop()
+        time.sleep(self.random.uniform(0, 2))
+        self._start_worker()
+        self._start_worker()
+
+    def add_partitions(self):
+        """Records that wait in a session's old partition have no order beside newer ones."""
+        self._finish_load()
+        self._settle()
+        while self.workers:
+            self._take_worker().stop()
+        self.bridge.stop()
+        asyncio.run(self.kafka.grow(len(wait_until(self._replicated_partitions)) + 2))
+        self._start_worker().wait_for_output("Worker ready")
+        self._start_worker()
+        self._start_bridge()
+        self._start_load()
+
     def recreate_messages(self):
         """Deleting unread records loses them by definition, so the workers catch up first."""
         self._finish_load()
@@ -118,8 +170,8 @@ class Trial:
 
     def _shuffled(self, faults):
         faults = self.random.sample(faults, len(faults))
-        recreations = iter(sorted(fault for fault in faults if fault.startswith("recreate")))
-        return [next(recreations) if fault.startswith("recreate") else fault for fault in faults]
+        in_order = (change for change in CHANGES_TO_TOPICS if change in faults)
+        return [next(in_order) if fault in CHANGES_TO_TOPICS else fault for fault in faults]
 
     def _recreate(self, topic):
         """The service makes it again by itself."""
@@ -144,21 +196,24 @@ class Trial:
         enough = caller.answers + 20
         wait_until(lambda: caller.answers >= enough or not caller.is_alive(), self.patience)
 
-    def _start(self, *args):
+    def _start(self, *args, clock=None, **variables):
         decay = {"SENTIMENT_ENGINE__HALF_LIFE_MS": str(CONFIG.half_life_ms)}
-        program = Sentiment(*args, env=self.kafka.env | decay)
+        program = Sentiment(*args, env=self.kafka.env | decay | variables, clock=clock)
         self.programs.append(program)
         return program
 
     def _start_worker(self):
-        self.workers.append(self._start("worker"))
+        clock = self.kafka.brokers[0].folder / f"clock-{len(self.programs)}"
+        clock.write_text("0")
+        self.workers.append(self._start("worker", clock=clock))
+        self.clocks[self.workers[-1]] = clock
         return self.workers[-1]
 
     def _take_worker(self):
         return self.workers.pop(self.random.randrange(len(self.workers)))
 
-    def _start_bridge(self):
-        self.bridge = self._start("serve", "--port", self.port)
+    def _start_bridge(self, **variables):
+        self.bridge = self._start("serve", "--port", self.port, **variables)
         self.bridge.wait_for_url(f"http://127.0.0.1:{self.port}/healthz")
 
     def _start_load(self):

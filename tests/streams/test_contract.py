@@ -282,6 +282,12 @@ async def test_a_new_session_past_the_limit_is_refused(deployment, session):
     assert again.state.window_size == 2
 
 
+async def test_resetting_an_unknown_session_makes_no_session(runtime, session, say):
+    await runtime.reset(f"{session}x")
+    await say(CALM)
+    assert f"{session}x" not in runtime.sessions(1000)
+
+
 async def test_a_pattern_applies_from_its_registration_to_its_removal(runtime, say):
     pattern = Pattern("pager", [r"\bsev[- ]?0\b"], "urgency", 1.0)
     await say("This one is a sev0.")

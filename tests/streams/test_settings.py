@@ -119,7 +119,8 @@ def test_the_engine_gets_the_extractors_and_the_time_zone(write, tmp_path, monke
 def test_calibration_lies_under_what_was_set_by_hand(write):
     settings = load_settings(engine={"thresholds": {"frustration": {"enter": 0.9}}})
     write("[engine.thresholds.frustration]\nenter = 0.6\nleave = 0.11", settings.calibration_file)
-    assert build_engine(settings).thresholds["frustration"] == {"enter": 0.9, "leave": 0.11}
+    thresholds = build_engine(settings).thresholds["frustration"]
+    assert (thresholds["enter"], thresholds["leave"]) == (0.9, 0.11)
     assert build_engine(settings, calibrated=False).thresholds["frustration"]["leave"] != 0.11
     write("[engine.thresholds.anger]\nenter = 0.6", settings.calibration_file)
     with pytest.raises(SettingsError, match=r"calibration\.toml: .*anger"):

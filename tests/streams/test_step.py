@@ -74,7 +74,11 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
     live, row, heard, replayed = LiveSessions({}, MAX_AGE), None, [], []
     for record, origin in timeline:
         heard += live.tick(origin.arrival, ENGINE)[0]
-        heard += live.apply(ENGINE, record, origin).events
+        if not (applied := live.apply(ENGINE, record, origin)):
+            assert isinstance(record, ResetRecord | FeedbackRecord) and not live.rows
+            assert step(ENGINE, row, record, origin) is None
+            continue
+        heard += applied.events
         saved = live.rows["main"]
 
         before = copy.deepcopy(row)
@@ -84,7 +88,8 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
         replayed += outcome.events
         assert row.pack() == saved
         assert step(ENGINE, row, record, origin) is None
-    assert heard == replayed
+    assert heard[: len(replayed)] == replayed
+    assert all(event.trigger.silence_at for event in heard[len(replayed) :])
 
     heard += live.tick(START + 100 * MAX_AGE, ENGINE)[0]
     styles = ["neutral", *(style for _, style in changes(heard))]
@@ -185,7 +190,11 @@ def test_records_that_add_no_mood_do_not_keep_an_old_one(later):
     row = step(ENGINE, None, Message("user", ANGRY, id="a"), Origin(0, 0, START)).row
     first = row.window
     for hour in range(1, 6):
-        row = step(ENGINE, row, later, Origin(0, hour, START + hour * 60 * MINUTE)).row
+        outcome = step(ENGINE, row, later, Origin(0, hour, START + hour * 60 * MINUTE))
+        if outcome is None:  # A verdict finds the row expired, as it should.
+            assert (hour, row.arrival) == (4, START)
+            return
+        row = outcome.row
     if row.born == START:
         assert not any(row.window["trace"])
         assert (row.window["level"], row.window["confidence"]) == (0, 0)

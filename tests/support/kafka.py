@@ -16,10 +16,10 @@ from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient
+from confluent_kafka.admin import AdminClient, NewPartitions
 
 from sentiment_streams.kafka.local_login import USER
-from sentiment_streams.kafka.topics import Topics
+from sentiment_streams.kafka.topics import Topics, ensure_topics
 from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.settings import load_settings
 from tests.support.processes import PATIENCE_SECONDS, free_port
@@ -63,8 +63,15 @@ class Kafka:
     def admin(self):
         return AdminClient(self.confluent)
 
-    def publish(self, topic, records):
-        publish(self.confluent, topic, records)
+    def publish(self, topic, records, options=None):
+        publish(self.confluent | (options or {}), topic, records)
+
+    async def grow(self, partitions):
+        """As an operator would: the messages first, and then `sentiment topics --fix`."""
+        admin, topic = self.admin(), self.topics.messages
+        admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
+        while await ensure_topics(self.settings(), fix=True) != partitions:
+            pass
 
     def read(self, topic):
         return read(self.confluent, topic)

@@ -8,6 +8,7 @@ import socket
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import httpx2
 
@@ -113,7 +114,15 @@ class Program(Child):
 
 
 class Sentiment(Program):
-    """`sentiment ARGS`, from the environment that runs the tests."""
+    """`sentiment ARGS`, from the environment that runs the tests.
 
-    def __init__(self, *args, **options):
-        super().__init__(sys.executable, "-m", "sentiment_cli", *args, **options)
+    `clock` is a file that holds how many seconds ahead the program's wall clock is.
+    """
+
+    def __init__(self, *args, clock=None, **options):
+        start = (
+            [Path(__file__).with_name("wrong_clock.py"), clock]
+            if clock
+            else ["-m", "sentiment_cli"]
+        )
+        super().__init__(sys.executable, "-P", *start, *args, **options)

@@ -2,12 +2,14 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from aiokafka import AIOKafkaProducer, TopicPartition, errors
+from aiokafka.producer.message_accumulator import BatchBuilder
 
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.connection import client_options
+from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Outgoing
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
@@ -15,6 +17,7 @@ from sentiment_streams.tasks import best_effort
 
 _BATCH_BYTES = 512 * 1024
 _RETRY_SECONDS = 0.5
+_PLAIN, _GZIP = 0, 1
 NOT_ALLOWED = (
     errors.TopicAuthorizationFailedError,
     errors.GroupAuthorizationFailedError,
@@ -35,6 +38,7 @@ class Sender:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        self._dead_letters = Topics(settings).dead_letters
         self._producer: AIOKafkaProducer | None = None
         self._starting = asyncio.Lock()
 
@@ -95,7 +99,9 @@ class Sender:
     ) -> list[Written]:
         counts, deliveries = [], []
         for place, outgoing in records.items():
-            for batch in _batches(producer, outgoing):
+            # What came compressed could otherwise fill the broker's disk.
+            codec = _GZIP if place.topic == self._dead_letters else _PLAIN
+            for batch in _batches(outgoing, codec):
                 counts.append(batch.record_count())
                 deliveries.append(
                     await producer.send_batch(batch, place.topic, partition=place.partition)
@@ -106,11 +112,11 @@ class Sender:
         ]
 
 
-def _batches(producer: AIOKafkaProducer, records: Sequence[Outgoing]) -> Iterator[Any]:
-    batch = producer.create_batch()
+def _batches(records: Sequence[Outgoing], codec: int) -> Iterator[BatchBuilder]:
+    batch = BatchBuilder(_BATCH_BYTES, codec)
     for key, value, headers, timestamp in records:
         while not batch.append(key=key, value=value, headers=list(headers), timestamp=timestamp):
             yield batch
-            batch = producer.create_batch()
+            batch = BatchBuilder(_BATCH_BYTES, codec)
     if batch.record_count():
         yield batch

@@ -22,6 +22,8 @@ ORIGIN = "sentiment-origin"
 """On a forwarded record: `partition:offset:arrival` of where it first landed."""
 AWAITED = "sentiment-awaited"
 """A bridge is waiting for the row as of this very record, before any later one is applied."""
+BAD_HEADER = "sentiment-bad-header"
+"""Stands in for the headers of a record that had one whose name is not UTF-8."""
 TRACEPARENT = "traceparent"
 
 HEARTBEAT_KEY = b"\xff"
@@ -65,6 +67,8 @@ def origin_of(record: Fetched) -> Origin:
     if not record.headers:
         return Origin(record.partition, record.offset, record.timestamp)
     headers = dict(record.headers)
+    if BAD_HEADER in headers:
+        raise Refused("The name of a header is not valid UTF-8.", "bad_header")
     traceparent = parse_traceparent((headers.get(TRACEPARENT) or b"").decode("latin-1"))
     if ORIGIN not in headers:
         return Origin(record.partition, record.offset, record.timestamp, traceparent)

@@ -54,7 +54,11 @@ def checked_content(value: object) -> str:
     return text
 
 
-def _id(value: object, longest: int = MAX_ID_LENGTH) -> str:
+def _id(value: object) -> str:
+    return _short_text(value, MAX_ID_LENGTH)
+
+
+def _short_text(value: object, longest: int) -> str:
     if isinstance(value, float) and value.is_integer():
         value = int(value)
     if isinstance(value, bool) or not isinstance(value, str | int):
@@ -83,7 +87,7 @@ def _labels(value: object) -> dict[str, str]:
         raise ValueError(f"are over the limit of {MAX_LABELS}")
     try:
         return {
-            _id(name, MAX_LABEL_LENGTH): _id(_as_json_text(text), MAX_LABEL_LENGTH)
+            _short_text(name, MAX_LABEL_LENGTH): _short_text(_as_json_text(text), MAX_LABEL_LENGTH)
             for name, text in value.items()
             if text not in (None, "")
         }
@@ -115,7 +119,7 @@ AnyCase = BeforeValidator(_word)
 
 SessionId = Annotated[
     str,
-    BeforeValidator(lambda value: _id(value), json_schema_input_type=str | int),
+    BeforeValidator(_id, json_schema_input_type=str | int),
     Field(description="The conversation. Each has its own window."),
 ]
 MessageId = Annotated[

@@ -1,6 +1,7 @@
 """A bridge's read-only copy of the window table, and the events that go with it."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -10,7 +11,8 @@ from aiokafka import AIOKafkaConsumer, TopicPartition
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.kafka import wire
-from sentiment_streams.kafka.consumers import open_consumer
+from sentiment_streams.kafka.consumer import open_consumer
+from sentiment_streams.kafka.outage import StartAfresh
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.records import StateEvent, StrategyEvent, decode_json, parse
 from sentiment_streams.replica.held_events import HeldEvents
@@ -20,10 +22,17 @@ from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.sessions.row import StoredRow
 from sentiment_streams.settings import Settings
 
+_log = logging.getLogger(__name__)
+
+SETTINGS_DIFFER = (
+    "This bridge's engine settings differ from the workers', so its answers may differ from their "
+    "events. Give them all the same settings and extractors, and restart them."
+)
 _POLL_MS = 200
 _MOST_RECORDS = 500
 """Handled between two turns of the event loop, which also serves callers."""
 _STALE_MS = 5_000
+_CLOCK_STEP_SECONDS = 5
 _WORKER_GONE_MS = 5 * wire.HEARTBEAT_SECONDS * 1000
 
 
@@ -79,17 +88,21 @@ class Replica:
         self.patterns_offset = 0
         async with open_consumer(self._settings) as consumer:
             consumer.assign(copied + events)
-            await consumer.seek_to_end(*events)
+            for place, end in (await consumer.end_offsets(events)).items():
+                consumer.seek(place, end)
             self._goal = now_ms(), await consumer.end_offsets(copied)
-            next_check = 0.0
+            next_check, clock_lead = 0.0, time.time() - time.monotonic()
             while True:
-                fetched = await consumer.getmany(timeout_ms=_POLL_MS, max_records=_MOST_RECORDS)
+                fetched = await consumer.poll(copied + events, _POLL_MS, _MOST_RECORDS)
                 for place, records in fetched.items():
                     self._take(place.topic, records)
                 if time.monotonic() >= next_check:
                     next_check = time.monotonic() + _POLL_MS / 2000
                     await self._check_progress(consumer, copied)
                     self._held_events.tick()
+                    clock_lead, before = time.time() - time.monotonic(), clock_lead
+                    if clock_lead < before - _CLOCK_STEP_SECONDS:
+                        raise StartAfresh("The clock was put back, so rows were evicted too soon.")
                 await asyncio.sleep(0)
 
     def _take(self, topic: str, records: Iterable[wire.Fetched]) -> None:
@@ -112,7 +125,10 @@ class Replica:
     def _take_row(self, record: wire.Fetched) -> None:
         if record.key == wire.HEARTBEAT_KEY:
             if heartbeat := wire.read_heartbeat(record):
+                differed = self.settings_differ
                 self._heartbeats[record.partition] = record.timestamp, heartbeat.settings
+                if self.settings_differ and not differed:
+                    _log.warning("%s", SETTINGS_DIFFER)
         elif (session_id := wire.session_of(record)) and (stored := StoredRow.read(record.value)):
             # A worker that wakes from a long pause can write old rows after its successor's.
             if stored.is_later_than(self._sessions.rows.get(session_id)):

@@ -23,9 +23,9 @@ from sentiment_streams.kafka.outage import Outage, StartAfresh
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.metrics import ReplicaMetrics
-from sentiment_streams.records import Feedback, Record, TimedRecord, encode_record
+from sentiment_streams.records import Feedback, Record, ResetRecord, TimedRecord, encode_record
 from sentiment_streams.replica import verdicts
-from sentiment_streams.replica.follower import Replica
+from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.patterns import PatternChange
@@ -45,10 +45,6 @@ _LOOK_SECONDS = 0.02
 _CHORE_SECONDS = 30
 _CONNECTING = "This bridge has not reached Kafka yet. Check that it is running."
 _BEHIND = "This bridge has not caught up with the workers yet."
-_DIFFERENT = (
-    "This bridge's engine settings differ from the workers'. "
-    "Give them all the same settings and extractors, and restart them."
-)
 
 
 class KafkaRuntime(Runtime):
@@ -88,17 +84,22 @@ class KafkaRuntime(Runtime):
     def health(self) -> Health:
         problem, replica = self._problem(), self._replica
         problems = (problem,) if problem else ()
-        sessions = len(self._rows)
-        return Health("kafka", problems, replica.workers_alive, sessions, replica.last_arrival)
+        warnings = (SETTINGS_DIFFER,) if replica.settings_differ else ()
+        return Health(
+            "kafka",
+            problems,
+            replica.workers_alive,
+            len(self._rows),
+            replica.last_arrival,
+            warnings,
+        )
 
     def _problem(self) -> str | None:
         if problem := self._fault or self._outage.problem:
             return problem
         if not self._partitions:
             return _CONNECTING
-        if self._replica.is_behind:
-            return _BEHIND
-        return _DIFFERENT if self._replica.settings_differ else None
+        return _BEHIND if self._replica.is_behind else None
 
     async def _require_ready(self) -> None:
         await _wait_while(lambda: self._problem() == _BEHIND, self._timeout_seconds)
@@ -125,6 +126,13 @@ class KafkaRuntime(Runtime):
                 raise NotCountedYet(str(record.id), cause) from None
             raise Unavailable(f"{cause} The {record.type} may still take effect.") from None
         return withhold(last_reading(self.engine.window(row.window), origin.arrival), row.trial)
+
+    async def _reset_unseen(self, record: ResetRecord) -> None:
+        key = record.session_id.encode()
+        partition = wire.home_partition(key, self._partitions)
+        async with self._asking_kafka(self._timeout_seconds):
+            outgoing = wire.Outgoing(key, encode_record(record))
+            await self._sender.send_one(self._topics.messages, partition, outgoing)
 
     async def _change_patterns(self, change: PatternChange) -> None:
         self._patterns.check(change)

@@ -5,7 +5,7 @@ from aiokafka.admin import AIOKafkaAdminClient, RecordsToDelete
 
 from sentiment_streams.clock import now_ms
 from sentiment_streams.kafka.connection import client_options
-from sentiment_streams.kafka.consumers import open_reader
+from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Outgoing

@@ -67,7 +67,8 @@ class EmbeddedRuntime(Runtime):
         arrival = now_ms()
         origin = Origin(0, next(self._offsets), arrival, traceparent)
         outcome = self._sessions.apply(self.engine, record, origin, self._settings.hint_holdout)
-        assert outcome is not None, "offsets only grow"
+        if outcome is None:  # The session expired just before its reset or verdict.
+            return await self.read(record.session_id)
         if isinstance(record, Message):
             self._last_message_at = arrival
         self._metrics.step(record.session_id, outcome)

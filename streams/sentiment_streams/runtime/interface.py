@@ -38,6 +38,8 @@ class Health:
     workers_alive: bool
     sessions: int
     last_message_at: int | None
+    warnings: tuple[str, ...] = ()
+    """What is wrong without stopping the service, each with its fix."""
 
 
 class _ByRecency(dict[str, StoredRow]):
@@ -81,9 +83,10 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
 
     async def reset(self, session_id: str) -> None:
         await self._require_ready()
-        # With no room there is no row to make, and so nothing to wait for.
-        if session_id in self._rows or len(self._rows) < self._settings.max_sessions:
+        if session_id in self._rows:
             await self._apply(ResetRecord(session_id))
+        else:
+            await self._reset_unseen(ResetRecord(session_id))
 
     async def give_feedback(self, record: FeedbackRecord) -> Reading:
         """Keep a verdict on the current reading, and answer with any correction applied."""
@@ -146,6 +149,9 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
     @abstractmethod
     async def _require_ready(self) -> None:
         """Raise `Unavailable` unless the table and the patterns are up to date."""
+
+    async def _reset_unseen(self, record: ResetRecord) -> None:
+        """Reset a session that has no row here. Only on Kafka can its messages be on their way."""
 
     async def _wait_for_message(self, session_id: str, message_id: str) -> None:
         row = self._sessions.row(session_id)

@@ -64,6 +64,10 @@ class Row:
         # A recreated topic counts its offsets from zero again, but its records arrive later.
         return last is not None and origin.offset <= last[0] and origin.arrival <= last[1]
 
+    def came_after(self, origin: Origin) -> bool:
+        """Whether the session began later, in a partition whose offsets cannot be compared."""
+        return origin.arrival < self.born and str(origin.partition) not in self.seen
+
     def pack(self) -> "StoredRow":
         # orjson leaves up to twice the length allocated, and these bytes are kept for hours.
         return self._beside(bytes(memoryview(orjson.dumps(self))))

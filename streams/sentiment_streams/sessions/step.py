@@ -34,7 +34,7 @@ def step(
     announced_until_ms: int = 0,
     hint_holdout: float = 0,
 ) -> Outcome | None:
-    """Apply a record, or return `None` if the row has been through it before.
+    """Apply a record, or return `None` if the row has been through it or it changes nothing.
 
     `announced_until_ms` is how far a timer has run for this row. It matters only if the timer beat
     a record that was already on its way, and then it keeps the events in one unbroken chain.
@@ -44,6 +44,8 @@ def step(
     session_id, arrival = record.session_id, origin.arrival
     time = _event_time(record, arrival)
     expired = row is not None and arrival >= row.arrival + engine.config.max_age_ms
+    if not isinstance(record, TimedRecord) and (row is None or expired or row.came_after(origin)):
+        return None  # There was nothing to reset or to judge, and a replay must find the same.
     events: list[Event] = []
     if row is not None and row.due:
         until = arrival if expired or arrival >= row.wakes_at else time

@@ -7,8 +7,8 @@ from typing import Any
 import faust
 from faust.app import BootStrategy
 
-from sentiment_streams.kafka.consumers import Reader
 from sentiment_streams.kafka.library_logs import FAUST_LOG
+from sentiment_streams.kafka.reader import Reader
 from sentiment_streams.kafka.sender import Sender, Written
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import HEARTBEAT_SECONDS

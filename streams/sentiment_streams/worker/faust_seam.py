@@ -8,11 +8,10 @@ import asyncio
 from collections.abc import AsyncIterator, Awaitable, Coroutine
 from typing import Any, TypeVar
 
-from aiokafka import AIOKafkaConsumer
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage, Message
 
-from sentiment_streams.kafka.consumers import new_consumer
+from sentiment_streams.kafka.consumer import GuardedConsumer
 from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.broker_clock import BrokerClock
@@ -30,8 +29,8 @@ class GroupThread(driver.AIOKafkaConsumerThread):
         """Unlike Faust's `call_thread`, this can be cancelled while the broker is away."""
         return asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call, self.thread_loop))
 
-    def _create_worker_consumer(self, transport: Any) -> AIOKafkaConsumer:
-        consumer = new_consumer(
+    def _create_worker_consumer(self, transport: Any) -> GuardedConsumer:
+        consumer = GuardedConsumer(
             self.transport.settings,
             group_id=self.app.conf.id,
             partition_assignment_strategy=[self.app.assignor],

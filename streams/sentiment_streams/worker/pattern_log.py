@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 
-from sentiment_streams.kafka.consumers import Reader
 from sentiment_streams.kafka.outage import StartAfresh
+from sentiment_streams.kafka.reader import Reader
 from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, Fetched
 from sentiment_streams.sessions.patterns import Patterns
 

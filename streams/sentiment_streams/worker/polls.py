@@ -5,8 +5,9 @@ from collections import defaultdict, deque
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 
-from aiokafka import AIOKafkaConsumer, TopicPartition
+from aiokafka import TopicPartition
 
+from sentiment_streams.kafka.consumer import GuardedConsumer
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched
 from sentiment_streams.settings import Settings
@@ -15,6 +16,7 @@ from sentiment_streams.worker.progress import Progress, seek_to_progress
 
 _POLL_MS = 200
 _MOST_MESSAGES = 1_000
+_MOST_ROWS = 10_000
 _ANSWERS_BACK = 3
 """An answer may have sat unread while we were paused, but it was asked for after the one before
 it came, and so after we saw the one before that."""
@@ -31,7 +33,7 @@ class Fetch:
 
 
 class Polls:
-    def __init__(self, consumer: AIOKafkaConsumer, settings: Settings, clock: BrokerClock) -> None:
+    def __init__(self, consumer: GuardedConsumer, settings: Settings, clock: BrokerClock) -> None:
         self._consumer = consumer
         self._settings = settings
         self._topics = Topics(settings)
@@ -52,7 +54,7 @@ class Polls:
     ) -> dict[int, list[Fetched]]:
         for place in self._places(self._topics.windows, seeks):
             self._consumer.seek(place, seeks[place.partition])
-        return await self._poll(self._places(self._topics.windows, numbers))
+        return await self._poll(self._places(self._topics.windows, numbers), _MOST_ROWS)
 
     async def seek_messages(self, numbers: Collection[int]) -> None:
         self._answers.clear()
@@ -74,13 +76,11 @@ class Polls:
         assigned = self._consumer.assignment()
         return [place for place in assigned if place.topic == topic and place.partition in numbers]
 
-    async def _poll(
-        self, places: list[TopicPartition], most: int | None = None
-    ) -> dict[int, list[Fetched]]:
+    async def _poll(self, places: list[TopicPartition], most: int) -> dict[int, list[Fetched]]:
         if not places:  # To aiokafka, that would mean all of them.
             await asyncio.sleep(_POLL_MS / 1000)
             return {}
-        fetched = await self._consumer.getmany(*places, timeout_ms=_POLL_MS, max_records=most)
+        fetched = await self._consumer.poll(places, _POLL_MS, most)
         return {place.partition: records for place, records in fetched.items()}
 
     async def _watermark_ms(self, place: TopicPartition) -> int:

@@ -74,7 +74,7 @@ class Processor:
             output.rows[TopicPartition(self._topics.windows, number)].append(self._heartbeat)
 
     def _apply(self, partition: Partition, fetched: Fetched, output: Output) -> None:
-        record, origin = parse_record(fetched.value or b"", fetched.key), wire.origin_of(fetched)
+        origin, record = wire.origin_of(fetched), parse_record(fetched.value or b"", fetched.key)
         session_id = record.session_id
         if session_id not in partition.sessions:
             if (home := self._table.home_of(session_id)) != fetched.partition:
@@ -82,14 +82,10 @@ class Processor:
                     session_id.encode(), fetched.value, wire.forwarding_headers(origin)
                 )
                 output.effects[TopicPartition(self._topics.messages, home)].append(forwarded)
+                output.copied_bytes += len(fetched.value)
                 self._metrics.record("forwarded")
                 return
-            if (
-                not isinstance(record, TimedRecord)
-                and len(self._table) >= self._settings.max_sessions
-            ):
-                return  # There is nothing to reset or to judge.
-            if len(self._table) >= self._settings.max_sessions:
+            if isinstance(record, TimedRecord) and len(self._table) >= self._settings.max_sessions:
                 raise NoRoom(self._settings.max_sessions)
 
         engine = self._patterns.engine_at(origin.arrival)
@@ -129,3 +125,4 @@ class Processor:
         value = fetched.value and fetched.value[:MAX_RECORD_BYTES]
         place = TopicPartition(self._topics.dead_letters, 0)
         output.effects[place].append(Outgoing(key, value, headers))
+        output.copied_bytes += len(value or b"")

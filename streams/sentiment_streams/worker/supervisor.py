@@ -13,9 +13,9 @@ import uvloop
 from aiokafka.errors import KafkaError
 
 from sentiment_streams.errors import KafkaSetupError
-from sentiment_streams.kafka.consumers import open_reader
 from sentiment_streams.kafka.library_logs import pass_on_library_warnings
 from sentiment_streams.kafka.outage import Outage, StartAfresh
+from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.metrics import Metrics, new_registry
 from sentiment_streams.metrics.sharing import share_metrics

@@ -22,6 +22,7 @@ from sentiment_streams.metrics import Metrics
 from sentiment_streams.worker.progress import Progress
 
 _MOST_WAITING = 2_000
+_MOST_WAITING_BYTES = 8 * 2**20
 
 Records = defaultdict[TopicPartition, list[Outgoing]]
 
@@ -32,6 +33,8 @@ class Output:
     rows: Records = field(default_factory=lambda: defaultdict(list))
     progress: dict[int, Progress] = field(default_factory=dict)
     arrivals_ms: list[int] = field(default_factory=list)
+    copied_bytes: int = 0
+    """Of the records that are forwarded or refused, which unlike events can be large."""
 
     def __bool__(self) -> bool:
         return bool(self.effects or self.rows or self.progress)
@@ -57,7 +60,8 @@ class Writer:
         if self.output:
             self._idle.clear()
             self._work.set()
-        if len(self.output.arrivals_ms) >= _MOST_WAITING:
+        output = self.output
+        if len(output.arrivals_ms) >= _MOST_WAITING or output.copied_bytes >= _MOST_WAITING_BYTES:
             self._room.clear()
             await self._room.wait()
 
