@@ -104,6 +104,7 @@ def test_the_documented_pack_and_edits_work():
         ({"hints": {"tired": False}}, "hints.tired must be text"),
         ({"languages": {"en": {"add": ["x"]}}}, "en.add must be a table"),
         ({"languages": {"en": {"add": {"insult": "dolt"}}}}, "add.insult must be a list"),
+        ({"language_packs": ('code = ["x"]\ncommon_words = "a"',)}, "code must be text"),
         ({"language_packs": 'code = "x"'}, "language_packs must be a list"),
         ({"language_packs": ('code = "x"\ncommon_words = "a"\ncues = "b"',)}, "cues must be a"),
         ({"language_packs": ('code = "x"\ncommon_words = "a"\ncues.cues.a = "b"',)}, "be text"),

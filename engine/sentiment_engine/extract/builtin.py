@@ -41,7 +41,7 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Trace) -> None:
         cues["curt_complaint"] = 1.0
     elif words <= _SHORT:
         cues["short_message"] = 1.0
-    if len(earlier) < 2:
+    if len(earlier.words) < 2:
         return
     before_last, last = earlier.words[-2], earlier.words[-1]
     if words <= last <= before_last and words * 3 <= before_last:
@@ -55,7 +55,11 @@ def timing(cues: Cues, now: int, gap: int | None, timezone: str | None, earlier:
     if gap is not None:
         if gap > 30 * _MINUTE:
             cues["long_gap"] = 1.0
-        elif gap < _BURST_GAP and len(earlier) > 1 and now - earlier.times_ms[-2] < 2 * _BURST_GAP:
+        elif (
+            gap < _BURST_GAP
+            and len(earlier.words) > 1
+            and now - earlier.times_ms[-2] < 2 * _BURST_GAP
+        ):
             cues["burst"] = 1.0
     if WEARY.isdisjoint(cues):
         return
@@ -63,7 +67,7 @@ def timing(cues: Cues, now: int, gap: int | None, timezone: str | None, earlier:
         hour = datetime.fromtimestamp(now / 1000, to_zone(timezone)).hour
         if hour >= 23 or hour < 5:
             cues["late_hour"] = 1.0
-    if earlier and now - earlier.times_ms[0] > 120 * _MINUTE:
+    if earlier.words and now - earlier.times_ms[0] > 120 * _MINUTE:
         cues["long_sitting"] = 1.0
 
 
@@ -118,14 +122,15 @@ def friction(cues: Cues, earlier: Trace) -> None:
 
 def cadence(cues: Cues, now: int, delay: int | None, earlier: Trace) -> None:
     """Messages in all and in a minute, and how soon the person answers the assistant."""
-    if len(earlier) >= 4:
-        cues["sustained"] = 1.0 if len(earlier) >= 10 else 0.5
+    count = len(earlier.words)
+    if count >= 4:
+        cues["sustained"] = 1.0 if count >= 10 else 0.5
     if delay is not None:
         if delay < 45 * _SECOND:
             cues["quick_reply"] = 1.0
         elif delay > 15 * _MINUTE:
             cues["slow_reply"] = 1.0
-    if len(earlier) >= 3 and 3 * _SECOND < (span := now - earlier.times_ms[-3]) < 6 * _MINUTE:
+    if count >= 3 and 3 * _SECOND < (span := now - earlier.times_ms[-3]) < 6 * _MINUTE:
         cues["brisk_pace"] = 1.5 if span < 90 * _SECOND else 1.0 if span < 3 * _MINUTE else 0.5
 
 

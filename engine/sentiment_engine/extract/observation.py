@@ -1,5 +1,6 @@
 """Reads one of the person's messages, once, into cues."""
 
+from itertools import islice
 from typing import Literal
 
 from sentiment_engine.extract import builtin, discounts, wording
@@ -42,7 +43,7 @@ def observe(
     cues |= language.cues(tokens)
     if language.tokens_per_word != 1:
         words = round(words / language.tokens_per_word)
-    cue_count, history = len(cues), len(earlier)
+    cue_count, history = len(cues), len(earlier.cues)
     support = (cue_count if cue_count < 4 else 4) + (history if history < 4 else 4)
     confidence = _CONFIDENCE[support if own.skipped else support + 4]
 
@@ -60,6 +61,7 @@ def observe(
     discounts.cheering(cues)
     discounts.habits(cues, earlier)
     # "Go on", "the second one" or a row of numbers does not change how a person feels.
-    bare = words <= _BARE_WORDS or sum(map(str.isalpha, tokens)) <= _BARE_WORDS
+    spelled = filter(str.isalpha, tokens)
+    bare = words <= _BARE_WORDS or not list(islice(spelled, _BARE_WORDS, _BARE_WORDS + 1))
     says_little = bare and GLAD.isdisjoint(cues)
     return "read", cues, words, confidence, says_little, language

@@ -1,5 +1,6 @@
 """The set of language packs, and which of them a message is written in."""
 
+import gc
 import tomllib
 from collections.abc import Mapping
 from functools import cache, cached_property
@@ -37,6 +38,7 @@ class Languages:
         for language in self.all.values():
             language.prepare()
         _ = self._foreign, self._readable
+        gc.collect()  # Or the collector's first look at all this would hold up some message.
 
     def named(self, code: str) -> Language:
         return self.english if code == DEFAULT else self.all.get(code, self.english)
@@ -108,7 +110,7 @@ class Languages:
         except tomllib.TOMLDecodeError as error:
             raise ConfigError(f"a language pack is not valid TOML: {error}") from None
         return Language(
-            pack, data_files.load("universal"), self._edits.get(pack.get("code", ""), {})
+            pack, data_files.load("universal"), self._edits.get(str(pack.get("code")), {})
         )
 
 

@@ -68,15 +68,12 @@ class Phrases:
         """The longest phrases that begin at each of some `framed` words, in order."""
         found: list[Match] = []
         arrivals: list[_Arrival] = []
-        start = -1
-        for node in map(self._first.get, words):
-            start += 1
+        for second, node in enumerate(map(self._first.get, words), 1):
             # Most words that could open a phrase are ruled out by the next.
-            if node is None or not (node.ends or node.gap or words[start + 1] in node.edges):
+            if node is None or not (words[second] in node.edges or node.ends or node.gap):
                 continue
-            at = start
+            at = second
             while node is not None:
-                at += 1
                 if node.ends:
                     arrivals.append((at, node, ()))
                 gap = node.gap
@@ -85,12 +82,13 @@ class Phrases:
                 ):
                     arrivals += _beyond(gap, words, at)
                 node = node.edges.get(words[at])
+                at += 1
             if arrivals:
                 if len(arrivals) == 1:
                     end, last, skipped = arrivals.pop()
-                    found.append((start, end, last.ends, skipped))
+                    found.append((second - 1, end, last.ends, skipped))
                 else:
-                    found += self._longest(start, arrivals)
+                    found += self._longest(second - 1, arrivals)
                     arrivals.clear()
         return found
 

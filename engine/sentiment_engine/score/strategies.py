@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
 from sentiment_engine import data_files
 from sentiment_engine.config import ConfigError
@@ -63,12 +64,16 @@ class Rules:
         self.by_name = {rule.name: rule for rule in self._in_order}
         self.by_mood = {rule.strategy.mood: rule for rule in self._in_order}
         self.by_dimension = {rule.name: rule for rule in self._in_order if rule.name in DIMENSIONS}
+        self._levels_read = itemgetter(*(rule.index for rule in self._in_order))
+        self._lowest_enter = min(rule.enter for rule in self._in_order)
         self._min_confidence = self.thresholds["confidence"]["enter"]
 
     def choose(
         self, levels: Sequence[float], confidence: float, held: Rule | None, let_go: bool = False
     ) -> Rule | None:
         """The first rule that applies. One that holds needs less to go on, unless it is let go."""
+        if held is None and max(self._levels_read(levels)) <= self._lowest_enter:
+            return None
         sure = confidence >= self._min_confidence
         for rule in self._in_order:
             level = levels[rule.index]
