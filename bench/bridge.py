@@ -2,9 +2,8 @@
 
     python -m bench.bridge [--calls N] [--only PART] [CONVERSATIONS...]
 
-Small inputs are the person's turns in the given files (by default, fixtures/), and the large one
-is such a turn after a 100 kB log. Calls are serial over loopback, and each takes turns with its
-baseline so that both meet the same load. A ratio is of medians.
+Small inputs are the person's turns in the given files (by default, fixtures/), each used once
+until they run out. The large one is such a turn after a 100 kB log. Calls are serial.
 """
 
 import argparse
@@ -21,13 +20,14 @@ import warnings
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, asynccontextmanager, closing, contextmanager, suppress
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 from subprocess import DEVNULL
 from typing import Any
 from urllib.parse import quote
 
 import httpx2
-from mcp import Client, StdioServerParameters, types
+from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from bench.bridge_clients import AUTHORIZATION, TOKEN, Http, Stdio
@@ -37,8 +37,7 @@ from sentiment_streams.local_broker.child import Child
 Call = Callable[[dict[str, Any]], object]
 
 HERE = Path(__file__).parent
-BASELINES = [sys.executable, str(HERE / "bridge_baselines.py")]
-STDIO = [sys.executable, "-m", "sentiment_cli", "serve", "--stdio"]
+SERVE = [sys.executable, "-m", "sentiment_cli", "serve"]
 LOG = "2026-01-05T10:00:00Z INFO worker-3 handled request 81723 in 12 ms\n" * 1500
 ANGRY = "this is STILL broken, third time now. what the hell"
 SESSIONS = 50
@@ -51,9 +50,9 @@ def free_port() -> int:
 
 
 @contextmanager
-def server(name: str) -> Iterator[int]:
+def service() -> Iterator[int]:
     port = free_port()
-    child = Child([*BASELINES, name, str(port)], stdout=DEVNULL)
+    child = Child([*SERVE, "--port", str(port)], stdout=DEVNULL)
     try:
         while child.running:
             with suppress(httpx2.TransportError):
@@ -73,102 +72,77 @@ async def sdk_client(port: int, **options: Any) -> AsyncIterator[Client]:
             yield client
 
 
-def report(name: str, seconds: list[float], baseline: list[float] | None = None) -> None:
+def report(name: str, seconds: list[float]) -> None:
     median, p99 = statistics.median(seconds), statistics.quantiles(seconds, n=100)[98]
-    ratio = f"  {median / statistics.median(baseline):5.2f}x" if baseline else ""
-    print(f"  {name:<42} p50 {median * 1000:7.3f} ms  p99 {p99 * 1000:7.3f} ms{ratio}", flush=True)
+    print(f"  {name:<42} p50 {median * 1000:7.3f} ms  p99 {p99 * 1000:7.3f} ms", flush=True)
 
 
-async def compare(title: str, calls: dict[str, Call], texts: list[str], count: int) -> None:
-    """The first of `calls` is the baseline. The first tenth of the rounds only warms up."""
+async def time_calls(title: str, calls: dict[str, Call], texts: Iterator[str], count: int) -> None:
+    """The first tenth of each call's rounds only warms up."""
     print(title)
-    seconds: dict[str, list[float]] = {name: [] for name in calls}
-    chance = random.Random(0)
-    for round_number in range(-count // 10, count):
-        # In a fixed order, or on the same text, one call would warm the caches for the next.
-        for name, call in chance.sample(list(calls.items()), len(calls)):
-            content, session_id = chance.choice(texts), f"s{chance.randrange(SESSIONS)}"
+    for name, call in calls.items():
+        seconds = []
+        for number in range(-count // 10, count):
+            turn = {"role": "user", "content": next(texts), "session_id": f"s{number % SESSIONS}"}
             started = time.perf_counter()
-            answer = call({"role": "user", "content": content, "session_id": session_id})
+            answer = call(turn)
             if inspect.isawaitable(answer):
                 assert not (await answer).is_error
-            if round_number >= 0:
-                seconds[name].append(time.perf_counter() - started)
-    for name in calls:
-        report(name, seconds[name], next(iter(seconds.values())))
+            seconds.append(time.perf_counter() - started)
+        report(name, seconds[-count:])
 
 
-async def compare_sizes(title: str, calls: dict[str, Call], texts: list[str], count: int) -> None:
-    await compare(f"{title}, small", calls, texts, count)
-    await compare(f"{title}, 100 kB", calls, [LOG + text for text in texts[:100]], count // 10)
+async def time_sizes(title: str, calls: dict[str, Call], texts: Iterator[str], count: int) -> None:
+    await time_calls(f"{title}, small", calls, texts, count)
+    await time_calls(f"{title}, 100 kB", calls, (LOG + text for text in texts), count // 10)
 
 
-def tool_calls(empty: Any, ours: Any) -> dict[str, Call]:
+def tool_calls(client: Any) -> dict[str, Call]:
     return {
-        "an empty tool": partial(empty.call_tool, "empty"),
-        "push_message": partial(ours.call_tool, "push_message"),
-        "get_state": lambda turn: ours.call_tool("get_state", {"session_id": turn["session_id"]}),
+        "push_message": partial(client.call_tool, "push_message"),
+        "get_state": lambda turn: client.call_tool("get_state", {"session_id": turn["session_id"]}),
     }
 
 
-async def time_http(port: int, texts: list[str], count: int) -> None:
+async def time_http(port: int, texts: Iterator[str], count: int) -> None:
     with closing(Http(port)) as http:
-        post = partial(http.request, "POST")
+
+        def read(turn: dict[str, Any]) -> bytes:
+            return http.request("GET", f"/v1/sessions/{turn['session_id']}")
+
+        def hook(turn: dict[str, Any]) -> bytes:
+            event = {"session_id": turn["session_id"], "prompt": turn["content"]}
+            return http.request("POST", "/v1/hooks/claude-code", event)
+
         calls: dict[str, Call] = {
-            "an empty route": partial(post, "/empty"),
-            "POST /v1/messages": partial(post, "/v1/messages"),
-            "GET /v1/sessions/{id}": lambda m: http.request(
-                "GET", f"/v1/sessions/{m['session_id']}"
-            ),
-            "POST /v1/hooks/claude-code": lambda m: post(
-                "/v1/hooks/claude-code", {"session_id": m["session_id"], "prompt": m["content"]}
-            ),
+            "POST /v1/messages": partial(http.request, "POST", "/v1/messages"),
+            "GET /v1/sessions/{id}": read,
+            "POST /v1/hooks/claude-code": hook,
         }
-        await compare_sizes("HTTP, bare client", calls, texts, count)
-    options = {"base_url": f"http://127.0.0.1:{port}", "headers": AUTHORIZATION, "trust_env": False}
-    with httpx2.Client(**options) as client:
-        calls = {
-            "an empty route": lambda m: client.post("/empty", json=m).raise_for_status(),
-            "POST /v1/messages": lambda m: client.post("/v1/messages", json=m).raise_for_status(),
-        }
-        await compare_sizes("HTTP, httpx2", calls, texts, count)
+        await time_sizes("HTTP, bare client", calls, texts, count)
 
 
-async def time_mcp(port: int, texts: list[str], count: int) -> None:
-    with server("empty-http") as empty_port:
-        with closing(Http(empty_port)) as empty, closing(Http(port)) as ours:
-            await compare_sizes("MCP over HTTP, bare client", tool_calls(empty, ours), texts, count)
-        for mode in ("auto", "legacy"):
-            async with (
-                sdk_client(empty_port, mode=mode) as theirs,
-                sdk_client(port, mode=mode) as mine,
-            ):
-                title = f"MCP over HTTP, SDK client ({mine.protocol_version})"
-                await compare(title, tool_calls(theirs, mine), texts, count // 2)
+async def time_mcp(port: int, texts: Iterator[str], count: int) -> None:
+    with closing(Http(port)) as http:
+        await time_sizes("MCP over HTTP, bare client", tool_calls(http), texts, count)
+    for mode in ("auto", "legacy"):
+        async with sdk_client(port, mode=mode) as client:
+            title = f"MCP over HTTP, SDK client ({client.protocol_version})"
+            await time_calls(title, tool_calls(client), texts, count // 2)
 
 
-async def time_stdio(port: int, texts: list[str], count: int) -> None:
-    env, empty_command = dict(os.environ), [*BASELINES, "empty-stdio"]
+async def time_stdio(port: int, texts: Iterator[str], count: int) -> None:
     for place, service_port in (("on its own", free_port()), ("through the service", port)):
-        command = [*STDIO, "--port", str(service_port)]
-        with closing(Stdio(empty_command, env)) as empty, closing(Stdio(command, env)) as ours:
+        command = [*SERVE, "--stdio", "--port", str(service_port)]
+        with closing(Stdio(command, dict(os.environ))) as client:
             title = f"MCP over stdio {place}, bare client"
-            await compare_sizes(title, tool_calls(empty, ours), texts, count)
-        async with AsyncExitStack() as stack:
-            clients = [
-                await stack.enter_async_context(
-                    Client(StdioServerParameters(command=program, args=arguments, env=env))
-                )
-                for program, *arguments in (empty_command, command)
-            ]
-            title = f"MCP over stdio {place}, SDK client"
-            await compare(title, tool_calls(*clients), texts, count // 2)
+            await time_calls(title, tool_calls(client), texts, count // 2)
 
 
-async def time_analysis(port: int, texts: list[str], count: int) -> None:
+async def time_analysis(port: int, texts: Iterator[str], count: int) -> None:
     print("analyze_messages, and GET /healthz meanwhile")
     for size in (100, 1000, 10_000):
-        turns = [{"role": "user", "content": texts[n % len(texts)][:300]} for n in range(size)]
+        turns = [{"role": "user", "content": next(texts)[:300]} for _ in range(size)]
         analyses, probes = [], []
         with closing(Http(port)) as analyst, closing(Http(port)) as other:
             for _ in range(5):
@@ -243,7 +217,7 @@ def stalled_client(port: int, sessions: list[str]) -> Iterator[None]:
         yield
 
 
-async def time_subscriptions(port: int, texts: list[str], count: int) -> None:
+async def time_subscriptions(port: int, texts: Iterator[str], count: int) -> None:
     print(f"{SUBSCRIBED:,} subscribed resources, push to notification")
     warnings.filterwarnings("ignore", "resources/subscribe")
     for mode, method in (("auto", "listen"), ("legacy", "subscribe")):
@@ -267,7 +241,7 @@ PARTS = {
 def main() -> None:
     parser = argparse.ArgumentParser(description="Time the bridge.")
     parser.add_argument("conversations", nargs="*", type=Path, default=[HERE.parent / "fixtures"])
-    parser.add_argument("--calls", type=int, default=2000)
+    parser.add_argument("--calls", type=int, default=500)
     parser.add_argument("--only", choices=PARTS, action="append")
     options = parser.parse_args()
     texts = [
@@ -277,13 +251,15 @@ def main() -> None:
         for message in conversation.messages
         if message.role == "user"
     ]
+    random.Random(0).shuffle(texts)
+    unmet = cycle(texts)
     with tempfile.TemporaryDirectory() as folder:
         for name in [name for name in os.environ if name.startswith("SENTIMENT_")]:
             del os.environ[name]
         os.environ.update(SENTIMENT_TOKEN=TOKEN, SENTIMENT_DATA_DIR=folder, XDG_CONFIG_HOME=folder)
-        with server("ours") as port:
+        with service() as port:
             for part in options.only or PARTS:
-                asyncio.run(PARTS[part](port, texts, options.calls))
+                asyncio.run(PARTS[part](port, unmet, options.calls))
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Clients that do as little as they can, so that their cost does not flatter a ratio."""
+"""Clients that do as little as they can, so that their cost hides none of the service's."""
 
 import http.client
 import json

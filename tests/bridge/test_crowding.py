@@ -153,6 +153,15 @@ async def test_a_request_of_many_turns_fits_between_two_costly_messages(monkeypa
     assert max(met) == 1 and costly.observed == 15
 
 
+async def test_a_short_analysis_does_not_wait_for_a_long_one():
+    async with open_bridge(load_settings()) as bridge:
+        message = {"role": "user", "content": CALM}
+        long = asyncio.create_task(analyze_messages(bridge, MessageList([message] * 2000)))
+        await asyncio.sleep(0)
+        await analyze_messages(bridge, MessageList([message]))
+        assert long.cancel()
+
+
 async def test_a_pattern_registered_during_an_analysis_leaves_it_as_it_was():
     conversation = MessageList([{"role": "user", "content": f"{CALM} zork"}] * 2000)
     async with open_bridge(load_settings()) as bridge:

@@ -9,6 +9,7 @@ from typing import Literal
 from mcp_sentiment.core.answers import Explanation
 from mcp_sentiment.core.chats import Chats
 from mcp_sentiment.core.metrics import BridgeMetrics
+from mcp_sentiment.core.time_slices import TimeSlices
 from sentiment_engine import DEFAULT_SESSION, explain
 from sentiment_streams.metrics import new_registry
 from sentiment_streams.opening import open_runtime
@@ -41,8 +42,7 @@ class Bridge:
         self.tasks = tasks
         """For work that outlives its request. It is finished before the runtime closes."""
         self.chats = Chats(runtime.engine.config.max_age_ms)
-        self.analysis_lock = asyncio.Lock()
-        """One whole conversation is read at a time, or each would fill the others' pauses."""
+        self.time_slices = TimeSlices()
         self.followers: list[Follower] = []
         self._announced_patterns = runtime.patterns()
         self._has_seen_workers = False

@@ -49,8 +49,8 @@ class ExtractorName:
 
 async def analyze_messages(bridge: Bridge, arguments: MessageList) -> StateAnswer:
     """Estimate the person's state as of the last of these messages. Nothing is kept."""
-    async with bridge.analysis_lock:
-        return answer(await analyze(bridge.runtime.engine, arguments.messages), session_id=None)
+    state = await bridge.time_slices.run(analyze(bridge.runtime.engine, arguments.messages))
+    return answer(state, session_id=None)
 
 
 async def push_message(bridge: Bridge, arguments: Push) -> StateAnswer:
