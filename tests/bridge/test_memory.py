@@ -173,7 +173,7 @@ async def test_a_wrong_key_or_address_names_the_setting(memories):
 async def test_a_failing_database_is_an_error_and_an_empty_one_is_not(tmp_path, damage):
     with start_memory_service(tmp_path) as memory:
         async with aclosing(MemoryService(memory.url, SecretStr(KEY))) as direct:
-            assert await recall.find(direct, recall.Criteria()) == recall.Found([], 0, True)
+            assert await recall.find(direct, recall.Criteria()) == recall.FoundMemories([], 0, True)
             store_directly(memory.http, "Keep the old parser")
             with closing(sqlite3.connect(next(tmp_path.rglob("*.db")))) as database:
                 database.execute(damage)

@@ -102,7 +102,7 @@ class _ServiceTools:
         )
         return Stored(arguments.session_id, outcome.content_hash, outcome.message, tags, mood)
 
-    async def find_memories(self, bridge: Bridge, arguments: Search) -> recall.Found:
+    async def find_memories(self, bridge: Bridge, arguments: Search) -> recall.FoundMemories:
         """Find memories by emotion, valence, arousal, kind and time.
 
         For decisions made while frustrated, give emotion frustrated and kind decision.

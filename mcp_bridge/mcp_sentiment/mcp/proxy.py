@@ -70,6 +70,7 @@ def _http_client(settings: Settings) -> httpx2.AsyncClient:
     return httpx2.AsyncClient(
         base_url=url,
         auth=access,
+        # The socket carries no TLS, and certificates take a while to load.
         mounts={SOCKET_URL: httpx2.AsyncHTTPTransport(uds=access.socket_path, verify=False)},
         timeout=_TIMEOUT,
         trust_env=may_use_proxy(url),

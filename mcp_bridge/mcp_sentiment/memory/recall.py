@@ -57,7 +57,7 @@ class Criteria:
 
 
 @dataclass
-class Found:
+class FoundMemories:
     """Newest first. `complete` is false if older memories were left unread."""
 
     memories: list[Memory]
@@ -76,13 +76,13 @@ class EmotionSummary:
     newest: list[Memory]
 
 
-async def find(service: MemoryService, criteria: Criteria) -> Found:
+async def find(service: MemoryService, criteria: Criteria) -> FoundMemories:
     # Other writers set the fields but not our tag, so only reading everything finds everything.
     matches, complete = await _scan(service, criteria, tag=None)
     if not complete and criteria.emotion:
         tagged, _ = await _scan(service, criteria, TAG_PREFIX + our_word(criteria.emotion))
         matches |= tagged
-    return Found(list(matches.values()), len(matches), complete)
+    return FoundMemories(list(matches.values()), len(matches), complete)
 
 
 def summarize(memories: Iterable[Memory]) -> list[EmotionSummary]:
