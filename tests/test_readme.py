@@ -1,5 +1,8 @@
 import json
+import os
 import re
+import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -19,6 +22,13 @@ def test_the_reading_on_the_first_screen_is_real():
     for said, frustration, told in rows:
         assert f"{readings[said].state.frustration:.2f}" == frustration
         assert told.removesuffix(" …") in (readings[said].hint or "nothing")
+
+
+def test_the_first_example_needs_no_clone(tmp_path):
+    [example] = re.findall(r"^echo .*", PAGES[0].read_text(), re.MULTILINE)
+    env = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    printed = subprocess.check_output(example, shell=True, cwd=tmp_path, env=env, text=True)
+    assert "concise" in printed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
