@@ -11,6 +11,7 @@ import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import jwt
@@ -22,6 +23,9 @@ HOST = "127.0.0.1"
 USER = "sentiment"
 LOGIN_VARIABLE = "SENTIMENT_BROKER_LOGIN"
 """The token reaches Kafka in its environment, which other accounts cannot read."""
+
+LISTENING_FILE = "listening"
+"""Holds a running broker's process id and port, for the OpenClaw plugin to check."""
 
 _ALGORITHM = "ES256"
 _KEY_BYTES = 31
@@ -74,10 +78,15 @@ def public_keys(token: str) -> str:
 
 def serves(port: int, token: str) -> bool:
     """Whether a local broker that was started with this token is what listens on this port."""
+    return broker_folder(port, token) is not None
+
+
+def broker_folder(port: int, token: str) -> Path | None:
+    """The folder of the local broker that has this token and listens on this port, if one does."""
     try:
         import psutil
     except ImportError:  # It comes with the `broker` extra, without which there is no such broker.
-        return False
+        return None
     for process in psutil.process_iter(["cmdline"]):
         with suppress(psutil.Error):
             if (
@@ -88,8 +97,8 @@ def serves(port: int, token: str) -> bool:
                     for held in process.net_connections("tcp4")
                 )
             ):
-                return True
-    return False
+                return Path(process.cwd())
+    return None
 
 
 def process_mark(port: int) -> str:

@@ -15,6 +15,7 @@ from typing import IO, Self
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.local_login import (
     HOST,
+    LISTENING_FILE,
     LOGIN_VARIABLE,
     USER,
     plain_login,
@@ -125,11 +126,11 @@ class LocalBroker:
                 raise KafkaSetupError(f"Kafka did not start. {self.why_it_failed()}")
             time.sleep(0.1)
         assert self._java is not None
-        # For the OpenClaw plugin, which cannot look into other processes as `serves` does.
-        (self.folder / "listening").write_text(f"{self._java.pid} {self.port}\n")
+        (self.folder / LISTENING_FILE).write_text(f"{self._java.pid} {self.port}\n")
 
     def stop(self) -> None:
         if self._java:
+            (self.folder / LISTENING_FILE).unlink(missing_ok=True)
             self._java.stop()
 
     def kill(self) -> None:
