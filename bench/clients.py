@@ -17,7 +17,7 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from sentiment_cli.openclaw.plans import kafka_settings
+from sentiment_cli.openclaw.direct_publishing import kafka_settings
 from sentiment_cli.transcripts import read_entries
 from tests.support.kafka import start_cluster
 from tests.support.openclaw import MODULES, NODE, ROOT, SOURCES

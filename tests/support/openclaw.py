@@ -12,18 +12,42 @@ from pathlib import Path
 import httpx2
 import pytest
 
+from sentiment_engine import HINT_LABEL
 from tests.support.processes import PATIENCE_SECONDS, Program, answers, free_port, wait_until
 
 ROOT = Path(__file__).parents[2]
 SOURCES = ROOT / "cli/sentiment_cli/openclaw"
 MODULES = ROOT / ".tools/openclaw/node_modules"
 NODE = ROOT / ".tools/openclaw/node/node_modules/.bin/node"
-MAIN = "agent:main:main"
+UNIT_TESTS = ROOT / "tests/clients/openclaw/plugin"
+CLAUDE_FOLDER = ROOT / ".tools/claude-code/node_modules/.bin"
+AGENT = "sam"
+"""The first agent, which onboarding lets people name."""
+MAIN = f"agent:{AGENT}:main"
 OWNER_ID = "100"
 TIMEZONE = "Australia/Sydney"
+_SETTINGS_PREFIXES = ("OPENCLAW_", "SENTIMENT_", "CLAUDE", "ANTHROPIC_")
+_CLAUDE_MODEL = "anthropic/claude-sonnet-4-6"
 _TOKEN = "the-gateways-own-token"
 
 needs_openclaw = pytest.mark.skipif(not MODULES.exists(), reason="Run scripts/install/openclaw")
+
+
+def node(*args, stdin=""):
+    done = subprocess.run([NODE, *args], input=stdin, capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
+    return done.stdout
+
+
+def converse(plugin, state, settings, *lines):
+    """Speak to a copy of the plugin through a stand-in for the gateway."""
+    script = UNIT_TESTS / "converse.js"
+    return json.loads(node(script, plugin, state, *lines, stdin=json.dumps(settings)))
+
+
+def openclaw_path():
+    folders = [NODE.parent, MODULES / ".bin", CLAUDE_FOLDER, os.environ["PATH"]]
+    return os.pathsep.join(map(str, folders))
 
 
 @dataclass
@@ -37,11 +61,9 @@ class Turn:
         return json.dumps(self.requests[0], ensure_ascii=False)
 
     @property
-    def style(self):
-        """The style that the turn's hint asks for, if it has one."""
-        hint = re.search(r"Sentiment Archaeology\] (?:The user seems )?(\w+)", self.prompt)
-        styles = {"frustrated": "concise", "Lead": "concise", "playful": "matched"}
-        return hint and (styles | {"tired": "gentle", "distressed": "gentle"}).get(hint[1])
+    def notes(self):
+        """Each hint or withdrawal that the model was sent, without its label."""
+        return re.findall(rf"{re.escape(HINT_LABEL)} ([^.]*)", self.prompt)
 
     @property
     def tool_result(self):
@@ -51,17 +73,16 @@ class Turn:
 
 class Gateway:
     def __init__(self, home, model):
+        self.home = home
         self.model = model
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         self.config_path = home / ".openclaw/openclaw.json"
-        self.workspace = home / ".openclaw/workspace"
+        self.workspace = home / f".openclaw/workspace-{AGENT}"
         self.program = None
         self.env = {
-            **{
-                k: v for k, v in os.environ.items() if not k.startswith(("OPENCLAW_", "SENTIMENT_"))
-            },
-            "PATH": os.pathsep.join([str(NODE.parent), str(MODULES / ".bin"), os.environ["PATH"]]),
+            **{k: v for k, v in os.environ.items() if not k.startswith(_SETTINGS_PREFIXES)},
+            "PATH": openclaw_path(),
             "HOME": str(home),
             "XDG_CONFIG_HOME": str(home / ".config"),
             "SENTIMENT_DATA_DIR": str(home / "sentiment"),
@@ -94,20 +115,17 @@ class Gateway:
         if self.program:
             self.program.stop()
 
+    def openclaw(self, *args):
+        return self._run("openclaw", *args)
+
+    def call(self, method, **params):
+        options = ["--timeout", "90000", "--params", json.dumps(params)]
+        self.openclaw("gateway", "call", method, *options)
+
     def webchat(self, text, session=MAIN):
         """Speak as the operator, through the gateway's own `chat.send`."""
         seen, answered = len(self.model.requests), len(self._answers(session))
-        params = {"sessionKey": session, "message": text, "idempotencyKey": str(uuid.uuid4())}
-        self._run(
-            "openclaw",
-            "gateway",
-            "call",
-            "chat.send",
-            "--timeout",
-            "90000",
-            "--params",
-            json.dumps(params),
-        )
+        self.call("chat.send", sessionKey=session, message=text, idempotencyKey=str(uuid.uuid4()))
         replies = wait_until(lambda: self._answers(session)[answered:])
         return Turn(replies, self.model.requests[seen:])
 
@@ -124,7 +142,7 @@ class Gateway:
             "CommandAuthorized": sender == OWNER_ID,
             "From": f"telegram:{chat}",
             "To": f"telegram:{group or sender}",
-            "SessionKey": session or f"agent:main:telegram:{chat}",
+            "SessionKey": session or f"agent:{AGENT}:telegram:{chat}",
             "ChatType": "group" if group else "direct",
             "GroupSubject": group,
             "WasMentioned": True,
@@ -137,6 +155,9 @@ class Gateway:
         message = {key: value for key, value in message.items() if value is not None}
         replies = self._request("POST", "/test-channel", json=message).raise_for_status().json()
         return Turn(replies, self.model.requests[seen:])
+
+    def approvals(self):
+        return json.loads(self.openclaw("approvals", "pending", "--json"))["approvals"]
 
     def _answers(self, session):
         messages = self._request("GET", f"/sessions/{session}/history").json().get("messages", [])
@@ -172,7 +193,7 @@ class Gateway:
             "discovery": {"mdns": {"mode": "off"}},
             "cron": {"enabled": False},
             "logging": {"file": str(home / "openclaw.log")},
-            "commands": {"ownerAllowFrom": [f"telegram:{OWNER_ID}"]},
+            "commands": {"ownerAllowFrom": [OWNER_ID], "allowFrom": {"*": [OWNER_ID]}},
             "models": {
                 "mode": "replace",
                 "catalogRefresh": {"enabled": False},
@@ -184,10 +205,20 @@ class Gateway:
                     "userTimezone": TIMEZONE,
                     "heartbeat": {"every": "0m"},
                     "model": {"primary": "mock/m"},
-                }
+                    "systemAgent": {"agentId": AGENT},
+                },
+                "ownership": "explicit",
+                "entries": {
+                    AGENT: {},
+                    "careful": {"tools": {"exec": {"ask": "always", "security": "allowlist"}}},
+                    "claude": {
+                        "model": _CLAUDE_MODEL,
+                        "models": {_CLAUDE_MODEL: {"agentRuntime": {"id": "claude-cli"}}},
+                    },
+                },
             },
             "plugins": {
-                "allow": ["test-channel"],
+                "allow": ["test-channel", "anthropic"],
                 "slots": {"memory": "none"},
                 "load": {"paths": [str(ROOT / "tests/clients/openclaw/channel")]},
                 "entries": {"test-channel": {"enabled": True}},

@@ -20,12 +20,12 @@ from sentiment_cli.options import (
     settings_from,
     transcript_path,
 )
-from sentiment_cli.playback import analyse
+from sentiment_cli.playback import Playback, play
 from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, plain
 from sentiment_cli.transcripts import Entry, only, read_entries
 from sentiment_cli.views.scratchpad import HEADING, scratchpad
-from sentiment_engine import Engine, Reading, to_millis, to_zone
+from sentiment_engine import DEFAULT_SESSION, Engine, Reading, to_millis, to_zone
 from sentiment_streams.private_files import private_draft
 from sentiment_streams.records import parse
 from sentiment_streams.settings import Settings
@@ -46,13 +46,13 @@ _CONFIGURED_GATEWAY = "configured"
 @click.option(
     "--session",
     type=SessionId(),
-    help=f"The OpenClaw session to describe. By default the one that FILE names, "
-    f"or {session_keys.MAIN_SESSION_KEY}.",
+    help="The OpenClaw session to describe. By default the one that FILE names, "
+    "or the owner's main chat.",
 )
 @click.option(
     "--workspace",
     type=click.Path(file_okay=False, path_type=Path),
-    help="The folder to write SCRATCHPAD.md in. By default OpenClaw's workspace.",
+    help="The folder to write SCRATCHPAD.md in. By default the agent's workspace.",
 )
 @click.option(
     "--output",
@@ -86,7 +86,7 @@ def command(
     zone = engine.config.timezone
     now = datetime.now(UTC).astimezone(to_zone(zone) if zone else None)
 
-    key = session_keys.session_key(session or session_keys.MAIN_SESSION_KEY)
+    key = session_keys.session_key(session or DEFAULT_SESSION)
     if file:
         named, readings = _from_turns(only(read_entries(file), conversation), engine, now)
         if conversation and not readings:
@@ -103,9 +103,13 @@ def command(
     if str(output) == "-":
         echo_lines(text.splitlines())
     else:
-        path = output or (workspace or home.workspace(home.read_config())) / "SCRATCHPAD.md"
+        path = output or (workspace or _workspace_of(key)) / "SCRATCHPAD.md"
         _write(path, text)
         click.echo(plain(f"Wrote {path}, for the session {key}."), err=True)
+
+
+def _workspace_of(key: str) -> Path:
+    return home.workspace(home.read_config(), session_keys.agent_of(key))
 
 
 def _something_is_piped() -> bool:
@@ -117,15 +121,15 @@ def _from_turns(
     turns: Iterable[Entry], engine: Engine, now: datetime
 ) -> tuple[str | None, list[Reading]]:
     """Return the session that the turns name, and a reading for each person in it."""
-    analyses = list(analyse(turns, engine, detailed=False))
-    sessions = {(each.thread.section, each.thread.own_session_id) for each in analyses}
+    playbacks = list(play(turns, engine, Playback))
+    sessions = {(each.thread.section, each.thread.own_session_id) for each in playbacks}
     if len(sessions) > 1:
         raise click.UsageError("There are several conversations: name one with --conversation.")
     # Messages without any time are taken to be current.
     readings = [
-        each.window.read(to_millis(now) if each.window.latest else None) for each in analyses
+        each.window.read(to_millis(now) if each.window.latest else None) for each in playbacks
     ]
-    return analyses[0].thread.session_id if analyses else None, readings
+    return playbacks[0].thread.session_id if playbacks else None, readings
 
 
 def _from_service(settings: Settings, key: str) -> list[Reading]:
@@ -142,9 +146,17 @@ def _of_one_person(readings: list[Reading], key: str) -> Reading | None:
         click.echo("Several people share this session, so the scratchpad holds no mood.", err=True)
     elif not recent:
         click.echo("No message is recent, so the scratchpad holds no mood.", err=True)
+    elif _is_silenced(recent[0]):
+        click.echo("The hint is withheld or silenced, so the scratchpad holds no mood.", err=True)
     else:
         return recent[0]
     return None
+
+
+def _is_silenced(reading: Reading) -> bool:
+    """Curiosity has no hint by default. The file still shows it, and the hook passes it over."""
+    is_quiet_by_default = reading.strategy.mood in (None, "curious")
+    return reading.hint_withheld or not (reading.hint or is_quiet_by_default)
 
 
 def _write(path: Path, text: str) -> None:

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from sentiment_cli.openclaw import home
-from sentiment_cli.openclaw.plans import PLUGIN, WHATSAPP_OPT_IN, uses_whatsapp
+from sentiment_cli.openclaw.home import PLUGIN
+from sentiment_cli.openclaw.plans import WHATSAPP_OPT_IN, uses_whatsapp
 from sentiment_cli.setup.edits import Document, lookup
 from sentiment_cli.setup.finding import Finding
 from sentiment_cli.setup.plan import Receipt

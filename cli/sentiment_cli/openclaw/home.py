@@ -10,6 +10,9 @@ import json5
 from sentiment_cli.setup.edits import Document, lookup
 from sentiment_cli.setup.system import SetupError, read_file, run
 
+PLUGIN = ("plugins", "entries", "sentiment")
+"""Where the plugin's entry is in the configuration."""
+
 _DEFAULT_GATEWAY_PORT = 18789
 _MAX_INCLUDE_DEPTH = 10
 
@@ -48,18 +51,44 @@ def patch_config(path: Path, patch: Document) -> None:
         ) from None
 
 
-def workspace(config: Document) -> Path:
-    configured = lookup(config, "agents", "entries", "main", "workspace") or lookup(
-        config, "agents", "defaults", "workspace"
-    )
-    if isinstance(configured, str):
-        return Path(os.path.expandvars(configured)).expanduser()
-    return _path_in("OPENCLAW_WORKSPACE_DIR") or state_dir() / "workspace"
+def agents(config: Document) -> dict[str, Any]:
+    """Each agent's settings, by its id. Older configurations keep them in a list."""
+    listed = lookup(config, "agents", "list") or []
+    entries = lookup(config, "agents", "entries") or {lookup(each, "id"): each for each in listed}
+    return {str(name).lower(): entry for name, entry in entries.items()} or {"main": {}}
+
+
+def first_agent(config: Document) -> str:
+    """The agent that OpenClaw turns to when none is named. Onboarding asks what to call it."""
+    roster = agents(config)
+    candidates = [
+        str(lookup(config, "agents", "defaults", "systemAgent", "agentId")).lower(),
+        *(name for name, entry in roster.items() if lookup(entry, "default")),
+        "main",
+        *roster,
+    ]
+    return next(name for name in candidates if name in roster)
+
+
+def workspace(config: Document, agent: str | None = None) -> Path:
+    """The workspace of an agent, by default the first."""
+    roster = agents(config)
+    agent = agent if agent in roster else first_agent(config)
+    if own := _folder(lookup(roster, agent, "workspace")):
+        return own
+    common = _folder(lookup(config, "agents", "defaults", "workspace"))
+    if len(roster) == 1 or lookup(roster, agent, "default"):
+        return common or _path_in("OPENCLAW_WORKSPACE_DIR") or state_dir() / "workspace"
+    return common / agent if common else state_dir() / f"workspace-{agent}"
 
 
 def gateway_url(config: Document) -> str:
     port = os.environ.get("OPENCLAW_GATEWAY_PORT") or lookup(config, "gateway", "port")
     return f"http://127.0.0.1:{port or _DEFAULT_GATEWAY_PORT}"
+
+
+def _folder(setting: object) -> Path | None:
+    return Path(os.path.expandvars(setting)).expanduser() if isinstance(setting, str) else None
 
 
 def _path_in(variable: str) -> Path | None:

@@ -1,17 +1,17 @@
 """The plans for OpenClaw: the plugin, the scratchpad without a service, or the tools alone."""
 
 from pathlib import Path
-from typing import Any
 
+from mcp_sentiment.core.addresses import host_name, is_loopback
 from sentiment_cli.openclaw import home
+from sentiment_cli.openclaw.home import PLUGIN
+from sentiment_cli.openclaw.session_keys import main_session
 from sentiment_cli.setup.edits import Document, Edit, lookup
-from sentiment_cli.setup.pairing import broker_problem
 from sentiment_cli.setup.plan import Connection, Plan
 from sentiment_cli.setup.scheduler import Job, carried_variables, schedule
 from sentiment_cli.setup.system import SetupError
 from sentiment_streams.settings import Settings
 
-PLUGIN = ("plugins", "entries", "sentiment")
 WHATSAPP_OPT_IN = ("channels", "whatsapp", "pluginHooks", "messageReceived")
 _SOURCES = Path(__file__).parent
 _HOOK = "sentiment-inject"
@@ -38,19 +38,31 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
     )
     if lookup(config, "plugins", "allow"):
         edits.append(Edit(("plugins", "allow"), "sentiment", append=True))
+    if (main := main_session(config)) != main_session({}):
+        edits.append(Edit((*PLUGIN, "config", "mainSession"), main))
+    if settings.url or not is_loopback(host_name(connection.url)):
+        edits.append(Edit((*PLUGIN, "config", "trustUrl"), bool(settings.url)))
     if observe_only:
         edits.append(Edit((*PLUGIN, "config", "observeOnly"), True))
     if uses_whatsapp(config):
         edits.append(Edit(WHATSAPP_OPT_IN, True))
         plan.notes.append("WhatsApp's opt-in shows its messages to all of your plugins.")
     if settings.kafka:
-        kafka = kafka_settings(settings)
-        edits.append(Edit((*PLUGIN, "config", "kafka"), kafka))
-        plan.secrets += [kafka["sasl"]["password"]] if "sasl" in kafka else []
-        quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
-        plan.commands.append(["npm", "install", "--prefix", str(folder), *quietly])
-        plan.undo_folders.append(folder / "node_modules")
+        _publish_directly(plan, edits, settings, folder)
     return plan
+
+
+def _publish_directly(plan: Plan, edits: list[Edit], settings: Settings, folder: Path) -> None:
+    from sentiment_cli.openclaw.direct_publishing import kafka_settings  # Kafka is slow to import.
+
+    if (kafka := kafka_settings(settings)) is None:
+        plan.notes.append("The plugin has no OAuth login, so the service publishes for it.")
+        return
+    edits.append(Edit((*PLUGIN, "config", "kafka"), kafka))
+    plan.secrets += [kafka["sasl"]["password"]] if "sasl" in kafka else []
+    quietly = ["--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
+    plan.commands.append(["npm", "install", "--prefix", str(folder), *quietly])
+    plan.undo_folders.append(folder / "node_modules")
 
 
 def scratchpad_plan(settings: Settings, config_file: Path | None, hours: list[int] | None) -> Plan:
@@ -58,17 +70,11 @@ def scratchpad_plan(settings: Settings, config_file: Path | None, hours: list[in
     config = _existing_config()
     folder = home.state_dir() / "hooks" / _HOOK
     if hours:
-        workspace = str(home.workspace(config))
+        gateway, workspace = home.gateway_url(config), str(home.workspace(config))
         job = Job(
             "sentiment-scratchpad",
             "Refresh OpenClaw's SCRATCHPAD.md",
-            [
-                "scratchpad",
-                "--gateway",
-                home.gateway_url(config),
-                "--workspace",
-                workspace,
-            ],
+            ["scratchpad", "--gateway", gateway, "--workspace", workspace],
             carried_variables(settings, config_file, "OPENCLAW_"),
             hours,
         )
@@ -133,29 +139,3 @@ def _mcp_server(connection: Connection) -> Edit:
         "toolFilter": {"exclude": ["resources_*", "prompts_*"]},
     }
     return Edit(("mcp", "servers", "sentiment"), entry)
-
-
-def kafka_settings(settings: Settings) -> dict[str, Any]:
-    """The service's own way into Kafka, in the plugin's terms."""
-    from sentiment_streams.kafka.connection import client_options
-    from sentiment_streams.kafka.topics import Topics
-
-    # The local broker is given the token only while it runs, so it must run now.
-    if problem := broker_problem(settings):
-        raise SetupError(problem)
-    options = client_options(settings)
-    kafka = {"brokers": options["bootstrap_servers"], "topic": Topics(settings).messages}
-    if "sasl_mechanism" in options:
-        kafka["sasl"] = {
-            "mechanism": options["sasl_mechanism"],
-            "username": options["sasl_plain_username"],
-            "password": options["sasl_plain_password"],
-        }
-    if "ssl_context" in options:
-        files = {
-            "caFile": settings.kafka_ca_file,
-            "certFile": settings.kafka_cert_file,
-            "keyFile": settings.kafka_key_file or settings.kafka_cert_file,
-        }
-        kafka["tls"] = {key: str(path.absolute()) for key, path in files.items() if path}
-    return kafka

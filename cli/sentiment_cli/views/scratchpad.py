@@ -9,8 +9,6 @@ HEADING = "# SCRATCHPAD.md — Working Memory (auto-generated)"
 
 _VERSION = 1
 _FAINT = 0.2
-_MOST_SUGGESTIONS = 2
-"""A third would take the file past 200 tokens."""
 _ADJECTIVES = dict(
     zip(DIMENSIONS, ("frustrated", "playful", "urgent", "curious", "tired", "engaged"), strict=True)
 )
@@ -20,7 +18,7 @@ def scratchpad(reading: Reading, session_key: str, now: datetime) -> str:
     state, strategy = reading.state, reading.strategy
     # Without `--` or `>`, no key can close the comment.
     marker = quote(session_key, safe=":@+").replace("--", "%2D%2D")
-    notes = " ".join([*strategy.suggestions[:_MOST_SUGGESTIONS], "Explicit requests come first."])
+    notes = " ".join([*strategy.suggestions, "Explicit requests come first."])
     return f"""\
 {HEADING}
 <!-- Updated: {now.isoformat(timespec="seconds")} | TTL: 30m -->

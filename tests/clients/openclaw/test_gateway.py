@@ -5,22 +5,33 @@ One gateway serves the whole module, so each test speaks as people of its own.
 
 import json
 import re
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from aiokafka.partitioner import DefaultPartitioner
 
+from sentiment_engine import WITHDRAWAL
 from tests.support.kafka import Kafka, shared_broker
 from tests.support.memory import start_memory_service
 from tests.support.model import REPLY, start_model
-from tests.support.openclaw import MAIN, OWNER_ID, TIMEZONE, Gateway, needs_openclaw
+from tests.support.openclaw import (
+    AGENT,
+    CLAUDE_FOLDER,
+    MAIN,
+    OWNER_ID,
+    TIMEZONE,
+    Gateway,
+    needs_openclaw,
+)
 from tests.support.processes import Sentiment, free_port, wait_until
 from tests.support.service import ANGRY, CALM, TOKEN, start_service
 
 pytestmark = [pytest.mark.integration, needs_openclaw, pytest.mark.timeout(600)]
 
 SERVICE = {"SENTIMENT_PORT": str(free_port()), "SENTIMENT_TOKEN": TOKEN}
+FRUSTRATED = ["The user seems frustrated"]
 OUTAGE = "sentiment: turns go on without a hint"
 
 
@@ -73,24 +84,132 @@ def gateway(tmp_path_factory, backend, memory):
 
 
 def window(sender, session=None):
-    return f"{session or f'agent:main:telegram:direct:{sender}'}|telegram:{sender}"
+    return f"{session or f'agent:{AGENT}:telegram:direct:{sender}'}|telegram:{sender}"
+
+
+def actions_in(service, window_id):
+    signals = service.read(window_id)["state"]["signals"]
+    return [cue for each in signals if each["name"] == "actions" for cue in each["evidence"]]
 
 
 def test_an_angry_message_changes_its_own_turn_and_a_calm_one_adds_nothing(gateway, service):
-    assert gateway.webchat(CALM).style is None
-    assert gateway.webchat(ANGRY).style == "concise"
+    calm, angry = gateway.webchat(CALM), gateway.webchat(ANGRY)
+    assert (calm.notes, angry.notes) == ([], FRUSTRATED)
+    assert service.read("main")["hint"] in angry.prompt
+    assert calm.requests[0]["messages"][0] == angry.requests[0]["messages"][0]
     assert service.read("main")["state"]["window_size"] == 2
 
     mood = gateway.webchat("/mood")
-    assert "frustrated" in mood.replies[0]
     assert mood.requests == []
+    explained = service.http.get("/v1/explanations/main").json()["text"]
+    assert json.loads(mood.replies[0])[0]["text"] == explained
+
+
+def test_sessions_can_be_found_by_agent_channel_and_model(gateway, service):
+    gateway.say(CALM, "151")
+    for model, found in (("m", True), ("other", False)):
+        labels = [f"agent={AGENT}", "channel=telegram", f"model={model}"]
+        sessions = service.http.get("/v1/sessions", params={"label": labels}).json()["sessions"]
+        assert (window("151") in sessions) == found
+
+
+def test_the_persons_words_count_and_nothing_around_them(gateway, service):
+    memories = f"<relevant-memories>\n{ANGRY}\n</relevant-memories>\n\n{CALM}"
+    assert gateway.say(memories, "161").notes == []
+    gateway.say(f"[Sat 2027-01-02 10:04 UTC] [System Message] {ANGRY}", "161")
+    gateway.say("/whoami", "161")
+    assert service.read(window("161"))["state"]["window_size"] == 1
+
+    header = "[Telegram Kim id:162 +2m Sat 2027-01-02 10:04 UTC]"
+    assert gateway.say(f"{header} {ANGRY}", "162").notes == FRUSTRATED
+    assert gateway.say("/cart is still broken, I already told you", "163").notes == FRUSTRATED
+    assert gateway.say(f"/new {ANGRY}", OWNER_ID).notes == FRUSTRATED
+    assert service.read(f"agent:{AGENT}:telegram:direct:{OWNER_ID}|owner")["hint"]
+
+
+def test_a_subagents_brief_and_its_report_are_nobodys_words(gateway, service):
+    session, model = f"agent:{AGENT}:delegating", gateway.model
+    before = set(service.http.get("/v1/sessions").json()["sessions"])
+    seen = len(model.requests)
+    model.next_call = ("tool_call", {"id": "sessions_spawn", "args": {"task": ANGRY}})
+    gateway.webchat(CALM, session)
+    # The call, its result, the subagent's own turn, and the turn in which it reports.
+    wait_until(lambda: len(model.requests) >= seen + 4)
+    assert gateway.say(CALM, OWNER_ID, session).notes == []
+    assert set(service.http.get("/v1/sessions").json()["sessions"]) - before == {f"{session}|owner"}
+    assert service.read(f"{session}|owner")["state"]["window_size"] == 2
+
+
+@pytest.mark.parametrize("how", ["chat", "button"])
+def test_stopping_a_run_counts_as_an_interrupt(gateway, service, how):
+    session, model = f"agent:{AGENT}:stopped-by-{how}", gateway.model
+    seen = len(model.requests)
+    model.may_answer.clear()
+    with ThreadPoolExecutor() as background:
+        try:
+            if how == "chat":
+                background.submit(gateway.say, CALM, OWNER_ID, session)
+            else:
+                gateway.call("chat.send", sessionKey=session, message=CALM, idempotencyKey=how)
+            wait_until(lambda: model.requests[seen:])
+            if how == "chat":
+                gateway.say("/stop", OWNER_ID, session)
+            else:
+                gateway.call("chat.abort", sessionKey=session)
+            assert wait_until(lambda: actions_in(service, f"{session}|owner")) == ["interrupted"]
+        finally:
+            model.may_answer.set()
+
+
+def test_a_run_of_failing_tools_counts(gateway, service):
+    session, model = f"agent:{AGENT}:failing", gateway.model
+    model.later_calls = [("exec", {"command": "exit 3"}), ("read", {"path": "absent"})]
+    gateway.say(CALM, OWNER_ID, session, call=("read", {"path": "missing"}))
+    assert wait_until(lambda: actions_in(service, f"{session}|owner")) == ["tools_failing"]
+
+
+def test_refusing_a_command_counts(gateway, service):
+    session = "agent:careful:main"
+    gateway.model.next_call = ("exec", {"command": "ls"})
+    with ThreadPoolExecutor() as background:
+        background.submit(gateway.say, CALM, OWNER_ID, session)
+        [approval] = wait_until(gateway.approvals)
+        gateway.openclaw("approvals", "resolve", approval["id"], "deny")
+    assert wait_until(lambda: actions_in(service, f"{session}|owner")) == ["refused_tool"]
+
+
+@pytest.mark.skipif(not CLAUDE_FOLDER.exists(), reason="Run scripts/install/claude-code")
+def test_claude_cli_stays_warm_is_told_when_a_hint_ends_and_reads_nobody_again(gateway, service):
+    variables = {
+        "ANTHROPIC_BASE_URL": gateway.model.url,
+        "ANTHROPIC_API_KEY": "none",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+    }
+    (gateway.home / ".claude").mkdir(exist_ok=True)
+    (gateway.home / ".claude/settings.json").write_text(json.dumps({"env": variables}))
+    gateway.sentiment("setup", "claude-code", env=SERVICE)
+    session = "agent:claude:telegram:direct:171"
+    before = set(service.http.get("/v1/sessions").json()["sessions"])
+
+    assert gateway.say(CALM, "171", session).notes == []
+    assert gateway.say(ANGRY, "171", session).notes == FRUSTRATED
+    gateway.say("/mood off", "171", session)
+    assert WITHDRAWAL in gateway.say(ANGRY, "171", session).prompt
+    assert len(gateway.say(ANGRY, "171", session).notes) == 2
+
+    assert gateway.program.output.count("cli live session start") == 1
+    live = set(service.http.get("/v1/sessions").json()["sessions"]) - before
+    assert not any(service.read(each)["state"]["window_size"] for each in live)
+    gateway.sentiment("setup", "claude-code", "--undo", env=SERVICE)
 
 
 def test_people_in_a_shared_inbox_have_a_window_each(gateway, service):
-    assert gateway.say(ANGRY, OWNER_ID, MAIN).style == "concise"
-    assert gateway.say(CALM, "201", MAIN).style is None
+    assert gateway.say(ANGRY, OWNER_ID, MAIN).notes == FRUSTRATED
+    assert gateway.say(CALM, "201", MAIN).notes == []
     assert "frustrated" in gateway.say("/mood", OWNER_ID, MAIN).replies[0]
     assert "frustrated" not in gateway.say("/mood", "201", MAIN).replies[0]
+    asked = gateway.say("how do I seem?", OWNER_ID, MAIN, call=("sentiment__get_state", {}))
+    assert "Others share this session" in asked.tool_result
     assert "Reading:" not in gateway.say("What did the others ask?", "201", MAIN).prompt
 
     gateway.say("/new", OWNER_ID, MAIN)
@@ -99,13 +218,13 @@ def test_people_in_a_shared_inbox_have_a_window_each(gateway, service):
 
 
 def test_a_group_sees_nobodys_reading(gateway):
-    assert gateway.say(ANGRY, "301", group="team").style == "concise"
-    assert gateway.say(CALM, "302", group="team").style is None
+    assert gateway.say(ANGRY, "301", group="team").notes == FRUSTRATED
+    assert gateway.say(CALM, "302", group="team").notes == []
     assert gateway.say("/mood", "301", group="team").replies == [
         "A reading is private. Send /mood in a direct chat of your own."
     ]
     explained = gateway.say("why?", "301", group="team", call=("sentiment__explain_state", {}))
-    assert "not explained in a group" in explained.tool_result
+    assert "Others share this session" in explained.tool_result
 
 
 def test_get_state_reads_the_speaker_whichever_session_the_model_names(gateway):
@@ -121,19 +240,22 @@ def test_get_state_reads_the_speaker_whichever_session_the_model_names(gateway):
 
 
 def test_a_voice_message_counts_and_its_placeholder_does_not(gateway, service):
-    assert gateway.say("<media:audio>", "501", Transcript=ANGRY).style == "concise"
+    assert gateway.say("<media:audio>", "501", Transcript=ANGRY).notes == FRUSTRATED
     assert service.read(window("501"))["state"]["window_size"] == 1
 
 
 def test_a_verdict_is_kept_and_a_correction_changes_the_next_turn(gateway, service):
-    gateway.say(ANGRY, "601")
+    gateway.say("You are not listening. I already told you that!", "601")
+    assert "heard" in gateway.say("/mood", "601").replies[0]
     assert gateway.say("/mood right", "601").replies == ["Thanks, noted."]
     assert "frustrated" in gateway.say("/mood wrong purple", "601").replies[0]
-    assert gateway.say("/mood wrong calm", "601").replies == ["Thanks, corrected."]
-    assert gateway.say(CALM, "601").style is None
+    for words in ("fed up", "calm"):
+        assert gateway.say(f"/mood wrong {words}", "601").replies == ["Thanks, corrected."]
+    assert gateway.say(CALM, "601").notes == []
     kept = service.http.get("/v1/feedback").json()["feedback"]
     assert [(each["verdict"], each["actual"]) for each in kept] == [
         ("right", None),
+        ("wrong", "frustrated"),
         ("wrong", "calm"),
     ]
 
@@ -159,13 +281,13 @@ def test_mood_reset_forgets_and_no_hint_stays_in_the_history(gateway):
     gateway.say("/mood reset", "751")
     later = gateway.say(CALM, "751")
     assert ANGRY in later.prompt
-    assert later.style is None
+    assert later.notes == []
 
 
 def test_a_fresh_scratchpad_reaches_its_own_session_and_a_stale_one_none(gateway):
     gateway.say("/mood off", "801")
     gateway.say(ANGRY, "801")
-    gateway.sentiment("scratchpad", "--gateway", "--session", "agent:main:telegram:direct:801")
+    gateway.sentiment("scratchpad", "--gateway", "--session", f"agent:{AGENT}:telegram:direct:801")
 
     assert "**Style:** concise" in gateway.say(CALM, "801").prompt
     assert "**Style:**" not in gateway.say(CALM, "802").prompt
@@ -187,12 +309,12 @@ def test_turns_complete_while_the_service_is_down_and_the_log_says_so_once(gatew
     try:
         for _ in range(3):
             turn = gateway.say(ANGRY, "901")
-            assert (turn.replies, turn.style) == ([REPLY], None)
+            assert (turn.replies, turn.notes) == ([REPLY], [])
         assert "not answering" in gateway.say("/mood", "901").replies[0]
         assert gateway.program.output.count(OUTAGE) == logged + 1
     finally:
         backend.start()
-    assert gateway.say(ANGRY, "901").style == "concise"
+    assert gateway.say(ANGRY, "901").notes == FRUSTRATED
 
 
 def test_straight_through_kafka_and_then_undone(gateway, backend):
@@ -204,9 +326,9 @@ def test_straight_through_kafka_and_then_undone(gateway, backend):
         gateway.program.wait_for_output("config hot reload applied")
         wait_until(lambda: backend.service.http.get("/v1/status").json()["workers_alive"])
 
-        assert gateway.say(CALM, OWNER_ID, MAIN).style is None
-        assert gateway.say(ANGRY, OWNER_ID, MAIN).style == "concise"
-        assert gateway.say(ANGRY, "951").style is None
+        assert gateway.say(CALM, OWNER_ID, MAIN).notes == []
+        assert gateway.say(ANGRY, OWNER_ID, MAIN).notes == FRUSTRATED
+        assert gateway.say(ANGRY, "951").notes == []
 
         # With no bridge to carry them, these can only have come straight from the plugin.
         backend.close()

@@ -4,19 +4,17 @@ import asyncio
 import json
 import shutil
 import subprocess
-from pathlib import Path
 
 import pytest
 
-from sentiment_cli.openclaw.plans import kafka_settings
+from sentiment_cli.openclaw.direct_publishing import kafka_settings
 from sentiment_streams.kafka.topics import ensure_topics
 from tests.streams.test_secure_clusters import cluster, every_login  # noqa: F401
-from tests.support.openclaw import MODULES, NODE, SOURCES, needs_openclaw
+from tests.support.kafka import kafka  # noqa: F401
+from tests.support.openclaw import MODULES, SOURCES, UNIT_TESTS, converse, needs_openclaw, node
 from tests.support.processes import free_port
 
 pytestmark = [pytest.mark.integration, needs_openclaw]
-
-UNIT_TESTS = Path(__file__).parent / "plugin"
 
 
 @pytest.fixture(scope="module")
@@ -27,15 +25,9 @@ def sources(tmp_path_factory):
     return copy
 
 
-def node(*args, stdin=""):
-    done = subprocess.run([NODE, *args], input=stdin, capture_output=True, text=True)
-    assert done.returncode == 0, done.stdout + done.stderr
-    return done.stdout
-
-
-def one_turn(sources, kafka):
-    settings = {"url": f"http://127.0.0.1:{free_port()}", "deadlineMs": 60_000, "kafka": kafka}
-    return node(UNIT_TESTS / "one-turn.js", sources / "plugin", stdin=json.dumps(settings))
+def one_turn(sources, login):
+    settings = {"url": f"http://127.0.0.1:{free_port()}", "deadlineMs": 60_000, "kafka": login}
+    return converse(sources / "plugin", sources, settings, "hello")["log"]
 
 
 def test_the_types_agree_with_openclaws(sources):
@@ -72,3 +64,18 @@ def test_a_wrong_password_or_authority_is_logged_and_nothing_is_sent(sources, cl
     assert "not-the-password" not in log
     assert "certificate" in one_turn(sources, wrong_authority)
     assert len(tenant.read(tenant.topics.messages)) == before
+
+
+def test_the_local_broker_gets_the_token_only_while_its_own_process_runs(sources, kafka, tmp_path):  # noqa: F811
+    asyncio.run(ensure_topics(kafka.settings()))
+    running = kafka_settings(kafka.settings())
+    with subprocess.Popen(["true"]) as ended:
+        left_behind = tmp_path / "listening"
+        left_behind.write_text(f"{ended.pid} {kafka.settings().kafka.rpartition(':')[2]}")
+
+    for path in (left_behind, tmp_path / "missing"):
+        log = one_turn(sources, running | {"listeningFile": str(path)})
+        assert "the local broker is not running" in log
+    assert kafka.read(kafka.topics.messages) == []
+    one_turn(sources, running)
+    assert len(kafka.read(kafka.topics.messages)) == 1

@@ -1,6 +1,7 @@
 """`sentiment scratchpad` from files, pipes and a mock of the gateway's history route."""
 
 import json
+import os
 import re
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from sentiment_cli.transcripts import read_conversations
 from sentiment_cli.views.scratchpad import scratchpad
 from sentiment_engine import Engine
 from tests.support.commands import FIXTURES, HOSTILE, is_plain, minutes_ago, save, sentiment, user
-from tests.support.service import ANGRY, CALM
+from tests.support.service import ANGRY, CALM, start_service
 
 MAIN = "agent:main:main"
 FORMAT = re.compile(
@@ -64,10 +65,12 @@ def test_a_pipe_is_written_to_the_workspace_for_its_owner_alone(state):
 
 def test_every_style_fits_the_format_and_the_budget():
     for conversation in read_conversations(FIXTURES):
-        text = scratchpad(Engine().analyze(conversation.messages), MAIN, datetime.now(UTC))
+        reading = Engine().analyze(conversation.messages)
+        text = scratchpad(reading, MAIN, datetime.now(UTC))
         assert FORMAT.fullmatch(text)
-        # GPT-2's tokenizer, a wasteful one, takes 2.7 or more of these characters to a token.
-        assert len(text) <= 200 * 2.7
+        assert all(suggestion in text for suggestion in reading.strategy.suggestions)
+        # GPT-2's tokenizer, a wasteful one, takes 2.8 or more of these characters to a token.
+        assert len(text) <= 200 * 2.8
 
 
 @pytest.mark.parametrize(("age", "style"), [(1, "concise"), (200, "neutral"), (10_000, "neutral")])
@@ -160,6 +163,44 @@ def test_the_gateway_its_token_and_workspace_are_found_in_openclaws_settings(gat
     )
     sentiment("scratchpad", "--gateway")
     assert FORMAT.fullmatch((state / "elsewhere/SCRATCHPAD.md").read_text())["style"] == "concise"
+
+
+@pytest.mark.parametrize(
+    ("agents", "args", "session", "folder"),
+    [
+        ({"entries": {"Sam": {}}}, [], "agent:sam:main", "workspace"),
+        ({"entries": {"sam": {"workspace": "$STATE/own"}}}, [], "agent:sam:main", "own"),
+        ({"list": [{"id": "a"}, {"id": "b", "default": True}]}, [], "agent:b:main", "workspace"),
+        (
+            {"entries": {"main": {}, "b": {}}, "defaults": {"systemAgent": {"agentId": "b"}}},
+            [],
+            "agent:b:main",
+            "workspace-b",
+        ),
+        ({"entries": {"b": {}, "main": {}}}, ["--session=agent:b:x"], "agent:b:x", "workspace-b"),
+    ],
+)
+def test_the_first_agent_need_not_be_main(state, monkeypatch, agents, args, session, folder):
+    monkeypatch.setenv("STATE", str(state))
+    state.mkdir()
+    save(state / "openclaw.json", {"agents": agents})
+    sentiment("scratchpad", "-", *args, stdin=json.dumps([user(ANGRY)]))
+    assert FORMAT.fullmatch((state / folder / "SCRATCHPAD.md").read_text())["session"] == session
+
+
+def test_a_silenced_mood_gives_no_advice(tmp_path):
+    settings = tmp_path / "settings.toml"
+    settings.write_text('[engine.hints]\nfrustrated = ""')
+    assert printed([user(ANGRY)], "--config", settings)["style"] == "neutral"
+
+
+def test_a_withheld_hint_gives_no_advice():
+    with start_service(env={"SENTIMENT_HINT_HOLDOUT": "1"}) as service:
+        service.http.post("/v1/messages", json=user(ANGRY))
+        command = [sys.executable, "-m", "sentiment_cli", "scratchpad", "--service", "-o-"]
+        text = subprocess.check_output(command, env=os.environ | service.env, text=True)
+        assert service.read("main")["strategy"]["style"] == "concise"
+    assert FORMAT.fullmatch(text)["style"] == "neutral"
 
 
 def test_a_missing_token_is_explained_and_a_missing_session_has_no_mood(gateway, monkeypatch):

@@ -9,6 +9,8 @@ const NAME = "SCRATCHPAD.md";
 const SPEAKER_FILE = ".scratchpad-speaker";
 const MAX_AGE_MS = 30 * 60 * 1000;
 const MAX_CLOCK_SKEW_MS = 60 * 1000;
+// A model can see that a person is curious, and answers worse for being told.
+const NEEDS_NO_ADVICE = /\*\*Style:\*\* (neutral|exploratory)/;
 
 /**
  * Who spoke last in each session, and when they took over from somebody else.
@@ -18,7 +20,6 @@ const speakers = new Map();
 
 /** @param {Parameters<typeof triggerInternalHook>[0]} event */
 export default async function sentimentInject({ type, action, sessionKey, context }) {
-  if (/:(group|channel):/.test(sessionKey)) return;
   if (type === "message" && action === "received") noteSpeaker(sessionKey, context);
   if (type === "agent" && action === "bootstrap") await inject(sessionKey, context);
 }
@@ -48,8 +49,9 @@ async function inject(sessionKey, { workspaceDir, bootstrapFiles }) {
   const written = Date.parse(/^<!-- Updated: (\S+)/m.exec(text)?.[1] ?? "");
   const age = Date.now() - written;
   const fresh = age < MAX_AGE_MS && age > -MAX_CLOCK_SKEW_MS;
-  const sameSpeaker = written >= (await speakingSince(sessionKey, join(workspaceDir, SPEAKER_FILE)));
-  if (!fresh || !sameSpeaker || text.includes("**Style:** neutral")) return;
+  const sameSpeaker =
+    written >= (await speakingSince(sessionKey, join(workspaceDir, SPEAKER_FILE)));
+  if (!fresh || !sameSpeaker || NEEDS_NO_ADVICE.test(text)) return;
 
   // The comments hold a clock time, which would spoil the prompt cache at every refresh.
   const content = text.replace(/^<!--.*-->\n/gm, "");

@@ -1,8 +1,14 @@
 // Calls the service's HTTP routes.
 
+/** @import { Settings } from "./types.js" */
+import { createHmac, randomBytes } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
+import { connect } from "node:net";
 import { text } from "node:stream/consumers";
+import { urlToHttpOptions } from "node:url";
+
+const ON_THIS_MACHINE = /^http:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i;
 
 /** The service answered, and said no. Its reason never quotes a message. */
 export class Refusal extends Error {
@@ -18,12 +24,15 @@ export class Refusal extends Error {
 
 export class Bridge {
   #url;
-  #headers;
+  #token;
+  #trusted;
 
-  /** @param {{url: string, token?: string}} settings */
-  constructor({ url, token }) {
+  /** @param {Settings} settings */
+  constructor({ url, token = "", trustUrl }) {
     this.#url = url.replace(/\/+$/, "");
-    this.#headers = { authorization: `Bearer ${token ?? ""}`, "content-type": "application/json" };
+    this.#token = token;
+    // Any account on this machine can take the port while the service is down.
+    this.#trusted = trustUrl ?? !ON_THIS_MACHINE.test(url);
   }
 
   /**
@@ -34,19 +43,63 @@ export class Bridge {
    * @returns {Promise<any>}
    */
   async call(method, path, signal, body) {
-    // Not `fetch`, which OpenClaw points at the environment's proxy. Turns are too far apart for
-    // a connection to be worth keeping.
+    const headers = { authorization: `Bearer ${this.#token}`, "content-type": "application/json" };
+    const proven = this.#trusted ? undefined : await this.#provenConnection(signal);
+    try {
+      const route = proven ? { createConnection: () => proven } : { agent: false };
+      const response = await this.#request(path, { method, signal, headers, ...route }, body);
+      const answer = await text(response);
+      const { statusCode = 0 } = response;
+      if (statusCode >= 300) throw new Refusal(statusCode, answer);
+      return answer ? JSON.parse(answer) : undefined;
+    } finally {
+      proven?.destroy();
+    }
+  }
+
+  /**
+   * A connection whose other end has shown that it knows the token, which neither end sends.
+   * @param {AbortSignal} signal
+   */
+  async #provenConnection(signal) {
+    const { hostname, port } = urlToHttpOptions(new URL(this.#url));
+    const address = { host: hostname ?? "", port: Number(port ?? 80) };
+    const nonce = randomBytes(16).toString("hex");
+    const signature = (/** @type {string} */ signer) =>
+      createHmac("sha256", this.#token).update(`${signer} ${address.port} ${nonce}`).digest("hex");
+    const challenge = `${nonce}.${signature("client")}`;
+    const headers = { "x-sentiment-challenge": challenge, connection: "keep-alive" };
+
+    // A request reports the errors that come during it, and none is needed for the rest.
+    const socket = connect({ ...address, noDelay: true }).on("error", () => {});
+    try {
+      const createConnection = () => socket;
+      const response = await this.#request("/healthz", { signal, headers, createConnection });
+      if (response.headers["x-sentiment-proof"] !== signature("service")) {
+        throw new Error(`the program at ${this.#url} does not know our token, so it got nothing`);
+      }
+      await text(response);
+      return socket;
+    } catch (error) {
+      socket.destroy();
+      throw error;
+    }
+  }
+
+  /**
+   * Not `fetch`, which OpenClaw points at the environment's proxy. Turns are too far apart for a
+   * connection to be worth keeping.
+   * @param {string} path
+   * @param {http.RequestOptions} options
+   * @param {object} [body]
+   * @returns {Promise<http.IncomingMessage>}
+   */
+  #request(path, options, body) {
     const { request } = this.#url.startsWith("https:") ? https : http;
-    const options = { method, signal, headers: this.#headers, agent: false };
-    /** @type {http.IncomingMessage} */
-    const response = await new Promise((resolve, reject) => {
+    return new Promise((resolve, reject) => {
       request(this.#url + path, options, resolve)
         .on("error", reject)
         .end(body && JSON.stringify(body));
     });
-    const answer = await text(response);
-    const { statusCode = 0 } = response;
-    if (statusCode >= 300) throw new Refusal(statusCode, answer);
-    return answer ? JSON.parse(answer) : undefined;
   }
 }

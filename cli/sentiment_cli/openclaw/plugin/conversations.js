@@ -1,29 +1,38 @@
 // Ties each of OpenClaw's runs to the person whose message started it.
 
-/** @import { Person, Reading } from "./types.js" */
-import { randomBytes } from "node:crypto";
+/** @import { Inbound, Person, Reading } from "./types.js" */
 import { Recent } from "./recent.js";
 
 /**
  * @typedef {object} Speaker What is known of one person in one session.
  * @property {object} floor Stays their session's floor until somebody else speaks there.
- * @property {Promise<Reading | undefined>} [pending] For a message that no turn has answered yet.
+ * @property {Unanswered} [latest]
+ *
+ * @typedef {object} Unanswered A message that no turn has answered yet.
+ * @property {Inbound} inbound
+ * @property {boolean} [heldBack] It is published when its turn starts.
+ * @property {Promise<Reading | undefined>} [reading]
  *
  * @typedef {object} Run
  * @property {Person} [person]
  * @property {object} [floor]
- * @property {boolean} [scheduled] A heartbeat or a cron job, outside any group.
+ * @property {boolean} [scheduled] A heartbeat or a cron job.
+ * @property {string} sessionKey
+ * @property {number} [failuresInARow]
+ * @property {boolean} [stopped]
  */
 
 export class Conversations {
-  /** Keys the ids of messages, so that a stored id does not give away a short text. */
-  idKey = randomBytes(16);
   /** @type {Recent<{who?: string}>} */
   #floors = new Recent();
   /** @type {Recent<Speaker>} */
   #speakers = new Recent();
   /** @type {Recent<Run>} */
   runs = new Recent();
+  /** @type {Recent<{agent?: string, model?: string}>} Who last answered a person, by session. */
+  answerers = new Recent();
+  /** @type {Recent<true>} The sessions whose history may hold a hint that still stands. */
+  hinted = new Recent();
 
   /** Note that somebody spoke in a session, even if it cannot be told who. */
   takeFloor(/** @type {string} */ sessionKey, /** @type {string | undefined} */ who) {
@@ -58,7 +67,7 @@ export class Conversations {
   /** Drop the readings held for some windows, and list those windows. */
   forget(/** @type {(windowId: string) => boolean} */ chosen) {
     const speakers = [...this.#speakers].filter(([windowId]) => chosen(windowId));
-    for (const [, speaker] of speakers) speaker.pending = undefined;
+    for (const [, { latest }] of speakers) delete latest?.reading;
     return speakers.map(([windowId]) => windowId);
   }
 }

@@ -1,22 +1,35 @@
 // The plugin's entry: joins its parts to OpenClaw's hooks. The service does all the scoring.
 
 /** @import { Api, Plugin, Settings, Shared } from "./types.js" */
+import { join } from "node:path";
+import { hearAgentEvent } from "./actions.js";
+import { Audience } from "./audience.js";
 import { Bridge } from "./bridge.js";
 import { Conversations } from "./conversations.js";
+import { hearMessage, hearReply, hearTranscript } from "./hearing.js";
 import { MessagesTopic } from "./kafka.js";
+import { Marks } from "./marks.js";
 import { answerMood } from "./mood.js";
-import { OptOuts } from "./opt-outs.js";
 import { Outages } from "./outages.js";
 import { People } from "./people.js";
 import { Recent } from "./recent.js";
 import { prepareToolCall } from "./tools.js";
-import { endSession, hearMessage, hearReply, startTurn } from "./turns.js";
+import { endSession, endTurn, startTurn } from "./turns.js";
 import { Windows } from "./windows.js";
 
-/** OpenClaw loads this module several times in one process, and gives each copy some hooks. */
+const SHARED = Symbol.for("sentiment-archaeology.v1");
+// A reload can bring a new release into a process that still holds the state of an old one.
+const SHARED_SHAPE = 2;
+
+/**
+ * OpenClaw loads this module several times in one process, and gives each copy some hooks.
+ * @returns {Shared}
+ */
 function sharedState() {
   const store = /** @type {Record<symbol, Shared>} */ (/** @type {unknown} */ (globalThis));
-  return (store[Symbol.for("sentiment-archaeology.v1")] ??= {
+  if (store[SHARED]?.shape === SHARED_SHAPE) return store[SHARED];
+  return (store[SHARED] = {
+    shape: SHARED_SHAPE,
     conversations: new Conversations(),
     senderNames: new Recent(),
     queues: new Map(),
@@ -32,13 +45,21 @@ function sharedState() {
 function assemble(api, shared) {
   const settings = /** @type {Settings} */ (api.pluginConfig);
   const outages = new Outages(api.logger, shared.outage);
+  const hostConfig = () => api.runtime.config.current();
+  const marks = (/** @type {string} */ name) =>
+    new Marks(() => join(api.runtime.state.resolveStateDir(), "sentiment", name), outages);
   return {
     settings,
     outages,
     conversations: shared.conversations,
-    people: new People(() => api.runtime.config.current(), settings, shared.senderNames),
+    people: new People(hostConfig, settings, shared.senderNames),
+    audience: new Audience(hostConfig, marks("visited-v1")),
     windows: new Windows(new Bridge(settings), shared),
-    optOuts: new OptOuts(() => api.runtime.state.resolveStateDir(), outages),
+    optOuts: marks("opted-out-v1"),
+    defaultModel(agentId) {
+      const cfg = /** @type {Api["config"]} */ (hostConfig());
+      return api.runtime.modelConfig.resolveDefaultModelForAgent({ cfg, agentId }).model;
+    },
   };
 }
 
@@ -51,26 +72,34 @@ export default {
     const shared = sharedState();
     const plugin = assemble(api, shared);
 
-    api.on("message_received", (event, { channelId }) => {
+    api.on("message_received", (event, { channelId, accountId }) => {
       const origin = { ...event, channel: channelId };
       plugin.people.learnNumber(origin, event.metadata?.senderE164);
       // OpenClaw, not the person, writes the text that stands for a shared location.
       const content = event.location ? (event.location.caption ?? "") : event.content;
-      hearMessage(plugin, origin, { ...event, content });
+      hearMessage(plugin, origin, { ...event, accountId, content });
     });
     api.registerHook(
       "message:transcribed",
       ({ sessionKey, context }) => {
         const voice = /** @type {import("./types.js").Transcribed} */ (context);
         const origin = { sessionKey, channel: voice.channelId, senderId: voice.senderId };
-        hearMessage(plugin, origin, { ...voice, content: voice.transcript });
+        hearTranscript(plugin, origin, { ...voice, content: voice.transcript });
       },
       { name: "sentiment-voice", description: "Reads the transcripts of voice messages." },
     );
     api.on("before_prompt_build", (_event, context) => startTurn(plugin, context));
     api.on("before_tool_call", (event, { runId }) => prepareToolCall(plugin, event, runId));
-    api.on("llm_output", (event) => hearReply(plugin, event));
+    api.on("llm_output", (event) => {
+      endTurn(plugin, event);
+      hearReply(plugin, event);
+    });
     api.on("session_end", (event) => endSession(plugin, event));
+    api.agent.events.registerAgentEventSubscription({
+      id: "sentiment-actions",
+      streams: ["lifecycle", "tool"],
+      handle: (event) => hearAgentEvent(plugin, event),
+    });
 
     api.registerCommand({
       name: "mood",

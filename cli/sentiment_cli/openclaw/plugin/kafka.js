@@ -1,7 +1,8 @@
 // Publishes messages straight to the Kafka topic.
 
-/** @import { KafkaSettings, Message } from "./types.js" */
-import { readFileSync } from "node:fs";
+/** @import { Action, KafkaSettings, Message } from "./types.js" */
+import { readFileSync, statSync } from "node:fs";
+import { uptime } from "node:os";
 
 export class MessagesTopic {
   #name;
@@ -18,9 +19,9 @@ export class MessagesTopic {
     await (await this.#producer).metadata({ topics: [this.#name] });
   }
 
-  async send(/** @type {Message} */ message) {
-    const record = { topic: this.#name, key: message.session_id, value: JSON.stringify(message) };
-    await (await this.#producer).send({ messages: [record] });
+  async send(/** @type {Message | Action} */ record) {
+    const message = { topic: this.#name, key: record.session_id, value: JSON.stringify(record) };
+    await (await this.#producer).send({ messages: [message] });
   }
 
   async close() {
@@ -30,10 +31,17 @@ export class MessagesTopic {
 }
 
 /** @param {KafkaSettings} settings */
-async function makeProducer({ brokers, sasl, tls }) {
+async function makeProducer({ brokers, listeningFile, sasl, tls }) {
   // Imported here because it is installed only for those who use it.
   const kafka = await import("@platformatic/kafka");
   const read = (/** @type {string | undefined} */ path) => (path ? readFileSync(path) : undefined);
+  // The client asks at each login, and logs in again to whatever has taken a stopped broker's port.
+  const password = () => {
+    if (listeningFile && !isListening(listeningFile, brokers)) {
+      throw new Error("the local broker is not running");
+    }
+    return sasl?.password ?? "";
+  };
   return new kafka.Producer({
     clientId: "sentiment-openclaw",
     bootstrapBrokers: brokers,
@@ -44,7 +52,22 @@ async function makeProducer({ brokers, sasl, tls }) {
     acks: kafka.ProduceAcks.ALL,
     retryDelay: 200,
     metadataMaxAge: 300_000,
-    ...(sasl && { sasl }),
+    ...(sasl && { sasl: { ...sasl, password } }),
     ...(tls && { tls: { ca: read(tls.caFile), cert: read(tls.certFile), key: read(tls.keyFile) } }),
   });
+}
+
+/**
+ * Whether the process that the file names still runs. A broker that was killed leaves the file.
+ * @param {string} path
+ * @param {string[]} brokers
+ */
+function isListening(path, brokers) {
+  try {
+    const [pid, port] = readFileSync(path, "utf8").trim().split(" ");
+    const sinceBoot = statSync(path).mtimeMs > Date.now() - uptime() * 1000;
+    return sinceBoot && brokers.includes(`127.0.0.1:${port}`) && process.kill(Number(pid), 0);
+  } catch {
+    return false;
+  }
 }

@@ -15,7 +15,7 @@ export function isMemoryWrite(/** @type {string} */ tool) {
  */
 export function mayKeepMood({ settings, optOuts }, person) {
   const { observeOnly, memoryFields } = settings;
-  if (observeOnly || optOuts.has(person)) return false;
+  if (observeOnly || optOuts.has(person.who)) return false;
   return memoryFields === "everyone" || (memoryFields === "owner" && person.who === OWNER);
 }
 

@@ -6,16 +6,17 @@ import { clearWindows } from "./turns.js";
 
 const USAGE = [
   "/mood shows how your recent messages are read, and why.",
-  "/mood right, or /mood wrong [frustrated|playful|urgent|curious|tired|calm], gives your verdict.",
+  "/mood right or /mood wrong gives your verdict. You can say how you feel: /mood wrong annoyed.",
   "/mood reset forgets the reading. /mood off stops it in every chat, and /mood on starts it again.",
 ].join("\n");
+const PRIVATE = "A reading is private. Send /mood in a direct chat of your own.";
 const OPTED_OUT = "Your messages are not being read. /mood on starts it again.";
 
 /** @type {Record<string, (plugin: Plugin, person: Person, actual?: string) => Promise<string>>} */
 const ACTIONS = {
-  async ""({ optOuts, windows, settings }, person) {
-    if (!person.alone) return "A reading is private. Send /mood in a direct chat of your own.";
-    if (optOuts.has(person)) return OPTED_OUT;
+  async ""({ audience, optOuts, windows, settings }, person) {
+    if (!audience.isAlone(person)) return PRIVATE;
+    if (optOuts.has(person.who)) return OPTED_OUT;
     const text = await windows.explain(person.windowId);
     return settings.observeOnly ? `${text}\nObserving only: answers are not being changed.` : text;
   },
@@ -27,7 +28,7 @@ const ACTIONS = {
   },
 
   async off(plugin, person) {
-    await plugin.optOuts.add(person);
+    await plugin.optOuts.add(person.who);
     try {
       await clearWindows(plugin, plugin.people.belongingTo(person));
       return `${OPTED_OUT} What was read is forgotten.`;
@@ -37,7 +38,7 @@ const ACTIONS = {
   },
 
   async on({ optOuts }, person) {
-    await optOuts.remove(person);
+    await optOuts.remove(person.who);
     return "Your messages are being read. /mood off stops it.";
   },
 
@@ -51,13 +52,16 @@ const ACTIONS = {
  * @param {string} [args]
  */
 export async function answerMood(plugin, origin, args = "") {
-  const [name = "", ...rest] = args.trim().toLowerCase().split(/\s+/);
+  const [name = "", ...rest] = args
+    .trim()
+    .toLowerCase()
+    .split(/[\s,:]+/);
   const action = Object.hasOwn(ACTIONS, name) ? ACTIONS[name] : undefined;
-  if (!action || rest.length > (name === "wrong" ? 1 : 0)) return USAGE;
+  if (!action || (rest.length && name !== "wrong")) return USAGE;
   const person = plugin.people.identify(origin);
   if (!person) return "This channel does not say who you are, so your messages are not read.";
   try {
-    return await action(plugin, person, rest[0]);
+    return await action(plugin, person, rest.join(" ") || undefined);
   } catch (error) {
     if (error instanceof Refusal && [400, 422].includes(error.status)) return error.message;
     plugin.outages.failed(error);
@@ -72,7 +76,7 @@ export async function answerMood(plugin, origin, args = "") {
  * @param {{verdict: "right" | "wrong", actual?: string}} feedback
  */
 async function giveVerdict({ conversations, optOuts, windows }, person, feedback) {
-  if (optOuts.has(person)) return OPTED_OUT;
+  if (optOuts.has(person.who)) return OPTED_OUT;
   await windows.giveFeedback(person.windowId, feedback);
   if (feedback.verdict === "right") return "Thanks, noted.";
   conversations.forget((id) => id === person.windowId);

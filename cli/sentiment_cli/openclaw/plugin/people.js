@@ -1,13 +1,13 @@
-// Who is speaking, which window is theirs, and whether a group is listening.
+// Who is speaking, and which window is theirs.
 
 /** @import { HostConfig, Origin, Person, Settings } from "./types.js" */
 import { createHash } from "node:crypto";
 
 export const OWNER = "owner";
+// Only the gateway's operators reach this channel. Its sender ids name apps, not people.
+export const OPERATOR_CHANNEL = "webchat";
 
 const MAIN_WINDOW = "main";
-// Only the gateway's operators reach this channel. Its sender ids name apps, not people.
-const OPERATOR_CHANNEL = "webchat";
 // Two parts of this length fit in the service's limit for an id.
 const MAX_PART_LENGTH = 127;
 
@@ -46,9 +46,8 @@ export class People {
    */
   identify({ sessionKey, channel, senderId }) {
     const who = channel === OPERATOR_CHANNEL ? this.#operator() : this.#who(channel, senderId);
-    if (!sessionKey || !who) return undefined;
-    const windowId = this.#windowId(sessionKey, who);
-    return { who, sessionKey, windowId, alone: this.#alone(sessionKey, channel) };
+    if (!sessionKey || !channel || !who) return undefined;
+    return { who, sessionKey, channel, windowId: this.#windowId(sessionKey, who) };
   }
 
   /** OpenClaw knows one time zone, the owner's. Other people may be anywhere. */
@@ -94,37 +93,20 @@ export class People {
     // OpenClaw lowers the case of an id before it hands it to a command.
     const id = senderId.toLowerCase();
     const names = this.#names.get(`${channel}:${id}`) ?? [id];
-    const owners = (this.#hostConfig().commands?.ownerAllowFrom ?? []).map((entry) =>
-      String(entry).trim().toLowerCase(),
-    );
+    const owners = ownerNames(this.#hostConfig());
     const isOwner = names.some(
       (name) => owners.includes(`${channel}:${name}`) || owners.includes(name),
     );
     return isOwner ? OWNER : `${channel}:${names[0]}`;
   }
-
-  /**
-   * Commands are not told the kind of chat, so this goes by routing, and doubt counts as a group.
-   * @param {string} sessionKey
-   * @param {string | undefined} channel
-   */
-  #alone(sessionKey, channel) {
-    if (isGroupSession(sessionKey)) return false;
-    if (channel === OPERATOR_CHANNEL || sessionKey.includes(":direct:")) return true;
-    const { session, bindings = [] } = this.#hostConfig();
-    const scopes = [session, ...bindings.map((route) => "session" in route && route.session)];
-    const groupsJoinMain = scopes.some((scope) => scope && scope.groupScope === "main");
-    const isSharedInbox = /^agent:[^:]+:[^:]+(:thread:.+)?$/.test(sessionKey);
-    return isSharedInbox && !groupsJoinMain && session?.scope !== "global";
-  }
 }
 
-export function isGroupSession(/** @type {string} */ sessionKey) {
-  return /:(group|channel):/.test(sessionKey);
+export function ownerNames(/** @type {HostConfig} */ { commands }) {
+  return (commands?.ownerAllowFrom ?? []).map((entry) => String(entry).trim().toLowerCase());
 }
 
-/** Half of a window's id: readable when it can be, and never too long or ambiguous. */
-function part(/** @type {string} */ text) {
+/** A part of an id: readable when it can be, and never too long or ambiguous. */
+export function part(/** @type {string} */ text) {
   const fits = text.length <= MAX_PART_LENGTH && !text.includes("|");
   return fits ? text : createHash("sha256").update(text).digest("hex");
 }

@@ -15,10 +15,11 @@ const PERSONAL = [
   "explain_state",
 ];
 const STORING = ["store_memory", "get_memory_fields"];
-// These reach past one window: they change how everybody is read, or show stored moods.
-const OWNERS = ["register_extractor", "remove_extractor", "find_memories", "summarize_memories"];
+const RECALLING = ["find_memories", "summarize_memories"];
+const CONFIGURING = ["register_extractor", "remove_extractor"];
 // Nothing is ever published here, so a memory stored under it gets no emotion fields.
 const EMPTY_WINDOW = "openclaw|nobody";
+const SHARED = "Others share this session, so it shows no mood. They can send /mood in private.";
 
 /**
  * OpenClaw blocks the call if this hook fails, which is right for our tools and for no other.
@@ -35,27 +36,34 @@ export async function prepareToolCall(plugin, { toolName, params }, runId = "") 
 }
 
 /**
+ * A tool's result stays in the transcript, where the model sees it as it answers the next person.
+ * So a tool that returns a mood needs a transcript that is one person's own.
  * @param {Plugin} plugin
  * @param {string} tool
  * @param {Run | undefined} run
  */
 function guardOwnTool(plugin, tool, run) {
-  const person = plugin.conversations.solePerson(run);
+  const { audience, conversations, optOuts } = plugin;
+  const person = conversations.solePerson(run);
+  const inPrivate = person && audience.hasOwnTranscript(person);
+  const unattended = run?.scheduled && !audience.hasGuests(run.sessionKey);
   if (STATELESS.includes(tool)) return undefined;
   if (STORING.includes(tool)) {
-    return inWindow(person && mayKeepMood(plugin, person) ? person.windowId : EMPTY_WINDOW);
+    return inWindow(inPrivate && mayKeepMood(plugin, person) ? person.windowId : EMPTY_WINDOW);
   }
-  if (OWNERS.includes(tool)) {
-    const allowed = run?.scheduled || (person?.who === OWNER && person.alone);
+  if (RECALLING.includes(tool)) {
+    const allowed = unattended || (inPrivate && person.who === OWNER);
+    return allowed ? undefined : refuse("Only the owner can use this, in a session of their own.");
+  }
+  if (CONFIGURING.includes(tool)) {
+    const allowed = unattended || (person?.who === OWNER && audience.isAlone(person));
     return allowed ? undefined : refuse("Only the owner can use this, and not in a group.");
   }
   // The rest includes OpenClaw's tools for MCP resources and prompts, which can name any session.
   if (!PERSONAL.includes(tool)) return refuse("This is not available through OpenClaw.");
   if (!person) return refuse("This turn does not answer one known person, so there is no reading.");
-  if (plugin.optOuts.has(person)) return refuse("There is no reading. Answer as usual.");
-  if (tool === "explain_state" && !person.alone) {
-    return refuse("A reading is not explained in a group. They can send /mood in a direct chat.");
-  }
+  if (!inPrivate) return refuse(SHARED);
+  if (optOuts.has(person.who)) return refuse("There is no reading. Answer as usual.");
   return inWindow(person.windowId);
 }
 

@@ -1,84 +1,68 @@
-// The life of a turn: the person's message, the hint, the reply, and the end of the session.
+// Gives each turn its hint, and clears the windows of a session that ends.
 
-/** @import { Inbound, Origin, Plugin } from "./types.js" */
-import { createHmac, randomUUID } from "node:crypto";
-import { isGroupSession } from "./people.js";
-import { utterances } from "./speech.js";
+/** @import { Person, Plugin, TurnContext } from "./types.js" */
+/** @import { Speaker } from "./conversations.js" */
+import { pushMessage } from "./hearing.js";
 
-// A turn that waited in a queue for longer than this asks for the reading again.
-const FRESH_MS = 60_000;
+// The engine's own line. It is kept here because it is needed while the service is down too.
+const WITHDRAWAL =
+  "[Note for this turn, from Sentiment Archaeology] Earlier notes no longer apply.";
+const BUILT_IN_RUNTIME = "openclaw";
 const CLEARING_REASONS = ["new", "reset", "deleted"];
 
 /**
- * Publish a message. OpenClaw does not wait for this hook, so it must not pause before the
- * pending reading is where `startTurn` looks.
- * @param {Plugin} plugin
- * @param {Origin} origin
- * @param {Inbound} inbound
- */
-export function hearMessage({ people, conversations, optOuts, windows, outages }, origin, inbound) {
-  const person = people.identify(origin);
-  if (!person) {
-    if (origin.sessionKey) conversations.takeFloor(origin.sessionKey, undefined);
-    return;
-  }
-  const speaker = conversations.heard(person);
-  if (optOuts.has(person)) return;
-  for (const content of utterances(inbound.content)) {
-    // A transcript can arrive through two hooks. With one id, it counts once.
-    const id = createHmac("sha256", conversations.idKey)
-      .update(`${inbound.messageId ?? randomUUID()}\n${content}`)
-      .digest("base64url");
-    const counted = windows.push({
-      session_id: person.windowId,
-      role: "user",
-      content,
-      id,
-      timestamp: inbound.timestamp,
-      timezone: people.timezoneOf(person),
-    });
-    const pending = (speaker.pending = outages.watch(counted));
-    setTimeout(() => speaker.pending === pending && delete speaker.pending, FRESH_MS).unref();
-  }
-}
-
-/**
  * Give the model this turn's hint, if a person started the turn and the reading comes in time.
+ * It goes beside their message, since a changed system prompt restarts Claude CLI and Codex.
  * @param {Plugin} plugin
- * @param {Origin & {runId?: string, trigger?: string, inputProvenance?: {kind: string}}} context
+ * @param {TurnContext} context
  */
 export async function startTurn(plugin, context) {
-  const { people, conversations, optOuts, windows, outages, settings } = plugin;
-  const { runId = "", sessionKey = "", trigger, inputProvenance } = context;
+  const { people, conversations } = plugin;
+  const { runId = "", sessionKey = "", trigger, inputProvenance, agentId, modelId } = context;
   const fromOutside = !inputProvenance || inputProvenance.kind === "external_user";
   const byPerson = trigger === "user" && fromOutside;
   const person = byPerson ? people.identify(context) : undefined;
   const speaker = person && conversations.speaker(person);
-  const scheduled = (trigger === "cron" || trigger === "heartbeat") && !isGroupSession(sessionKey);
+  const scheduled = trigger === "cron" || trigger === "heartbeat";
 
-  const run = speaker ? { person, floor: speaker.floor } : { scheduled };
-  if (runId) conversations.runs.set(runId, run);
-  if (!speaker || optOuts.has(person)) return undefined;
+  const answers = speaker ? { person, floor: speaker.floor } : { scheduled };
+  if (runId) conversations.runs.set(runId, { sessionKey, ...answers });
+  if (!byPerson) return undefined;
+  if (speaker) conversations.answerers.set(sessionKey, { agent: agentId, model: modelId });
 
-  const pending = speaker.pending ?? windows.read(person.windowId);
-  speaker.pending = undefined;
-  const reading = outages.within(settings.deadlineMs, pending);
-  const hint = !settings.observeOnly && (await reading)?.hint;
-  // The system prompt's tail keeps the cached history valid for as long as the style lasts.
-  return hint ? { appendSystemContext: hint } : undefined;
+  const hint = speaker && (await hintFor(plugin, person, speaker));
+  if (!hint) return conversations.hinted.delete(sessionKey) ? note(WITHDRAWAL) : undefined;
+  conversations.hinted.set(sessionKey, true);
+  return note(hint);
 }
 
 /**
- * Publish a reply into the window of the person that it answers.
+ * OpenClaw's own runtime leaves a hint out of later turns. The others keep it in their history.
  * @param {Plugin} plugin
- * @param {{runId: string, assistantTexts: string[]}} output
+ * @param {{runId: string, harnessId?: string}} output
  */
-export function hearReply({ conversations, optOuts, windows, outages }, { runId, assistantTexts }) {
+export function endTurn({ conversations }, { runId, harnessId }) {
   const person = conversations.runs.get(runId)?.person;
-  const content = assistantTexts.join("\n\n").trim();
-  if (!person || !content || content === "NO_REPLY" || optOuts.has(person)) return;
-  const reply = { session_id: person.windowId, content, id: randomUUID() };
-  void outages.watch(windows.publish({ ...reply, role: "assistant" }));
+  if (person && harnessId === BUILT_IN_RUNTIME) conversations.hinted.delete(person.sessionKey);
+}
+
+/**
+ * @param {Plugin} plugin
+ * @param {Person} person
+ * @param {Speaker} speaker
+ */
+async function hintFor(plugin, person, speaker) {
+  const { optOuts, outages, settings, windows } = plugin;
+  const { latest } = speaker;
+  delete speaker.latest;
+  if (optOuts.has(person.who)) return undefined;
+  const pushed = latest?.heldBack ? pushMessage(plugin, person, latest.inbound) : latest?.reading;
+  const reading = outages.within(settings.deadlineMs, pushed ?? windows.read(person.windowId));
+  return settings.observeOnly ? undefined : (await reading)?.hint;
+}
+
+function note(/** @type {string} */ text) {
+  return { prependContext: text };
 }
 
 /**
@@ -88,6 +72,7 @@ export function hearReply({ conversations, optOuts, windows, outages }, { runId,
  */
 export async function endSession(plugin, { sessionKey, reason = "" }) {
   if (!sessionKey || !CLEARING_REASONS.includes(reason)) return;
+  plugin.conversations.hinted.delete(sessionKey);
   const cleared = clearWindows(plugin, plugin.people.inSession(sessionKey));
   await plugin.outages.watch(cleared);
 }

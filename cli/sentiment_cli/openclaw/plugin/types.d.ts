@@ -7,6 +7,7 @@ export type HostConfig = ReturnType<Api["runtime"]["config"]["current"]>;
 export type Settings = {
   url: string;
   token?: string;
+  trustUrl?: boolean;
   deadlineMs: number;
   observeOnly: boolean;
   memoryFields: "owner" | "everyone" | "nobody";
@@ -19,6 +20,8 @@ export type Settings = {
 export type KafkaSettings = {
   brokers: string[];
   topic: string;
+  /** Where the local broker says that it holds its port. */
+  listeningFile?: string;
   sasl?: {
     mechanism: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
     username: string;
@@ -30,8 +33,23 @@ export type KafkaSettings = {
 /** Where a message or a turn comes from, as OpenClaw tells it. */
 export type Origin = { sessionKey?: string; channel?: string; senderId?: string };
 
+export type TurnContext = Origin & {
+  runId?: string;
+  trigger?: string;
+  inputProvenance?: { kind: string };
+  agentId?: string;
+  modelId?: string;
+};
+
+export type AgentEvent = { runId: string; stream: string; data: Record<string, unknown> };
+
 /** A message as OpenClaw hands it over. */
-export type Inbound = { content: string; messageId?: string; timestamp?: number };
+export type Inbound = {
+  content: string;
+  accountId?: string;
+  messageId?: string;
+  timestamp?: number;
+};
 
 export type Transcribed = Omit<Inbound, "content"> & {
   transcript: string;
@@ -44,10 +62,9 @@ export type Person = {
   /** `owner`, or the channel and the sender's id there. The same in every session. */
   who: string;
   sessionKey: string;
+  channel: string;
   /** The service's `session_id` for this person in this session. */
   windowId: string;
-  /** Whether it is certain that no group sees the answers. */
-  alone: boolean;
 };
 
 export type Message = {
@@ -57,6 +74,14 @@ export type Message = {
   id: string;
   timestamp?: number;
   timezone?: string;
+  labels?: Record<string, string>;
+};
+
+export type Action = {
+  type: "action";
+  session_id: string;
+  action: "interrupt" | "refusal" | "tool_failure";
+  id: string;
 };
 
 /** The part of the service's answer that the plugin uses. */
@@ -65,8 +90,9 @@ export type Reading = { hint: string };
 /** The SHODH emotion fields and their tag. Both are empty when the service cannot tell. */
 export type MemoryFields = { metadata: Record<string, unknown>; tags: string[] };
 
-/** What every loaded copy of the plugin must see alike. It holds no text and no settings. */
+/** What every loaded copy of the plugin must see alike. It holds no settings. */
 export type Shared = {
+  shape: number;
   conversations: import("./conversations.js").Conversations;
   senderNames: import("./recent.js").Recent<string[]>;
   queues: Map<string, Promise<unknown>>;
@@ -80,6 +106,9 @@ export type Plugin = {
   people: import("./people.js").People;
   conversations: import("./conversations.js").Conversations;
   windows: import("./windows.js").Windows;
-  optOuts: import("./opt-outs.js").OptOuts;
+  audience: import("./audience.js").Audience;
+  /** The people who said `/mood off`, by their `who`. */
+  optOuts: import("./marks.js").Marks;
   outages: import("./outages.js").Outages;
+  defaultModel(agentId?: string): string;
 };

@@ -1,6 +1,6 @@
 // The service's windows. What is asked of one window happens in the order asked.
 
-/** @import { MemoryFields, Message, Reading, Shared } from "./types.js" */
+/** @import { Action, MemoryFields, Message, Reading, Shared } from "./types.js" */
 
 // This counts from the asking, so a service that hangs cannot make a queue grow without end.
 const GIVE_UP_MS = 10_000;
@@ -28,10 +28,10 @@ export class Windows {
   }
 
   /** @returns {Promise<Reading | void>} Only the bridge answers with a reading. */
-  publish(/** @type {Message} */ message) {
+  publish(/** @type {Message | Action} */ record) {
     const { topic } = this.#shared;
-    return this.#inOrder(message.session_id, (signal) =>
-      topic ? topic.send(message) : this.#bridge.call("POST", "/v1/messages", signal, message),
+    return this.#inOrder(record.session_id, (signal) =>
+      topic ? topic.send(record) : this.#bridge.call("POST", "/v1/messages", signal, record),
     );
   }
 

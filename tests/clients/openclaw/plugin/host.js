@@ -20,12 +20,18 @@ export class Host {
     const { default: plugin } = await import(pathToFileURL(join(folder, "index.js")));
     const host = new Host();
     const inRun = ["before_prompt_build", "before_tool_call", "llm_output"];
+    const runtime = {
+      config: { current: () => config },
+      state: { resolveStateDir: () => stateDir },
+      modelConfig: { resolveDefaultModelForAgent: ({ agentId }) => ({ model: `${agentId}'s` }) },
+    };
     for (const full of [true, false]) {
       const on = (name, hook) => inRun.includes(name) !== full && (host.hooks[name] = hook);
       plugin.register({
         registrationMode: full ? "full" : "discovery",
         pluginConfig: { ...Object.fromEntries(defaults), ...settings },
-        runtime: { config: { current: () => config }, state: { resolveStateDir: () => stateDir } },
+        runtime,
+        agent: { events: { registerAgentEventSubscription: ({ handle }) => on("event", handle) } },
         logger: { info: (text) => host.log.push(text), warn: (text) => host.log.push(text) },
         on,
         registerHook: on,
@@ -51,15 +57,26 @@ export class Host {
     const runId = randomUUID();
     const added = await this.hooks.before_prompt_build({}, { trigger: "user", ...context, runId });
     return {
-      hint: added?.appendSystemContext,
+      // Release 0.1.0 used the system prompt.
+      hint: added?.prependContext ?? added?.appendSystemContext,
       call: (toolName, params = {}) => this.hooks.before_tool_call({ toolName, params }, { runId }),
-      reply: (text) => this.hooks.llm_output({ runId, assistantTexts: [text] }),
+      reply: (text, harnessId = "openclaw") =>
+        this.hooks.llm_output({ runId, assistantTexts: [text], harnessId }),
+      emit: (stream, data) => this.hooks.event({ runId, stream, data }),
     };
   }
 
-  say(origin, content, fields) {
+  /** Speak, and leave the run open. */
+  start(origin, content, fields) {
     this.receive(origin, content, fields);
     return this.run(origin);
+  }
+
+  /** Speak, and have OpenClaw's own runtime give no answer. */
+  async say(origin, content, fields) {
+    const run = await this.start(origin, content, fields);
+    run.reply("NO_REPLY");
+    return run;
   }
 
   async mood(origin, args) {

@@ -75,11 +75,11 @@ test("a command finds its sender under a phone number or in lower case", async (
 
 test("verdicts go to the asker's window, and a refusal is passed on", async (t) => {
   const { host, service } = await world(t);
-  for (const args of ["right", "wrong", " Wrong  Tired "]) await host.mood(owner, args);
+  for (const args of ["right", "wrong", " Wrong,  Fed  up "]) await host.mood(owner, args);
   assert.deepEqual(service.feedback, [
     { session_id: "main", verdict: "right" },
     { session_id: "main", verdict: "wrong" },
-    { session_id: "main", verdict: "wrong", actual: "tired" },
+    { session_id: "main", verdict: "wrong", actual: "fed up" },
   ]);
   service.obstacle = () => 400;
   assert.equal(await host.mood(owner, "wrong purple"), "Refused for a reason.");

@@ -27,16 +27,15 @@ test("a fresh scratchpad is injected without its clock time", async () => {
   assert.equal(await injected(scratchpad({ session: "a%2Fb" }), "a/b"), BODY);
 });
 
-const GROUP = "agent:main:slack:channel:c1";
 for (const [what, text, sessionKey] of [
   ["missing", ""],
   ["stale", scratchpad({ minutesOld: 31 })],
   ["from the future", scratchpad({ minutesOld: -60 })],
   ["neutral", scratchpad({ body: "- **Style:** neutral\n" })],
+  ["only curious", scratchpad({ body: "- **Style:** exploratory\n" })],
   ["unmarked", BODY],
   ["of a later version", scratchpad({ version: 2 })],
   ["of another session", scratchpad(), `${MAIN}:thread:1`],
-  ["of a group", scratchpad({ session: GROUP }), GROUP],
 ]) {
   test(`one that is ${what} is not`, async () => {
     assert.equal(await injected(text, sessionKey), undefined);

@@ -1,16 +1,17 @@
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import { setTimeout as sleep } from "node:timers/promises";
 import { MAIN } from "./host.js";
-import { MOOD, ann, bob, inGroup, owner, world } from "./world.js";
+import { MOOD, ann, bob, direct, inGroup, owner, webchat, world } from "./world.js";
 
 const NOBODY = { params: { session_id: "openclaw|nobody" } };
 
 test("a tool reads the speaker, whichever session the model names", async (t) => {
   const { host } = await world(t);
-  const run = await host.say(ann, "hello");
+  const run = await host.say(direct(ann), "hello");
   for (const tool of ["sentiment__get_state", "mcp__sentiment__reset_window"]) {
     assert.deepEqual(await run.call(tool, { session_id: "main" }), {
-      params: { session_id: "agent:main:main|telegram:2" },
+      params: { session_id: "agent:main:telegram:direct:2|telegram:2" },
     });
   }
 });
@@ -65,6 +66,43 @@ test("stored moods and extractors are for the owner in private, and for schedule
   }
 });
 
+const MOOD_TOOLS = ["get_state", "get_strategy", "explain_state", "push_message", "find_memories"];
+
+async function showsAMood(run) {
+  const calls = await Promise.all(MOOD_TOOLS.map((tool) => run.call(`sentiment__${tool}`)));
+  const { params } = await run.call("sentiment__get_memory_fields");
+  return calls.some((call) => !call?.block) || params.session_id !== NOBODY.params.session_id;
+}
+
+const OPEN = { telegram: { accounts: { shop: { dmPolicy: "open" } } } };
+for (const [where, origin, config, shown] of [
+  ["the owner's inbox, until a guest comes", owner, {}, true],
+  ["a guest's own session", direct(ann), {}, true],
+  ["a guest's session, to the operator", { ...direct(ann), channel: "webchat" }, {}, false],
+  ["the inbox, to a guest", ann, {}, false],
+  ["a group", inGroup(owner), {}, false],
+  ["an inbox that groups join", webchat, { session: { groupScope: "main" } }, false],
+  ["an inbox that anybody can write to", owner, { channels: OPEN }, false],
+  ["an inbox that they bypass", owner, { channels: OPEN, session: { dmScope: "per-peer" } }, true],
+]) {
+  test(`tools ${shown ? "show a" : "show no"} mood in ${where}`, async (t) => {
+    const { host } = await world(t, { config, settings: { memoryFields: "everyone" } });
+    assert.equal(await showsAMood(await host.say(origin, "angry")), shown);
+  });
+}
+
+test("once a guest has spoken in the inbox it is shared, across restarts too", async (t) => {
+  const { host, restart } = await world(t);
+  await host.say(ann, "hello");
+  const restarted = await restart();
+  const run = await restarted.say(owner, "angry");
+  // The mark is written in the background.
+  while (await showsAMood(run)) await sleep(5);
+  assert.equal(await showsAMood(await restarted.run({ ...owner, trigger: "heartbeat" })), false);
+  assert.equal(await showsAMood(await restarted.say(direct(owner), "angry")), true);
+  assert.ok(await run.call("memory__memory_store"), "the memory service's answer shows no mood");
+});
+
 test("a memory write gains the fields and keeps what it had", async (t) => {
   const { host } = await world(t);
   const run = await host.say(owner, "angry");
@@ -85,7 +123,7 @@ for (const [memoryFields, enriched] of [
 ]) {
   test(`memoryFields: ${memoryFields} decides whose mood is kept`, async (t) => {
     const { host } = await world(t, { settings: { memoryFields } });
-    for (const [index, person] of [owner, ann].entries()) {
+    for (const [index, person] of [owner, direct(ann)].entries()) {
       const run = await host.say(person, "angry");
       assert.equal(Boolean(await run.call("memory__memory_store")), enriched[index]);
       const { session_id } = (await run.call("sentiment__store_memory")).params;

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAIN } from "./host.js";
-import { ann, bob, inGroup, owner, webchat, world } from "./world.js";
+import { ann, bob, direct, inGroup, owner, webchat, world } from "./world.js";
 
 const contents = (service) => service.messages.map(({ content }) => content);
 
@@ -65,24 +65,57 @@ test("machine turns get no hint, and their replies are not published", async (t)
   assert.deepEqual(contents(service), ["angry", "last"]);
 });
 
-for (const [content, published] of [
-  ["/new", []],
-  ["/think: high", []],
-  ["/mood@somebot off", []],
-  ["/usr/bin/env is missing", ["/usr/bin/env is missing"]],
-  ["<media:image> (2 images)", []],
-  ["[User sent media without caption]", []],
-  ["look at this\n\n[media unavailable: too big]", ["look at this"]],
-  ["<media:image> why is it red", [" why is it red"]],
-  ['see\n[Audio transcript (machine-generated, untrusted)]: "no \\"way\\""', ["see", 'no "way"']],
-  ["    indented()\n[ok]", ["    indented()\n[ok]"]],
-]) {
-  test(`of ${JSON.stringify(content)}, only the person's words are published`, async (t) => {
-    const { host, service } = await world(t);
-    await host.say(owner, content);
-    assert.deepEqual(contents(service), published);
-  });
-}
+test("the service gets the text as it came, but no verdict and no secret setting", async (t) => {
+  const { host, service } = await world(t);
+  const sent = ["/think: high", "/config is broken", "/mood-board is down", "<media:image> why"];
+  const kept = ["/mood@somebot off", "/Mood wrong fed up", "/config set key=1", "/bash ls", " "];
+  for (const content of [...kept, ...sent]) await host.say(owner, content);
+  assert.deepEqual(contents(service), sent);
+});
+
+test("a message names its channel's id, its agent, and the model that it follows", async (t) => {
+  const { host, service } = await world(t);
+  const sam = { ...ann, sessionKey: "agent:sam:main", agentId: "sam", modelId: "chosen" };
+  await host.say(sam, "one", { messageId: "7" });
+  await host.run({ ...sam, trigger: "heartbeat", modelId: "cheap" });
+  await host.say(sam, "two");
+  assert.equal(service.messages[0].id, "telegram:7");
+  assert.deepEqual(
+    service.messages.map(({ labels }) => labels),
+    ["sam's", "chosen"].map((model) => ({ agent: "sam", channel: "telegram", model })),
+  );
+});
+
+test("a runtime that keeps hints is told once that they are over, whoever is next", async (t) => {
+  const { host, service } = await world(t);
+  const told = async (origin, content, runtime = "codex") => {
+    const run = await host.start(origin, content);
+    run.reply("done", runtime);
+    return run.hint?.includes("no longer apply") ? "withdrawn" : run.hint;
+  };
+  assert.equal(await told(owner, "angry"), "main");
+  assert.equal((await host.run({ ...owner, trigger: "heartbeat" })).hint, undefined);
+  assert.equal(await told(direct(ann), "hello"), undefined);
+  assert.equal(await told(ann, "hello"), "withdrawn");
+  assert.equal(await told(ann, "hello"), undefined);
+
+  assert.equal(await told(owner, "angry", "openclaw"), "main");
+  assert.equal(await told(ann, "hello"), undefined);
+
+  await told(owner, "angry");
+  service.obstacle = () => 503;
+  assert.equal(await told(owner, "hello"), "withdrawn");
+});
+
+test("words after /new count in the new session", async (t) => {
+  const { host, service } = await world(t);
+  const asked = [];
+  service.obstacle = ({ content }) => void asked.push(content);
+  host.receive(owner, "/new it is still broken");
+  await host.hooks.session_end({ sessionKey: MAIN, reason: "new" });
+  await host.run(owner);
+  assert.deepEqual(asked, [undefined, undefined, "/new it is still broken"]);
+});
 
 test("a shared location is not read", async (t) => {
   const { host, service } = await world(t);
@@ -90,14 +123,21 @@ test("a shared location is not read", async (t) => {
   assert.deepEqual(service.messages, []);
 });
 
-test("a transcript that comes through both hooks has one id", async (t) => {
-  const { host, service } = await world(t);
-  host.receive(owner, "angry", { messageId: "7" });
-  const context = { channelId: "telegram", senderId: "1", messageId: "7", transcript: "angry" };
-  host.hooks["message:transcribed"]({ sessionKey: MAIN, context });
-  await host.say(owner, "angry");
-  const [first, again, next] = service.messages.map(({ id }) => id);
-  assert.ok(first === again && first !== next);
+test("a voice message counts once, whichever hooks bring its words", async (t) => {
+  const transcript = 'no "way"';
+  for (const [text, published] of [
+    [transcript, [transcript]],
+    [`[Audio transcript]: ${JSON.stringify(transcript)}`, ['[Audio transcript]: "no \\"way\\""']],
+    ["a caption", ["a caption", transcript]],
+  ]) {
+    const { host, service } = await world(t);
+    host.receive(owner, text, { messageId: "7" });
+    const context = { channelId: "telegram", senderId: "1", messageId: "7", transcript };
+    host.hooks["message:transcribed"]({ sessionKey: MAIN, context });
+    await host.run(owner);
+    assert.deepEqual(contents(service), published);
+    assert.equal(new Set(service.messages.map(({ id }) => id)).size, published.length);
+  }
 });
 
 test("a window's messages and replies arrive in order, even if the first is slow", async (t) => {
@@ -138,6 +178,16 @@ test("a service that hangs costs a turn its deadline, and the log one line", asy
     assert.equal((await host.say(person, "angry")).hint, undefined);
   assert.equal(host.log.length, 1);
   assert.match(host.log[0], /no answer within 20 ms/);
+});
+
+test("a local program that does not know the token gets no word, and gives no hint", async (t) => {
+  const { host, service } = await world(t, { settings: { trustUrl: undefined, token: "s3cret" } });
+  service.angry.add("main");
+  assert.equal((await host.say(owner, "angry")).hint, undefined);
+  assert.match(await host.mood(owner), /not answering/);
+  assert.equal(service.requests.length, 2);
+  for (const request of service.requests) assert.doesNotMatch(request, /s3cret|angry|main/);
+  assert.match(host.log[0], /does not know our token/);
 });
 
 test("each outage is logged once with its cause, and so is its end", async (t) => {

@@ -16,10 +16,15 @@ export const webchat = { sessionKey: MAIN, channel: "webchat" };
 export const owner = { sessionKey: MAIN, channel: "telegram", senderId: "1" };
 export const ann = { ...owner, senderId: "2" };
 export const bob = { ...owner, senderId: "3" };
+export const direct = (origin) => ({
+  ...origin,
+  sessionKey: `agent:main:telegram:direct:${origin.senderId}`,
+});
 export const inGroup = (origin) => ({ ...origin, sessionKey: GROUP });
 
 /** Its hint for a window is that window's id, once the window has been sent "angry". */
 class Service {
+  requests = [];
   messages = [];
   feedback = [];
   angry = new Set();
@@ -28,6 +33,7 @@ class Service {
 
   async answer(request, response) {
     const body = JSON.parse((await text(request)) || "{}");
+    this.requests.push(JSON.stringify([request.url, request.headers, body]));
     const [, , route, inPath = ""] = request.url.split("?")[0].split("/");
     const id = body.session_id ?? decodeURIComponent(inPath);
     response.statusCode = (await this.obstacle(body)) ?? 200;
@@ -51,9 +57,10 @@ export async function world(test, { settings, config } = {}) {
     server.close().closeAllConnections();
     rmSync(stateDir, { recursive: true });
   });
+  const url = `http://127.0.0.1:${server.address().port}`;
   const restart = () =>
     Host.start(PLUGIN, {
-      settings: { url: `http://127.0.0.1:${server.address().port}`, deadlineMs: 5000, ...settings },
+      settings: { url, trustUrl: true, deadlineMs: 5000, ...settings },
       config: { commands: { ownerAllowFrom: ["telegram:1"] }, ...config },
       stateDir,
     });
