@@ -1,71 +1,39 @@
-"""Reads a person's mood from their chat messages, with heuristics that can always say why."""
+"""Reads a person's mood from their chat messages, with heuristics that can always say why.
+
+`__all__` is the library. The names imported with `as` serve this project's other packages, and
+may change in any release.
+"""
 
 from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.engine import Engine
 from sentiment_engine.extract.custom import Extractor, Observed, Turn
 from sentiment_engine.hints import HINT_LABEL, WITHDRAWAL
-from sentiment_engine.message import DEFAULT_SESSION, Message, to_millis, to_role, to_zone
-from sentiment_engine.reading import (
-    DIMENSION_OF_MOOD,
-    DIMENSIONS,
-    EMOTIONS,
-    MOODS,
-    STRATEGY_MOODS,
-    STYLES,
-    Action,
-    Dimension,
-    FrustrationCause,
-    Mark,
-    Mood,
-    Reading,
-    Signal,
-    State,
-    Strategy,
-    StrategyMood,
-    Style,
-)
-from sentiment_engine.score.explanation import explain, reasons
+from sentiment_engine.message import DEFAULT_SESSION as DEFAULT_SESSION
+from sentiment_engine.message import Message
+from sentiment_engine.message import to_millis as to_millis
+from sentiment_engine.message import to_role as to_role
+from sentiment_engine.message import to_zone as to_zone
+from sentiment_engine.reading import DIMENSION_OF_MOOD as DIMENSION_OF_MOOD
+from sentiment_engine.reading import DIMENSIONS as DIMENSIONS
+from sentiment_engine.reading import EMOTIONS as EMOTIONS
+from sentiment_engine.reading import MOODS as MOODS
+from sentiment_engine.reading import STRATEGY_MOODS as STRATEGY_MOODS
+from sentiment_engine.reading import STYLES as STYLES
+from sentiment_engine.reading import Action, Mark, Reading, Signal, State, Strategy
+from sentiment_engine.reading import Dimension as Dimension
+from sentiment_engine.reading import FrustrationCause as FrustrationCause
+from sentiment_engine.reading import Mood as Mood
+from sentiment_engine.reading import StrategyMood as StrategyMood
+from sentiment_engine.reading import Style as Style
+from sentiment_engine.score.explanation import explain
+from sentiment_engine.score.explanation import reasons as reasons
 from sentiment_engine.score.weights import Scorer, Scores
-from sentiment_engine.text.prose import is_machine_written
-from sentiment_engine.verdicts import to_mood
+from sentiment_engine.text.prose import is_machine_written as is_machine_written
+from sentiment_engine.verdicts import to_mood as to_mood
 from sentiment_engine.window import Window
 
 __all__ = [
-    "DEFAULT_SESSION",
-    "DIMENSIONS",
-    "DIMENSION_OF_MOOD",
-    "EMOTIONS",
-    "HINT_LABEL",
-    "MOODS",
-    "STRATEGY_MOODS",
-    "STYLES",
-    "WITHDRAWAL",
-    "Action",
-    "Config",
-    "ConfigError",
-    "Dimension",
-    "Engine",
-    "Extractor",
-    "FrustrationCause",
-    "Mark",
-    "Message",
-    "Mood",
-    "Observed",
-    "Reading",
-    "Scorer",
-    "Scores",
-    "Signal",
-    "State",
-    "Strategy",
-    "StrategyMood",
-    "Style",
-    "Turn",
-    "Window",
-    "explain",
-    "is_machine_written",
-    "reasons",
-    "to_millis",
-    "to_mood",
-    "to_role",
-    "to_zone",
+    "HINT_LABEL", "WITHDRAWAL", "Action", "Config", "ConfigError", "Engine", "Extractor", "Mark",
+    "Message", "Observed", "Reading", "Scorer", "Scores", "Signal", "State", "Strategy", "Turn",
+    "Window", "explain",
 ]  # fmt: skip

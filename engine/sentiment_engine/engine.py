@@ -8,7 +8,7 @@ from zlib import crc32
 from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.config_check import check_config
 from sentiment_engine.extract.custom import CustomExtractors, ErrorHandler, Extractor, FailureLog
-from sentiment_engine.lexicon.cues import DISTRESSING, EXTRACTORS, Cues
+from sentiment_engine.lexicon.cues import DISTRESSING, EXTRACTOR_OF, EXTRACTORS, Cues
 from sentiment_engine.lexicon.detection import DEFAULT, languages_for
 from sentiment_engine.marks import find_marks
 from sentiment_engine.message import Message
@@ -46,7 +46,8 @@ class Engine:
         """What carries over a message that says little."""
         self.cues_can_outlast_window = can_outlast(self.gentle_decay, config.max_messages)
         self.thins_traces = self.gentle_decay**RECENT < FAINT
-        self._settings_id = crc32(repr((self.weights, self.thresholds, scorer is None)).encode())
+        settings = (EXTRACTOR_OF, self.weights, self.thresholds, scorer is None)
+        self._settings_id = crc32(repr(settings).encode())
         self._renew_scoring_id()
 
     @property
@@ -85,7 +86,7 @@ class Engine:
         for message in messages:
             if not isinstance(message, Message):
                 raise TypeError(f"give each message as a Message, not {type(message).__name__}")
-            window.push(message)
+            window.note(message)
         return window.read()
 
     def marks(self, text: str) -> list[Mark]:

@@ -73,21 +73,13 @@ class Window:
 
         A late one counts at the latest time. One with the id of a recent message is skipped.
         """
-        timestamp = message.timestamp if at_ms is None else to_millis(at_ms)
-        if skip_repeats and (message.id or self._ids) and self._is_repeat(message.id, timestamp):
-            self.last_turn = "duplicate"
-            return self.read()
-        now, timed = self._advance(timestamp)
-        if message.role == USER and (own := prose.split(message.content)):
-            says_little = self._observe(message, own, now, timed, timestamp is not None)
-            return self._decide(now, None if says_little else own.text)
-        if message.role == ASSISTANT:
-            self.last_turn, self._interlude = "assistant", self._interlude or Interlude()
-            language = self._engine.languages.named(self._language)
-            self._interlude.note_reply(message.content, language, now if timed else None)
-        else:
-            self.last_turn = "machine"
-        return self.read(now)
+        return self._count(message, at_ms, skip_repeats) or self.read()
+
+    def note(
+        self, message: Message, at_ms: int | None = None, *, skip_repeats: bool = True
+    ) -> None:
+        """`push` without the answer, which makes it quicker for the assistant's messages."""
+        self._count(message, at_ms, skip_repeats)
 
     def act(self, action: Action, at_ms: int | None = None) -> Reading:
         """Count something that happened without words. Alone it never changes the strategy."""
@@ -199,8 +191,6 @@ class Window:
         self.latest = snapshot["latest"]
         self._trace = Trace.from_json(snapshot["trace"])
         self._alive = snapshot["alive"].copy()
-        if not self._alive.keys() <= EXTRACTOR_OF.keys():  # Saved by a release with other cues.
-            self._alive = self._trace.alive()
         interlude = snapshot.get("interlude")
         self._interlude = Interlude.from_json(interlude) if interlude else None
         self._language = snapshot["language"]
@@ -210,8 +200,28 @@ class Window:
         self._ids = snapshot.get("ids", "")
         self._doubts = dict(snapshot.get("doubts", ()))
         if snapshot.get("scoring") != self._engine.scoring_id and self._trace:
-            # Other weights or thresholds chose its style, which may not suit today's scores.
+            # Saved under other cues, weights or thresholds, so its style may not suit its scores.
+            if not self._alive.keys() <= EXTRACTOR_OF.keys():
+                self._alive = self._trace.alive()
             self._decide(self._trace.times_ms[-1])
+
+    def _count(self, message: Message, at_ms: int | None, skip_repeats: bool) -> Reading | None:
+        """Only the person's own words bring a new reading."""
+        timestamp = message.timestamp if at_ms is None else to_millis(at_ms)
+        if skip_repeats and (message.id or self._ids) and self._is_repeat(message.id, timestamp):
+            self.last_turn = "duplicate"
+            return None
+        now, timed = self._advance(timestamp)
+        if message.role == USER and (own := prose.split(message.content)):
+            says_little = self._observe(message, own, now, timed, timestamp is not None)
+            return self._decide(now, None if says_little else own.text)
+        if message.role == ASSISTANT:
+            self.last_turn, self._interlude = "assistant", self._interlude or Interlude()
+            language = self._engine.languages.named(self._language)
+            self._interlude.note_reply(message.content, language, now if timed else None)
+        else:
+            self.last_turn = "machine"
+        return None
 
     def _is_repeat(self, message_id: str | None, timestamp: int | None) -> bool:
         if self.latest and timestamp and timestamp - self.latest >= self._engine.config.max_age_ms:
