@@ -67,6 +67,7 @@ RAN, DONE = "Bash: make", "assistant: Built."
         ),
         ([call(), result(f"log.txt says: {TOLD}no", failed=False)], [RAN]),
         ([STOPPED, ASK, STOPPED], ["interrupt", "user: build it", "interrupt"]),
+        ([line("user", [{"type": "tool_result", "content": "ok"}, text("why?")])], ["user: why?"]),
         ([result("Exit code 1")] * 4, ["tool_failure"]),
         ([result("1"), result("1"), result("", failed=False), result("1")], []),
         ([call("ExitPlanMode"), result(REFUSED), STOPPED], ["ExitPlanMode: make"]),

@@ -110,7 +110,7 @@ def test_claude_code_keeps_what_the_person_typed(tmp_path):
         claude_line("user", "no", isCompactSummary=True),
         claude_line("user", "no", origin={"kind": "task-notification"}),
         claude_line("user", "no", promptSource="system"),
-        claude_line("user", [{"type": "tool_result", "content": "no"}, text("no")]),
+        claude_line("user", [{"type": "tool_result", "content": "no"}, text("Tool loaded.")]),
         claude_line("user", "<command-name>/clear</command-name>"),
         claude_line("user", "<local-command-stdout>no</local-command-stdout>"),
         claude_line("user", "<local-command-caveat>no</local-command-caveat>"),

@@ -20,6 +20,7 @@ _OPENINGS = (
     r"Caveat: The messages below",
     r"Implement the following plan:\r?\n",
     r"(?:Stop|SubagentStop|PreToolUse|PostToolUse)(?::\S+)? hook feedback:",
+    r"Tool loaded\.$",
     r"Operation stopped by hook",
     r"UserPromptSubmit operation blocked by hook",
     r"Another Claude session sent a message",

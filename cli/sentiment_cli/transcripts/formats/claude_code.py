@@ -94,12 +94,12 @@ class ClaudeCodeLines(Format):
 
     def _user_line(self, line: Fields, time: object) -> None:
         content = line["message"]["content"]
-        results = [block for block in objects(content) if block.get("type") == "tool_result"]
-        for result in results:
-            self._tool_result(result, line, time)
-        if results:
+        for block in objects(content):
+            if block.get("type") == "tool_result":
+                self._tool_result(block, line, time)
+        # What is typed while a tool runs can stand beside its result.
+        if not (said := texts(content)):
             return
-        said = texts(content)
         if any(text.startswith(_INTERRUPTED) for text in said) and not self._plan_refused_at:
             self.scribe.stop("interrupt", time)
         self._queue.deliver(said)
