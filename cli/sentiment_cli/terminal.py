@@ -74,7 +74,7 @@ def progress_bar(label: str, always: bool) -> Iterator[Callable[[int, int], None
             from rich.console import Console
             from rich.progress import Progress
 
-            bar = Progress(console=Console(stderr=True), transient=True)
+            bar = Progress(console=Console(stderr=True), transient=True, redirect_stdout=False)
             bar.add_task(label, total=total)
             bar.start()
         if bar is not None:

@@ -173,18 +173,31 @@ def test_a_broken_file_in_a_folder_is_named_and_the_others_are_still_read(tmp_pa
     assert result.stdout.splitlines()[1].split()[-1] == "b"
 
 
-def test_a_folder_shows_a_progress_bar_on_a_terminal():
+def on_a_terminal(*args, stdout=None):
+    """What `sentiment analyze` shows there."""
     screen, terminal = pty.openpty()
-    command = [sys.executable, "-m", "sentiment_cli", "analyze", FIXTURES]
-    with subprocess.Popen(
-        command, stdout=terminal, stderr=terminal, env=os.environ | {"TERM": "xterm"}
-    ):
+    command = [sys.executable, "-m", "sentiment_cli", "analyze", *args]
+    environment = os.environ | {"TERM": "xterm"}
+    with subprocess.Popen(command, stdout=stdout or terminal, stderr=terminal, env=environment):
         os.close(terminal)
         shown = b""
         with suppress(OSError), os.fdopen(screen, "rb", buffering=0) as file:
             while chunk := file.read(4096):
                 shown += chunk
+    return shown
+
+
+def test_a_folder_shows_a_progress_bar_on_a_terminal():
+    shown = on_a_terminal(FIXTURES)
     assert shown.index(b"Reading") < shown.index(b"%") < shown.index(b"frustrated-debug")
+
+
+def test_turns_reach_their_file_while_a_progress_bar_shows(tmp_path):
+    with (tmp_path / "turns.jsonl").open("w") as file:
+        assert b"Reading" in on_a_terminal(FIXTURES, "--turns", stdout=file)
+    assert (tmp_path / "turns.jsonl").read_text() == sentiment(
+        "analyze", FIXTURES, "--turns"
+    ).stdout
 
 
 def test_configured_extractors_are_loaded(tmp_path, monkeypatch):

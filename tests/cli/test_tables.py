@@ -70,6 +70,21 @@ def test_rows_of_json_read_like_the_csv(tmp_path, wrap):
     assert said(save(tmp_path / "desk.json", *wrap(rows))) == TICKETS
 
 
+def test_a_tickets_comments_are_one_conversation(tmp_path):
+    comments = [{"author": who, "user_id": who, "body": "hi"} for who in ("customer", "agent")]
+    path = save(
+        tmp_path / "a.json", {"tickets": [{"id": 4, "subject": "Pay", "comments": comments}]}
+    )
+    assert said(path) == [("4", ["user: hi", "assistant: hi"])]
+    assert next(read_entries(path)).thread.title == "Pay"
+
+
+def test_progress_is_reported_for_a_table(tmp_path):
+    path, reports = write(tmp_path, as_csv(ROWS)), []
+    list(read_entries(path, lambda *report: reports.append(report)))
+    assert reports == [(path.stat().st_size,) * 2]
+
+
 def test_a_chain_of_replies_is_one_conversation(tmp_path):
     rows = [
         ["tweet_id", "inbound", "created_at", "text", "in_response_to_tweet_id"],

@@ -263,6 +263,11 @@ def test_files_of_one_name_are_told_apart_by_their_paths(tmp_path):
     assert [name for name, _ in said(tmp_path / "all")] == ["a/chat.json", "b/chat.json", "other"]
 
 
+def test_conversations_may_number_their_messages_alike(tmp_path):
+    path = save(tmp_path / "a.jsonl", *[[user("hi", id=1), user("ho", id=2)]] * 50)
+    assert [len(turns) for _, turns in said(path)] == [2] * 50
+
+
 def test_a_retry_counts_once_but_a_shared_id_loses_nothing(tmp_path):
     one, other = user("one", id=1, session_id="a"), user("one", id=1, session_id="b")
     path = save(tmp_path / "a.json", one, other, one, {**one, "content": "two"})

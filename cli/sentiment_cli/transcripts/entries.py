@@ -27,6 +27,10 @@ class Section:
     def session_id(self) -> str | None:
         return self.first_of(_SESSION_FIELDS) if self.fields else None
 
+    @property
+    def own_id(self) -> str | None:
+        return self.first_of(_ID_FIELDS)
+
     def first_of(self, names: tuple[str, ...]) -> str | None:
         values = (self.fields.get(name) for name in names)
         return next(
@@ -53,7 +57,7 @@ class Thread:
 
     @property
     def id(self) -> str:
-        name = self.own_session_id or self.section.first_of(_ID_FIELDS) or self.section.name
+        name = self.own_session_id or self.section.own_id or self.section.name
         return name if self.sender is None else f"{name}#{self.sender}"
 
     @property

@@ -115,6 +115,8 @@ def _from_text(
     except UnicodeDecodeError:
         was_meant = file.is_recognised or Path(file.name).suffix.lower() in _TEXT_SUFFIXES
         raise (TranscriptError if was_meant else NotATranscript)(file.name, NOT_UTF_8) from None
+    finally:
+        text.detach()  # Or it would close the file, whose position the progress bar still asks.
 
 
 def _stems(sources: list[Source]) -> list[str]:

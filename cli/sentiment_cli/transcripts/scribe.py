@@ -56,7 +56,8 @@ class Scribe:
 
     def tool(self, name: object, arguments: object, time: object) -> None:
         self._can_be_stopped, self._last_refusal = True, None
-        self._add(self.time(time)).tool = ToolCall(str(name or "tool"), _summary(arguments))
+        thread, call = self._thread(), ToolCall(str(name or "tool"), _summary(arguments))
+        self.file.entries.append(Entry(thread, self.time(time), thread.model, tool=call))
 
     def tool_result(self, failed: bool, time: object) -> None:
         if self._failures.note(failed):
@@ -74,18 +75,20 @@ class Scribe:
             self._say(USER, words, time, None)
 
     def action(self, action: Action, time: object) -> None:
-        self._add(self.time(time)).action = action
+        thread = self._thread()
+        self.file.entries.append(Entry(thread, self.time(time), thread.model, action=action))
 
     def message(self, message: Message, labels: Fields | None = None) -> None:
         """A message that has been checked, and that holds no machine's words."""
-        conversation = self.section, self.session_id or self._usual_session, self.sender
+        thread = self._thread()
+        conversation = self.section.name, self.session_id or self._usual_session, self.sender
         if not (screened := self.file.retries.screen(message, conversation)):
             return
-        entry = self._add(message.timestamp)
-        entry.message, entry.labels = screened, labels
-        if message.role == USER and not entry.thread.opening:
+        entry = Entry(thread, message.timestamp, thread.model, screened, labels=labels)
+        self.file.entries.append(entry)
+        if message.role == USER and not thread.opening:
             self.file.has_turns = True
-            entry.thread.opening = _one_line(message.content, _OPENING_CHARACTERS)
+            thread.opening = _one_line(message.content, _OPENING_CHARACTERS)
 
     def reset(self) -> None:
         threads = self._since_reset.pop(self.session_id or self._usual_session, ())
@@ -106,7 +109,8 @@ class Scribe:
         else:
             self.message(Message(role, text, self.time(time), id if isinstance(id, str) else None))
 
-    def _add(self, timestamp: int | None) -> Entry:
+    def _thread(self) -> Thread:
+        """The conversation that is being written, brought up to date."""
         session_id = self.session_id or self._usual_session
         if not (thread := self._threads.get((session_id, self.sender))):
             thread = self._threads[session_id, self.sender] = Thread(self.section, self.sender)
@@ -119,8 +123,7 @@ class Scribe:
         if thread.project is None and isinstance(self.project, str):
             thread.project = self.project
         self._since_reset.setdefault(session_id, {})[thread] = None
-        self.file.entries.append(entry := Entry(thread, timestamp, thread.model))
-        return entry
+        return thread
 
 
 def heard(texts: Iterable[str]) -> str:

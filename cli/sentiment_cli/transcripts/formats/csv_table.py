@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterator
 from itertools import islice
 
-from sentiment_cli.transcripts.entries import Entry
+from sentiment_cli.transcripts.entries import Entry, Section
 from sentiment_cli.transcripts.open_file import OpenFile
 from sentiment_cli.transcripts.problems import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.tables.columns import Columns, columns_of
@@ -21,7 +21,7 @@ def read_csv(file: OpenFile, lines: Iterator[str]) -> Iterator[Entry]:
     first_line, separator, names, columns = _header(file, lines)
     # Strictly, or a quotation mark that never closes would swallow every row below it.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, line = Rows(file, {}), first_line + 1
+    rows, line = Rows(file, Section(file.name)), first_line + 1
     file.place = lambda: (line, "")
     while True:
         line = first_line + reader.line_num + 1

@@ -12,7 +12,7 @@ from sentiment_cli.transcripts.tables.rows import Rows
 class JsonTable(Format):
     def __init__(self, scribe: Scribe) -> None:
         super().__init__(scribe)
-        self._rows = Rows(scribe.file, scribe.section.fields)
+        self._rows = Rows(scribe.file, scribe.section)
 
     @staticmethod
     def recognises(kind: str, fields: Fields) -> bool:

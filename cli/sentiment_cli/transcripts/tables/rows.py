@@ -13,7 +13,7 @@ from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
 
-from sentiment_cli.transcripts.entries import Entry, Fields
+from sentiment_cli.transcripts.entries import Entry, Fields, Section
 from sentiment_cli.transcripts.open_file import OpenFile
 from sentiment_cli.transcripts.problems import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.scribe import Scribe
@@ -49,14 +49,15 @@ FROM message LEFT JOIN (SELECT id, min(first_id) AS first_id FROM chain GROUP BY
 ORDER BY name, time_ms, message.rowid
 """
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
+_ENTITY = re.compile(r"&#?\w{2,8};")
 _EARLIEST_MS = 100_000_000_000
 """A smaller number is a spreadsheet's count of days, or a date without its dashes."""
 _WHO = "is neither a customer nor an agent. Say who is which with --person or --assistant."
 
 
 class Rows:
-    def __init__(self, file: OpenFile, around: Fields) -> None:
-        """`around` has the fields beside the list of rows."""
+    def __init__(self, file: OpenFile, around: Section) -> None:
+        """`around` is the list of rows, with the fields beside it."""
         self._file, self._around = file, around
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
@@ -81,7 +82,9 @@ class Rows:
         times = self._times(columns.time_in(row))
         self._last_times = times or self._last_times  # A row with no time keeps its place.
         self._by_replies |= columns.parent_id is not None and columns.conversation is None
-        names = (columns.conversation or columns.customer, columns.row_id, columns.parent_id)
+        # A list with an id of its own is one conversation, whoever wrote its rows.
+        customer = None if self._around.own_id else columns.customer
+        names = (columns.conversation or customer, columns.row_id, columns.parent_id)
         notes = (columns.title, columns.project, columns.model)
         self._database.execute(
             "INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -101,7 +104,7 @@ class Rows:
                 raise self._doubt
             choices = {"by_replies": self._by_replies, "day_first": self._day_first}
             for name, rows in groupby(database.execute(_IN_ORDER, choices), itemgetter(0)):
-                scribe = Scribe(self._file, {"id": name} if name else self._around)
+                scribe = Scribe(self._file, {"id": name} if name else self._around.fields)
                 for _, time_ms, is_timed, role, text, title, project, model in rows:
                     scribe.project, scribe.model = project, model
                     if title:
@@ -118,7 +121,7 @@ class Rows:
             text = checked_content(str(cell) if type(cell) is int else cell)
         except ValueError as error:
             raise Refused(f"{columns.text}: {error}") from None
-        return html.unescape(text) if ";" in text else text
+        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
     def _times(self, cell: object) -> tuple[int, int] | None:
         """The time if the month comes first, and if the day does. Another row may settle which."""
