@@ -1,10 +1,12 @@
 """Times the `sentiment` command as whole processes, and `analyze` beside a plain VADER loop.
 
-    python -m bench.cli [--messages N] [--only PART] [CONVERSATIONS...]
+    python -m bench.cli [--messages N] [--only PART] [--baseline SENTIMENT] [CONVERSATIONS...]
 
 The long inputs repeat the given conversations (by default, fixtures/) up to N messages, each with
 a number added so that no two are alike. The VADER loop decodes the same file and scores the same
-messages. Memory is the peak resident size, which is never below this script's own.
+messages. The transcript is 200 MB in Claude Code's format: the same messages, with three tool calls
+before each reply and this Python's source as their output. --baseline names another release's
+command, to time on the same files. Memory is the peak resident size, never below this script's own.
 """
 
 import argparse
@@ -27,6 +29,9 @@ FIXTURES = Path(__file__).parent.parent / "fixtures"
 SENTIMENT = str(Path(sys.executable).with_name("sentiment"))
 START_UP_RUNS = 15
 SHORT_CHARACTERS = 120
+TRANSCRIPT_BYTES = 200_000_000
+TOOL_OUTPUT_CHARACTERS = 4000
+JSON_LOOP = "import json, sys\nfor line in open(sys.argv[1], 'rb'): json.loads(line)"
 VADER_LOOP = """
 import json, sys
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
@@ -74,7 +79,9 @@ def lines(messages: list[Message], count: int) -> Iterator[str]:
         yield json.dumps({"role": message.role, "content": content, "timestamp": timestamp})
 
 
-def long_input(title: str, messages: list[Message], count: int, folder: Path) -> None:
+def long_input(
+    title: str, messages: list[Message], count: int, folder: Path, baseline: Path | None
+) -> None:
     whole, tenth, array = folder / "whole.jsonl", folder / "tenth.jsonl", folder / "array.json"
     for path, length in ((whole, count), (tenth, count // 10)):
         with path.open("w") as file:
@@ -96,6 +103,35 @@ def long_input(title: str, messages: list[Message], count: int, folder: Path) ->
         cost = run(SENTIMENT, "analyze", *words)
         print(f"  {name:<38}{cost}  {vader.cpu_s / cost.cpu_s:.2f} times VADER's speed")
     print(f"  {'analyze, a tenth of them':<38}{run(SENTIMENT, 'analyze', tenth)}")
+    if baseline:
+        print(f"  {'analyze --json, baseline':<38}{run(baseline, 'analyze', '--json', whole)}")
+
+
+def transcript_lines(messages: list[Message]) -> Iterator[dict[str, object]]:
+    source = Path(argparse.__file__).read_text()
+    for number, message in enumerate(cycle(messages)):
+        about = {"timestamp": 1_700_000_000_000 + number * 20_000, "cwd": "/src/shop"}
+        for step in range(3 if message.role == "assistant" else 0):
+            start = (number * 3 + step) * 997 % (len(source) - TOOL_OUTPUT_CHARACTERS)
+            output = source[start : start + TOOL_OUTPUT_CHARACTERS]
+            call = {"type": "tool_use", "name": "Bash", "input": {"command": f"make {number}"}}
+            result = {"content": [{"type": "tool_result", "content": output}]}
+            yield {"type": "assistant", "message": {"content": [call]}, **about}
+            yield {"type": "user", "message": result, "toolUseResult": {"stdout": output}, **about}
+        yield {"type": message.role, "message": {"content": f"{message.content} {number}"}, **about}
+
+
+def transcript(messages: list[Message], folder: Path, baseline: Path | None) -> None:
+    path, size = folder / "transcript.jsonl", 0
+    with path.open("w") as file:
+        for line in transcript_lines(messages):
+            if (size := size + file.write(f"{json.dumps(line)}\n")) > TRANSCRIPT_BYTES:
+                break
+    print(f"A transcript of {size / 1e6:.0f} MB, mostly tool output")
+    print(f"  {'json.loads of each line':<38}{run(sys.executable, '-c', JSON_LOOP, path)}")
+    print(f"  {'analyze --json':<38}{run(SENTIMENT, 'analyze', '--json', path)}")
+    if baseline:
+        print(f"  {'analyze --json, baseline':<38}{run(baseline, 'analyze', '--json', path)}")
 
 
 def main() -> None:
@@ -103,8 +139,9 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("conversations", nargs="*", type=Path, default=[FIXTURES])
-    parser.add_argument("--messages", type=int, default=100_000)
-    parser.add_argument("--only", choices=["start-up", "chats", "short"])
+    parser.add_argument("--messages", type=int, default=20_000)
+    parser.add_argument("--only", choices=["start-up", "chats", "short", "transcript"])
+    parser.add_argument("--baseline", type=Path)
     options = parser.parse_args()
     chats = [
         message
@@ -121,10 +158,14 @@ def main() -> None:
         if options.only in (None, "start-up"):
             start_up()
         if options.only in (None, "chats"):
-            long_input("messages of both roles", chats, options.messages, Path(name))
+            long_input(
+                "messages of both roles", chats, options.messages, Path(name), options.baseline
+            )
         if options.only in (None, "short"):
             title = f"messages of the person, of {SHORT_CHARACTERS} characters or fewer"
-            long_input(title, short, options.messages, Path(name))
+            long_input(title, short, options.messages, Path(name), options.baseline)
+        if options.only in (None, "transcript"):
+            transcript(chats, Path(name), options.baseline)
 
 
 if __name__ == "__main__":

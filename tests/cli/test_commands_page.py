@@ -1,4 +1,4 @@
-"""The examples in docs/commands.md work as they are written."""
+"""The examples in docs/commands.md and docs/transcripts.md work as they are written."""
 
 import re
 import shlex
@@ -7,7 +7,8 @@ from pathlib import Path
 from tests.support.commands import FIXTURES, said, sentiment
 from tests.support.service import service  # noqa: F401 - a fixture
 
-PAGE = (FIXTURES.parent / "docs/commands.md").read_text()
+DOCS = FIXTURES.parent / "docs"
+PAGE = (DOCS / "commands.md").read_text() + (DOCS / "transcripts.md").read_text()
 
 
 def blocks(language):
@@ -17,6 +18,7 @@ def blocks(language):
 def test_every_command_runs(service, tmp_path, monkeypatch):  # noqa: F811
     monkeypatch.chdir(tmp_path)
     Path("fixtures").symlink_to(FIXTURES)
+    Path("other.toml").write_text("[engine.weights.frustration]\nbias = -9")
     for line in "".join(blocks("sh")).splitlines():
         command, _, source = line.partition(" > ")[0].partition(" < ")
         stdin = Path(source).read_bytes() if source else None

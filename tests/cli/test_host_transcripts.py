@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 import zstandard
 
+from sentiment_cli.discovery import find_transcripts
 from sentiment_cli.transcripts import ProblemLog, read_entries
-from sentiment_cli.transcripts.discovery import find_transcripts
 from tests.support.commands import START, happened, save
 
 WHEN = "2026-01-01T10:00:00Z"
