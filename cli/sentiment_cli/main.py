@@ -12,6 +12,7 @@ COMMANDS = {
     "broker": "Run a local single-node Apache Kafka.",
     "topics": "Create, check or fix the Kafka topics.",
     "token": "Print the service's token.",
+    "report": "Write a page on past chats: where the assistant went wrong.",
     "analyze": "Read a conversation turn by turn, with the reasons.",
     "cues": "Show which phrase fires on which words of a message.",
     "mood": "Ask the running service for a session's reading.",

@@ -1,0 +1,1 @@
+"""`sentiment report`: findings from past conversations, and the page that shows them."""

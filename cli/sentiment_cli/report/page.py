@@ -1,0 +1,82 @@
+"""Renders findings as one HTML file that needs, and may ask for, nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from datetime import datetime
+from importlib.resources import files
+from zoneinfo import ZoneInfo
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from sentiment_cli.report import charts
+from sentiment_cli.report.breakdowns import FEW_CONVERSATIONS, FEW_TURNS, MEASURES
+from sentiment_cli.report.dialogues import Dialogue, Place
+from sentiment_cli.report.findings import Document, Findings, pointer, whole_turn
+from sentiment_engine import MOODS
+from sentiment_engine.lexicon.cues import DESCRIPTIONS
+
+_SCRIPTS = ("data.js", "elements.js", "marks.js", "turns.js", "viewer.js", "lists.js", "start.js")
+"""Joined into one module. Each uses only those before it."""
+
+
+def render(findings: Findings) -> Iterator[str]:
+    """The page in pieces, so that a long one is never in memory twice."""
+    script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("page.css")
+    times = [t for one in findings.dialogues for each in one.exchanges if (t := each.timestamp)]
+    zone = {"timezone": findings.zone.key} if isinstance(findings.zone, ZoneInfo) else {}
+
+    def day(timestamp: int) -> str:
+        time = datetime.fromtimestamp(timestamp / 1000, findings.zone)
+        return f"{time.day} {time:%b %Y}"
+
+    environment = _environment()
+    environment.filters["day"] = day
+    return environment.get_template("page.html").generate(
+        findings=findings,
+        overview=findings.overview,
+        coverage=findings.coverage,
+        times=(min(times), max(times)) if times else None,
+        data=findings.document(pointer) | {"cue_names": DESCRIPTIONS, "moods": MOODS} | zone,
+        turns_of=_turns,
+        script=Markup(script),
+        style=Markup(style),
+        script_hash=_hash(script),
+        style_hash=_hash(style),
+    )
+
+
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader(__package__, "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
+    environment.filters["number"] = "{:,}".format
+    environment.globals.update(
+        charts=charts, MEASURES=MEASURES, FEW_TURNS=FEW_TURNS, FEW_CONVERSATIONS=FEW_CONVERSATIONS
+    )
+    return environment
+
+
+def _turns(dialogue: Dialogue) -> list[Document]:
+    """Empty fields are left out, which takes a third off a long page."""
+    turns = []
+    for position, exchange in enumerate(dialogue.exchanges):
+        turn = {
+            name: value for name, value in whole_turn(Place(dialogue, position)).items() if value
+        }
+        turns.append(turn | {"cues": exchange.cues} if exchange.is_read else turn)
+    return turns
+
+
+def _asset(name: str) -> str:
+    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+
+
+def _hash(source: str) -> str:
+    return f"sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}"

@@ -1,0 +1,123 @@
+"""Keeps, as a conversation is played, each turn of the person's and what led to it."""
+
+from collections import deque
+
+from sentiment_cli.playback import FRICTIONS, Beat, Playback
+from sentiment_cli.report import excerpts
+from sentiment_cli.report.dialogues import Exchange, Span, Words
+from sentiment_cli.report.doubts import doubt
+from sentiment_cli.transcripts import Entry, Thread, ToolCall
+from sentiment_engine import DIMENSION_OF_MOOD, Engine, Reading, reasons
+from sentiment_engine.lexicon.cues import CAUSES, CORRECTING
+from sentiment_engine.message import ASSISTANT
+
+_TOOLS_KEPT = 2
+_REASONS_KEPT = 4
+_ONE_THOUGHT_CHARACTERS = 160
+_WORTH_MARKING = 0.6
+"""The least weight of a cue whose words are marked. A `_wording` cue fires on everyday words."""
+_PROPOSALS = frozenset(("exitplanmode", "askuserquestion", "createplan", "askuser", "updateplan"))
+"""Tools that ask for the person's view, in lower case and without underscores."""
+
+
+class Recording(Playback):
+    def __init__(self, thread: Thread, engine: Engine) -> None:
+        super().__init__(thread, engine)
+        self.exchanges: list[Exchange] = []
+        self._engine = engine
+        self._said = ""
+        self._ran: deque[ToolCall] = deque(maxlen=_TOOLS_KEPT)
+        self._awaiting_words: Exchange | None = None
+        """An action, until the assistant goes on. Words typed before then belong to it."""
+        self._awaiting_answer: Exchange | None = None
+
+    def add(self, entry: Entry) -> Beat | None:
+        beat = super().add(entry)
+        if beat:
+            self._note_turn(beat)
+        elif entry.tool:
+            self._ran.append(entry.tool)
+            self._awaiting_words = None
+        elif entry.message and entry.message.role == ASSISTANT:
+            self._note_reply(entry.message.content)
+        elif entry.is_reset:
+            self._said, self._awaiting_words, self._awaiting_answer = "", None, None
+            self._ran.clear()
+        return beat
+
+    def _note_reply(self, text: str) -> None:
+        if not text.strip():
+            return
+        self._said, self._awaiting_words = text, None
+        self._ran.clear()
+        # Only its first words count: later ones apologise for slips that it found itself.
+        if self._awaiting_answer and "after_apology" in self.window.reply_cues():
+            self._awaiting_answer.conceded = True
+            self._awaiting_answer.words.answer = excerpts.opening(text)
+        self._awaiting_answer = None
+
+    def _note_turn(self, beat: Beat) -> None:
+        message = beat.entry.message
+        exchange = (message and self._awaiting_words) or self._new_exchange(beat.entry)
+        kinds = {*exchange.friction, *beat.friction}
+        exchange.friction = tuple(kind for kind in FRICTIONS if kind in kinds)
+        self._awaiting_words = None if message else exchange
+        self._awaiting_answer = exchange
+        if message:
+            self._read(exchange, message.content, beat.reading)
+
+    def _new_exchange(self, entry: Entry) -> Exchange:
+        words = Words(said=excerpts.of_reply(self._said), ran=tuple(map(self._line, self._ran)))
+        exchange = Exchange(words, entry.timestamp, entry.model)
+        if entry.action == "interrupt" and not (self._said or self._ran):
+            exchange.stopped = "nothing"
+        elif entry.action:
+            tool = self._ran[-1].name.lower().replace("_", "") if self._ran else None
+            exchange.stopped = "proposal" if tool in _PROPOSALS else "work"
+        self._said = ""
+        self._ran.clear()
+        self.exchanges.append(exchange)
+        return exchange
+
+    def _line(self, call: ToolCall) -> str:
+        project = self.thread.project
+        summary = call.summary.replace(f"{project}/", "") if project else call.summary
+        return f"{call.name}: {summary}" if summary else call.name
+
+    def _read(self, exchange: Exchange, text: str, reading: Reading) -> None:
+        state = reading.state
+        exchange.words.text, exchange.words.spans = excerpts.of_person(
+            text, self._spans(text, reading)
+        )
+        exchange.frustration, exchange.mood = state.frustration, reading.strategy.mood
+        exchange.is_pointed = self._is_pointed(exchange)
+        # The window's cause can be left over from an earlier turn.
+        if exchange.is_pointed and state.cause:
+            is_own = not CAUSES.get(state.cause, frozenset()).isdisjoint(self.window.last_cues())
+            exchange.cause = state.cause if is_own else "other"
+        if self.window.last_turn == "read":
+            exchange.cues = self.window.cues()
+            exchange.doubt = doubt(state, self._engine.thresholds)
+            exchange.reasons = tuple(reasons(state)[:_REASONS_KEPT])
+
+    def _is_pointed(self, exchange: Exchange) -> bool:
+        if "correction" not in exchange.friction or "frustrated" in exchange.friction:
+            return "frustrated" in exchange.friction
+        # The engine gives a cue its full strength only among the opening words.
+        cues = self.window.last_cues()
+        leads = any(cues[kind] >= 1 for kind in CORRECTING.intersection(cues))
+        return leads or len(exchange.words.text) <= _ONE_THOUGHT_CHARACTERS
+
+    def _spans(self, text: str, reading: Reading) -> list[Span]:
+        """The words that raise frustration, or the mood that was read."""
+        weights = self._engine.weights
+        frustration = weights["frustration"]
+        mood = weights[DIMENSION_OF_MOOD.get(reading.strategy.mood or "calm", "frustration")]
+        telling = {
+            kind
+            for kind in self.window.last_cues()
+            if max(frustration.get(kind, 0), mood.get(kind, 0)) >= _WORTH_MARKING
+            and not kind.endswith("_wording")
+        }
+        marks = self._engine.marks(text) if telling else []
+        return [Span(mark.start, mark.end, mark.kind) for mark in marks if mark.kind in telling]

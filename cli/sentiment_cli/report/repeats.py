@@ -1,0 +1,175 @@
+"""Groups the corrections that a person keeps making, and finds their clearest sentence."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from heapq import nlargest
+from itertools import combinations
+from math import log
+from typing import Literal, NamedTuple
+
+from sentiment_cli.report.dialogues import Dialogue, Exchange, Place
+from sentiment_cli.report.sentences import (
+    RULE,
+    STANDING_RULE,
+    Sentence,
+    sentences,
+    speaks_of_every_time,
+    topics,
+)
+from sentiment_engine.text.tokens import tokenize
+
+_BACKGROUND_TURNS = 2000
+_BACKGROUND_CHARACTERS = 300
+_TOPICS_OF_A_SENTENCE = 6
+_SHARE_OF_A_SENTENCE = {1: 0.3, 2: 0.45, 3: 0.45}
+"""So many shared words join sentences only if they are this much of what each is about."""
+_TYPED_CHARACTERS = 400
+"""A longer message that shows no friction is more likely a brief or a pasted review."""
+_MOST_SAID_ONCE = 12
+
+Shared = tuple[str, ...]
+"""The stems that sentences have in common."""
+
+
+class Saying(NamedTuple):
+    place: Place
+    sentence: Sentence
+
+
+@dataclass(slots=True)
+class Repeat:
+    joined_by: Literal["wording", "cause", "nothing"]
+    """By nothing, for a sentence from one conversation that reads like a rule."""
+    places: list[Place]
+    cause: str | None
+    shared_words: list[str]
+    rule: Saying
+
+    @property
+    def conversations(self) -> int:
+        return len({place.dialogue for place in self.places})
+
+
+def repeats(dialogues: Sequence[Dialogue]) -> list[Repeat]:
+    """Groups that offer a rule, then single rules, then complaints. Most conversations first."""
+    places = [Place(each, at) for each in dialogues for at in range(len(each.exchanges))]
+    left = {place: found for place in places if (found := _corrections(place.exchange))}
+    others = [place.exchange.words.text for place in places if place not in left]
+    groups = list(_by_wording(left, _Rarity(others)))
+    groups += _by_cause(left)
+    offered = {group.rule.sentence.text for group in groups}
+    groups += _single_rules(left, offered)
+    return sorted(groups, key=_rank, reverse=True)
+
+
+def _corrections(exchange: Exchange) -> list[Sentence]:
+    """The sentences in which a turn puts the assistant right, or lays down a rule for it."""
+    text = exchange.words.text
+    if exchange.is_pointed or exchange.stopped in ("work", "proposal"):
+        return sentences(exchange.words)
+    if len(text) > _TYPED_CHARACTERS:
+        return []
+    if exchange.conceded:
+        return sentences(exchange.words)
+    if not speaks_of_every_time(text):
+        return []
+    return [each for each in sentences(exchange.words) if each.clarity >= STANDING_RULE]
+
+
+class _Rarity:
+    """How seldom this person uses a word. One that is in all their messages tells nothing."""
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        sample = texts[:: len(texts) // _BACKGROUND_TURNS + 1]
+        self._turns = len(sample)
+        self._uses = Counter(
+            stem for text in sample for stem in topics(tokenize(text[:_BACKGROUND_CHARACTERS]))
+        )
+
+    def of(self, stem: str) -> float:
+        return log((self._turns + 10) / (self._uses[stem] + 2))
+
+
+def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[Repeat]:
+    """Take each group out of `left`, so that no correction is counted twice."""
+    candidates: dict[Shared, list[Saying]] = defaultdict(list)
+    for place, found in left.items():
+        for sentence in found:
+            for shared in _main_words(sentence, rarity):
+                candidates[shared].append(Saying(place, sentence))
+
+    def promise(shared: Shared) -> tuple[int, int, float]:
+        return _conversations(candidates[shared]), len(shared), sum(map(rarity.of, shared))
+
+    for shared in sorted(candidates, key=promise, reverse=True):
+        sayings = [saying for saying in candidates[shared] if saying.place in left]
+        if _conversations(sayings) < 2 or not _clearest(sayings).sentence.reads_as_rule:
+            continue
+        group = _repeat("wording", sayings)
+        words = group.rule.sentence.topics
+        group.shared_words = [
+            word
+            for stem, word in words.items()
+            if all(stem in saying.sentence.topics for saying in sayings)
+        ]
+        for place in group.places:
+            del left[place]
+        yield group
+
+
+def _main_words(sentence: Sentence, rarity: _Rarity) -> Iterator[Shared]:
+    weights = {stem: rarity.of(stem) for stem in sentence.topics}
+    whole = sum(weights.values())
+    stems = sorted(sorted(weights, key=weights.__getitem__)[-_TOPICS_OF_A_SENTENCE:])
+    for size, share in _SHARE_OF_A_SENTENCE.items():
+        for shared in combinations(stems, size):
+            if sum(weights[stem] for stem in shared) >= share * whole:
+                yield shared
+    if len(stems) > max(_SHARE_OF_A_SENTENCE):  # No few words are much of a long sentence.
+        yield tuple(stems)
+
+
+def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Repeat]:
+    by_cause: dict[str, list[Saying]] = defaultdict(list)
+    for place, found in left.items():
+        if (cause := place.exchange.cause) and cause != "other":
+            by_cause[cause] += (Saying(place, sentence) for sentence in found)
+    groups = (_repeat("cause", sayings) for sayings in by_cause.values())
+    return (group for group in groups if len(group.places) > 1)
+
+
+def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[Repeat]:
+    rules: dict[str, list[Saying]] = defaultdict(list)
+    for place, found in left.items():
+        saying = _clearest(Saying(place, sentence) for sentence in found)
+        # A remark on a plan is about that plan, unless it says otherwise.
+        least = STANDING_RULE if place.exchange.stopped == "proposal" else RULE
+        if saying.sentence.clarity >= least and saying.sentence.text not in offered:
+            rules[saying.sentence.text].append(saying)
+    return nlargest(_MOST_SAID_ONCE, (_repeat("nothing", same) for same in rules.values()), _rank)
+
+
+def _repeat(joined_by: Literal["wording", "cause", "nothing"], sayings: list[Saying]) -> Repeat:
+    places = list(dict.fromkeys(saying.place for saying in sayings))
+    causes = Counter(c for place in places if (c := place.exchange.cause) and c != "other")
+    cause = next((name for name, count in causes.most_common(1) if count * 2 >= len(places)), None)
+    return Repeat(joined_by, places, cause, [], _clearest(sayings))
+
+
+def _clearest(sayings: Iterable[Saying]) -> Saying:
+    """With no rule among them, it is at least one that holds the complaint."""
+
+    def merit(saying: Saying) -> tuple[bool, float]:
+        return saying.sentence.reads_as_rule or saying.sentence.has_cue, saying.sentence.clarity
+
+    return max(sayings, key=merit)
+
+
+def _conversations(sayings: Iterable[Saying]) -> int:
+    return len({saying.place.dialogue for saying in sayings})
+
+
+def _rank(group: Repeat) -> tuple[bool, int, int, float]:
+    rule = group.rule.sentence
+    return rule.reads_as_rule, group.conversations, len(group.places), rule.clarity

@@ -1,0 +1,149 @@
+"""A person's sentences: what each is about, and how well it would stand as a rule."""
+
+import re
+import tomllib
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from importlib.resources import files
+from itertools import groupby, pairwise
+
+from sentiment_cli.report.dialogues import Words
+from sentiment_engine.lexicon.cues import FAILURE, VENTING
+from sentiment_engine.text import prose
+from sentiment_engine.text.tokens import BREAKS, tokenize
+
+_WORDING = tomllib.loads((files(__package__) / "wording.toml").read_text(encoding="utf-8"))
+RULE, STANDING_RULE = 1.0, 2.0
+"""The clarity of an instruction, and of one that is meant for every time."""
+_MOST_SENTENCES = 6
+_LONGEST_CHARACTERS = 240
+_STEM_LETTERS = 6
+_OPENING_TOKENS = 3
+_VENTING = VENTING | {"giving_up", "sarcasm", "ultimatum"}
+_NOT_A_TOPIC = FAILURE | _VENTING | {"already_tried", "impatience"}
+
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s)|[。！？]|(?=\n)|\Z)")
+_PARTICULAR = re.compile(r"://|#\d|\d{3}|\w:\d|`[^`]{30}")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|e?s|en|[aeio]|ов|ами|[аеиіоуыя]{1,2})$")
+_SPACELESS = re.compile("[\u3040-\u9fff]")
+
+
+def _entries(name: str) -> list[str]:
+    return [entry.strip() for entry in _WORDING[name].split(",")]
+
+
+def _any_of(phrases: Iterable[str]) -> str:
+    return "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
+
+
+_ROLE_OF = {
+    " ".join(tokenize(phrase)): role
+    for role in ("standing", "directing", "passing", "asking")
+    for phrase in _entries(role)
+}
+_PHRASE = re.compile(rf"(?<!\S)(?:{_any_of(_ROLE_OF)})(?!\S)")
+_OPENERS, _PAUSED_OPENERS = _entries("openers"), _entries("openers_before_a_pause")
+_FILLER = frozenset(tokenize(" ".join([_WORDING["filler"], *_OPENERS, *_PAUSED_OPENERS])))
+_OPENING = re.compile(
+    r"(?:[-*•]\s+|\d[.)]\s+"
+    rf"|(?:{_any_of(_OPENERS + _PAUSED_OPENERS)})\s*(?:[,:，、]|[-–—]\s)\s*"
+    rf"|(?:{_any_of(_OPENERS)})\s+(?!(?:to|not|far|that|many|much)\b))*",
+    re.IGNORECASE,
+)
+
+
+@dataclass(slots=True)
+class Sentence:
+    text: str
+    """Exactly as it was written, less an opening such as "no, ". """
+    topics: dict[str, str]
+    """The stems of the words that say what it is about, each with its word."""
+    clarity: float
+    """The higher, the more it reads as an instruction that needs no context."""
+    has_cue: bool
+
+    @property
+    def reads_as_rule(self) -> bool:
+        return self.clarity >= RULE
+
+
+def sentences(words: Words) -> list[Sentence]:
+    """The first sentences of the person's own, without code, logs or quoted lines."""
+    text = _FENCED.sub(lambda block: "\n" * len(block.group()), words.text)
+    own = prose.split(words.text)
+    own_tokens = set(tokenize(own.text)) if own else set()
+    found = []
+    for match in _SENTENCE.finditer(text):
+        tokens = tokenize(match.group())
+        if len(match.group()) > _LONGEST_CHARACTERS or not _is_own(match.group(), own_tokens):
+            continue
+        spans = [
+            span for span in words.spans if span.start < match.end() and span.end > match.start()
+        ]
+        complaint = " ".join(text[s.start : s.end] for s in spans if s.kind in _NOT_A_TOPIC)
+        if (said := _without_opening(match.group())).isprintable() and said:
+            clarity = _clarity(said, {span.kind for span in spans})
+            found.append(Sentence(said, topics(tokens, tokenize(complaint)), clarity, bool(spans)))
+        if len(found) == _MOST_SENTENCES:
+            break
+    return found
+
+
+def speaks_of_every_time(text: str) -> bool:
+    return "standing" in _roles(tokenize(text))
+
+
+def topics(tokens: list[str], left_out: Iterable[str] = ()) -> dict[str, str]:
+    empty = _FILLER.union(left_out)
+    words = _words(_PHRASE.sub(",", " ".join(tokens)).split(), empty)
+    return {_ENDING.sub("", word)[:_STEM_LETTERS]: word for word in words}
+
+
+def _words(tokens: list[str], empty: frozenset[str]) -> Iterator[str]:
+    """In scripts without spaces, each pair of characters stands for a word."""
+    for spaceless, run in groupby(tokens, key=lambda token: bool(_SPACELESS.match(token))):
+        if spaceless:
+            yield from (a + b for a, b in pairwise(run) if a not in empty and b not in empty)
+        else:
+            yield from (
+                word for word in run if word[0].isalpha() and word[1:] and word not in empty
+            )
+
+
+def _is_own(sentence: str, own_tokens: set[str]) -> bool:
+    alone = prose.split(sentence)
+    if alone is None or alone.pasted:
+        return False
+    tokens = {token for token in tokenize(alone.text) if token.isalpha()}
+    return bool(tokens) and tokens <= own_tokens
+
+
+def _without_opening(sentence: str) -> str:
+    return _OPENING.sub("", sentence, count=1).strip()
+
+
+def _roles(tokens: list[str]) -> list[str]:
+    return [_ROLE_OF[phrase] for phrase in _PHRASE.findall(" ".join(tokens))]
+
+
+def _clarity(sentence: str, cues: set[str]) -> float:
+    tokens = tokenize(sentence)
+    roles = _roles(tokens)
+    directs = "directing" in roles or "prohibition" in cues
+    # "Never push" lays down a rule, where "the hook is never called" only reports.
+    stands = "standing" in (roles if directs else _roles(tokens[:_OPENING_TOKENS]))
+    length = sum(0.5 if _SPACELESS.match(token) else 1 for token in tokens if token not in BREAKS)
+    return (
+        2.5 * stands
+        + 1.5 * directs
+        + 0.5 * (roles.count("directing") > 1)
+        - 1.0 * roles.count("passing")
+        - 2.5 * ("?" in tokens or "asking" in roles[:1])
+        - 2.0 * bool(cues & _VENTING)
+        - 1.5 * bool(cues & FAILURE)
+        - 1.0 * bool(_PARTICULAR.search(sentence))
+        - 2.0 * (length < 2 or not topics(tokens))
+        + 0.1 * min(length - 6, 0)
+        + 0.1 * min(20 - length, 0)
+    )
