@@ -10,6 +10,7 @@ PARTS = {
     "engine": True,
     "cli": True,
     "bridge": True,
+    "report": False,
     "clients": False,
     "metrics": True,
     "kafka": True,

@@ -38,9 +38,17 @@ def refusal(request, command, words):
     )
 
 
+def relapse(request, words):
+    def steps(session):
+        session.says(request).runs("pnpm test").answers("This should work now.").says(words)
+        return session.answers("I found the real cause.").says("Great, that works. Thanks!")
+
+    return steps
+
+
 def interrupt(session):
     session.says("Rename the order model.").runs("grep -r Order .").is_interrupted()
-    return session.says("Only in the admin folder, please.").answers()
+    return session.says("I meant the class in the admin folder.").answers()
 
 
 TROUBLES = (
@@ -53,7 +61,9 @@ TROUBLES = (
     skipped_test,
     *[interrupt] * 3,
     *[refusal("Clear the cache.", "rm -rf .cache build", None)] * 3,
-    *[lambda session: session.says("ugh, it's still broken. Same error again.").answers()] * 3,
+    relapse("Make the basket total include tax.", "ugh, it's still broken. Same error again."),
+    relapse("The login form loses its focus ring.", "Still not working, and I already tried that."),
+    relapse("Stop the price feed from timing out.", "That changed nothing. It still fails."),
 )
 
 

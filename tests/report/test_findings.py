@@ -126,7 +126,10 @@ def test_editing_ones_own_message_ranks_below_stopping_the_assistant(tmp_path):
     edit = Session("edit", 1).says("Add a page.").is_interrupted().says("Add a returns page.")
     stop = Session("stop").says("Add a page.").runs("ls").is_interrupted().says("Add a help page.")
     moments = findings_of(tmp_path, edit, stop)["moments"]
-    assert [each["turns"][0]["text"] for each in moments] == ["Add a help page.", "Add a returns page."]
+    assert [each["turns"][0]["text"] for each in moments] == [
+        "Add a help page.",
+        "Add a returns page.",
+    ]
 
 
 def test_complaints_are_grouped_by_cause_and_not_passed_off_as_rules(tmp_path):

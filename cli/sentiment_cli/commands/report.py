@@ -12,6 +12,7 @@ from pathlib import Path
 
 import click
 
+from sentiment_cli.discovery import find_transcripts
 from sentiment_cli.options import (
     config_option,
     engine_from,
@@ -25,7 +26,6 @@ from sentiment_cli.report.findings import Findings, whole_turn
 from sentiment_cli.report.page import render
 from sentiment_cli.terminal import echo_lines, json_line, plain, progress_bar
 from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, TranscriptError, read_entries
-from sentiment_cli.transcripts.discovery import find_transcripts
 from sentiment_engine import to_zone
 from sentiment_streams.private_files import private_draft
 

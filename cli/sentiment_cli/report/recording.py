@@ -7,15 +7,14 @@ from sentiment_cli.report import excerpts
 from sentiment_cli.report.dialogues import Exchange, Span, Words
 from sentiment_cli.report.doubts import doubt
 from sentiment_cli.transcripts import Entry, Thread, ToolCall
-from sentiment_engine import DIMENSION_OF_MOOD, Engine, Reading, reasons
-from sentiment_engine.lexicon.cues import CAUSES, CORRECTING
+from sentiment_engine import DIMENSION_OF_MOOD, Engine, Reading, StrategyMood, reasons
+from sentiment_engine.lexicon.cues import CAUSES, CORRECTING, Cues
 from sentiment_engine.message import ASSISTANT
 
 _TOOLS_KEPT = 2
 _REASONS_KEPT = 4
 _ONE_THOUGHT_CHARACTERS = 160
-_WORTH_MARKING = 0.6
-"""The least weight of a cue whose words are marked. A `_wording` cue fires on everyday words."""
+_TELLING_WEIGHT = 0.6
 _PROPOSALS = frozenset(("exitplanmode", "askuserquestion", "createplan", "askuser", "updateplan"))
 """Tools that ask for the person's view, in lower case and without underscores."""
 
@@ -85,39 +84,36 @@ class Recording(Playback):
         return f"{call.name}: {summary}" if summary else call.name
 
     def _read(self, exchange: Exchange, text: str, reading: Reading) -> None:
-        state = reading.state
-        exchange.words.text, exchange.words.spans = excerpts.of_person(
-            text, self._spans(text, reading)
-        )
-        exchange.frustration, exchange.mood = state.frustration, reading.strategy.mood
-        exchange.is_pointed = self._is_pointed(exchange)
-        # The window's cause can be left over from an earlier turn.
+        state, mood, own_cues = reading.state, reading.strategy.mood, self.window.last_cues()
+        frustrating = self._telling(own_cues, "frustrated")
+        kinds = frustrating | self._telling(own_cues, mood)
+        marks = self._engine.marks(text) if kinds else []
+        spans = (Span(mark.start, mark.end, mark.kind) for mark in marks if mark.kind in kinds)
+        exchange.words.text, exchange.words.spans = excerpts.of_person(text, spans)
+        exchange.frustration, exchange.mood = state.frustration, mood
+
+        # Frustration and its cause can both be left over from an earlier turn.
+        vents = "frustrated" in exchange.friction and bool(frustrating)
+        exchange.is_pointed = vents or _leads_with_correction(text, own_cues)
         if exchange.is_pointed and state.cause:
-            is_own = not CAUSES.get(state.cause, frozenset()).isdisjoint(self.window.last_cues())
+            is_own = not own_cues.keys().isdisjoint(CAUSES.get(state.cause, ()))
             exchange.cause = state.cause if is_own else "other"
+
         if self.window.last_turn == "read":
             exchange.cues = self.window.cues()
             exchange.doubt = doubt(state, self._engine.thresholds)
             exchange.reasons = tuple(reasons(state)[:_REASONS_KEPT])
 
-    def _is_pointed(self, exchange: Exchange) -> bool:
-        if "correction" not in exchange.friction or "frustrated" in exchange.friction:
-            return "frustrated" in exchange.friction
-        # The engine gives a cue its full strength only among the opening words.
-        cues = self.window.last_cues()
-        leads = any(cues[kind] >= 1 for kind in CORRECTING.intersection(cues))
-        return leads or len(exchange.words.text) <= _ONE_THOUGHT_CHARACTERS
+    def _telling(self, cues: Cues, mood: StrategyMood | None) -> set[str]:
+        """The cues that weigh enough for a mood to be shown. `_wording` ones are everyday words."""
+        if mood is None or mood not in DIMENSION_OF_MOOD:
+            return set()
+        weights = self._engine.weights[DIMENSION_OF_MOOD[mood]]
+        heavy = (kind for kind in cues if weights.get(kind, 0) >= _TELLING_WEIGHT)
+        return {kind for kind in heavy if not kind.endswith("_wording")}
 
-    def _spans(self, text: str, reading: Reading) -> list[Span]:
-        """The words that raise frustration, or the mood that was read."""
-        weights = self._engine.weights
-        frustration = weights["frustration"]
-        mood = weights[DIMENSION_OF_MOOD.get(reading.strategy.mood or "calm", "frustration")]
-        telling = {
-            kind
-            for kind in self.window.last_cues()
-            if max(frustration.get(kind, 0), mood.get(kind, 0)) >= _WORTH_MARKING
-            and not kind.endswith("_wording")
-        }
-        marks = self._engine.marks(text) if telling else []
-        return [Span(mark.start, mark.end, mark.kind) for mark in marks if mark.kind in telling]
+
+def _leads_with_correction(text: str, cues: Cues) -> bool:
+    """The engine gives a cue its full strength only among a message's opening words."""
+    is_short = len(text) <= _ONE_THOUGHT_CHARACTERS
+    return any(is_short or cues[kind] >= 1 for kind in CORRECTING.intersection(cues))
