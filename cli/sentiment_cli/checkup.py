@@ -12,7 +12,7 @@ from sentiment_cli.service import Service, ServiceError
 from sentiment_cli.setup.documents import read_document
 from sentiment_cli.setup.edits import Document, Edit, lookup
 from sentiment_cli.setup.finding import Finding
-from sentiment_cli.setup.pairing import broker_problem, service_of
+from sentiment_cli.setup.pairing import broker_problem, settings_for
 from sentiment_cli.setup.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
 from sentiment_cli.setup.system import SetupError, file_mode, read_file, run
 from sentiment_streams.clock import now_ms
@@ -81,7 +81,7 @@ def _check_retention(settings: Settings) -> Finding:
 
 
 def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
-    for problem in status["problems"]:
+    for problem in (*status["problems"], *status.get("warnings", ())):
         yield Finding("fail", "service", problem)
     if not status["problems"]:
         text = f"version {status['version']} at {url}, {status['runtime']}"
@@ -100,16 +100,27 @@ def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:
 def _check_setup(receipt: Receipt, settings: Settings, described: set[str]) -> Iterator[Finding]:
     findings = [
         *(Finding("fail", receipt.name, fault, receipt.command) for fault in _drift(receipt)),
+        *_check_age(receipt),
         *_check_off_switch(receipt),
         *openclaw_checks.examine(receipt),
         *_check_connection(receipt, settings, described),
     ]
     if all(finding.level != "fail" for finding in findings):
         yield Finding("ok", receipt.name, f"set up by `{receipt.command}`")
-    if receipt.release != Receipt(receipt.name).release:
-        text = f"It was set up by version {receipt.release}."
-        yield Finding("note", receipt.name, text, receipt.command)
     yield from findings
+
+
+def _check_age(receipt: Receipt) -> Iterator[Finding]:
+    today, connection = Receipt(receipt.name), receipt.connection
+    if receipt.version == 1 and connection and connection.socket:
+        text = (
+            "This is an old set-up. While the service is down, it gives the token to whatever "
+            f"program listens at {connection.url}."
+        )
+        yield Finding("fail", receipt.name, text, receipt.command)
+    elif receipt.release != today.release or (connection and receipt.version != today.version):
+        text = f"This is an old set-up, by version {receipt.release}."
+        yield Finding("note", receipt.name, text, receipt.command)
 
 
 def _drift(receipt: Receipt) -> Iterator[str]:
@@ -150,7 +161,7 @@ def _check_connection(
         return
     url = receipt.connection.url
     try:
-        with service_of(receipt.connection, settings) as service:
+        with Service(settings_for(receipt.connection, settings)) as service:
             status = service.get("/v1/status")
     except ServiceError as error:
         if error.status == 401:
@@ -168,9 +179,8 @@ def _check_connection(
             yield Finding("ok", receipt.name, f"its last prompt arrived {_ago(heard)}")
         else:
             text = "No prompt has come from it since the service started."
-            yield Finding(
-                "note", receipt.name, text, f"{host.installation.next_step} Then send a prompt."
-            )
+            fix = f"{host.installation.next_step} Then send a prompt."
+            yield Finding("note", receipt.name, text, fix)
 
 
 def _check_off_switch(receipt: Receipt) -> Iterator[Finding]:

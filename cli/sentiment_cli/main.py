@@ -19,7 +19,7 @@ COMMANDS = {
     "replay": "Feed a conversation to the running service.",
     "watch": "Watch sessions and strategy changes live.",
     "scratchpad": "Write SCRATCHPAD.md for OpenClaw.",
-    "setup": "Connect OpenClaw, Claude Code or Cursor, or start at boot.",
+    "setup": "Connect OpenClaw or a coding assistant, or start at boot.",
     "doctor": "Check the service and its clients, and name each fix.",
     "feedback": "Say that a reading was right or wrong; export or erase verdicts.",
     "evaluate": "Measure accuracy on labelled conversations.",

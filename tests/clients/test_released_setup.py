@@ -2,7 +2,9 @@
 
 import json
 import os
+import re
 import shlex
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.processes import Program
-from tests.support.service import ANGRY
+from tests.support.service import ANGRY, TOKEN
 
 RELEASED_HOME = Path(__file__).parents[1] / "released/setup-home"
 TARGETS = ("claude-code", "cursor", "service")
@@ -43,20 +45,37 @@ def read(path):
     return json.loads(path.read_text())
 
 
-def test_its_unit_starts_the_service_and_its_hook_gets_a_hint(released):
+def run_hook(home):
+    hook = read(home / ".claude/settings.json")["hooks"]["UserPromptSubmit"][0]["hooks"][0]
+    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": ANGRY})
+    return subprocess.check_output(hook["command"], shell=True, input=event, text=True)
+
+
+def test_its_unit_starts_the_service_and_its_hook_gets_a_hint(released, sentiment, monkeypatch):
     unit = (released / ".config/systemd/user/sentiment.service").read_text()
     fields = dict(line.split("=", 1) for line in unit.splitlines() if "=" in line)
     variables = dict(
         word.split("=", 1) for word in shlex.split(Path(fields["EnvironmentFile"]).read_text())
     )
-    hook = read(released / ".claude/settings.json")["hooks"]["UserPromptSubmit"][0]["hooks"][0]
-    event = json.dumps({"hook_event_name": "UserPromptSubmit", "session_id": "s", "prompt": ANGRY})
-
-    def run_hook():
-        return subprocess.check_output(hook["command"], shell=True, input=event, text=True)
-
     with Program(*shlex.split(fields["ExecStart"]), env=variables) as service:
-        service.wait_until(lambda: "seems frustrated" in run_hook())
+        service.wait_until(lambda: "seems frustrated" in run_hook(released))
+
+        monkeypatch.setenv("SENTIMENT_TOKEN", variables["SENTIMENT_TOKEN"])
+        report = sentiment("doctor", exit_code=1)
+        assert report.count("This is an old set-up. While the service is down") == 2
+        for fix in re.findall("Fix: sentiment (setup .*)", report):
+            sentiment(*fix.split())
+        assert "old set-up" not in sentiment("doctor")
+
+
+def test_its_hook_gives_nothing_to_a_program_that_takes_the_port(released):
+    with socket.create_server(("127.0.0.1", int(os.environ["SENTIMENT_PORT"]))) as stranger:
+        assert run_hook(released) == ""
+        with stranger.accept()[0] as caller:
+            received = caller.makefile().read()
+    assert received.startswith("GET /healthz")
+    assert TOKEN not in received
+    assert ANGRY not in received
 
 
 @pytest.mark.parametrize("renewed", [False, True])

@@ -59,7 +59,8 @@ def test_set_up_is_repeatable_private_and_leaves_nothing_when_undone(client, hom
     written = files_in(home)
     assert all(str(path) in printed for path in written)
     assert token() not in printed
-    for path, content in (written | files_in(data_dir())).items():
+    assert all(token().encode() not in content for content in written.values())
+    for path, content in files_in(data_dir()).items():
         assert token().encode() not in content or path.stat().st_mode & 0o077 == 0
 
     assert "Nothing to change." in sentiment("setup", client)
@@ -77,6 +78,7 @@ def test_set_up_is_repeatable_private_and_leaves_nothing_when_undone(client, hom
 def test_a_file_that_gets_the_token_is_closed_however_json_spells_it(
     client, name, secret, home, sentiment, monkeypatch
 ):
+    monkeypatch.setenv("SENTIMENT_URL", f"http://127.0.0.1:{os.environ['SENTIMENT_PORT']}")
     monkeypatch.setenv("SENTIMENT_TOKEN", secret)
     path = write(home / name, {"mcpServers": {}})
     assert '"Bearer ***"' in sentiment("setup", client)
@@ -87,10 +89,13 @@ def test_a_file_that_gets_the_token_is_closed_however_json_spells_it(
     assert "other accounts can read it" in sentiment("doctor", exit_code=1)
 
 
-def test_a_token_that_a_client_would_expand_is_refused(home, sentiment, monkeypatch):
-    monkeypatch.setenv("SENTIMENT_TOKEN", "a${HOME}b")
-    assert "Choose another token" in sentiment("setup", "claude-code", exit_code=1)
-    assert list(home.iterdir()) == []
+@pytest.mark.parametrize(("client", "secret"), [("claude-code", "a${HOME}b"), ("gemini", "a$HOME")])
+def test_a_token_that_a_client_would_expand_is_refused(
+    home, sentiment, monkeypatch, client, secret
+):
+    monkeypatch.setenv("SENTIMENT_TOKEN", secret)
+    printed = sentiment("setup", client, "--url", REMOTE, "--dry-run", exit_code=1)
+    assert "Choose another token" in printed
 
 
 def test_an_undo_with_another_data_folder_says_why_nothing_changed(sentiment, home, monkeypatch):
@@ -108,7 +113,7 @@ def test_the_users_own_settings_survive_set_up_and_undo(home, sentiment):
     theirs, ours = read(settings)["hooks"]["UserPromptSubmit"]
     assert theirs == CLAUDE_SETTINGS["hooks"]["UserPromptSubmit"][0]
     assert token() not in json.dumps(ours)
-    assert (settings.stat().st_mode & 0o777, state_file.stat().st_mode & 0o777) == (0o644, 0o600)
+    assert (settings.stat().st_mode & 0o777, state_file.stat().st_mode & 0o777) == (0o644, 0o644)
 
     adjusted = read(settings) | {"theme": "dark"}
     adjusted["hooks"]["Stop"][0]["hooks"][0]["timeout"] = 9

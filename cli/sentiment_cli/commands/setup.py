@@ -15,10 +15,10 @@ from mcp_sentiment.hooks.hosts import HOSTS, Host
 from sentiment_cli.openclaw import home as openclaw_home
 from sentiment_cli.openclaw import plans as openclaw
 from sentiment_cli.options import config_option, settings_from
-from sentiment_cli.service import ServiceError
+from sentiment_cli.service import Service, ServiceError
 from sentiment_cli.setup.changes import steps_between, take_all, writing
 from sentiment_cli.setup.coding_hosts import host_plan
-from sentiment_cli.setup.pairing import connect, service_of
+from sentiment_cli.setup.pairing import connect, settings_for
 from sentiment_cli.setup.plan import (
     Connection,
     Plan,
@@ -151,7 +151,7 @@ def _add_host(host: Host) -> None:
     @_target
     def _host(setup: Setup, hear_scripts: bool) -> Plan:
         setup.receipt.hears_scripts = hear_scripts
-        return host_plan(host, setup.connect(), receipt_path(setup.settings, host.name))
+        return host_plan(host, setup.connect(), setup.settings)
 
 
 for _each in HOSTS.values():
@@ -184,7 +184,7 @@ def _conclude(receipt: Receipt, settings: Settings) -> None:
         click.echo(note)
     if receipt.connection:
         try:
-            with service_of(receipt.connection, settings) as service:
+            with Service(settings_for(receipt.connection, settings)) as service:
                 service.get("/v1/status")
         except ServiceError as error:
             click.echo(f"No hints will come yet. {error.message}")

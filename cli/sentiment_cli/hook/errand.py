@@ -9,17 +9,17 @@ from typing import Any
 from mcp_sentiment.hooks.hosts import HOSTS, Host
 from sentiment_cli.hook.history import LABEL
 from sentiment_cli.hook.outgoing import is_scripted, report_of
+from sentiment_cli.receipt_format import parse_receipt
 
 _SECONDS_IN_THE_WAY = 1
 _SECONDS_IN_THE_BACKGROUND = 5
-_MOST_ANSWER_BYTES = 65_536
 
 
 def run(receipt_path: str) -> None:
     deadline = _exit_after(_SECONDS_IN_THE_WAY)
     fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig"))
-    with open(receipt_path, "rb") as file:  # noqa: PTH123 - pathlib is slow to import
-        receipt = json.load(file)
+    with open(receipt_path, encoding="utf-8-sig") as file:  # noqa: PTH123 - pathlib is slow to import
+        receipt = parse_receipt(file.read(), receipt_path)
     host = HOSTS[receipt["name"]]
     # OpenClaw marks all that it starts. Its plugin knows who is speaking, and who has opted out.
     if os.environ.get("OPENCLAW_CLI") or host.is_borrowed(fields):
@@ -35,7 +35,9 @@ def run(receipt_path: str) -> None:
             _leave_the_host()
         _exit_after(_SECONDS_IN_THE_BACKGROUND)
     if report := report_of(host, fields):
-        answer = _post(receipt["connection"], f"/v1/hooks/{host.name}", report)
+        from sentiment_cli.hook.delivery import post  # Slow, so not before the host is let go.
+
+        answer = post(receipt["connection"], f"/v1/hooks/{host.name}", report)
         if host.event_of(fields) == host.prompt_event:
             print(json.dumps(host.output(_hint_in(host, answer))), flush=True)
 
@@ -55,24 +57,6 @@ def _leave_the_host() -> None:
     nowhere = os.open(os.devnull, os.O_RDWR)
     for stream in (sys.stdin, sys.stdout, sys.stderr):
         os.dup2(nowhere, stream.fileno())
-
-
-def _post(service: dict[str, Any], path: str, report: dict[str, Any]) -> Any:
-    from http.client import HTTPConnection, HTTPSConnection
-    from urllib.parse import urlsplit
-
-    url = urlsplit(service["url"])
-    connection = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
-    headers = {
-        "Authorization": f"Bearer {service['token']}",
-        "Content-Type": "application/json",
-        "X-Sentiment-Client": service["client"],
-    }
-    connection.request("POST", url.path + path, json.dumps(report).encode(), headers)
-    response = connection.getresponse()
-    if response.status != 200:
-        raise ConnectionError(response.status)
-    return json.loads(response.read(_MOST_ANSWER_BYTES))
 
 
 def _hint_in(host: Host, answer: Any) -> str:

@@ -7,16 +7,17 @@ from pathlib import Path
 
 from mcp_sentiment.hooks.hosts import Host, Installation
 from sentiment_cli.setup.edits import Edit
-from sentiment_cli.setup.plan import Connection, Plan
+from sentiment_cli.setup.plan import Connection, Plan, receipt_path, stdio_server
 from sentiment_cli.setup.system import SetupError, python_command
+from sentiment_streams.settings import Settings
 
 _HOOK_MODULE = "sentiment_cli.hook"
 # The hook gives up by itself well before this.
 _HOST_TIMEOUT_SECONDS = 3
 
 
-def host_plan(host: Host, connection: Connection, receipt: Path) -> Plan:
-    layout = host.installation
+def host_plan(host: Host, connection: Connection, settings: Settings) -> Plan:
+    layout, receipt = host.installation, receipt_path(settings, host.name)
     hooks_file, servers_file = _files(layout)
     documents = defaultdict[Path, list[Edit]](list)
     if layout.hooks_version:
@@ -24,7 +25,7 @@ def host_plan(host: Host, connection: Connection, receipt: Path) -> Plan:
     for event in (host.prompt_event, host.reply_event, *host.side_events):
         hook = _hook(layout, receipt, is_side_event=event in host.side_events)
         documents[hooks_file].append(Edit(("hooks", event), hook, append=True, marker=_HOOK_MODULE))
-    server = _server(host, connection)
+    server = _server(host, connection, settings)
     documents[servers_file].append(Edit((layout.servers_key, "sentiment"), server))
     return Plan(documents=dict(documents), notes=[layout.next_step], secrets=[connection.token])
 
@@ -47,8 +48,10 @@ def _hook(layout: Installation, receipt: Path, is_side_event: bool) -> dict[str,
     return {"hooks": [hook]} if layout.groups_hooks else hook
 
 
-def _server(host: Host, connection: Connection) -> dict[str, object]:
+def _server(host: Host, connection: Connection, settings: Settings) -> dict[str, object]:
     layout = host.installation
+    if connection.socket:
+        return {**stdio_server(settings, host.name), **layout.stdio_fields}
     if (opening := layout.variable_opening) in connection.token:
         raise SetupError(f"{host.title} reads `{opening}` as a variable. Choose another token.")
     headers = {**connection.authorization, "X-Sentiment-Client": connection.client}

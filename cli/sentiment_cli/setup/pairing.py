@@ -1,4 +1,4 @@
-"""Chooses the address and the token that a client is given, and tries them."""
+"""Chooses the address and the token that a client is given, and tries the broker."""
 
 import asyncio
 import secrets
@@ -8,7 +8,6 @@ import click
 from pydantic import SecretStr
 
 from mcp_sentiment.core.addresses import host_name, is_loopback
-from sentiment_cli.service import Service
 from sentiment_cli.setup.plan import Connection, Receipt
 from sentiment_cli.setup.system import SetupError
 from sentiment_streams.settings import Settings
@@ -31,13 +30,17 @@ def connect(settings: Settings, old: Receipt, *, allow_http: bool, dry_run: bool
     if "${" in token:
         raise SetupError("Clients read `${` in their settings as a variable. Choose another token.")
     client = earlier.client if earlier else f"{old.name}-{secrets.token_hex(4)}"
-    return Connection(url, token, client)
+    return Connection(url, token, client, None if settings.url else settings.socket_path)
 
 
-def service_of(connection: Connection, settings: Settings) -> Service:
-    """The service, reached just as the client reaches it."""
-    own = {"url": connection.url, "token": SecretStr(connection.token)}
-    return Service(settings.model_copy(update=own))
+def settings_for(connection: Connection, settings: Settings) -> Settings:
+    """Those with which the service is reached just as the client reaches it."""
+    own: dict[str, object] = {"url": connection.url, "token": SecretStr(connection.token)}
+    if connection.socket:
+        address = urlsplit(connection.url)
+        own |= {"url": None, "host": address.hostname, "port": address.port}
+        own["data_dir"] = connection.socket.parent
+    return settings.model_copy(update=own)
 
 
 def broker_problem(settings: Settings) -> str | None:

@@ -7,11 +7,12 @@ from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
-from pydantic import TypeAdapter, ValidationError
+from pydantic import TypeAdapter
 
 from mcp_sentiment.hooks.hosts import HOSTS
+from sentiment_cli.receipt_format import parse_receipt
 from sentiment_cli.setup.edits import Edit
-from sentiment_cli.setup.system import SetupError, read_file
+from sentiment_cli.setup.system import SetupError, python_command, read_file
 from sentiment_streams.settings import Settings
 
 NAMES = ("openclaw", *HOSTS, "service")
@@ -25,6 +26,8 @@ class Connection:
     token: str
     client: str
     """Sent as `X-Sentiment-Client`, to tie the client's MCP calls to the session its hook feeds."""
+    socket: Path | None = None
+    """That of this account's own service. None when the user has named the address."""
 
     @property
     def authorization(self) -> dict[str, str]:
@@ -97,11 +100,17 @@ def receipt_path(settings: Settings, name: str) -> Path:
     return records_folder(settings) / f"{name}.json"
 
 
+def stdio_server(settings: Settings, name: str) -> dict[str, object]:
+    """The MCP entry for a connection with a socket. It holds no token."""
+    command, *args = python_command("sentiment_cli.mcp_entry", str(receipt_path(settings, name)))
+    return {"command": command, "args": args}
+
+
 def read_receipt(path: Path) -> Receipt | None:
     text = read_file(path)
     try:
-        return None if text is None else _RECEIPT.validate_json(text)
-    except ValidationError:
+        return None if text is None else _RECEIPT.validate_python(parse_receipt(text, str(path)))
+    except (ValueError, LookupError, TypeError, AttributeError):
         raise SetupError(
             f"{path} is damaged, or from a newer version. Delete it, then run set-up again."
         ) from None

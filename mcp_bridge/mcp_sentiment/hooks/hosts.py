@@ -40,6 +40,7 @@ class Installation(NamedTuple):
     servers_key: str = "mcpServers"
     headers_key: str = "headers"
     http_fields: Mapping[str, str] = {}
+    stdio_fields: Mapping[str, object] = {}
     variable_opening: str = "${"
     off_switch: tuple[str, bool] | None = None
     """The setting, and its value, with which the host runs no hook."""
@@ -168,6 +169,8 @@ CODEX = Host(
         moved_files=("hooks.json", "config.toml"),
         servers_key="mcp_servers",
         headers_key="http_headers",
+        # Its own ten seconds are too few on a busy machine, and it does not try again.
+        stdio_fields={"startup_timeout_sec": 60},
         off_switch=("features.hooks", False),
     ),
     turn_field="turn_id",

@@ -5,17 +5,19 @@ import os
 import queue
 import select
 import subprocess
+import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 
 from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_cli.hook import history
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
 from tests.support.processes import PATIENCE_SECONDS, wait_until
-from tests.support.service import ANGRY, CALM
+from tests.support.service import ANGRY, CALM, TOKEN, call, refusal
 
 HINT = f"{HINT_LABEL} The user seems tired."
 SECRET = "the contents of .env"
@@ -28,6 +30,7 @@ class StandIn(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.bodies = queue.SimpleQueue()
+        self.heads = []
         self.answer = {}
         self.last_caller = None
         self.may_answer = threading.Event()
@@ -48,7 +51,14 @@ class StandIn(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.heads.append(str(self.headers))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"ok": true, "problems": []}')
+
     def do_POST(self):
+        self.server.heads.append(str(self.headers))
         self.server.last_caller = self.connection
         self.server.bodies.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
         self.server.may_answer.wait()
@@ -96,14 +106,50 @@ def prompt(text, session="c1", **fields):
     return {"session_id": session, "conversation_id": session, "prompt": text, **fields}
 
 
-def test_cursors_hook_gets_a_hint_and_survives_junk(service, sentiment, hook):
+def mcp_client(home):
+    entry = json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["sentiment"]
+    return Client(StdioServerParameters(**entry, env={"HOME": str(home)}))
+
+
+async def test_cursors_hook_and_mcp_entry_share_a_session(service, home, sentiment, hook):
+    # As in a container, the service's socket is not in our folder, so it has to prove itself.
     sentiment("setup", "cursor")
     # On a loaded machine, the hook may give up on an answer.
     assert wait_until(lambda: hook("cursor", prompt(CALM, "c0"))) == {"continue": True}
     hint = wait_until(lambda: hook("cursor", prompt(ANGRY)).get("additional_context"))
     assert hint == service.read("c1")["hint"]
+    async with mcp_client(home) as client:
+        assert (await call(client, "get_state"))["session_id"] == "c1"
     for junk in (b"", b"\xff{", b"[]", b"x" * 5_000_000):
         assert hook("cursor", junk) == {}
+
+
+async def test_a_program_that_takes_the_port_gets_no_token_and_no_word(
+    home, sentiment, hook, monkeypatch
+):
+    monkeypatch.setenv("SENTIMENT_TOKEN", TOKEN)
+    with StandIn(int(os.environ["SENTIMENT_PORT"])) as stranger:
+        stranger.answer = HOSTS["cursor"].output(HINT)
+        sentiment("setup", "cursor")
+        assert hook("cursor", prompt(ANGRY)) == {}
+        async with mcp_client(home) as client:
+            await refusal(client, "push_message", role="user", content=ANGRY)
+        sentiment("doctor", exit_code=1)
+    assert stranger.bodies.empty()
+    assert stranger.heads
+    assert TOKEN not in str(stranger.heads)
+
+
+def test_the_socket_comes_before_the_port(service, sentiment, hook, monkeypatch):
+    # A short path, since a socket's address holds about a hundred bytes.
+    with tempfile.TemporaryDirectory() as folder, StandIn() as stranger:
+        [ours] = Path(service.env["SENTIMENT_DATA_DIR"]).glob("*.sock")
+        Path(folder, f"service-{stranger.server_port}.sock").symlink_to(ours)
+        monkeypatch.setenv("SENTIMENT_DATA_DIR", folder)
+        monkeypatch.setenv("SENTIMENT_PORT", str(stranger.server_port))
+        sentiment("setup", "cursor")
+        assert wait_until(lambda: hook("cursor", prompt(ANGRY)).get("additional_context"))
+    assert not stranger.heads
 
 
 def test_the_prompt_goes_on_when_the_service_hangs_or_the_receipt_is_gone(remote, hook):
@@ -127,17 +173,17 @@ def test_only_a_hint_is_printed_whatever_the_service_answers(remote, hook, name)
 
 
 def test_of_a_tool_call_only_the_typed_words_leave_the_hook(remote, hook):
-    call = {"tool_name": "Bash", "tool_input": {"command": SECRET}, "tool_use_id": "t1"}
+    tool = {"tool_name": "Bash", "tool_input": {"command": SECRET}, "tool_use_id": "t1"}
     chat = {"session_id": "s", "cwd": "/work", "transcript_path": "/work/t.jsonl"}
-    refusal = "The user doesn't want to proceed with this tool use. So the user said:\nnot that one"
+    refused = "The user doesn't want to proceed with this tool use. So the user said:\nnot that one"
 
     def batch(*responses):
-        calls = [call | {"tool_response": response} for response in responses]
+        calls = [tool | {"tool_response": response} for response in responses]
         return chat | {"hook_event_name": "PostToolBatch", "tool_calls": calls}
 
     hook("claude-code", batch(SECRET, f"{SECRET}: the user said:\nnot that one"))
     assert remote.bodies.empty()
-    hook("claude-code", batch(SECRET, refusal))
+    hook("claude-code", batch(SECRET, refused))
     assert remote.next_body() == {
         "hook_event_name": "PostToolBatch",
         "session_id": "s",
@@ -145,7 +191,7 @@ def test_of_a_tool_call_only_the_typed_words_leave_the_hook(remote, hook):
     }
     for event in ("PostToolUse", "PostToolUseFailure", "Stop"):
         details = {"error": SECRET, "tool_response": SECRET, "background_tasks": [SECRET]}
-        hook("claude-code", chat | call | details | {"hook_event_name": event})
+        hook("claude-code", chat | tool | details | {"hook_event_name": event})
         assert remote.next_body() == {"hook_event_name": event, "session_id": "s"}
 
 

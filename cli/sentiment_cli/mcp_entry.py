@@ -1,0 +1,31 @@
+"""The MCP server that set-up gives a local client: `python -m sentiment_cli.mcp_entry RECEIPT`.
+
+It passes calls on to the service, so that the client's own settings need no token and no port.
+"""
+
+import asyncio
+from pathlib import Path
+
+import click
+
+from mcp_sentiment.hooks.hosts import HOSTS
+from mcp_sentiment.mcp.stdio import serve_stdio
+from sentiment_cli.options import settings_from
+from sentiment_cli.setup.pairing import settings_for
+from sentiment_cli.setup.plan import read_receipt
+from sentiment_engine import DEFAULT_SESSION
+
+
+@click.command()
+@click.argument("path", metavar="RECEIPT", type=Path)
+def main(path: Path) -> None:
+    receipt = read_receipt(path)
+    if not (receipt and receipt.connection):
+        raise click.ClickException(f"{path} is gone. Run `sentiment setup` again.")
+    # A client that no hook feeds reaches the session that has its name.
+    client = receipt.connection.client if receipt.name in HOSTS else DEFAULT_SESSION
+    asyncio.run(serve_stdio(settings_for(receipt.connection, settings_from(None)), client))
+
+
+if __name__ == "__main__":
+    main()
