@@ -1,5 +1,6 @@
 """What `analyze` keeps of a conversation: a few figures and, for a lone one, each turn."""
 
+from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
@@ -24,10 +25,20 @@ class Moment(NamedTuple):
     reasons: list[str]
 
 
+@dataclass
+class Spotlight:
+    """Only a lone conversation is shown turn by turn, so only the first keeps its moments."""
+
+    is_on: bool
+    thread: Thread | None = None
+
+    def falls_on(self, thread: Thread) -> bool:
+        self.thread = self.thread or thread
+        return self.is_on and self.thread is thread
+
+
 class Overview(Playback):
-    def __init__(self, thread: Thread, engine: Engine, spotlight: list[Thread] | None) -> None:
-        """The first conversation in which someone speaks takes the `spotlight`, and only that one
-        keeps its moments. With None, none does."""
+    def __init__(self, thread: Thread, engine: Engine, spotlight: Spotlight) -> None:
         super().__init__(thread, engine)
         self.moments: list[Moment] = []
         self.peak_frustration = 0.0
@@ -39,9 +50,7 @@ class Overview(Playback):
         if beat and entry.message:
             self.started_ms = self.started_ms or entry.timestamp
             self.peak_frustration = max(self.peak_frustration, beat.reading.state.frustration)
-            if self._spotlight == []:
-                self._spotlight.append(self.thread)
-            if self._spotlight == [self.thread]:
+            if self._spotlight.falls_on(self.thread):
                 self.moments.append(self._moment(entry.message, beat.reading))
         return beat
 

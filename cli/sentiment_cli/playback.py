@@ -34,8 +34,10 @@ class Playback:
 
     def add(self, entry: Entry) -> Beat | None:
         beat = None
-        if entry.message:
-            beat = self._message(entry, entry.message)
+        if entry.message and entry.message.role == USER:
+            beat = self._turn(entry, entry.message)
+        elif entry.message:
+            self.window.note(entry.message)
         elif entry.action:
             reading = self.window.act(entry.action, entry.timestamp)
             if entry.action != "tool_failure":
@@ -48,9 +50,9 @@ class Playback:
         self._has_just_stopped = beat is not None and entry.message is None
         return beat
 
-    def _message(self, entry: Entry, message: Message) -> Beat | None:
+    def _turn(self, entry: Entry, message: Message) -> Beat | None:
         reading = self.window.push(message)
-        if message.role != USER or self.window.last_turn in ("machine", "duplicate"):
+        if self.window.last_turn in ("machine", "duplicate"):
             return None
         self.turns += 1
         friction: tuple[Friction, ...] = ()
@@ -95,7 +97,3 @@ def _beats(
             playback = playbacks[entry.thread] = start(entry.thread, engine)
         if beat := playback.add(entry):
             yield beat
-
-
-def analyse(entries: Iterable[Entry], engine: Engine, detailed: bool) -> Iterator[Playback]:
-    return play(entries, engine, Playback)

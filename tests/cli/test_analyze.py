@@ -105,6 +105,13 @@ def test_turns_are_json_lines_with_the_librarys_reading_of_each(two):
     assert all(turns[1][name] == expected[name] for name in ("state", "strategy", "hint"))
 
 
+def test_a_file_in_which_only_machines_speak_has_no_turns(tmp_path):
+    path = save(tmp_path / "a.json", [user("[cron: nightly] URGENT")])
+    result = sentiment("analyze", path, "--turns")
+    assert (result.stdout, result.stderr) == ("", "No turn holds a person's words.\n")
+    assert analyzed(path)[0]["state"]["window_size"] == 0
+
+
 @pytest.fixture
 def deaf(tmp_path):
     """Settings under which nothing is frustration."""

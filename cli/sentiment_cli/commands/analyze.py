@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.backtest import backtest
+from sentiment_cli.backtest import Backtest, backtest
 from sentiment_cli.options import (
     config_option,
     conversation_option,
@@ -21,7 +21,7 @@ from sentiment_cli.options import (
     table_options,
     transcript_path,
 )
-from sentiment_cli.overview import Overview
+from sentiment_cli.overview import Overview, Spotlight
 from sentiment_cli.playback import beats, play
 from sentiment_cli.terminal import echo_lines, json_line, progress_bar
 from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, only, read_entries
@@ -84,48 +84,51 @@ def command(
     try:
         with bar as advance:
             entries = only(read_entries(file, advance, problems, table), conversation)
-            if (first := next(entries, None)) is None:
+            first = list(islice(entries, 1))
+            if not first and (conversation or not turns):
                 raise nothing_found(file, conversation)
-            entries = chain([first], entries)
+            entries = chain(first, entries)
             if turns:
                 echo_lines(_turns(entries, engine))
             elif other:
-                result = backtest(entries, engine, other)
-                shown = changed_turns(result, str(against), _width())
-                lines = [json_line(result)] if as_json else shown
+                lines = _changes(backtest(entries, engine, other), str(against), as_json)
             else:
                 lines = _readings(entries, engine, as_json, plot, is_folder and not conversation)
         echo_lines(lines)
     finally:
         problems.show()
-    if problems.broken:
-        raise click.ClickException(
-            f"{len(problems.broken)} of the files could not be read to the end."
-        )
+    if broken := len(problems.broken):
+        raise click.ClickException(f"{broken} of the files could not be read to the end.")
 
 
 def _turns(entries: Iterable[Entry], engine: Engine) -> Iterator[str]:
+    any_turn = False
     for entry, reading, _ in beats(entries, engine):
         if entry.message:
-            yield json_line(
-                {
-                    "conversation": entry.thread.id,
-                    "timestamp": entry.timestamp,
-                    "text": entry.message.content,
-                    "state": reading.state,
-                    "strategy": reading.strategy,
-                    "hint": reading.hint,
-                }
-            )
+            any_turn = True
+            turn = {
+                "conversation": entry.thread.id,
+                "timestamp": entry.timestamp,
+                "text": entry.message.content,
+                "state": reading.state,
+                "strategy": reading.strategy,
+                "hint": reading.hint,
+            }
+            yield json_line(turn)
+    if not any_turn:
+        click.echo("No turn holds a person's words.", err=True)
+
+
+def _changes(result: Backtest, other_name: str, as_json: bool) -> Iterable[str]:
+    return [json_line(result)] if as_json else changed_turns(result, other_name, _width())
 
 
 def _readings(
     entries: Iterable[Entry], engine: Engine, as_json: bool, plot: Path | None, as_list: bool
 ) -> Iterable[str]:
     """Read on to the end here, so that nothing is printed across the progress bar."""
-    overviews = play(
-        entries, engine, partial(Overview, spotlight=[] if plot or not as_json else None)
-    )
+    start = partial(Overview, spotlight=Spotlight(is_on=bool(plot) or not as_json))
+    overviews = play(entries, engine, start)
     first = list(islice(overviews, 2))
     if len(first) == 1 and (plot or not as_list):
         return _one(first[0], engine, as_json, plot)

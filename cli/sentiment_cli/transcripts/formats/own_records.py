@@ -35,8 +35,9 @@ class OwnRecords(Format):
 
     def _plain_message(self, role: str, content: str, time: object) -> None:
         """Most messages need none of a record's other checks, which take longer than the rest."""
-        if (text := own_words(content) if role == USER else content) is None:
-            return
+        text = own_words(content) if role == USER else content
+        if text is None:
+            role, text = MACHINE, ""
         try:
             text = checked_content(text)
         except TooLarge as error:
@@ -46,32 +47,21 @@ class OwnRecords(Format):
 
     def _message(self, fields: Fields) -> None:
         check_nesting(fields)
-        layout, labels = self.scribe.file.table, part(fields, "labels")
-        columns = columns_of(tuple(fields), layout)
-        role = role_of(fields["role"], layout) or fields["role"]
-        given = {**fields, "role": role, "labels": None, "timestamp": None}
-        if role == MACHINE:  # Nothing reads a tool's output, so it may be of any size and shape.
-            given["content"] = ""
-        elif role == ASSISTANT and "content" not in fields and "tool_calls" in fields:
+        scribe, labels = self.scribe, part(fields, "labels")
+        role = role_of(fields["role"], scribe.file.table) or fields["role"]
+        if (spoken := _spoken(role, fields)) is None:
             return
-        elif said := texts(content := fields.get("content")):
-            given["content"] = heard(said) if role == USER else "\n".join(said)
-            if not given["content"] and "".join(said).strip():
-                return
-        elif content and isinstance(content, list):  # Only images, tool calls or their results.
-            return
+        columns = columns_of(tuple(fields), scribe.file.table)
+        # Here the labels are the truth about a message, and need not be text.
+        given = {**fields, **spoken, "labels": None}
+        given["timestamp"] = scribe.time(columns.time_in(fields))
         if columns.conversation and fields.get("session_id") is None:
-            given["session_id"] = identifier(fields[columns.conversation]) or None
-            if given["session_id"] is None:
-                del given[columns.conversation]
-        given["timestamp"] = self.scribe.time(columns.time_in(fields))
+            given["session_id"] = identifier(given.pop(columns.conversation)) or None
         if isinstance(message := self._record(given), Message):
-            self.scribe.model = labels.get("model") or fields.get("model") or self._usual_model()
-            self.scribe.project = labels.get("project")
+            model = labels.get("model") or fields.get("model")
+            scribe.model = model or scribe.section.fields.get("model")
+            scribe.project = labels.get("project")
             self._write(message, labels or None)
-
-    def _usual_model(self) -> object:
-        return self.scribe.section.fields.get("model")
 
     def _wordless(self, kind: str, fields: Fields) -> None:
         record = self._record({**fields, "type": kind})
@@ -89,6 +79,20 @@ class OwnRecords(Format):
         if message.role == USER:
             self.scribe.sender = None
         self.scribe.message(message, labels)
+
+
+def _spoken(role: object, fields: Fields) -> Fields | None:
+    """The role and the content to check, or None for only images, tool calls or their results."""
+    content = fields.get("content")
+    said = texts(content)
+    text = heard(said) if role == USER else "\n".join(said)
+    # Nothing reads what a machine wrote, so it may be of any size and shape.
+    if role == MACHINE or (not text and "".join(said).strip()):
+        return {"role": MACHINE, "content": ""}
+    if said:
+        return {"role": role, "content": text}
+    only_calls_tools = "tool_calls" in fields and "content" not in fields
+    return None if only_calls_tools or (content and isinstance(content, list)) else {"role": role}
 
 
 class TopicDump(OwnRecords):

@@ -25,12 +25,13 @@ from sentiment_streams.records.fields import checked_content
 
 _SCHEMA = """
 CREATE TABLE message (
-    conversation, id, parent, role, text, title, project, model, month_first_ms, day_first_ms,
+    conversation, id, parent, title, project, model, role, text, month_first_ms, day_first_ms,
     is_timed
 );
 CREATE INDEX by_parent ON message (parent) WHERE parent != '';
 CREATE INDEX by_id ON message (id) WHERE id != '';
 """
+_INSERT = "INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 # Where no column names the conversation, a chain of replies is one. It is named by its first row.
 _IN_ORDER = """
 WITH RECURSIVE chain (id, first_id) AS (
@@ -67,15 +68,7 @@ class Rows:
         self._doubt: TranscriptError | None = None
 
     def add(self, columns: Columns, row: Fields) -> None:
-        role = columns.role_in(row, self._file.table)
-        if role is None:
-            cause = f"{columns.senders[0]}: {_WHO}"
-            verdict = self._file.verdict
-            self._file.verdict = verdict or NotATranscript(
-                self._file.name, *self._file.describe(cause)
-            )
-            raise Refused(cause)
-        self._file.is_recognised = True
+        role = self._role(columns, row)
         if role == MACHINE:
             return
         text = self._text(columns, row)
@@ -83,20 +76,11 @@ class Rows:
         self._last_times = times or self._last_times  # A row with no time keeps its place.
         self._by_replies |= columns.parent_id is not None and columns.conversation is None
         # A list with an id of its own is one conversation, whoever wrote its rows.
-        customer = None if self._around.own_id else columns.customer
-        names = (columns.conversation or customer, columns.row_id, columns.parent_id)
-        notes = (columns.title, columns.project, columns.model)
-        self._database.execute(
-            "INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            (
-                *(identifier(row.get(name)) if name else "" for name in names),
-                role,
-                text,
-                *(identifier(row.get(name)) or None if name else None for name in notes),
-                *self._last_times,
-                times is not None,
-            ),
-        )
+        conversation = columns.conversation or (None if self._around.own_id else columns.customer)
+        named = (conversation, columns.row_id, columns.parent_id)
+        about = (columns.title, columns.project, columns.model)
+        cells = [identifier(row.get(name)) if name else "" for name in (*named, *about)]
+        self._database.execute(_INSERT, (*cells, role, text, *self._last_times, bool(times)))
 
     def in_order(self) -> Iterator[Entry]:
         with closing(self._database) as database:
@@ -106,12 +90,21 @@ class Rows:
             for name, rows in groupby(database.execute(_IN_ORDER, choices), itemgetter(0)):
                 scribe = Scribe(self._file, {"id": name} if name else self._around.fields)
                 for _, time_ms, is_timed, role, text, title, project, model in rows:
-                    scribe.project, scribe.model = project, model
+                    scribe.project, scribe.model = project or None, model or None
                     if title:
                         scribe.section.fields.setdefault("title", title)
                     say = scribe.assistant if role == ASSISTANT else scribe.person
                     say([text], time_ms if is_timed else None)
                     yield from self._file.take_entries()
+
+    def _role(self, columns: Columns, row: Fields) -> str:
+        file = self._file
+        if role := columns.role_in(row, file.table):
+            file.is_recognised = True
+            return role
+        cause = f"{columns.senders[0]}: {_WHO}"
+        file.verdict = file.verdict or NotATranscript(file.name, *file.describe(cause))
+        raise Refused(cause)
 
     def _text(self, columns: Columns, row: Fields) -> str:
         try:
