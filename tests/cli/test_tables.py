@@ -70,6 +70,15 @@ def test_rows_of_json_read_like_the_csv(tmp_path, wrap):
     assert said(save(tmp_path / "desk.json", *wrap(rows))) == TICKETS
 
 
+def test_a_rows_type_does_not_make_it_a_hosts_line(tmp_path):
+    kinds = ("attachment", "user", "text")
+    rows = [
+        {"type": kind, "author": "user", "content": kind, "id": 1, "timestamp": START}
+        for kind in kinds
+    ]
+    assert said(save(tmp_path / "a.json", rows)) == [("a", [f"user: {kind}" for kind in kinds])]
+
+
 def test_a_tickets_comments_are_one_conversation(tmp_path):
     comments = [{"author": who, "user_id": who, "body": "hi"} for who in ("customer", "agent")]
     path = save(

@@ -68,6 +68,9 @@ class OpenFile:
             self._mistake = TranscriptError(self.name, *self.describe(cause))
         self._note(cause)
 
+    def warn_of_time(self, error: ValueError) -> None:
+        self._note(f"{str(error).rstrip('.')}. The time is left out.")
+
     def warn_of_damage(self, error: TranscriptError) -> None:
         """Name a line that is not JSON."""
         self.verdict = self.verdict or error

@@ -98,7 +98,7 @@ class Scribe:
         try:
             return read_time(time, self.file.table.day_first)
         except ValueError as error:
-            self.file.warn(f"{str(error).rstrip('.')}. The time is left out.")
+            self.file.warn_of_time(error)
             return None
 
     def _say(self, role: str, text: str, time: object, id: object) -> None:

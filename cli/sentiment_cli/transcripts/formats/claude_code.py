@@ -13,7 +13,7 @@ from mcp_sentiment.hearing import (
 )
 from sentiment_cli.transcripts.entries import Entry, Fields
 from sentiment_cli.transcripts.formats.prompt_queue import PromptQueue
-from sentiment_cli.transcripts.formats.shared import Format, objects, part, texts
+from sentiment_cli.transcripts.formats.shared import Format, is_a_row, objects, part, texts
 from sentiment_cli.transcripts.scribe import Scribe, heard
 
 _INTERRUPTED = "[Request interrupted by user"
@@ -40,8 +40,8 @@ class ClaudeCodeLines(Format):
     def recognises(kind: str, fields: Fields) -> bool:
         if kind in ("user", "assistant"):
             return "role" not in fields and "content" in part(fields, "message")
-        is_bookkeeping = kind in _BOOKKEEPING or "parentUuid" in fields
-        return is_bookkeeping and "role" not in fields and "sender" not in fields
+        is_bookkeeping = kind in _BOOKKEEPING and not is_a_row(fields)
+        return (is_bookkeeping or "parentUuid" in fields) and "role" not in fields
 
     def read(self, kind: str, fields: Fields) -> None:
         if fields.get("isSidechain"):

@@ -9,6 +9,7 @@ from sentiment_cli.transcripts.open_file import OpenFile
 from sentiment_cli.transcripts.problems import NotATranscript, TranscriptError
 from sentiment_cli.transcripts.tables.columns import Columns, columns_of
 from sentiment_cli.transcripts.tables.rows import Rows
+from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_ENTRY_CHARACTERS
 
 _SEPARATORS = ",;\t|"
@@ -18,31 +19,34 @@ _LONGEST_HEADER_CHARACTERS = 20_000
 
 def read_csv(file: OpenFile, lines: Iterator[str]) -> Iterator[Entry]:
     csv.field_size_limit(MAX_ENTRY_CHARACTERS)
-    first_line, separator, names, columns = _header(file, lines)
-    # Strictly, or a quotation mark that never closes would swallow every row below it.
+    header_line, separator, names, columns = _header(file, lines)
+    rows = Rows(file, Section(file.name))
+    for cells in _cells(file, lines, separator, header_line):
+        if any(cell.strip() for cell in cells[len(names) :]):
+            file.warn(f"has more cells than the header. Quote any text with {separator!r} in it.")
+        elif any(cell.strip() for cell in cells) and cells != names:
+            try:
+                rows.add(columns, dict(zip(names, cells, strict=False)))
+            except Refused as refusal:
+                file.warn(str(refusal))
+    yield from rows.in_order()
+
+
+def _cells(file: OpenFile, lines: Iterator[str], separator: str, above: int) -> Iterator[list[str]]:
+    """Each row, with the file's place kept at its first line."""
+    # Strictly, or a quotation mark that never closes would silently swallow the rows below it.
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    rows, line = Rows(file, Section(file.name)), first_line + 1
+    line = above
     file.place = lambda: (line, "")
     while True:
-        line = first_line + reader.line_num + 1
+        line = above + reader.line_num + 1
         try:
-            cells = next(reader)
-            if any(cell.strip() for cell in cells[len(names) :]):
-                raise ValueError(
-                    f"has more cells than the header. Quote any text with {separator!r}."
-                )
-            if any(cell.strip() for cell in cells) and cells != names:
-                rows.add(columns, dict(zip(names, cells, strict=False)))
+            yield next(reader)
         except StopIteration:
-            break
+            return
         except csv.Error:
-            last_line = first_line + reader.line_num
+            last_line = above + reader.line_num
             file.warn(f"a quotation mark is unpaired, so all up to line {last_line} is left out")
-        except UnicodeDecodeError:
-            raise
-        except ValueError as error:
-            file.warn(str(error))
-    yield from rows.in_order()
 
 
 def _header(file: OpenFile, lines: Iterator[str]) -> tuple[int, str, list[str], Columns]:

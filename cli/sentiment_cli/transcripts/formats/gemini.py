@@ -3,7 +3,7 @@
 import re
 
 from sentiment_cli.transcripts.entries import Fields
-from sentiment_cli.transcripts.formats.shared import Format, objects, part, texts
+from sentiment_cli.transcripts.formats.shared import Format, is_a_row, objects, part, texts
 from sentiment_cli.transcripts.scribe import Scribe
 
 _KINDS = frozenset({"user", "gemini", "info", "warning", "error"})
@@ -24,7 +24,7 @@ class GeminiChat(Format):
     @staticmethod
     def recognises(kind: str, fields: Fields) -> bool:
         if kind in _KINDS:
-            return "content" in fields and "id" in fields and "timestamp" in fields
+            return fields.keys() >= {"id", "timestamp", "content"} and not is_a_row(fields)
         return "projectHash" in fields or "$set" in fields or "$rewindTo" in fields
 
     def read(self, kind: str, fields: Fields) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from sentiment_cli.transcripts.entries import Entry, Fields
-from sentiment_cli.transcripts.formats.shared import Format
+from sentiment_cli.transcripts.formats.shared import Format, is_a_row
 from sentiment_cli.transcripts.scribe import Scribe
 from sentiment_cli.transcripts.tables.columns import columns_of
 from sentiment_cli.transcripts.tables.rows import Rows
@@ -16,7 +16,7 @@ class JsonTable(Format):
 
     @staticmethod
     def recognises(kind: str, fields: Fields) -> bool:
-        return columns_of(tuple(fields)).are_enough
+        return is_a_row(fields)
 
     def read(self, kind: str, fields: Fields) -> None:
         self._rows.add(columns_of(tuple(fields), self.scribe.file.table), fields)

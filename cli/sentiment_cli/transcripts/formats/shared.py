@@ -6,6 +6,7 @@ from typing import ClassVar
 
 from sentiment_cli.transcripts.entries import Entry, Fields
 from sentiment_cli.transcripts.scribe import Scribe
+from sentiment_cli.transcripts.tables.columns import columns_of
 
 _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
 
@@ -30,6 +31,11 @@ class Format(ABC):
     def finish(self) -> Iterable[Entry]:
         """At the section's end, write down or return what was held back."""
         return ()
+
+
+def is_a_row(fields: Fields) -> bool:
+    """Whether the object has a table's usual columns for a sender and a text."""
+    return columns_of(tuple(fields)).are_enough
 
 
 def part(fields: Fields, name: str) -> Fields:

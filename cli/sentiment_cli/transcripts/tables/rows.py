@@ -119,18 +119,23 @@ class Rows:
     def _times(self, cell: object) -> tuple[int, int] | None:
         """The time if the month comes first, and if the day does. Another row may settle which."""
         try:
-            time = read_time(cell, self._file.table.day_first)
-            if time is not None and time < _EARLIEST_MS:
+            times = self._both_times(cell)
+            if times and times[0] < _EARLIEST_MS:
                 raise ValueError("timestamp is a bare number. Write it as 2026-03-09T10:00:00Z.")
-        except AmbiguousDate as doubt:
-            place = self._file.describe
-            self._doubt = self._doubt or TranscriptError(self._file.name, *place(str(doubt)))
-            return read_time(cell, False) or 0, read_time(cell, True) or 0
         except ValueError as error:
-            self._file.warn(f"{str(error).rstrip('.')}. The time is left out.")
+            self._file.warn_of_time(error)
             return None
         if self._day_first is None:
             self._day_first = puts_day_first(cell)
+        return times
+
+    def _both_times(self, cell: object) -> tuple[int, int] | None:
+        file = self._file
+        try:
+            time = read_time(cell, file.table.day_first)
+        except AmbiguousDate as doubt:
+            self._doubt = self._doubt or TranscriptError(file.name, *file.describe(str(doubt)))
+            return read_time(cell, False) or 0, read_time(cell, True) or 0
         return None if time is None else (time, time)
 
 
