@@ -25,11 +25,20 @@ class TrustingBatch(BatchBuilder):
         self._builder.set_producer_state(*state)
 
 
+def has_bad_header(record):
+    """confluent-kafka crashes if it is asked for such a record's headers."""
+    return (record.value() or b"").endswith(b"} ")
+
+
 async def publish_bad_between_good(kafka, topic, partition, record, codec="none", commit=True):
-    """One transaction with the same `(key, value)` three times, the second with the header."""
+    """One transaction with the same `(key, value)` three times, the second with the header.
+
+    Its value also ends with a space, by which `has_bad_header` knows it.
+    """
     batch = TrustingBatch(codec)
+    key, value = record
     for headers in ([], [(Latin1("café"), b"1")], []):
-        batch.append(key=record[0], value=record[1], headers=headers, timestamp=None)
+        batch.append(key=key, value=value + b" " * len(headers), headers=headers, timestamp=None)
     options = client_options(kafka.settings()) | {"transactional_id": f"{kafka.prefix}-bad"}
     async with AIOKafkaProducer(**options) as producer:
         await producer.begin_transaction()

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.kafka.wire import (
-    BAD_HEADER,
     HEARTBEAT_KEY,
     ORIGIN,
     PATTERN_DELAY_MS,
@@ -15,6 +14,7 @@ from sentiment_streams.kafka.wire import (
 )
 from sentiment_streams.records import Pattern
 from sentiment_streams.sessions.patterns import PatternExtractor
+from tests.faults.bad_header import has_bad_header
 from tests.faults.load import BAD_RECORDS, TOO_LARGE
 
 
@@ -58,10 +58,7 @@ def published(kafka):
 
 
 def headers_of(record):
-    try:
-        return dict(record.headers() or ())
-    except (UnicodeDecodeError, SystemError):
-        return {BAD_HEADER: b""}
+    return {} if has_bad_header(record) else dict(record.headers() or ())
 
 
 def traceparent_of(record):
@@ -82,7 +79,7 @@ def expect(kafka, records, config):
 
     ids, labels = set(), defaultdict(dict)
     for record in records:
-        if record.value() in (*BAD_RECORDS, TOO_LARGE) or BAD_HEADER in headers_of(record):
+        if record.value() in (*BAD_RECORDS, TOO_LARGE) or has_bad_header(record):
             picture.dead_letters += 1
             continue
         fields, arrival = json.loads(record.value()), record.timestamp()[1]

@@ -113,7 +113,10 @@ async def test_a_header_name_that_is_not_utf8_costs_only_its_own_record(stage, c
 
     await eventually(lambda: revisions(stage) == dict.fromkeys(others, 1) | {"main": 3}, PATIENCE)
     [letter] = stage.kafka.read(stage.topics.dead_letters)
-    assert (dict(letter.headers())["reason"], letter.value()) == (b"bad_header", SAID.encode())
+    assert (dict(letter.headers())["reason"], letter.value()) == (
+        b"bad_header",
+        f"{SAID} ".encode(),
+    )
     async with bridge(stage.kafka, reply_timeout_ms=60_000) as runtime:
         await eventually(lambda: not runtime.health().problems)
         assert (await runtime.read("main")).state.window_size == 3
