@@ -135,7 +135,7 @@ def _openclaw(setup: Setup, route: str, observe_only: bool, hours: str, heartbea
             setup.settings, setup.config, None if heartbeat else _hours(hours)
         )
     if route == "tools":
-        return openclaw.tools_plan(setup.connect())
+        return openclaw.tools_plan(setup.connect(), setup.settings)
     return openclaw.plugin_plan(setup.connect(), setup.settings, observe_only)
 
 

@@ -1,5 +1,6 @@
 """The plans for OpenClaw: the plugin, the scratchpad without a service, or the tools alone."""
 
+import hmac
 from pathlib import Path
 
 from mcp_sentiment.core.addresses import host_name, is_loopback
@@ -7,7 +8,7 @@ from sentiment_cli.openclaw import home
 from sentiment_cli.openclaw.home import PLUGIN
 from sentiment_cli.openclaw.session_keys import main_session
 from sentiment_cli.setup.edits import Document, Edit, lookup
-from sentiment_cli.setup.plan import Connection, Plan
+from sentiment_cli.setup.plan import Connection, Plan, stdio_server
 from sentiment_cli.setup.scheduler import Job, carried_variables, schedule
 from sentiment_cli.setup.system import SetupError
 from sentiment_streams.settings import Settings
@@ -15,6 +16,7 @@ from sentiment_streams.settings import Settings
 WHATSAPP_OPT_IN = ("channels", "whatsapp", "pluginHooks", "messageReceived")
 _SOURCES = Path(__file__).parent
 _HOOK = "sentiment-inject"
+_RELAY_PATH = "/sentiment/mcp"
 _RESTART = "Restart the gateway: openclaw gateway restart"
 
 
@@ -28,7 +30,6 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
         Edit((*PLUGIN, "hooks", "allowConversationAccess"), True),
         Edit((*PLUGIN, "config", "url"), connection.url),
         Edit((*PLUGIN, "config", "token"), connection.token),
-        _mcp_server(connection),
     ]
     plan = Plan(
         files=_copies("plugin", folder),
@@ -36,6 +37,14 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
         secrets=[connection.token],
         notes=[_RESTART],
     )
+    if connection.socket and not lookup(config, "gateway", "tls", "enabled"):
+        # The plugin relays MCP calls. Its key gives nothing away about the token.
+        key = hmac.digest(connection.token.encode(), b"openclaw relay", "sha256").hex()
+        plan.secrets.append(key)
+        edits.append(Edit((*PLUGIN, "config", "relayKey"), key))
+        edits.append(_mcp_server(_over_http(home.gateway_url(config) + _RELAY_PATH, key)))
+    else:
+        edits.append(_mcp_server(_without_relay(connection, settings)))
     if lookup(config, "plugins", "allow"):
         edits.append(Edit(("plugins", "allow"), "sentiment", append=True))
     if (main := main_session(config)) != main_session({}):
@@ -97,11 +106,11 @@ def scratchpad_plan(settings: Settings, config_file: Path | None, hours: list[in
     return plan
 
 
-def tools_plan(connection: Connection) -> Plan:
+def tools_plan(connection: Connection, settings: Settings) -> Plan:
     agents = home.workspace(_existing_config()) / "AGENTS.md"
     return Plan(
         passages={agents: (_SOURCES / "agents-text.md").read_text("utf-8")},
-        openclaw={home.config_path(): [_mcp_server(connection)]},
+        openclaw={home.config_path(): [_mcp_server(_without_relay(connection, settings))]},
         secrets=[connection.token],
         notes=[
             "Without the plugin, whoever talks to this agent can have it read any session. "
@@ -130,12 +139,18 @@ def _copies(source: str, folder: Path) -> dict[Path, str]:
     return {folder / path.name: path.read_text("utf-8") for path in files}
 
 
-def _mcp_server(connection: Connection) -> Edit:
-    entry = {
-        "url": f"{connection.url}/mcp",
-        "transport": "streamable-http",
-        "headers": connection.authorization,
-        # These tools of OpenClaw's own can name any session.
-        "toolFilter": {"exclude": ["resources_*", "prompts_*"]},
-    }
-    return Edit(("mcp", "servers", "sentiment"), entry)
+def _mcp_server(transport: dict[str, object]) -> Edit:
+    # These tools of OpenClaw's own can name any session.
+    tool_filter = {"exclude": ["resources_*", "prompts_*"]}
+    return Edit(("mcp", "servers", "sentiment"), {**transport, "toolFilter": tool_filter})
+
+
+def _without_relay(connection: Connection, settings: Settings) -> dict[str, object]:
+    if connection.socket:
+        return stdio_server(settings, "openclaw")
+    return _over_http(f"{connection.url}/mcp", connection.token)
+
+
+def _over_http(url: str, secret: str) -> dict[str, object]:
+    headers = {"Authorization": f"Bearer {secret}"}
+    return {"url": url, "transport": "streamable-http", "headers": headers}

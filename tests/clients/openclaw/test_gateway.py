@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
 
+import httpx2
 import pytest
 from aiokafka.partitioner import DefaultPartitioner
 
@@ -237,6 +238,13 @@ def test_get_state_reads_the_speaker_whichever_session_the_model_names(gateway):
     others = gateway.say(CALM, "402", call=call).tool_result
     assert window("402") in others
     assert "frustrated" not in others
+
+
+def test_the_mcp_entry_holds_no_token_and_its_relay_is_closed_to_others(gateway):
+    entry = gateway.config["mcp"]["servers"]["sentiment"]
+    assert entry["url"].startswith(gateway.url)
+    assert TOKEN not in json.dumps(entry)
+    assert httpx2.post(entry["url"], json={}, trust_env=False).status_code == 401
 
 
 def test_a_voice_message_counts_and_its_placeholder_does_not(gateway, service):

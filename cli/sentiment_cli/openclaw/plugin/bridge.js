@@ -43,18 +43,25 @@ export class Bridge {
    * @returns {Promise<any>}
    */
   async call(method, path, signal, body) {
-    const headers = { authorization: `Bearer ${this.#token}`, "content-type": "application/json" };
+    const headers = { "content-type": "application/json" };
+    const response = await this.send(path, { method, signal, headers }, JSON.stringify(body));
+    const answer = await text(response);
+    const { statusCode = 0 } = response;
+    if (statusCode >= 300) throw new Refusal(statusCode, answer);
+    return answer ? JSON.parse(answer) : undefined;
+  }
+
+  /**
+   * Send a request with the token, on a connection that closes after the response.
+   * @param {string} path
+   * @param {{method: string, signal: AbortSignal, headers: http.OutgoingHttpHeaders}} request
+   * @param {string | Buffer} [body]
+   */
+  async send(path, { method, signal, headers: given }, body) {
+    const headers = { ...given, authorization: `Bearer ${this.#token}`, connection: "close" };
     const proven = this.#trusted ? undefined : await this.#provenConnection(signal);
-    try {
-      const route = proven ? { createConnection: () => proven } : { agent: false };
-      const response = await this.#request(path, { method, signal, headers, ...route }, body);
-      const answer = await text(response);
-      const { statusCode = 0 } = response;
-      if (statusCode >= 300) throw new Refusal(statusCode, answer);
-      return answer ? JSON.parse(answer) : undefined;
-    } finally {
-      proven?.destroy();
-    }
+    const route = proven ? { createConnection: () => proven } : { agent: false };
+    return this.#request(path, { method, signal, headers, ...route }, body);
   }
 
   /**
@@ -91,7 +98,7 @@ export class Bridge {
    * connection to be worth keeping.
    * @param {string} path
    * @param {http.RequestOptions} options
-   * @param {object} [body]
+   * @param {string | Buffer} [body]
    * @returns {Promise<http.IncomingMessage>}
    */
   #request(path, options, body) {
@@ -99,7 +106,7 @@ export class Bridge {
     return new Promise((resolve, reject) => {
       request(this.#url + path, options, resolve)
         .on("error", reject)
-        .end(body && JSON.stringify(body));
+        .end(body);
     });
   }
 }

@@ -9,6 +9,7 @@ import { Conversations } from "./conversations.js";
 import { hearMessage, hearReply, hearTranscript } from "./hearing.js";
 import { MessagesTopic } from "./kafka.js";
 import { Marks } from "./marks.js";
+import { RELAY_PATH, relay } from "./mcp-relay.js";
 import { answerMood } from "./mood.js";
 import { Outages } from "./outages.js";
 import { People } from "./people.js";
@@ -45,16 +46,18 @@ function sharedState() {
 function assemble(api, shared) {
   const settings = /** @type {Settings} */ (api.pluginConfig);
   const outages = new Outages(api.logger, shared.outage);
+  const bridge = new Bridge(settings);
   const hostConfig = () => api.runtime.config.current();
   const marks = (/** @type {string} */ name) =>
     new Marks(() => join(api.runtime.state.resolveStateDir(), "sentiment", name), outages);
   return {
     settings,
     outages,
+    bridge,
     conversations: shared.conversations,
     people: new People(hostConfig, settings, shared.senderNames),
     audience: new Audience(hostConfig, marks("visited-v1")),
-    windows: new Windows(new Bridge(settings), shared),
+    windows: new Windows(bridge, shared),
     optOuts: marks("opted-out-v1"),
     defaultModel(agentId) {
       const cfg = /** @type {Api["config"]} */ (hostConfig());
@@ -110,7 +113,14 @@ export default {
       handler: async (context) => ({ text: await answerMood(plugin, context, context.args) }),
     });
 
-    const { kafka } = plugin.settings;
+    const { kafka, relayKey } = plugin.settings;
+    if (relayKey) {
+      api.registerHttpRoute({
+        path: RELAY_PATH,
+        auth: "plugin",
+        handler: (request, response) => relay(plugin.bridge, relayKey, request, response),
+      });
+    }
     if (!kafka) return;
     api.registerService({
       id: "sentiment-kafka",

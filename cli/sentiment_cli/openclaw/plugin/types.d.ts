@@ -8,6 +8,7 @@ export type Settings = {
   url: string;
   token?: string;
   trustUrl?: boolean;
+  relayKey?: string;
   deadlineMs: number;
   observeOnly: boolean;
   memoryFields: "owner" | "everyone" | "nobody";
@@ -103,6 +104,7 @@ export type Shared = {
 /** What the hooks and the command work with. */
 export type Plugin = {
   settings: Settings;
+  bridge: import("./bridge.js").Bridge;
   people: import("./people.js").People;
   conversations: import("./conversations.js").Conversations;
   windows: import("./windows.js").Windows;

@@ -36,6 +36,7 @@ export class Host {
         on,
         registerHook: on,
         registerCommand: ({ name, handler }) => on(`/${name}`, handler),
+        registerHttpRoute: ({ path, handler }) => on(path, handler),
         registerService: (service) => full && host.services.push(service),
       });
     }

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { once } from "node:events";
+import { createServer } from "node:http";
 import { test } from "node:test";
 import { setTimeout as sleep } from "node:timers/promises";
 import { MAIN } from "./host.js";
@@ -101,6 +103,18 @@ test("once a guest has spoken in the inbox it is shared, across restarts too", a
   assert.equal(await showsAMood(await restarted.run({ ...owner, trigger: "heartbeat" })), false);
   assert.equal(await showsAMood(await restarted.say(direct(owner), "angry")), true);
   assert.ok(await run.call("memory__memory_store"), "the memory service's answer shows no mood");
+});
+
+test("the relay passes no call to a program that does not know the token", async (t) => {
+  const settings = { trustUrl: undefined, token: "s3cret", relayKey: "key" };
+  const { host, service } = await world(t, { settings });
+  const gateway = createServer(host.hooks["/sentiment/mcp"]);
+  await once(gateway.listen(0, "127.0.0.1"), "listening");
+  t.after(() => gateway.close().closeAllConnections());
+  const call = { method: "POST", headers: { authorization: "Bearer key" }, body: '"words"' };
+  assert.equal((await fetch(`http://127.0.0.1:${gateway.address().port}`, call)).status, 503);
+  assert.equal(service.requests.length, 1);
+  assert.doesNotMatch(service.requests[0], /s3cret|words/);
 });
 
 test("a memory write gains the fields and keeps what it had", async (t) => {
