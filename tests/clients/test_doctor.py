@@ -79,11 +79,19 @@ def test_a_damaged_client(service, home, sentiment, damage, complaint):
     follow_the_fix(sentiment, report)
 
 
-def test_hooks_that_claude_code_has_turned_off(service, home, sentiment):
-    (home / ".claude").mkdir()
-    (home / ".claude/settings.json").write_text('{"disableAllHooks": true}')
-    sentiment("setup", "claude-code")
-    assert "Remove disableAllHooks" in sentiment("doctor", exit_code=1)
+@pytest.mark.parametrize(
+    ("client", "name", "text", "setting"),
+    [
+        ("claude-code", ".claude/settings.json", '{"disableAllHooks": true}', "disableAllHooks"),
+        ("codex", ".codex/config.toml", "[features]\nhooks = false", "features.hooks"),
+        ("gemini", ".gemini/settings.json", '{"hooksConfig": {"enabled": false}}', "hooksConfig"),
+    ],
+)
+def test_hooks_that_a_host_has_turned_off(service, home, sentiment, client, name, text, setting):
+    (home / name).parent.mkdir()
+    (home / name).write_text(text)
+    sentiment("setup", client)
+    assert f"Remove {setting}" in sentiment("doctor", exit_code=1)
 
 
 def test_what_silently_stops_the_plugin(service, home, sentiment, managers):

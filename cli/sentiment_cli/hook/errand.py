@@ -18,17 +18,17 @@ _SECONDS_IN_THE_BACKGROUND = 5
 def run(receipt_path: str) -> None:
     deadline = _exit_after(_SECONDS_IN_THE_WAY)
     fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig"))
-    with open(receipt_path, encoding="utf-8-sig") as file:  # noqa: PTH123 - pathlib is slow to import
+    with open(receipt_path, encoding="utf-8-sig") as file:  # noqa: PTH123 - pathlib is slow
         receipt = parse_receipt(file.read(), receipt_path)
     host = HOSTS[receipt["name"]]
     # OpenClaw marks all that it starts. Its plugin knows who is speaking, and who has opted out.
     if os.environ.get("OPENCLAW_CLI") or host.is_borrowed(fields):
         return
-    if not receipt.get("hears_scripts"):
-        if is_scripted(host, fields):
-            return
-    elif fields.get("source") == "sdk":
-        del fields["source"]
+    if receipt.get("hears_scripts"):
+        if fields.get("source") == "sdk":
+            del fields["source"]  # The service would drop the prompt for it.
+    elif is_scripted(host, fields):
+        return
     if host.event_of(fields) in host.side_events:
         deadline.cancel()
         if not host.installation.has_async_hooks:

@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from mcp_sentiment.hooks.hosts import EVENT_FIELD, HINT_STANDS_FIELD, Host
+from mcp_sentiment.hooks.tool_calls import persons_part
 from sentiment_cli.hook import history
 
 _TRANSCRIPT_FIELD = "transcript_path"
@@ -27,8 +28,6 @@ def report_of(host: Host, fields: dict[str, Any]) -> dict[str, Any] | None:
     if event == host.reply_event:
         names |= {host.reply_field, host.schedule_field}
     elif event == host.tool_batch_event:
-        from mcp_sentiment.hooks.tool_calls import persons_part
-
         if not (calls := persons_part(fields.get("tool_calls"))):
             return None
         fields = fields | {"tool_calls": calls}

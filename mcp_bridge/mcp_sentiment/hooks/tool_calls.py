@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from mcp_sentiment.hearing import is_refusal, refusal_words, typed_answers
-
 _QUESTION_TOOL = "AskUserQuestion"
+_OPENING_CHARACTERS = 200
 
 
 def persons_part(calls: object) -> list[dict[str, Any]]:
@@ -13,11 +12,19 @@ def persons_part(calls: object) -> list[dict[str, Any]]:
     Calls in that form pass unchanged, so the command hook can apply this before the route does.
     """
     listed = calls if isinstance(calls, list) else []
-    parts = [_part_of(call) for call in listed if isinstance(call, dict)]
+    parts = [_part_of(call) for call in listed if isinstance(call, dict) and _may_be_theirs(call)]
     return [part for part in parts if part["refused"] or part["typed"]]
 
 
+def _may_be_theirs(call: dict[str, Any]) -> bool:
+    """Spares the hook the engine's import after ordinary calls. Every refusal names the user."""
+    opening = str(call.get("tool_response"))[:_OPENING_CHARACTERS]
+    return "typed" in call or call.get("tool_name") == _QUESTION_TOOL or "user" in opening.lower()
+
+
 def _part_of(call: dict[str, Any]) -> dict[str, Any]:
+    from mcp_sentiment.hearing import is_refusal, refusal_words, typed_answers
+
     refused, typed = call.get("refused") is True, call.get("typed")
     response, given = call.get("tool_response"), call.get("tool_input")
     if isinstance(response, str) and is_refusal(response):
