@@ -136,7 +136,7 @@ async def test_a_slow_push_gets_no_hint_but_still_counts(monkeypatch):
 
 @pytest.mark.parametrize(("error", "status"), [(Unavailable("down"), 503), (KeyError(ANGRY), 500)])
 async def test_a_failure_costs_the_hint_and_logs_no_words(monkeypatch, caplog, error, status):
-    async def failing_push(record):
+    async def failing_push(record, traceparent=None):
         raise error
 
     async with in_process() as (runtime, http):

@@ -50,6 +50,7 @@ analytics.enabled = false
 feedback.enabled = false
 otel.metrics_exporter = "none"
 tui.show_tooltips = false
+tui.disable_paste_burst = true  # Or it takes Enter after fast typing for a new line.
 
 [features]
 apps = false
