@@ -15,6 +15,8 @@ _TOOLS_KEPT = 2
 _REASONS_KEPT = 4
 _ONE_THOUGHT_CHARACTERS = 160
 _TELLING_WEIGHT = 0.6
+_WORTH_EXPLAINING = 0.4
+"""The least doubt at which a calm turn with no telling cue is given reasons."""
 _PROPOSALS = frozenset(("exitplanmode", "askuserquestion", "createplan", "askuser", "updateplan"))
 """Tools that ask for the person's view, in lower case and without underscores."""
 
@@ -102,6 +104,7 @@ class Recording(Playback):
         if self.window.last_turn == "read":
             exchange.cues = self.window.cues()
             exchange.doubt = doubt(state, self._engine.thresholds)
+        if kinds or mood or exchange.doubt >= _WORTH_EXPLAINING:
             exchange.reasons = tuple(reasons(state)[:_REASONS_KEPT])
 
     def _telling(self, cues: Cues, mood: StrategyMood | None) -> set[str]:

@@ -13,13 +13,12 @@ from sentiment_cli.report.sentences import (
     RULE,
     STANDING_RULE,
     Sentence,
+    count_stems,
     sentences,
     speaks_of_every_time,
-    topics,
 )
-from sentiment_engine.text.tokens import tokenize
 
-_BACKGROUND_TURNS = 2000
+_BACKGROUND_TURNS = 1000
 _BACKGROUND_CHARACTERS = 300
 _TOPICS_OF_A_SENTENCE = 6
 _SHARE_OF_A_SENTENCE = {1: 0.3, 2: 0.45, 3: 0.45}
@@ -83,9 +82,7 @@ class _Rarity:
     def __init__(self, texts: Sequence[str]) -> None:
         sample = texts[:: len(texts) // _BACKGROUND_TURNS + 1]
         self._turns = len(sample)
-        self._uses = Counter(
-            stem for text in sample for stem in topics(tokenize(text[:_BACKGROUND_CHARACTERS]))
-        )
+        self._uses = count_stems(text[:_BACKGROUND_CHARACTERS] for text in sample)
 
     def of(self, stem: str) -> float:
         return log((self._turns + 10) / (self._uses[stem] + 2))

@@ -2,15 +2,16 @@
 
 import re
 import tomllib
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.resources import files
-from itertools import groupby, pairwise
+from itertools import chain, pairwise
 
 from sentiment_cli.report.dialogues import Words
 from sentiment_engine.lexicon.cues import FAILURE, VENTING
 from sentiment_engine.text import prose
-from sentiment_engine.text.tokens import BREAKS, tokenize
+from sentiment_engine.text.tokens import BREAKS, PAUSE, tokenize
 
 _WORDING = tomllib.loads((files(__package__) / "wording.toml").read_text(encoding="utf-8"))
 RULE, STANDING_RULE = 1.0, 2.0
@@ -43,6 +44,7 @@ _ROLE_OF = {
     for phrase in _entries(role)
 }
 _PHRASE = re.compile(rf"(?<!\S)(?:{_any_of(_ROLE_OF)})(?!\S)")
+_STANDING = [f" {phrase} " for phrase, role in _ROLE_OF.items() if role == "standing"]
 _OPENERS, _PAUSED_OPENERS = _entries("openers"), _entries("openers_before_a_pause")
 _FILLER = frozenset(tokenize(" ".join([_WORDING["filler"], *_OPENERS, *_PAUSED_OPENERS])))
 _OPENING = re.compile(
@@ -75,40 +77,61 @@ def sentences(words: Words) -> list[Sentence]:
     own_tokens = set(tokenize(own.text)) if own else set()
     found = []
     for match in _SENTENCE.finditer(text):
-        tokens = tokenize(match.group())
-        if len(match.group()) > _LONGEST_CHARACTERS or not _is_own(match.group(), own_tokens):
-            continue
-        spans = [
-            span for span in words.spans if span.start < match.end() and span.end > match.start()
-        ]
-        complaint = " ".join(text[s.start : s.end] for s in spans if s.kind in _NOT_A_TOPIC)
-        if (said := _without_opening(match.group())).isprintable() and said:
-            clarity = _clarity(said, {span.kind for span in spans})
-            found.append(Sentence(said, topics(tokens, tokenize(complaint)), clarity, bool(spans)))
+        said = _OPENING.sub("", match.group(), count=1).strip()
+        if (
+            len(said) <= _LONGEST_CHARACTERS
+            and said.isprintable()
+            and _is_own(match[0], own_tokens)
+        ):
+            start, end = match.span()
+            spans = [span for span in words.spans if span.start < end and span.end > start]
+            found.append(
+                _sentence(said, [(span.kind, text[span.start : span.end]) for span in spans])
+            )
         if len(found) == _MOST_SENTENCES:
             break
-    return found
+    return [sentence for sentence in found if sentence.text]
+
+
+def _sentence(text: str, cues: list[tuple[str, str]]) -> Sentence:
+    """`cues` has the kind and the words of each that fired in it."""
+    tokens = tokenize(text)
+    complaint = {word for kind, words in cues if kind in _NOT_A_TOPIC for word in tokenize(words)}
+    topics = _topics([PAUSE if token in complaint else token for token in tokens])
+    clarity = _clarity(text, tokens, {kind for kind, _ in cues})
+    return Sentence(text, topics, clarity - 2.0 * (not topics), bool(cues))
 
 
 def speaks_of_every_time(text: str) -> bool:
-    return "standing" in _roles(tokenize(text))
+    spaced = f" {' '.join(tokenize(text))} "
+    return any(map(spaced.__contains__, _STANDING))
 
 
-def topics(tokens: list[str], left_out: Iterable[str] = ()) -> dict[str, str]:
-    empty = _FILLER.union(left_out)
-    words = _words(_PHRASE.sub(",", " ".join(tokens)).split(), empty)
-    return {_ENDING.sub("", word)[:_STEM_LETTERS]: word for word in words}
+def count_stems(texts: Iterable[str]) -> Counter[str]:
+    """How many of the texts hold each stem."""
+    words = Counter(chain.from_iterable({*_words(tokenize(text))} for text in texts))
+    stems: Counter[str] = Counter()
+    for word, count in words.items():
+        stems[_stem(word)] += count
+    return stems
 
 
-def _words(tokens: list[str], empty: frozenset[str]) -> Iterator[str]:
-    """In scripts without spaces, each pair of characters stands for a word."""
-    for spaceless, run in groupby(tokens, key=lambda token: bool(_SPACELESS.match(token))):
-        if spaceless:
-            yield from (a + b for a, b in pairwise(run) if a not in empty and b not in empty)
-        else:
-            yield from (
-                word for word in run if word[0].isalpha() and word[1:] and word not in empty
-            )
+def _topics(tokens: list[str]) -> dict[str, str]:
+    words = _words(_PHRASE.sub(",", " ".join(tokens)).split())
+    return {_stem(word): word for word in words if word[0].isalpha() and word[1:]}
+
+
+def _words(tokens: list[str]) -> list[str]:
+    """Those that are not filler. In scripts without spaces, each pair of characters is a word."""
+    words = [token for token in tokens if token not in _FILLER]
+    if not _SPACELESS.search("".join(words)):
+        return words
+    is_kept = {word for word in words if _SPACELESS.match(word)}.issuperset
+    return words + ["".join(pair) for pair in pairwise(tokens) if is_kept(pair)]
+
+
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)[:_STEM_LETTERS]
 
 
 def _is_own(sentence: str, own_tokens: set[str]) -> bool:
@@ -119,16 +142,11 @@ def _is_own(sentence: str, own_tokens: set[str]) -> bool:
     return bool(tokens) and tokens <= own_tokens
 
 
-def _without_opening(sentence: str) -> str:
-    return _OPENING.sub("", sentence, count=1).strip()
-
-
 def _roles(tokens: list[str]) -> list[str]:
     return [_ROLE_OF[phrase] for phrase in _PHRASE.findall(" ".join(tokens))]
 
 
-def _clarity(sentence: str, cues: set[str]) -> float:
-    tokens = tokenize(sentence)
+def _clarity(sentence: str, tokens: list[str], cues: set[str]) -> float:
     roles = _roles(tokens)
     directs = "directing" in roles or "prohibition" in cues
     # "Never push" lays down a rule, where "the hook is never called" only reports.
@@ -143,7 +161,7 @@ def _clarity(sentence: str, cues: set[str]) -> float:
         - 2.0 * bool(cues & _VENTING)
         - 1.5 * bool(cues & FAILURE)
         - 1.0 * bool(_PARTICULAR.search(sentence))
-        - 2.0 * (length < 2 or not topics(tokens))
+        - 2.0 * (length < 2)
         + 0.1 * min(length - 6, 0)
         + 0.1 * min(20 - length, 0)
     )
