@@ -23,6 +23,7 @@ _BACKGROUND_CHARACTERS = 300
 _TOPICS_OF_A_SENTENCE = 6
 _SHARE_OF_A_SENTENCE = {1: 0.3, 2: 0.45, 3: 0.45}
 """So many shared words join sentences only if they are this much of what each is about."""
+_LEAST_CLARITY_TO_JOIN = -1.5
 _TYPED_CHARACTERS = 400
 """A longer message that shows no friction is more likely a brief or a pasted review."""
 _MOST_SAID_ONCE = 12
@@ -93,8 +94,10 @@ def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[
     candidates: dict[Shared, list[Saying]] = defaultdict(list)
     for place, found in left.items():
         for sentence in found:
-            for shared in _main_words(sentence, rarity):
-                candidates[shared].append(Saying(place, sentence))
+            # Words that stop the assistant are an instruction, whatever their form.
+            if place.exchange.stopped or sentence.clarity > _LEAST_CLARITY_TO_JOIN:
+                for shared in _main_words(sentence, rarity):
+                    candidates[shared].append(Saying(place, sentence))
 
     def promise(shared: Shared) -> tuple[int, int, float]:
         return _conversations(candidates[shared]), len(shared), sum(map(rarity.of, shared))

@@ -3,10 +3,10 @@
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from importlib.resources import files
-from itertools import chain, pairwise
+from itertools import chain, islice, pairwise
 
 from sentiment_cli.report.dialogues import Words
 from sentiment_engine.lexicon.cues import FAILURE, VENTING
@@ -19,13 +19,13 @@ RULE, STANDING_RULE = 1.0, 2.0
 _MOST_SENTENCES = 6
 _LONGEST_CHARACTERS = 240
 _STEM_LETTERS = 6
-_OPENING_TOKENS = 3
+_BRIEF_WORDS = 10
 _VENTING = VENTING | {"giving_up", "sarcasm", "ultimatum"}
 _NOT_A_TOPIC = FAILURE | _VENTING | {"already_tried", "impatience"}
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s)|[。！？]|(?=\n)|\Z)")
-_PARTICULAR = re.compile(r"://|#\d|\d{3}|\w:\d|`[^`]{30}")
+_PARTICULAR = re.compile(r"://|#\d|\d{3}|\w:\d|`[^`]{30}|:$")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|e?s|en|[aeio]|ов|ами|[аеиіоуыя]{1,2})$")
 _SPACELESS = re.compile("[\u3040-\u9fff]")
 
@@ -40,10 +40,11 @@ def _any_of(phrases: Iterable[str]) -> str:
 
 _ROLE_OF = {
     " ".join(tokenize(phrase)): role
-    for role in ("standing", "directing", "passing", "asking")
+    for role in ("standing", "commanding", "directing", "passing", "asking")
     for phrase in _entries(role)
 }
 _PHRASE = re.compile(rf"(?<!\S)(?:{_any_of(_ROLE_OF)})(?!\S)")
+_BEFORE_A_CLAUSE = re.compile(r"(?:^|(?:^| )(?:,|and|but|just|please) )$")
 _STANDING = [f" {phrase} " for phrase, role in _ROLE_OF.items() if role == "standing"]
 _OPENERS, _PAUSED_OPENERS = _entries("openers"), _entries("openers_before_a_pause")
 _FILLER = frozenset(tokenize(" ".join([_WORDING["filler"], *_OPENERS, *_PAUSED_OPENERS])))
@@ -75,22 +76,18 @@ def sentences(words: Words) -> list[Sentence]:
     text = _FENCED.sub(lambda block: "\n" * len(block.group()), words.text)
     own = prose.split(words.text)
     own_tokens = set(tokenize(own.text)) if own else set()
+    matches = (match for match in _SENTENCE.finditer(text) if _is_own(match.group(), own_tokens))
     found = []
-    for match in _SENTENCE.finditer(text):
+    for match in islice(matches, _MOST_SENTENCES):
+        cues = [
+            (kind, text[start:end])
+            for start, end, kind in words.spans
+            if start < match.end() and end > match.start()
+        ]
         said = _OPENING.sub("", match.group(), count=1).strip()
-        if (
-            len(said) <= _LONGEST_CHARACTERS
-            and said.isprintable()
-            and _is_own(match[0], own_tokens)
-        ):
-            start, end = match.span()
-            spans = [span for span in words.spans if span.start < end and span.end > start]
-            found.append(
-                _sentence(said, [(span.kind, text[span.start : span.end]) for span in spans])
-            )
-        if len(found) == _MOST_SENTENCES:
-            break
-    return [sentence for sentence in found if sentence.text]
+        if said and said.isprintable():
+            found.append(_sentence(said, cues))
+    return found
 
 
 def _sentence(text: str, cues: list[tuple[str, str]]) -> Sentence:
@@ -136,32 +133,38 @@ def _stem(word: str) -> str:
 
 def _is_own(sentence: str, own_tokens: set[str]) -> bool:
     alone = prose.split(sentence)
-    if alone is None or alone.pasted:
+    if alone is None or alone.pasted or len(sentence) > _LONGEST_CHARACTERS:
         return False
     tokens = {token for token in tokenize(alone.text) if token.isalpha()}
     return bool(tokens) and tokens <= own_tokens
 
 
-def _roles(tokens: list[str]) -> list[str]:
-    return [_ROLE_OF[phrase] for phrase in _PHRASE.findall(" ".join(tokens))]
+def _roles(tokens: list[str]) -> Iterator[tuple[str, bool]]:
+    """The role of each listed phrase, and whether it opens a clause."""
+    text = " ".join(tokens)
+    for match in _PHRASE.finditer(text):
+        yield _ROLE_OF[match.group()], bool(_BEFORE_A_CLAUSE.search(text[: match.start()]))
 
 
 def _clarity(sentence: str, tokens: list[str], cues: set[str]) -> float:
-    roles = _roles(tokens)
-    directs = "directing" in roles or "prohibition" in cues
+    found = list(_roles(tokens))
+    roles = [role for role, _ in found]
+    leading = {role for role, leads in found if leads}
+    words = sum(0.5 if _SPACELESS.match(token) else 1 for token in tokens if token not in BREAKS)
+
+    commands = "commanding" in leading or "prohibition" in cues
+    directs = "directing" in roles
     # "Never push" lays down a rule, where "the hook is never called" only reports.
-    stands = "standing" in (roles if directs else _roles(tokens[:_OPENING_TOKENS]))
-    length = sum(0.5 if _SPACELESS.match(token) else 1 for token in tokens if token not in BREAKS)
+    stands = "standing" in (roles if commands or directs else leading)
     return (
         2.5 * stands
-        + 1.5 * directs
-        + 0.5 * (roles.count("directing") > 1)
+        + 1.5 * commands
+        + (1.5 if words <= _BRIEF_WORDS else 0.8) * directs
         - 1.0 * roles.count("passing")
-        - 2.5 * ("?" in tokens or "asking" in roles[:1])
+        - 2.5 * ("?" in tokens or "asking" in leading)
         - 2.0 * bool(cues & _VENTING)
         - 1.5 * bool(cues & FAILURE)
         - 1.0 * bool(_PARTICULAR.search(sentence))
-        - 2.0 * (length < 2)
-        + 0.1 * min(length - 6, 0)
-        + 0.1 * min(20 - length, 0)
+        - 2.0 * (words < 2)
+        - 0.1 * max(6 - words, words - 20, 0)
     )
