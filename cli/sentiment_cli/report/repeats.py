@@ -24,6 +24,7 @@ _TOPICS_OF_A_SENTENCE = 6
 _SHARE_OF_A_SENTENCE = {1: 0.3, 2: 0.45, 3: 0.45}
 """So many shared words join sentences only if they are this much of what each is about."""
 _LEAST_CLARITY_TO_JOIN = -1.5
+_FEW_WORDS_CHARACTERS = 80
 _TYPED_CHARACTERS = 400
 """A longer message that shows no friction is more likely a brief or a pasted review."""
 _MOST_SAID_ONCE = 12
@@ -92,30 +93,39 @@ class _Rarity:
 def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[Repeat]:
     """Take each group out of `left`, so that no correction is counted twice."""
     candidates: dict[Shared, list[Saying]] = defaultdict(list)
-    for place, found in left.items():
-        for sentence in found:
-            # Words that stop the assistant are an instruction, whatever their form.
-            if place.exchange.stopped or sentence.clarity > _LEAST_CLARITY_TO_JOIN:
-                for shared in _main_words(sentence, rarity):
-                    candidates[shared].append(Saying(place, sentence))
+    holding: dict[str, list[Saying]] = defaultdict(list)
+    for saying in filter(_may_join, (Saying(at, each) for at in left for each in left[at])):
+        for shared in _main_words(saying.sentence, rarity):
+            candidates[shared].append(saying)
+        for stem in saying.sentence.topics:
+            holding[stem].append(saying)
 
     def promise(shared: Shared) -> tuple[int, int, float]:
         return _conversations(candidates[shared]), len(shared), sum(map(rarity.of, shared))
 
     for shared in sorted(candidates, key=promise, reverse=True):
         sayings = [saying for saying in candidates[shared] if saying.place in left]
-        if _conversations(sayings) < 2 or not _clearest(sayings).sentence.reads_as_rule:
+        if _conversations(sayings) < 2 or not (rule := _clearest(sayings).sentence).reads_as_rule:
             continue
+        if len(rule.topics) > 1:  # A sentence with every word of the rule belongs, however long.
+            sayings += (
+                saying
+                for saying in min(map(holding.__getitem__, rule.topics), key=len)
+                if saying.place in left and rule.topics.keys() <= saying.sentence.topics.keys()
+            )
         group = _repeat("wording", sayings)
-        words = group.rule.sentence.topics
-        group.shared_words = [
-            word
-            for stem, word in words.items()
-            if all(stem in saying.sentence.topics for saying in sayings)
-        ]
+        common = set(rule.topics).intersection(*(each.sentence.topics for each in sayings))
+        group.shared_words = [word for stem, word in rule.topics.items() if stem in common]
         for place in group.places:
             del left[place]
         yield group
+
+
+def _may_join(saying: Saying) -> bool:
+    """A few words that stop the assistant are an instruction, even in the form of a question."""
+    exchange = saying.place.exchange
+    is_curt_stop = bool(exchange.stopped) and len(exchange.words.text) <= _FEW_WORDS_CHARACTERS
+    return is_curt_stop or saying.sentence.clarity > _LEAST_CLARITY_TO_JOIN
 
 
 def _main_words(sentence: Sentence, rarity: _Rarity) -> Iterator[Shared]:
@@ -135,8 +145,13 @@ def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Repeat]:
     for place, found in left.items():
         if (cause := place.exchange.cause) and cause != "other":
             by_cause[cause] += (Saying(place, sentence) for sentence in found)
-    groups = (_repeat("cause", sayings) for sayings in by_cause.values())
-    return (group for group in groups if len(group.places) > 1)
+    for sayings in by_cause.values():
+        group = _repeat("cause", sayings)
+        # A mild instruction that only stands beside a complaint is about something else.
+        apt = [s for s in sayings if s.sentence.has_cue or s.sentence.clarity >= STANDING_RULE]
+        group.rule = _clearest(apt or sayings)
+        if len(group.places) > 1:
+            yield group
 
 
 def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[Repeat]:
