@@ -15,6 +15,8 @@ MEASURES = (ANY, *FRICTIONS)
 FEW_TURNS = 30
 FEW_CONVERSATIONS = 3
 _MOST_PERIODS = 26
+_MOST_COMPARED = 12
+"""Among very many slices, some would stand out by chance."""
 _TURNS = "turns"
 
 Unit = Literal["day", "week", "month", "year"]
@@ -99,16 +101,13 @@ def _compared(
     tallies: dict[str | None, dict[Dialogue, Tally]], everything: dict[Dialogue, Tally]
 ) -> list[Slice]:
     """The largest first, since a small slice's rate says little."""
-    slices = []
-    for name, own in tallies.items():
-        found = _slice(name, own.values())
-        if not found.too_few:
-            rest = (
-                tally - own[each] if each in own else tally for each, tally in everything.items()
-            )
-            found.above_the_rest = _higher(found, _slice(None, rest))
-        slices.append(found)
-    return sorted(slices, key=lambda each: (each.name is None, -each.turns, each.name))
+    slices = [_slice(name, own.values()) for name, own in tallies.items()]
+    slices.sort(key=lambda each: (each.name is None, -each.turns, each.name))
+    for found in slices[:_MOST_COMPARED]:
+        own = tallies[found.name]
+        rest = (tally - own[each] if each in own else tally for each, tally in everything.items())
+        found.above_the_rest = _higher(found, _slice(None, rest))
+    return slices
 
 
 def _trend(dialogues: Sequence[Dialogue], zone: tzinfo | None) -> Trend:

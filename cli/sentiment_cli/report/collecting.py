@@ -2,9 +2,8 @@
 
 import hashlib
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
-from itertools import count
 
 from sentiment_cli.playback import play
 from sentiment_cli.report.coverage import Coverage
@@ -20,26 +19,25 @@ _WORKTREE = re.compile(r"/\.(?:\w+/)?worktrees/.*")
 
 def collect(entries: Iterable[Entry], engine: Engine, coverage: Coverage) -> list[Dialogue]:
     """`coverage` gives the earliest time wanted, and hears of all that is left out."""
-    dialogues: dict[str, Dialogue] = {}
+    dialogues = []
+    namesakes: Counter[str] = Counter()
     for recording in play(entries, engine, Recording):
-        if not recording.exchanges:
-            continue
-        if recording.thread.is_owner:
-            keys = (_key(recording, attempt) for attempt in count())
-            key = next(key for key in keys if key not in dialogues)
-            dialogues[key] = _dialogue(key, recording)
-        else:
+        if recording.exchanges and recording.thread.is_owner:
+            dialogues.append(_dialogue(_key(recording, namesakes), recording))
+        elif recording.exchanges:
             coverage.conversations_of_others += 1
-    kept = _without_copies(dialogues.values(), coverage)
+    kept = _without_copies(dialogues, coverage)
     if coverage.since is not None:
         kept = [each for each in kept if _keep_since(each, coverage.since, coverage)]
     _shorten_projects(kept)
     return kept
 
 
-def _key(recording: Recording, attempt: int) -> str:
-    identity = ascii((recording.thread.id, recording.exchanges[0].timestamp, attempt))
-    return hashlib.blake2b(identity.encode(), digest_size=_KEY_BYTES).hexdigest()
+def _key(recording: Recording, namesakes: Counter[str]) -> str:
+    identity = ascii((recording.thread.id, recording.exchanges[0].timestamp))
+    namesakes[identity] += 1
+    unique = f"{identity}{namesakes[identity]}"
+    return hashlib.blake2b(unique.encode(), digest_size=_KEY_BYTES).hexdigest()
 
 
 def _dialogue(key: str, recording: Recording) -> Dialogue:

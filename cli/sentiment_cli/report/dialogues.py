@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from sentiment_engine import FrustrationCause, StrategyMood
 from sentiment_engine.lexicon.cues import Cues
 
 
@@ -37,8 +38,8 @@ class Exchange:
     model: str | None
     friction: tuple[str, ...] = ()
     frustration: float = 0.0
-    mood: str | None = None
-    cause: str | None = None
+    mood: StrategyMood | None = None
+    cause: FrustrationCause | None = None
     reasons: tuple[str, ...] = ()
     cues: Cues | None = None
     """The window's cues, which calibration needs. None when there was nothing to read."""

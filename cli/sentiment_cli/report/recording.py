@@ -15,8 +15,7 @@ _TOOLS_KEPT = 2
 _REASONS_KEPT = 4
 _ONE_THOUGHT_CHARACTERS = 160
 _TELLING_WEIGHT = 0.6
-_WORTH_EXPLAINING = 0.4
-"""The least doubt at which a calm turn with no telling cue is given reasons."""
+_NOTABLE_DOUBT = 0.6
 _PROPOSALS = frozenset(("exitplanmode", "askuserquestion", "createplan", "askuser", "updateplan"))
 """Tools that ask for the person's view, in lower case and without underscores."""
 
@@ -87,12 +86,20 @@ class Recording(Playback):
 
     def _read(self, exchange: Exchange, text: str, reading: Reading) -> None:
         state, mood, own_cues = reading.state, reading.strategy.mood, self.window.last_cues()
+        exchange.frustration, exchange.mood = state.frustration, mood
+        if self.window.last_turn == "read":
+            exchange.cues = self.window.cues()
+            exchange.doubt = doubt(state, self._engine.thresholds)
+
+        # Finding the words costs more than the reading did, so plain turns go without.
+        is_notable = bool(exchange.friction) or exchange.doubt >= _NOTABLE_DOUBT
         frustrating = self._telling(own_cues, "frustrated")
         kinds = frustrating | self._telling(own_cues, mood)
-        marks = self._engine.marks(text) if kinds else []
+        marks = self._engine.marks(text) if is_notable and kinds else []
         spans = (Span(mark.start, mark.end, mark.kind) for mark in marks if mark.kind in kinds)
         exchange.words.text, exchange.words.spans = excerpts.of_person(text, spans)
-        exchange.frustration, exchange.mood = state.frustration, mood
+        if is_notable or mood:
+            exchange.reasons = tuple(reasons(state)[:_REASONS_KEPT])
 
         # Frustration and its cause can both be left over from an earlier turn.
         vents = "frustrated" in exchange.friction and bool(frustrating)
@@ -100,12 +107,6 @@ class Recording(Playback):
         if exchange.is_pointed and state.cause:
             is_own = not own_cues.keys().isdisjoint(CAUSES.get(state.cause, ()))
             exchange.cause = state.cause if is_own else "other"
-
-        if self.window.last_turn == "read":
-            exchange.cues = self.window.cues()
-            exchange.doubt = doubt(state, self._engine.thresholds)
-        if kinds or mood or exchange.doubt >= _WORTH_EXPLAINING:
-            exchange.reasons = tuple(reasons(state)[:_REASONS_KEPT])
 
     def _telling(self, cues: Cues, mood: StrategyMood | None) -> set[str]:
         """The cues that weigh enough for a mood to be shown. `_wording` ones are everyday words."""

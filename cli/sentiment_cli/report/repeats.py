@@ -17,6 +17,8 @@ from sentiment_cli.report.sentences import (
     sentences,
     speaks_of_every_time,
 )
+from sentiment_engine import FrustrationCause
+from sentiment_engine.lexicon.cues import CAUSES
 
 _BACKGROUND_TURNS = 1000
 _BACKGROUND_CHARACTERS = 300
@@ -87,7 +89,7 @@ class _Rarity:
         self._uses = count_stems(text[:_BACKGROUND_CHARACTERS] for text in sample)
 
     def of(self, stem: str) -> float:
-        return log((self._turns + 10) / (self._uses[stem] + 2))
+        return log(1 + (self._turns + 10) / (self._uses[stem] + 2))
 
 
 def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[Repeat]:
@@ -141,14 +143,18 @@ def _main_words(sentence: Sentence, rarity: _Rarity) -> Iterator[Shared]:
 
 
 def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Repeat]:
-    by_cause: dict[str, list[Saying]] = defaultdict(list)
+    by_cause: dict[FrustrationCause, list[Saying]] = defaultdict(list)
     for place, found in left.items():
         if (cause := place.exchange.cause) and cause != "other":
             by_cause[cause] += (Saying(place, sentence) for sentence in found)
-    for sayings in by_cause.values():
+    for name, sayings in by_cause.items():
         group = _repeat("cause", sayings)
-        # A mild instruction that only stands beside a complaint is about something else.
-        apt = [s for s in sayings if s.sentence.has_cue or s.sentence.clarity >= STANDING_RULE]
+        # A mild instruction that only stands beside the complaint is about something else.
+        apt = [
+            saying
+            for saying in sayings
+            if saying.sentence.cues & CAUSES[name] or saying.sentence.clarity >= STANDING_RULE
+        ]
         group.rule = _clearest(apt or sayings)
         if len(group.places) > 1:
             yield group
@@ -173,12 +179,7 @@ def _repeat(joined_by: Literal["wording", "cause", "nothing"], sayings: list[Say
 
 
 def _clearest(sayings: Iterable[Saying]) -> Saying:
-    """With no rule among them, it is at least one that holds the complaint."""
-
-    def merit(saying: Saying) -> tuple[bool, float]:
-        return saying.sentence.reads_as_rule or saying.sentence.has_cue, saying.sentence.clarity
-
-    return max(sayings, key=merit)
+    return max(sayings, key=lambda saying: saying.sentence.clarity)
 
 
 def _conversations(sayings: Iterable[Saying]) -> int:

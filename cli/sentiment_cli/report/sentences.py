@@ -64,7 +64,7 @@ class Sentence:
     """The stems of the words that say what it is about, each with its word."""
     clarity: float
     """The higher, the more it reads as an instruction that needs no context."""
-    has_cue: bool
+    cues: set[str]
 
     @property
     def reads_as_rule(self) -> bool:
@@ -95,8 +95,8 @@ def _sentence(text: str, cues: list[tuple[str, str]]) -> Sentence:
     tokens = tokenize(text)
     complaint = {word for kind, words in cues if kind in _NOT_A_TOPIC for word in tokenize(words)}
     topics = _topics([PAUSE if token in complaint else token for token in tokens])
-    clarity = _clarity(text, tokens, {kind for kind, _ in cues})
-    return Sentence(text, topics, clarity - 2.0 * (not topics), bool(cues))
+    kinds = {kind for kind, _ in cues}
+    return Sentence(text, topics, _clarity(text, tokens, kinds) - 2.0 * (not topics), kinds)
 
 
 def speaks_of_every_time(text: str) -> bool:

@@ -3,6 +3,7 @@
 const TURNS_IN_A_MOMENT = 3;
 const SAYINGS_IN_A_GROUP = 50;
 const BARS_IN_A_STRIP = 30;
+const CHARACTERS_IN_A_ROW = 60;
 const COPIED_NOTICE_MS = 2000;
 
 const LISTS = {
@@ -95,7 +96,11 @@ function groupCard(group) {
     rule: group.rule,
     caveat: group.rule && !group.reads_as_rule && "This says what went wrong. Reword it to say what to do.",
   });
-  card.querySelector(".copy")?.addEventListener("click", copyRule);
+  if (group.rule) {
+    card.querySelector(".copy").addEventListener("click", copyRule);
+    // For browsers that do not size a field to its content.
+    card.querySelector("textarea").rows = Math.ceil(group.rule.length / CHARACTERS_IN_A_ROW);
+  }
   card.querySelector("details").addEventListener("toggle", () => {
     card.querySelector(".sayings").replaceChildren(...group.turns.slice(0, SAYINGS_IN_A_GROUP).map(saying));
   }, { once: true });
