@@ -198,6 +198,14 @@ def test_a_dozen_turns_are_no_trend(tmp_path):
     assert all(each["too_few"] and not each["above_the_rest"] for each in slices)
 
 
+@pytest.mark.parametrize(
+    ("days", "unit"), [((0, 1, 5), "day"), ((0, 7, 14), "week"), ((0, 35, 70), "month")]
+)
+def test_thin_periods_are_joined_while_three_are_left(tmp_path, days, unit):
+    sessions = [Session(f"s{day}", day).chats(*CALM) for day in days]
+    assert findings_of(tmp_path, *sessions)["summary"]["trend"]["unit"] == unit
+
+
 def test_worktrees_are_one_project_and_namesakes_are_two(tmp_path):
     paths = ("/w/shop", "/w/shop/.claude/worktrees/x", "/a/api", "C:\\b\\api")
     sessions = [Session(f"s{day}", day, path).chats("Hello.") for day, path in enumerate(paths)]
@@ -206,13 +214,19 @@ def test_worktrees_are_one_project_and_namesakes_are_two(tmp_path):
 
 
 def test_a_forked_session_does_not_make_one_correction_a_habit(tmp_path):
-    first, fork = (Session(name).says(CALM[0]).is_refused("a", "use pnpm") for name in ("b", "a"))
+    first, fork = (Session("b").says(CALM[0]).is_refused("a", "use pnpm") for _ in range(2))
+    fork.name = "a"
 
     findings = findings_of(tmp_path, first, fork.answers().chats(CALM[1]))
 
     assert findings["summary"]["overall"]["turns"] == 3
     assert findings["coverage"]["copied_turns"] == 2
     assert [group["count"] for group in findings["groups"]] == [1]
+
+
+def test_two_sessions_given_one_prompt_at_once_both_count(tmp_path):
+    twins = (Session(name).chats(CALM[0]) for name in "ab")
+    assert findings_of(tmp_path, *twins)["summary"]["overall"]["turns"] == 2
 
 
 def test_two_customers_who_write_the_same_at_once_both_count(tmp_path):

@@ -22,11 +22,12 @@ from sentiment_cli.options import (
 )
 from sentiment_cli.report.collecting import collect
 from sentiment_cli.report.coverage import Coverage
+from sentiment_cli.report.dialogues import Dialogue
 from sentiment_cli.report.findings import Findings, whole_turn
 from sentiment_cli.report.page import render
 from sentiment_cli.terminal import echo_lines, json_line, plain, progress_bar
 from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, TranscriptError, read_entries
-from sentiment_engine import to_zone
+from sentiment_engine import Engine, to_zone
 from sentiment_streams.private_files import private_draft
 
 _AGE = re.compile(r"(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)")
@@ -69,28 +70,20 @@ def command(
     if output:
         _check_output(output, paths)
 
-    problems = ProblemLog()
-    with progress_bar("Reading", always=not paths) as advance:
-        entries = read_entries(paths or _discover(coverage), advance, problems, table)
-        dialogues = collect(entries if paths else _forgiving(entries, problems), engine, coverage)
-    problems.show()
-    _note_problems(problems, coverage)
-    findings = Findings(dialogues, coverage, zone, words=not no_words)
-
-    if as_json:
-        findings_json = json_line(findings.document(whole_turn))
-        if output and output.suffix == ".json":
-            return _write(output, [findings_json, "\n"])
-        echo_lines([findings_json])
-        if not output:
-            return None
-    # Not the working folder, where the next `git add .` would publish people's words.
-    page = output or settings.data_dir / "report.html"
-    _write(page, render(findings))
-    click.echo("\n".join(_outcome(findings, page)), err=as_json)
-    if not (no_open or as_json) and _can_show_a_page():
-        webbrowser.open(page.resolve().as_uri())
-    return None
+    findings = Findings(_read(paths, table, engine, coverage), coverage, zone, words=not no_words)
+    if not as_json:
+        # Not the working folder, where the next `git add .` would publish people's words.
+        page = output or settings.data_dir / "report.html"
+        _write(page, render(findings))
+        echo_lines(_outcome(findings, page))
+        if not no_open and _can_show_a_page():
+            webbrowser.open(page.resolve().as_uri())
+    elif output and output.suffix == ".json":
+        _write(output, [json_line(findings.document(whole_turn)), "\n"])
+    else:
+        if output:
+            _write(output, render(findings))
+        echo_lines([json_line(findings.document(whole_turn))])
 
 
 def _since_ms(since: str, zone: tzinfo | None) -> int:
@@ -107,7 +100,7 @@ def _since_ms(since: str, zone: tzinfo | None) -> int:
 
 
 def _check_output(output: Path, paths: Iterable[Path]) -> None:
-    if str(output) == "-" or (output.exists() and not output.is_file()):
+    if str(output) == "-" or output.is_symlink() or (output.exists() and not output.is_file()):
         raise click.BadParameter("it must be an ordinary file", param_hint="--output")
     # A page or the findings may lie among the transcripts, and be written again.
     is_read = any(output.resolve().is_relative_to(path.resolve()) for path in paths)
@@ -119,6 +112,20 @@ def _is_a_report(file: Path) -> bool:
     with suppress(OSError), file.open("rb") as opened:
         return file.suffix == ".html" or b'"sentiment-report"' in opened.read(40)
     return False
+
+
+def _read(
+    paths: tuple[Path, ...], table: TableLayout, engine: Engine, coverage: Coverage
+) -> list[Dialogue]:
+    problems = ProblemLog()
+    with progress_bar("Reading", always=not paths) as advance:
+        entries = read_entries(paths or _discover(coverage), advance, problems, table)
+        dialogues = collect(entries if paths else _forgiving(entries, problems), engine, coverage)
+    problems.show()
+    coverage.files_passed_over = problems.passed_over
+    coverage.files_broken, coverage.parts_damaged = len(problems.broken), len(problems.damage)
+    coverage.problems = [each.message for each in (*problems.broken, *problems.damage)]
+    return dialogues
 
 
 def _discover(coverage: Coverage) -> list[Path]:
@@ -145,20 +152,13 @@ def _is_older(file: Path, since_ms: int | None) -> bool:
         return False  # The reader will name it.
 
 
-def _note_problems(problems: ProblemLog, coverage: Coverage) -> None:
-    coverage.files_passed_over = problems.passed_over
-    coverage.files_broken, coverage.parts_damaged = len(problems.broken), len(problems.damage)
-    coverage.problems = [each.message for each in (*problems.broken, *problems.damage)]
-
-
 def _write(path: Path, pieces: Iterable[str]) -> None:
     data = BytesIO()
     # JSON lets a transcript hold half of a surrogate pair, which UTF-8 cannot.
     data.writelines(piece.encode(errors="replace") for piece in pieces)
     try:
-        target = path.resolve()
-        with private_draft(target, data.getvalue()) as draft:
-            draft.replace(target)
+        with private_draft(path, data.getvalue()) as draft:
+            draft.replace(path)
     except OSError as error:
         raise click.ClickException(f"Cannot write {plain(str(path))}: {error.strerror}.") from None
 

@@ -1,9 +1,11 @@
 """Friction for each 100 turns: in all, over time, and by project, model and host."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
+from itertools import pairwise
+from math import inf
 from typing import Literal, TypeVar
 
 from sentiment_cli.playback import FRICTIONS
@@ -14,12 +16,13 @@ ANY = "friction"
 MEASURES = (ANY, *FRICTIONS)
 FEW_TURNS = 30
 FEW_CONVERSATIONS = 3
-_MOST_PERIODS = 26
+_FEWEST_PERIODS = 3
 _MOST_COMPARED = 12
 """Among very many slices, some would stand out by chance."""
 _TURNS = "turns"
 
 Unit = Literal["day", "week", "month", "year"]
+_LONGEST_SPAN_DAYS: dict[Unit, float] = {"day": 14, "week": 182, "month": 1500, "year": inf}
 Key = TypeVar("Key", bound=Hashable)
 Tally = Counter[str]
 """Of one conversation's turns in a slice, how many there are, and how many of each measure."""
@@ -116,7 +119,7 @@ def _trend(dialogues: Sequence[Dialogue], zone: tzinfo | None) -> Trend:
         return datetime.fromtimestamp(time / 1000, zone).date() if time else None
 
     days = {day: tallies for day, tallies in _tallies(dialogues, day_of).items() if day}
-    unit = _unit(days)
+    unit = _unit(days, sum(tally[_TURNS] for day in days.values() for tally in day.values()))
     periods: dict[date, list[date]] = defaultdict(list)
     for day in sorted(days):
         periods[_first_day(day, unit)].append(day)
@@ -139,14 +142,15 @@ def _trend(dialogues: Sequence[Dialogue], zone: tzinfo | None) -> Trend:
     )
 
 
-def _unit(days: Iterable[date]) -> Unit:
-    """The finest unit that gives few enough periods to draw."""
+def _unit(days: Collection[date], turns: int) -> Unit:
+    """The finest unit whose periods are few enough to draw and, if it can be, full enough."""
     span_days = (max(days, default=date.min) - min(days, default=date.min)).days
-    if span_days < 14:
-        return "day"
-    if span_days < 7 * _MOST_PERIODS:
-        return "week"
-    return "month" if span_days < 60 * _MOST_PERIODS else "year"
+    fitting = [unit for unit, longest in _LONGEST_SPAN_DAYS.items() if span_days < longest]
+    for unit, coarser in pairwise(fitting):
+        periods, fewer = ({_first_day(day, each) for day in days} for each in (unit, coarser))
+        if turns >= FEW_TURNS * len(periods) or len(fewer) < _FEWEST_PERIODS:
+            return unit
+    return "year"
 
 
 def _first_day(day: date, unit: Unit) -> date:

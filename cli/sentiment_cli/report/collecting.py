@@ -46,18 +46,19 @@ def _dialogue(key: str, recording: Recording) -> Dialogue:
     model = thread.model
     for exchange in reversed(exchanges):
         exchange.model = model = exchange.model or model
+        exchange.origin = exchange.origin or thread.id
     title = thread.title[:_TITLE_CHARACTERS]
     return Dialogue(key, title, str(thread.file), thread.host, thread.project, exchanges)
 
 
 def _without_copies(dialogues: Iterable[Dialogue], coverage: Coverage) -> list[Dialogue]:
     """A resumed or forked session opens with a copy of turns from one that ended earlier."""
-    seen: set[tuple[int, str]] = set()
+    seen: set[tuple[int | None, str | None, str]] = set()
     kept = []
     for dialogue in sorted(dialogues, key=lambda each: each.exchanges[-1].timestamp or 0):
-        turns = [(each.timestamp or 0, each.words.text) for each in dialogue.exchanges]
+        turns = [(each.timestamp, each.origin, each.words.text) for each in dialogue.exchanges]
         copied = next((at for at, turn in enumerate(turns) if turn not in seen), len(turns))
-        # In a support desk's table, two customers do write the same words in the same minute.
+        # In a support desk's table, ids can start again with each customer.
         if dialogue.host:
             seen.update(turn for turn in turns if turn[0])
             coverage.copied_turns += copied

@@ -36,6 +36,8 @@ class Exchange:
     words: Words
     timestamp: int | None
     model: str | None
+    origin: str | None = None
+    """The id of its message, or of the last one that had one. A copy of the turn has the same."""
     friction: tuple[str, ...] = ()
     frustration: float = 0.0
     mood: StrategyMood | None = None

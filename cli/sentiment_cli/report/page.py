@@ -19,11 +19,12 @@ from sentiment_engine.lexicon.cues import DESCRIPTIONS
 
 _SCRIPTS = ("data.js", "elements.js", "marks.js", "turns.js", "viewer.js", "lists.js", "start.js")
 """Joined into one module. Each uses only those before it."""
+_STYLES = ("page.css", "summary.css", "lists.css", "viewer.css", "media.css")
 
 
 def render(findings: Findings) -> Iterator[str]:
     """The page in pieces, so that a long one is never in memory twice."""
-    script, style = "\n".join(map(_asset, _SCRIPTS)), _asset("page.css")
+    script, style = _joined(_SCRIPTS), _joined(_STYLES)
     times = [t for one in findings.dialogues for each in one.exchanges if (t := each.timestamp)]
     zone = {"timezone": findings.zone.key} if isinstance(findings.zone, ZoneInfo) else {}
 
@@ -74,8 +75,9 @@ def _turns(dialogue: Dialogue) -> list[Document]:
     return turns
 
 
-def _asset(name: str) -> str:
-    return (files(__package__) / "assets" / name).read_text(encoding="utf-8")
+def _joined(names: tuple[str, ...]) -> str:
+    assets = files(__package__) / "assets"
+    return "\n".join((assets / name).read_text(encoding="utf-8") for name in names)
 
 
 def _hash(source: str) -> str:

@@ -64,11 +64,13 @@ class Recording(Playback):
         self._awaiting_words = None if message else exchange
         self._awaiting_answer = exchange
         if message:
+            exchange.origin = message.id or exchange.origin
             self._read(exchange, message.content, beat.reading)
 
     def _new_exchange(self, entry: Entry) -> Exchange:
         words = Words(said=excerpts.of_reply(self._said), ran=tuple(map(self._line, self._ran)))
-        exchange = Exchange(words, entry.timestamp, entry.model)
+        origin = self.exchanges[-1].origin if self.exchanges else None
+        exchange = Exchange(words, entry.timestamp, entry.model, origin)
         if entry.action == "interrupt" and not (self._said or self._ran):
             exchange.stopped = "nothing"
         elif entry.action:

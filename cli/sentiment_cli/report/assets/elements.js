@@ -19,7 +19,8 @@ function piece(name, values) {
   return made;
 }
 
-const counted = (amount, noun) => `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
+const counted = (amount, noun) =>
+  `${amount.toLocaleString("en")} ${noun}${amount === 1 ? "" : "s"}`;
 const dotted = (...parts) => parts.filter(Boolean).join(" · ");
 
 const DAY = new Intl.DateTimeFormat("en-GB", { dateStyle: "medium", timeZone: findings.timezone });

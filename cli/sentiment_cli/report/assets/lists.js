@@ -13,14 +13,24 @@ const LISTS = {
     draw: momentCard,
     atOnce: 10,
   },
-  groups: { all: () => findings.groups, places: (group) => group.turns, draw: groupCard, atOnce: 8 },
+  groups: {
+    all: () => findings.groups,
+    places: (group) => group.turns,
+    draw: groupCard,
+    atOnce: 8,
+  },
   conversations: {
     all: () => sortedBy(byId("order").value, findings.conversations),
     places: (conversation) => turnsOf(conversation.key),
     draw: conversationRow,
     atOnce: 10,
   },
-  readings: { all: () => findings.uncertain, places: (place) => [place], draw: readingCard, atOnce: 5 },
+  readings: {
+    all: () => findings.uncertain,
+    places: (place) => [place],
+    draw: readingCard,
+    atOnce: 5,
+  },
 };
 
 const sortedBy = (field, items) => [...items].sort((a, b) => b[field] - a[field]);
@@ -44,7 +54,8 @@ function showList(name, filter) {
 
   items.replaceChildren();
   drawMore();
-  more.onclick = () => drawMore()[0].querySelector("button, summary").focus({ preventScroll: true });
+  more.onclick = () =>
+    drawMore()[0].querySelector("button, summary").focus({ preventScroll: true });
   empty.hidden = passing.length > 0;
   empty.textContent = all().length ? "Nothing here matches the filters." : empty.dataset.none;
   return passing.length;
@@ -75,7 +86,8 @@ function momentCard(moment) {
     recovery: moment.turns_to_recover
       ? `Calm again after ${counted(moment.turns_to_recover, "turn")}`
       : "The conversation stopped before it was calm again",
-    open: turns.length > shown.length ? `Open all ${turns.length} turns of it` : "Open in the conversation",
+    open:
+      turns.length > shown.length ? `Open all ${turns.length} turns` : "Open in the conversation",
   });
   opens(card.querySelector("button"), peak);
   return card;
@@ -86,30 +98,48 @@ function peakLines(turn) {
 }
 
 function groupCard(group) {
-  const byWording = group.shared_words.length ? `“${group.shared_words.join(", ")}”` : "The same wording";
-  const name = { wording: byWording, cause: names.causes[group.cause], nothing: "Reads like a rule" };
+  const byWording = group.shared_words.length
+    ? `“${group.shared_words.join(", ")}”`
+    : "The same wording";
+  const name = {
+    wording: byWording,
+    cause: names.causes[group.cause],
+    nothing: "Reads like a rule",
+  };
   const times = `${group.count} times in ${counted(group.conversations, "conversation")}`;
   const card = piece("group", {
     name: name[group.joined_by],
     cause: group.joined_by !== "cause" && names.causes[group.cause],
     count: group.count > 1 ? times : "Said once",
     rule: group.rule,
-    caveat: group.rule && !group.reads_as_rule && "This says what went wrong. Reword it to say what to do.",
+    caveat:
+      group.rule &&
+      !group.reads_as_rule &&
+      "This says what went wrong. Reword it to say what to do.",
   });
   if (group.rule) {
     card.querySelector(".copy").addEventListener("click", copyRule);
     // For browsers that do not size a field to its content.
     card.querySelector("textarea").rows = Math.ceil(group.rule.length / CHARACTERS_IN_A_ROW);
   }
-  card.querySelector("details").addEventListener("toggle", () => {
-    card.querySelector(".sayings").replaceChildren(...group.turns.slice(0, SAYINGS_IN_A_GROUP).map(saying));
-  }, { once: true });
+  card.querySelector("details").addEventListener(
+    "toggle",
+    () => {
+      card
+        .querySelector(".sayings")
+        .replaceChildren(...group.turns.slice(0, SAYINGS_IN_A_GROUP).map(saying));
+    },
+    { once: true },
+  );
   return card;
 }
 
 function saying(place) {
   const turn = turnAt(place);
-  const item = piece("saying", { words: markedWords(turn, excerptStart(turn)), open: titleAndDay(turn) });
+  const item = piece("saying", {
+    words: markedWords(turn, excerptStart(turn)),
+    open: titleAndDay(turn),
+  });
   opens(item.querySelector("button"), place);
   return item;
 }

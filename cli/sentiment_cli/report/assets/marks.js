@@ -26,7 +26,8 @@ function mark(turn, question, answer) {
   const { conversation, mood = null, cues } = turn;
   if (question === "actual") earlier.actual = value;
   else if (!value) marks.delete(address);
-  else marks.set(address, { conversation, turn: turn.turn, mood, verdict: value, actual: null, cues });
+  else
+    marks.set(address, { conversation, turn: turn.turn, mood, verdict: value, actual: null, cues });
 
   hasUnsavedMarks = marks.size > 0;
   document.querySelectorAll(`[data-address="${address}"]`).forEach(showMark);

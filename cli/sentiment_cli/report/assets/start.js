@@ -7,7 +7,11 @@ const chosenFilter = () => filterFor(Object.fromEntries(new FormData(filters)));
 function showLists() {
   const filter = chosenFilter();
   const [moments, groups, matching] = Object.keys(LISTS).map((name) => showList(name, filter));
-  const found = [counted(moments, "moment"), counted(groups, "group"), counted(matching, "conversation")];
+  const found = [
+    counted(moments, "moment"),
+    counted(groups, "group"),
+    counted(matching, "conversation"),
+  ];
   byId("matches").textContent = filter ? found.join(", ") : "";
   byId("clear").hidden = !filter;
 }

@@ -69,7 +69,9 @@ function turnItem(turn, about, length) {
 }
 
 function bar(tag, turns) {
-  const made = element(tag, { className: turns.some((turn) => turn.friction) ? "bar rough" : "bar" });
+  const made = element(tag, {
+    className: turns.some((turn) => turn.friction) ? "bar rough" : "bar",
+  });
   made.style.setProperty("--height", Math.max(...turns.map((turn) => turn.frustration ?? 0)));
   return made;
 }

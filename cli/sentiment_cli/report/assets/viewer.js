@@ -56,7 +56,9 @@ function goTo(position) {
 }
 
 function moveAlongTimeline({ key, target }) {
-  const next = { ArrowLeft: target.previousElementSibling, ArrowRight: target.nextElementSibling }[key];
+  const next = { ArrowLeft: target.previousElementSibling, ArrowRight: target.nextElementSibling }[
+    key
+  ];
   next?.click();
   next?.focus();
 }
