@@ -65,7 +65,7 @@ def _environment() -> Environment:
 
 
 def _turns(dialogue: Dialogue) -> list[Document]:
-    """Empty fields are left out, which takes a third off a long page."""
+    """Empty fields are left out, which keeps a long page small."""
     turns = []
     for position, exchange in enumerate(dialogue.exchanges):
         turn = {

@@ -50,7 +50,7 @@ class Recording(Playback):
             return
         self._said, self._awaiting_words = text, None
         self._ran.clear()
-        # Only its first words count: later ones apologise for slips that it found itself.
+        # Only the first part of an answer counts: later ones apologise for its own finds.
         if self._awaiting_answer and "after_apology" in self.window.reply_cues():
             self._awaiting_answer.conceded = True
             self._awaiting_answer.words.answer = excerpts.opening(text)
