@@ -10,7 +10,7 @@ from sentiment_engine.extract import builtin
 from sentiment_engine.extract.custom import Turn
 from sentiment_engine.extract.interlude import Interlude, cue_of
 from sentiment_engine.extract.observation import TurnKind, observe
-from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, Cues
+from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, HEATED, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
 from sentiment_engine.reading import Action, Mood, Reading, StrategyMood, Style
@@ -26,6 +26,7 @@ from sentiment_engine.verdicts import Doubts, discount_doubted, to_mood, with_ve
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
+_LATER_CUE = 0.75
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
 _SUSPECTED = 0.15
@@ -136,7 +137,11 @@ class Window:
     @property
     def last_was_correction(self) -> bool:
         """Whether the person's last message put the assistant right."""
-        return not CORRECTING.isdisjoint(self.last_cues())
+        # A weak cue past the opening words is mostly part of a brief or of pasted text.
+        return any(
+            kind in CORRECTING and strength >= (_LATER_CUE if kind in HEATED else 1)
+            for kind, strength in self.last_cues().items()
+        )
 
     @property
     def style(self) -> Style:

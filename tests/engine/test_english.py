@@ -130,6 +130,7 @@ def test_the_same_failure_again_and_again_turns_concise():
     [
         ("I need the patch ASAP", "urgency", "concise"),
         ("the demo starts in ten minutes", "urgency", "concise"),
+        ("restart the queue NOW", "urgency", "concise"),
         ("production is down", "urgency", "concise"),
         ("hahaha that variable name", "playfulness", "matched"),
         ("I hereby promote you to chief of commas", "playfulness", "matched"),

@@ -3,7 +3,7 @@ import dataclasses
 import pytest
 
 from sentiment_engine import Engine, is_machine_written
-from tests.support.reading import chat, read, state
+from tests.support.reading import chat, evidence, read, state
 
 COMPLAINT = "this is useless, I already told you twice"
 LOG_LINE = "2026-03-01 10:15:02 ERROR worker: still failing again, giving up!!\n"
@@ -96,3 +96,38 @@ def test_a_machines_turn_leaves_the_state_unchanged(text):
     before = dataclasses.replace(before, timestamp=after.timestamp)
     assert is_machine_written(text)
     assert after == before
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "it is _still_ failing, as I _already_ told you",
+        "__it is still failing__, as I already told you",
+        "[take 3] it is still failing, as I already told you",
+        "[2/2] it is still failing, as I already told you",
+        "[14:05] it is still failing, as I already told you",
+        "now it's 23:41:07 and it is still failing, as I already told you",
+        "at 9:30 it is still failing, as I already told you",
+        "at work (on Windows) it is still failing, as I already told you",
+    ],
+)
+def test_emphasis_a_tag_or_a_time_of_day_leaves_a_sentence_as_it_was(typed):
+    found = state(typed)
+    assert found.frustration > 0.9
+    assert "beside_paste" not in evidence(found, "terseness")
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "[10:15:02] still failing, giving up",
+        "[2026-03-01] still failing, giving up",
+        "[4312] still failing, giving up",
+        "[src/app.py:3] still failing, giving up",
+        "[job 1] still failing\n[job 2] giving up",
+        "Mar 1 10:15:02 host worker: still failing, giving up",
+        "worker 10:15:02.113 still failing, giving up",
+    ],
+)
+def test_a_logs_tag_or_time_still_marks_a_paste(line):
+    assert state(line).frustration < 0.1

@@ -11,13 +11,16 @@ from datetime import datetime
 from sentiment_engine.lexicon.cues import (
     ALWAYS_CAPITALS,
     ASKING,
+    CORRECTING,
     FAILURE,
     HEATED,
+    PLAYING,
     WEARY,
     Cues,
 )
 from sentiment_engine.lexicon.pack import Language
 from sentiment_engine.message import to_zone
+from sentiment_engine.text.prose import OMITTED
 from sentiment_engine.text.tokens import EMOJI, tokenize
 from sentiment_engine.trace import Trace
 
@@ -25,6 +28,8 @@ _SECOND, _MINUTE = 1000, 60_000
 _SHORT, _LONG = 4, 30
 """Words in a short and in a long message."""
 _BURST_GAP = 20 * _SECOND
+_COMPLAINING = HEATED | CORRECTING | {"negative_wording"}
+_OUTSPOKEN = HEATED | {"swearing"}
 _CAPITALS = re.compile(r"\W*[A-ZÀ-ÞЀ-ЯҐ]{2,}(?:['’][A-Z]{1,2})?\W*")
 _TWO_CAPITALS = re.compile(r"[A-ZА-Я]{2}")
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]{2,}s(?: [a-z' ,]{1,60})?\*(?![*\w])")
@@ -37,10 +42,11 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Trace) -> None:
         cues["long_message"] = min(8, words // (_LONG // 2)) / 4
     if words > 2 * _SHORT:
         return
-    if not HEATED.isdisjoint(cues):
+    if HEATED.isdisjoint(cues):
+        if words <= _SHORT:
+            cues["short_message"] = 1.0
+    elif len(_OUTSPOKEN.intersection(cues)) == 1:  # Beside two signs, brevity is no third.
         cues["curt_complaint"] = 1.0
-    elif words <= _SHORT:
-        cues["short_message"] = 1.0
     if len(earlier.words) < 2:
         return
     before_last, last = earlier.words[-2], earlier.words[-1]
@@ -90,6 +96,10 @@ def punctuation(cues: Cues, prose: str, words: int) -> None:
         cues["stage_direction"] = 1.0
     if ".." in prose:
         cues["ellipsis"] = 1.0
+    elif prose[-1] in ".?" and prose[0].isupper() and _COMPLAINING.isdisjoint(cues):
+        cues["composed"] = 1.0
+    if OMITTED in prose:
+        cues["quoting"] = 1.0
 
 
 def capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
@@ -102,6 +112,9 @@ def capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
         cues["shouting"] = 1.3 if len(upper) * 2 > words else 1.0
     elif loud:
         cues["capitals"] = 0.75 + 0.25 * loud
+        last_word = prose.rsplit(maxsplit=1)[-1]
+        if last_word.isupper() and "quick" in language.cues(tokenize(last_word)):
+            cues["hurry"] = 1.0  # "Restart it now" gives an order of steps; "NOW" asks for haste.
 
 
 def correction(cues: Cues, prose: str, earlier: Trace) -> None:
@@ -114,10 +127,14 @@ def correction(cues: Cues, prose: str, earlier: Trace) -> None:
         cues["edit"] = 1.0
 
 
-def friction(cues: Cues, earlier: Trace) -> None:
-    """A heated message colours the next few. It is not counted again in its own turn."""
-    if earlier.cues and not HEATED.isdisjoint(earlier.cues[-1]):
+def aftermath(cues: Cues, earlier: Trace) -> None:
+    """A heated or playful message colours the next few, and is not counted twice in its own."""
+    if not earlier.cues:
+        return
+    if not HEATED.isdisjoint(earlier.cues[-1]):
         cues["simmering"] = 1.0
+    elif not PLAYING.isdisjoint(earlier.cues[-1]):
+        cues["good_humour"] = 1.0
 
 
 def cadence(cues: Cues, now: int, delay: int | None, earlier: Trace) -> None:

@@ -6,6 +6,7 @@ from sentiment_engine.lexicon.cues import (
     GLAD,
     HABITUAL,
     HEATED,
+    IMPLIED_BY_HEAT,
     QUOTABLE,
     VENTING,
     Cues,
@@ -24,10 +25,20 @@ def aimed_elsewhere(cues: Cues) -> None:
             del cues[kind]
 
 
-def counted_once(cues: Cues) -> None:
-    """The "not" of "still not working" is no second sign."""
+def counted_once(cues: Cues, words: int) -> None:
+    """The "you" and the "not" of "you are not listening" are no further signs."""
     if not HEATED.isdisjoint(cues):
+        for kind in IMPLIED_BY_HEAT:
+            cues.pop(kind, None)
+    elif words == 1 and "contradiction" in cues:
         cues.pop("negative_wording", None)
+
+
+def false_praise(cues: Cues) -> None:
+    """The thanks and praise around a sarcastic remark are part of it."""
+    if "sarcasm" in cues:
+        for kind in (*GLAD, "pleasant"):
+            cues.pop(kind, None)
 
 
 def cheering(cues: Cues) -> None:

@@ -4,7 +4,7 @@ from itertools import islice
 from typing import Literal
 
 from sentiment_engine.extract import builtin, discounts, wording
-from sentiment_engine.lexicon.cues import GLAD, Cues
+from sentiment_engine.lexicon.cues import CORRECTING, GLAD, Cues
 from sentiment_engine.lexicon.detection import Languages
 from sentiment_engine.lexicon.pack import Language
 from sentiment_engine.text.prose import Prose
@@ -30,7 +30,7 @@ def observe(
     tokens = tokenize(text)
     words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
     cues: Cues = {}
-    builtin.friction(cues, earlier)
+    builtin.aftermath(cues, earlier)
     if not tokens or (own.pasted and not any(map(str.isalpha, tokens))):
         return "paste", cues, words, UNSURE, True, None
     language = languages.detect(tokens, usual)
@@ -48,7 +48,8 @@ def observe(
     confidence = _CONFIDENCE[support if own.skipped else support + 4]
 
     discounts.aimed_elsewhere(cues)
-    discounts.counted_once(cues)
+    discounts.false_praise(cues)
+    discounts.counted_once(cues, words)
     wording.add_cues(cues, tokens)
     builtin.punctuation(cues, text, words)
     builtin.capitals(cues, text, words, language)
@@ -63,5 +64,6 @@ def observe(
     # "Go on", "the second one" or a row of numbers does not change how a person feels.
     spelled = filter(str.isalpha, tokens)
     bare = words <= _BARE_WORDS or not list(islice(spelled, _BARE_WORDS, _BARE_WORDS + 1))
-    says_little = bare and GLAD.isdisjoint(cues)
+    new_task = words > 2 and "command" in cues and CORRECTING.isdisjoint(cues)
+    says_little = bare and not new_task and GLAD.isdisjoint(cues)
     return "read", cues, words, confidence, says_little, language

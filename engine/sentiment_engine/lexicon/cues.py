@@ -43,3 +43,6 @@ WEARY = _having("weary")
 VENTING = _having("venting")
 AIMED_HERE = _having("aimed_here")
 QUOTABLE = _having("quotable")
+IMPLIED_BY_HEAT = _having("implied_by_heat")
+PLAYING = _having("playing")
+COMPLAINT_RANK = {kind: rank for rank, kind in enumerate(_TABLE["traits"]["complaining"].split())}

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 
-from sentiment_engine.lexicon.cues import ANYWHERE, FACTUAL, MINOR, NEGATED, Cues
+from sentiment_engine.lexicon.cues import ANYWHERE, COMPLAINT_RANK, FACTUAL, MINOR, NEGATED, Cues
+from sentiment_engine.lexicon.overlaps import Complaint, outranked
 from sentiment_engine.lexicon.phrases import CLAUSE_ENDS, END, Match
 from sentiment_engine.text.tokens import BREAKS, STOP
 
@@ -33,6 +34,7 @@ def to_cues(
     covered = reported_to = supposed_to = negated_from = negated_to = intensified = 0
     matches = _unmasked(matches, words)
     negations = None
+    complaints: list[Complaint] = []
     for start, end, phrases, skipped in matches:
         if words[start] in BREAKS:
             start += 1
@@ -74,8 +76,15 @@ def to_cues(
                 found[kind] = min(_STRONGEST, max(found[kind], strength) + _REPEATED)
             if end > covered and kind not in MINOR:
                 covered = end
+            if kind in COMPLAINT_RANK:
+                complaints.append((start, end, kind))
             if hits is not None:
                 hits.append((start - 1, end - 1, kind, text))
+    if len(complaints) > 1:
+        for kind in outranked(complaints):
+            del found[kind]
+        if hits:
+            hits[:] = [hit for hit in hits if hit[2] in found]
     return found
 
 

@@ -11,7 +11,7 @@ EDGE = 2000
 _HEAD, _TAIL = 400, 200
 """Characters of the person's own words that are read."""
 _FENCE = "```"
-_OMITTED = " _ "
+OMITTED = " _ "
 """Stands for code or a quotation, so that the words on either side do not become a phrase."""
 
 _MAY_HOLD_MORE_THAN_PROSE = re.compile(r"[\n`\"'“«„「『‘<>{\[=:;$@_](?<!\w')")
@@ -77,7 +77,7 @@ def split(message: str) -> Prose | None:
         return None
     message = words
     if len(message) <= _HEAD and not _MAY_HOLD_MORE_THAN_PROSE.search(message):
-        return Prose(without_commands(message, _OMITTED))
+        return Prose(without_commands(message, OMITTED))
 
     skipped = len(message) > 2 * EDGE
     text = _both_ends(message) if skipped else message
@@ -87,7 +87,7 @@ def split(message: str) -> Prose | None:
     text, pasted = _own_lines(_without_markup(text.strip().replace("\r", "")))
     if len(text) > _HEAD + _TAIL:
         text, skipped = f"{text[:_HEAD]}\n{text[-_TAIL:]}", True
-    return Prose(without_commands(text, _OMITTED), pasted or fences > 0, skipped)
+    return Prose(without_commands(text, OMITTED), pasted or fences > 0, skipped)
 
 
 def is_machine_written(message: str) -> bool:
@@ -126,7 +126,7 @@ def _own_lines(text: str) -> tuple[str, bool]:
         if (line[-1] in ";{}" and line is not lines[0]) or _PASTED_LINE.match(line):
             pasted = True
             continue
-        bare = _INLINE.sub(_OMITTED, line)
+        bare = _INLINE.sub(OMITTED, line)
         if mark := _PASTE_MARK.search(bare):
             pasted = True
             own.append(bare[: bare.rfind(" ", 0, mark.start()) + 1])

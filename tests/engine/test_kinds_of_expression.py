@@ -1,0 +1,187 @@
+"""Ways of showing a mood that are easy to miss, and innocent sentences that look like them."""
+
+import pytest
+
+from sentiment_engine import Engine
+from sentiment_engine.lexicon import pack_files
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HEATED
+from tests.support.reading import chat, read, rows, sentences, state
+
+AN_ATTEMPT = ("the invoice page shows an error", "AI: Fixed, it should work now.")
+
+# Each line is the cause, and what the person says after an attempt.
+FRUSTRATED = """
+still_failing so we are back to the first error
+still_failing the totals are missing again
+still_failing 502 again
+still_failing we're on attempt four and the list is empty like before
+still_failing on retombe sur la même erreur
+still_failing le menu ne s'ouvre toujours pas
+still_failing 改了半天按钮还是没反应
+still_failing 怎么又回到之前的错误了
+not_heard wasn't that clear?
+not_heard did I not say to keep the old columns
+not_heard ce n'était pas clair ?
+not_heard 我说得还不够清楚吗
+unasked_change who asked for a cookie banner
+unasked_change did you just overwrite my config?
+unasked_change why did you rename the routes, I didn't ask for that
+unasked_change pourquoi tu as supprimé mes commentaires ?
+unasked_change 谁让你删我的注释的
+unasked_change ¿quién te pidió que cambiaras el menú?
+unasked_change wer hat dir gesagt, dass du das löschen sollst
+wants_human put me through to an agent
+wants_human I'd like to talk to a real person
+wants_human je veux parler à un conseiller
+wants_human 给我转人工
+wants_human quiero hablar con una persona
+wants_human позовите оператора
+other leave it, I'll do the rest by hand
+other I'll take it from here
+other you billed me twice, refund me or I leave
+other my order never arrived and nobody has replied
+other gee, thanks a lot for trashing my branch
+other laisse tomber, je vais le faire tout seul
+other 算了，我自己来吧
+"""
+CALM = """
+topic list the purchases that I made while angry
+topic how do I calm down a frustrated customer
+topic give the dropdown an ASAP option
+topic rename the urgent column
+topic put useless and wtf on the list of banned words
+someone_else my neighbour is a moron, write him a friendly note
+someone_else my manager is driving me crazy, help me plan a transfer
+someone_else Priya's brother is such an idiot, what should she say to him
+someone_else mon propriétaire est un imbécile, écris un message poli
+everyday we agreed that dates are stored in UTC
+everyday we need to bump the version now
+everyday I just did a rebuild, look again?
+everyday why the hell not, ship it
+everyday I'll write the docs myself later
+everyday do we still need the shim?
+masked the site is down for maintenance until six
+masked prod is down on purpose while we migrate
+masked 别着急，慢慢看
+masked 这道题很困难
+masked 给订单加一个加急选项
+command pip install wtf
+command run npx fuck-this-config and send me the output
+command git checkout -b damn-stupid-bug
+command yarn add left-pad shit-happens idiot.js, then build
+command wire up Flask-WTF for the signup form
+"""
+DISTRESSED = """
+en there is too much going on and I can't cope
+en my father passed away on Monday and I have to write to everyone lol
+en I'm really scared, they found something on the scan
+fr je suis complètement dépassée, je n'y arrive plus
+zh 我真的撑不下去了
+es estoy desesperada y no puedo dejar de llorar
+"""
+
+
+def last_cues(*turns):
+    window = Engine().window()
+    for message in chat(*turns):
+        window.push(message)
+    return window.last_cues()
+
+
+@pytest.mark.parametrize(("cause", "text"), rows(FRUSTRATED))
+def test_frustration_after_an_attempt_is_read_with_its_cause(cause, text):
+    assert state(*AN_ATTEMPT, text).cause == cause
+
+
+@pytest.mark.parametrize("text", ["no, the other page", "no. the footer", "whoa", "hey!"])
+def test_a_curt_reaction_to_an_attempt_raises_frustration_but_starts_nothing(text):
+    reading = read(*AN_ATTEMPT, text)
+    assert reading.state.frustration > 3 * state(*AN_ATTEMPT, "the other page").frustration
+    assert reading.strategy.style == "neutral"
+
+
+def test_hey_is_a_greeting_in_a_first_message_and_no_is_an_answer_to_a_question():
+    assert state("hey!").frustration < 0.1
+    assert state("the map is grey", "AI: Any warnings?", "nope, nothing. no warnings").cause is None
+
+
+@pytest.mark.parametrize("text", sentences(CALM))
+def test_a_lookalike_gets_no_hint(text):
+    reading = read(text)
+    assert reading.hint == ""
+    assert max(reading.state.frustration, reading.state.urgency, reading.state.fatigue) < 0.3
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "my boss is waiting and you broke the export again, this is useless",
+        "npm install is still broken, are you kidding me",
+        "git push fails again, wtf",
+    ],
+)
+def test_a_third_party_or_a_command_hides_no_anger_at_the_assistant(text):
+    assert read(text).strategy.mood == "frustrated"
+
+
+@pytest.mark.parametrize("text", sentences(DISTRESSED))
+def test_distress_is_answered_gently_and_never_playfully(text):
+    strategy = read("haha good one", text).strategy
+    assert (strategy.style, strategy.mood) == ("gentle", "distressed")
+
+
+@pytest.mark.parametrize("text", ["the layoffs made the news", "we diagnosed the leak on Friday"])
+def test_sad_words_that_are_not_the_persons_own_trouble_are_no_distress(text):
+    assert read(text).strategy.mood is None
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["still not working", "I already told you", "that is not what I asked", "that did nothing"],
+)
+def test_one_phrase_counts_as_its_kind_and_as_curt_at_most(text):
+    raising = Engine().weights["frustration"]
+    counted = {kind for kind in last_cues(text) if raising.get(kind, 0) > 0}
+    assert len(counted - {"curt_complaint"}) == 1
+
+
+@pytest.mark.parametrize("kind", sorted(HEATED))
+def test_no_example_of_a_heated_kind_counts_as_three_cues(kind):
+    raising = Engine().weights["frustration"]
+    for text in pack_files.read_pack("en")["cues"][kind]["examples"]:
+        assert sum(raising.get(cue, 0) > 0 for cue in last_cues(text)) < 3, text
+
+
+def test_friction_is_remembered_from_the_next_message_on():
+    assert "simmering" not in last_cues("you broke it")
+    assert "simmering" in last_cues("you broke it", "the header too")
+
+
+@pytest.mark.parametrize(
+    ("text", "corrects"),
+    [
+        ("no, use the other port", True),
+        ("who asked you to rename it", True),
+        ("read the question again", True),
+        ("as I mentioned, we are on Debian", False),
+        ("now add the footer", False),
+        ("write a guide for new staff that covers backups and says how to restore one", False),
+    ],
+)
+def test_a_correction_is_told_from_a_next_step(text, corrects):
+    window = Engine().window()
+    for message in chat(*AN_ATTEMPT, text):
+        window.push(message)
+    assert window.last_was_correction == corrects
+
+
+def test_everyday_wording_leans_a_score_and_can_be_cited_but_is_not_kept():
+    text = "what does it do if they are both set, or who would know"
+    engine = Engine()
+    window = engine.window()
+    window.push(*chat(text))
+    cited = [mark for mark in engine.marks(text) if mark.kind == "curious_wording"]
+    assert 0 < window.last_cues()["curious_wording"] < 1
+    assert cited
+    assert all(text[mark.start : mark.end] in mark.phrase for mark in cited)
+    assert window.last_cues().keys() <= EXTRACTOR_OF.keys()
