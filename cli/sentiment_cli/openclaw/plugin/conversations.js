@@ -10,7 +10,7 @@ import { Recent } from "./recent.js";
  *
  * @typedef {object} Unanswered A message that no turn has answered yet.
  * @property {Inbound} inbound
- * @property {boolean} [heldBack] It is published when its turn starts.
+ * @property {boolean} [heldBack] It waits for its turn to start before it is published.
  * @property {Promise<Reading | undefined>} [reading]
  *
  * @typedef {object} Run
@@ -29,6 +29,8 @@ export class Conversations {
   #speakers = new Recent();
   /** @type {Recent<Run>} */
   runs = new Recent();
+  /** @type {Recent<string>} The id of the run that is under way, by session. */
+  running = new Recent();
   /** @type {Recent<{agent?: string, model?: string}>} Who last answered a person, by session. */
   answerers = new Recent();
   /** @type {Recent<true>} The sessions whose history may hold a hint that still stands. */

@@ -1,9 +1,10 @@
 // Publishes what people say, and the replies. The service decides which words are a person's own.
 
 /** @import { Inbound, Origin, Person, Plugin } from "./types.js" */
+/** @import { Speaker } from "./conversations.js" */
 import { randomUUID } from "node:crypto";
 import { hearApproval } from "./actions.js";
-import { OWNER, part } from "./people.js";
+import { OPERATOR_CHANNEL, OWNER, part } from "./people.js";
 
 // A turn that waited in a queue for longer than this asks for the reading again.
 const FRESH_MS = 60_000;
@@ -11,6 +12,8 @@ const FRESH_MS = 60_000;
 const NEVER_SENT = /^\s*\/(mood|bash|(config|debug|mcp):?\s+set)(?![\w/-])/i;
 // What follows these belongs to the new session, so it must come after the window is cleared.
 const STARTS_AFRESH = /^\s*\/(new|reset)(?![\w/-])/i;
+// The ids of the web chat messages that OpenClaw itself sends into a run.
+const OPENCLAWS_OWN = /^(progress-card-refresh:|talk-)/;
 
 /**
  * OpenClaw does not wait for this hook, so it must not pause before the reading is where the
@@ -22,19 +25,39 @@ const STARTS_AFRESH = /^\s*\/(new|reset)(?![\w/-])/i;
 export function hearMessage(plugin, origin, inbound) {
   const { audience, people, conversations, optOuts, outages } = plugin;
   const { sessionKey } = origin;
-  if (!sessionKey) return;
+  const onWebChat = origin.channel === OPERATOR_CHANNEL;
+  if (!sessionKey || (onWebChat && OPENCLAWS_OWN.test(inbound.messageId ?? ""))) return;
   const person = people.identify(origin);
   if (person?.who !== OWNER) void outages.watch(audience.noteGuest(sessionKey));
   if (!person) return void conversations.takeFloor(sessionKey, undefined);
 
   const speaker = conversations.heard(person);
+  release(plugin, person, speaker);
   const { content } = inbound;
   if (!content.trim() || NEVER_SENT.test(content) || optOuts.has(person.who)) return;
   if (hearApproval(plugin, person, content)) return;
-  const heldBack = STARTS_AFRESH.test(content);
-  const reading = heldBack ? undefined : pushMessage(plugin, person, inbound);
-  const latest = (speaker.latest = { inbound, heldBack, reading });
-  setTimeout(() => speaker.latest === latest && delete speaker.latest, FRESH_MS).unref();
+
+  // Programs can write to web chat too, and only the start of the turn says that one did.
+  const mayBeAProgram = onWebChat && !conversations.running.has(sessionKey);
+  const latest = (speaker.latest = { inbound, heldBack: true });
+  if (!mayBeAProgram && !STARTS_AFRESH.test(content)) release(plugin, person, speaker);
+  setTimeout(() => {
+    if (speaker.latest !== latest) return;
+    release(plugin, person, speaker);
+    delete speaker.latest;
+  }, FRESH_MS).unref();
+}
+
+/**
+ * Publish a person's latest message, if it is still held back.
+ * @param {Plugin} plugin
+ * @param {Person} person
+ * @param {Speaker} speaker
+ */
+export function release(plugin, person, { latest }) {
+  if (!latest?.heldBack || plugin.optOuts.has(person.who)) return;
+  latest.heldBack = false;
+  latest.reading = pushMessage(plugin, person, latest.inbound);
 }
 
 /**
@@ -70,7 +93,7 @@ export function hearReply({ conversations, optOuts, windows, outages }, { runId,
  * @param {Person} person
  * @param {Inbound} inbound
  */
-export function pushMessage(plugin, person, { content, timestamp, accountId, messageId }) {
+function pushMessage(plugin, person, { content, timestamp, accountId, messageId }) {
   // Events carry this id, so it names the message as its channel does.
   const id = [person.channel, accountId, messageId ?? randomUUID()].filter(Boolean).join(":");
   const reading = plugin.windows.push({

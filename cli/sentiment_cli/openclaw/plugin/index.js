@@ -15,7 +15,7 @@ import { Outages } from "./outages.js";
 import { People } from "./people.js";
 import { Recent } from "./recent.js";
 import { prepareToolCall } from "./tools.js";
-import { endSession, endTurn, startTurn } from "./turns.js";
+import { endSession, noteEndOfRun, noteRuntime, startTurn } from "./turns.js";
 import { Windows } from "./windows.js";
 
 const SHARED = Symbol.for("sentiment-archaeology.v1");
@@ -94,14 +94,17 @@ export default {
     api.on("before_prompt_build", (_event, context) => startTurn(plugin, context));
     api.on("before_tool_call", (event, { runId }) => prepareToolCall(plugin, event, runId));
     api.on("llm_output", (event) => {
-      endTurn(plugin, event);
+      noteRuntime(plugin, event);
       hearReply(plugin, event);
     });
     api.on("session_end", (event) => endSession(plugin, event));
     api.agent.events.registerAgentEventSubscription({
       id: "sentiment-actions",
       streams: ["lifecycle", "tool"],
-      handle: (event) => hearAgentEvent(plugin, event),
+      handle(event) {
+        noteEndOfRun(plugin, event);
+        hearAgentEvent(plugin, event);
+      },
     });
 
     api.registerCommand({

@@ -1,8 +1,8 @@
 // Gives each turn its hint, and clears the windows of a session that ends.
 
-/** @import { Person, Plugin, TurnContext } from "./types.js" */
+/** @import { AgentEvent, Person, Plugin, TurnContext } from "./types.js" */
 /** @import { Speaker } from "./conversations.js" */
-import { pushMessage } from "./hearing.js";
+import { release } from "./hearing.js";
 
 // The engine's own line. It is kept here because it is needed while the service is down too.
 const WITHDRAWAL =
@@ -21,19 +21,35 @@ export async function startTurn(plugin, context) {
   const { runId = "", sessionKey = "", trigger, inputProvenance, agentId, modelId } = context;
   const fromOutside = !inputProvenance || inputProvenance.kind === "external_user";
   const byPerson = trigger === "user" && fromOutside;
-  const person = byPerson ? people.identify(context) : undefined;
-  const speaker = person && conversations.speaker(person);
+  const person = people.identify(context);
+  const sender = person && conversations.speaker(person);
+  // In web chat a run takes the id of the message that started it.
+  if (!fromOutside && sender?.latest?.inbound.messageId === runId) delete sender.latest;
+  const speaker = byPerson ? sender : undefined;
   const scheduled = trigger === "cron" || trigger === "heartbeat";
 
   const answers = speaker ? { person, floor: speaker.floor } : { scheduled };
   if (runId) conversations.runs.set(runId, { sessionKey, ...answers });
+  conversations.running.set(sessionKey, runId);
   if (!byPerson) return undefined;
   if (speaker) conversations.answerers.set(sessionKey, { agent: agentId, model: modelId });
 
-  const hint = speaker && (await hintFor(plugin, person, speaker));
+  const hint = person && speaker && (await hintFor(plugin, person, speaker));
   if (!hint) return conversations.hinted.delete(sessionKey) ? note(WITHDRAWAL) : undefined;
   conversations.hinted.set(sessionKey, true);
   return note(hint);
+}
+
+/**
+ * @param {Plugin} plugin
+ * @param {AgentEvent} event
+ */
+export function noteEndOfRun({ conversations }, { runId, stream, data }) {
+  const { sessionKey = "" } = conversations.runs.get(runId) ?? {};
+  const ended = stream === "lifecycle" && (data.phase === "end" || data.phase === "error");
+  if (ended && conversations.running.get(sessionKey) === runId) {
+    conversations.running.delete(sessionKey);
+  }
 }
 
 /**
@@ -41,7 +57,7 @@ export async function startTurn(plugin, context) {
  * @param {Plugin} plugin
  * @param {{runId: string, harnessId?: string}} output
  */
-export function endTurn({ conversations }, { runId, harnessId }) {
+export function noteRuntime({ conversations }, { runId, harnessId }) {
   const person = conversations.runs.get(runId)?.person;
   if (person && harnessId === BUILT_IN_RUNTIME) conversations.hinted.delete(person.sessionKey);
 }
@@ -53,10 +69,10 @@ export function endTurn({ conversations }, { runId, harnessId }) {
  */
 async function hintFor(plugin, person, speaker) {
   const { optOuts, outages, settings, windows } = plugin;
-  const { latest } = speaker;
+  release(plugin, person, speaker);
+  const pushed = speaker.latest?.reading;
   delete speaker.latest;
   if (optOuts.has(person.who)) return undefined;
-  const pushed = latest?.heldBack ? pushMessage(plugin, person, latest.inbound) : latest?.reading;
   const reading = outages.within(settings.deadlineMs, pushed ?? windows.read(person.windowId));
   return settings.observeOnly ? undefined : (await reading)?.hint;
 }

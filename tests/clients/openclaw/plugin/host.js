@@ -55,7 +55,7 @@ export class Host {
 
   /** Start a run, and give its hint and the means to carry it on. */
   async run(context) {
-    const runId = randomUUID();
+    const { runId = randomUUID() } = context;
     const added = await this.hooks.before_prompt_build({}, { trigger: "user", ...context, runId });
     return {
       // Release 0.1.0 used the system prompt.

@@ -107,6 +107,31 @@ test("a runtime that keeps hints is told once that they are over, whoever is nex
   assert.equal(await told(owner, "hello"), "withdrawn");
 });
 
+test("what a program writes to web chat is not the owner's", async (t) => {
+  const { host, service } = await world(t);
+  for (const [runId, kind] of [
+    ["1", "internal_system"],
+    ["2", "inter_session"],
+  ]) {
+    host.receive(webchat, "a notice", { messageId: runId });
+    const run = await host.run({ ...webchat, runId, inputProvenance: { kind } });
+    host.receive(webchat, "refresh the card", { messageId: `progress-card-refresh:${runId}` });
+    run.emit("lifecycle", { phase: "end" });
+  }
+  await host.say(webchat, "last");
+  assert.deepEqual(contents(service), ["last"]);
+});
+
+test("web chat messages that start no turn of their own still count, in order", async (t) => {
+  const { host, service } = await world(t);
+  host.receive(webchat, "one");
+  const run = await host.start(webchat, "two");
+  host.receive(webchat, "typed during the run");
+  run.reply("reply");
+  await host.say(owner, "last");
+  assert.deepEqual(contents(service), ["one", "two", "typed during the run", "reply", "last"]);
+});
+
 test("words after /new count in the new session", async (t) => {
   const { host, service } = await world(t);
   const asked = [];
