@@ -79,3 +79,12 @@ def test_the_local_broker_gets_the_token_only_while_its_own_process_runs(sources
     assert kafka.read(kafka.topics.messages) == []
     one_turn(sources, running)
     assert len(kafka.read(kafka.topics.messages)) == 1
+
+
+def test_on_a_cluster_with_oauth_the_service_publishes_for_the_plugin(home, sentiment, monkeypatch):
+    (home / ".openclaw").mkdir()
+    (home / ".openclaw/openclaw.json").write_text("{}")
+    monkeypatch.setenv("SENTIMENT_KAFKA_OAUTH_PROVIDER", "builtins:str")
+    printed = sentiment("setup", "openclaw", "--kafka", f"127.0.0.1:{free_port()}", "--dry-run")
+    assert "config.url" in printed
+    assert "config.kafka" not in printed
