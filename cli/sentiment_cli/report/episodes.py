@@ -19,7 +19,7 @@ _POINTED = 1.0
 _NAMED_CAUSE = 1.0
 _ACTION = 0.4
 _ACTION_WITH_WORDS = 0.8
-_BLAME_FOR_STOPPING = {"work": 1.0, "proposal": 0.3, "nothing": 0.0, None: 0.0}
+_BLAME_FOR_STOPPING = {"work": 1.0, "proposal": 0.3, "nothing": 0.0, None: 1.0}
 """A plan is offered to be turned down, and a person who stops nothing is editing their message."""
 _EACH_FURTHER_TURN = 0.5
 """Each turn counts this much of the one above it, so that length alone never ranks first."""
@@ -90,11 +90,14 @@ def _episode(dialogue: Dialogue, run: list[int]) -> Episode:
 def _evidence(exchange: Exchange) -> float:
     """Signs of different kinds add up, since each can be wrong in its own way."""
     action = _ACTION_WITH_WORDS if exchange.words.text else _ACTION
-    return (
-        action * _BLAME_FOR_STOPPING[exchange.stopped]
+    objection = (
+        action * bool(exchange.stopped)
         + _POINTED * exchange.is_pointed
-        + _FRUSTRATION * exchange.frustration
         + _NAMED_CAUSE * (exchange.cause not in (None, "other"))
+    )
+    return (
+        objection * _BLAME_FOR_STOPPING[exchange.stopped]
+        + _FRUSTRATION * exchange.frustration
         + _CONCEDED * exchange.conceded
     )
 

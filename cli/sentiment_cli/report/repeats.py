@@ -69,7 +69,8 @@ def repeats(dialogues: Sequence[Dialogue]) -> list[Repeat]:
 def _corrections(exchange: Exchange) -> list[Sentence]:
     """The sentences in which a turn puts the assistant right, or lays down a rule for it."""
     text = exchange.words.text
-    if exchange.is_pointed or exchange.stopped in ("work", "proposal"):
+    is_an_edit = exchange.stopped == "nothing"
+    if (exchange.is_pointed or exchange.stopped) and not is_an_edit:
         return sentences(exchange.words)
     if len(text) > _TYPED_CHARACTERS:
         return []
