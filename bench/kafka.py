@@ -3,9 +3,8 @@
     python -m bench.kafka [--only PART]... [--messages N] [CONVERSATIONS...]
 
 The messages are spliced from the person's turns in the given files (by default, fixtures/), so that
-none repeats, and dealt in turn to the sessions. The
-parts are throughput, latency, post, pause, workers and scale; scale writes
-several gigabytes to the temporary folder.
+none repeats, and dealt in turn to the sessions. The parts are throughput, latency, post, pause,
+workers, soak and scale; scale writes several gigabytes to the temporary folder.
 """
 
 import argparse
@@ -37,6 +36,7 @@ NAMES = {
 }
 RATE = 200
 WINDOW = 20
+SOAK_SESSIONS = 2_000
 
 
 def report(measure, figure):
@@ -128,6 +128,23 @@ def scale(brokers, options):
         report(f"Timer tick with {stored:,} rows stored", tick_costs(stored))
 
 
+def soak(brokers, options):
+    """Memory after each tenth of the messages. The windows and their ids are full by the second."""
+    with fresh_rig(brokers) as rig:
+        rig.start_workers(OURS)
+        _, bridge = start_bridge(rig)
+        sizes = {"worker": [], "bridge": []}
+        for tenth in range(10):
+            count = options.soak_messages // 10
+            texts = never_repeating(options.turns, count, first=tenth * count)
+            rig.publish(texts, SOAK_SESSIONS, count, first=tenth * count)
+            rig.wait_until_drained()
+            sizes["worker"].append(megabytes(rig.workers[0]))
+            sizes["bridge"].append(megabytes(bridge))
+    for name, each in sizes.items():
+        report(f"MB of the {name} through {options.soak_messages:,} messages", each)
+
+
 def restart(rig, when):
     rig.workers.pop().stop()
     when = f"{when} (changelog {rig.changelog_bytes() / 1e6:,.0f} MB)"
@@ -183,38 +200,41 @@ def megabytes(program):
     return round(psutil.Process(program.pid).memory_info().rss / 1e6)
 
 
-def never_repeating(turns, count):
+def never_repeating(turns, count, first=0):
     """Each is the first half of one turn and the second half of another, and has a number."""
-    chance, texts = random.Random(0), []
+    chance, texts = random.Random(first), []
     words = [turn.split(" ") for turn in turns]
-    for number in range(count):
+    for number in range(first, first + count):
         head, tail = chance.choice(words), chance.choice(words)
         texts.append(" ".join([*head[: len(head) // 2], str(number), *tail[len(tail) // 2 :]]))
     return texts
 
 
 def main():
-    parts = {part.__name__: part for part in (throughput, latency, post, pause, workers, scale)}
+    parts = {
+        part.__name__: part for part in (throughput, latency, post, pause, workers, soak, scale)
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=[Path("fixtures")])
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--messages", type=int, default=400_000)
     parser.add_argument("--sessions", type=int, default=20_000)
     parser.add_argument("--live-sessions", type=int, default=100_000)
+    parser.add_argument("--soak-messages", type=int, default=1_000_000)
     parser.add_argument("--seconds", type=float, default=20, help="of each latency run")
     parser.add_argument("--earlier", metavar="PYTHON", help="of another release, to race it too")
     options = parser.parse_args()
     options.contestants = {
         key: name for key, name in NAMES.items() if key != EARLIER or options.earlier
     }
-    turns = [
+    options.turns = [
         message.content
         for path in options.files
         for conversation in read_conversations(path)
         for message in conversation.messages
         if message.role == "user"
     ]
-    options.texts = never_repeating(turns, options.messages)
+    options.texts = never_repeating(options.turns, options.messages)
     with tempfile.TemporaryDirectory() as folder, start_cluster(folder) as kafka:
         for name in options.only or parts:
             parts[name](kafka.brokers, options)

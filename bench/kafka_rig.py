@@ -55,8 +55,8 @@ class Rig:
             self.workers.append(self._stack.enter_context(Program(*command, env=self.env)))
         self.wait_until_drained()
 
-    def publish(self, texts, sessions, count):
-        for number, text in zip(range(count), itertools.cycle(texts)):
+    def publish(self, texts, sessions, count, first=0):
+        for number, text in zip(range(first, first + count), itertools.cycle(texts)):
             while len(self.producer) > 50_000:
                 self.producer.poll(0.01)
             self._send(self.producer, f"session-{number % sessions}", text, id=f"m{number}")
