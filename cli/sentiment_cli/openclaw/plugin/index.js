@@ -121,7 +121,8 @@ export default {
       api.registerHttpRoute({
         path: RELAY_PATH,
         auth: "plugin",
-        handler: (request, response) => relay(plugin.bridge, relayKey, request, response),
+        // Not awaited, since OpenClaw holds up a reload for as long as a handler runs.
+        handler: (request, response) => void relay(plugin.bridge, relayKey, request, response),
       });
     }
     if (!kafka) return;
