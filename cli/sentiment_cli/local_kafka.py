@@ -19,7 +19,7 @@ from sentiment_streams.settings import Settings, SettingsError
 from sentiment_streams.settings.token import ensure_token
 
 
-class Part(Protocol):
+class Process(Protocol):
     @property
     def running(self) -> bool: ...
 
@@ -51,7 +51,7 @@ def local_broker(settings: Settings, port: int) -> LocalBroker:
     return LocalBroker(settings.data_dir / "broker", port or free_port(), ensure_token(settings))
 
 
-def watch(parts: Mapping[str, Part], until: Callable[[], bool] = lambda: False) -> None:
+def watch(parts: Mapping[str, Process], until: Callable[[], bool] = lambda: False) -> None:
     """Wait for a condition, or for ever, and fail as soon as any part ends."""
     while not until():
         for name, part in parts.items():

@@ -49,7 +49,7 @@ def run_stack(settings: Settings, config: Path | None) -> None:
             return child
 
         worker, bridge = start("worker"), start("serve", "--port", str(settings.port))
-        parts: dict[str, local_kafka.Part] = {
+        parts: dict[str, local_kafka.Process] = {
             "The broker": broker,
             "The worker": worker,
             "The bridge": bridge,

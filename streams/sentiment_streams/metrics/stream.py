@@ -9,7 +9,7 @@ from prometheus_client.registry import Collector
 
 from sentiment_streams.metrics.arms import HoldoutMetrics
 from sentiment_streams.metrics.labels import CappedLabels
-from sentiment_streams.metrics.mood import MoodMetrics
+from sentiment_streams.metrics.mood_metrics import MoodMetrics
 from sentiment_streams.records import Event
 from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings

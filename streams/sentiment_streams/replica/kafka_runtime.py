@@ -24,7 +24,7 @@ from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.metrics import ReplicaMetrics
 from sentiment_streams.records import Feedback, Record, ResetRecord, TimedRecord, encode_record
-from sentiment_streams.replica import verdicts
+from sentiment_streams.replica import feedback_topic
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.sessions.holdout import withhold
@@ -75,11 +75,11 @@ class KafkaRuntime(Runtime):
 
     async def feedback(self) -> list[Feedback]:
         async with self._asking_kafka(_CHORE_SECONDS):
-            return await verdicts.read_feedback(self._settings)
+            return await feedback_topic.read_feedback(self._settings)
 
     async def erase_feedback(self) -> int:
         async with self._asking_kafka(_CHORE_SECONDS):
-            return await verdicts.erase_feedback(self._settings, self._sender)
+            return await feedback_topic.erase_feedback(self._settings, self._sender)
 
     def health(self) -> Health:
         problem, replica = self._problem(), self._replica

@@ -6,18 +6,17 @@ from collections.abc import Callable
 from typing import Any
 
 from sentiment_engine import Config, ConfigError, Engine
-from sentiment_engine.extract.custom import log_failure
+from sentiment_engine.extract.custom import ErrorHandler, FailureLog
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse
 from sentiment_streams.settings.loading import read_settings_file, read_text
 from sentiment_streams.settings.model import Settings, SettingsError
 
-ErrorListener = Callable[[str, Exception], None]
 _Numbers = dict[str, dict[str, float]]
 
 
 def build_engine(
-    settings: Settings, on_error: ErrorListener | None = None, calibrated: bool = True
+    settings: Settings, on_error: ErrorHandler | None = None, calibrated: bool = True
 ) -> Engine:
     """Raises `SettingsError` if the engine refuses its settings or an extractor does not load."""
     try:
@@ -37,14 +36,12 @@ def build_engine(
 
 def start_engine(settings: Settings, count_failure: Callable[[str], None] | None = None) -> Engine:
     """A service's engine, with every language ready. It logs an extractor's first failure."""
-    failed: set[str] = set()
+    log_once = FailureLog()
 
     def on_error(name: str, error: Exception) -> None:
         if count_failure:
             count_failure(name)
-        if name not in failed:
-            failed.add(name)
-            log_failure(name, error)
+        log_once(name, error)
 
     engine = build_engine(settings, on_error)
     engine.prepare()
