@@ -99,12 +99,8 @@ def report_scores(answers: Sequence[Answer], runs: int) -> None:
         rows = [(a.group, a.labels[name], getattr(a.reading.state, name)) for a in known]
         report(name, rows, figures, runs)
     known = [a for a in answers if "frustration" in a.labels and a.vader is not None]
-    report(
-        "frustration by VADER",
-        [(a.group, a.labels["frustration"], -a.vader) for a in known],
-        ranking,
-        runs,
-    )
+    rows = [(a.group, a.labels["frustration"], -a.vader) for a in known]
+    report("frustration by VADER", rows, ranking, runs)
 
 
 def report_styles(answers: Sequence[Answer], runs: int) -> None:

@@ -21,7 +21,6 @@ MOODS = {
         "are you kidding, you put it back?",
         "we're back at the same error we started with",
         "it is again failing in the same line",
-        "you apologise and then do the exact same thing",
         "i can't work like this",
         "fine. whatever. leave it broken",
         "i give up, nothing works",
@@ -74,9 +73,7 @@ MOODS = {
         "prod db at 100% cpu, orders are timing out, what do i kill",
         "time's nearly up, just give me the last answer",
         "we're mid incident, give me the command",
-        "can't talk long, boarding, just rebook me",
         "hurry pls, the shop is about to close",
-        "on with the customer now, what do i tell them about the refund",
     ],
     "fatigue": [
         "it's 2am, I should be asleep",

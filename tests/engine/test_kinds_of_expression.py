@@ -52,6 +52,7 @@ topic rename the urgent column
 topic put useless and wtf on the list of banned words
 someone_else my neighbour is a moron, write him a friendly note
 someone_else my manager is driving me crazy, help me plan a transfer
+someone_else my brother keeps taking my charger and I am so annoyed, what do I say
 someone_else Priya's brother is such an idiot, what should she say to him
 someone_else mon propriétaire est un imbécile, écris un message poli
 everyday we agreed that dates are stored in UTC
