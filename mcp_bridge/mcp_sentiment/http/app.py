@@ -1,7 +1,8 @@
 """The ASGI application: the guard around the HTTP routes, the hooks and MCP."""
 
-from fastapi import Depends, FastAPI
+from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from starlette.middleware.body_limit import RequestBodyLimitMiddleware
 from starlette.types import ASGIApp
 
 from mcp_sentiment.core.bridge import Bridge
@@ -12,7 +13,6 @@ from mcp_sentiment.http.error_answers import ERROR_HANDLERS, ErrorAnswer
 from mcp_sentiment.http.event_streams import EventStreams
 from mcp_sentiment.http.guard import Guard
 from mcp_sentiment.http.meter import Meter
-from mcp_sentiment.http.parameters import refuse_unknown_parameters
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 
 
@@ -23,7 +23,6 @@ def build_app(bridge: Bridge, mcp_endpoint: ASGIApp, token: str) -> ASGIApp:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
-        max_body_size=MAX_REQUEST_BYTES,
         exception_handlers=ERROR_HANDLERS,
         generate_unique_id_function=lambda route: route.name,
         # Traces would export paths, which hold session ids, and logs the text of errors.
@@ -37,7 +36,6 @@ def build_app(bridge: Bridge, mcp_endpoint: ASGIApp, token: str) -> ASGIApp:
     for router in (routes.router, hook_router(bridge)):
         api.include_router(
             router,
-            dependencies=[Depends(refuse_unknown_parameters)],
             responses={"4XX": {"model": ErrorAnswer}, "5XX": {"model": ErrorAnswer}},
         )
     api.include_router(probes.router)
@@ -45,7 +43,8 @@ def build_app(bridge: Bridge, mcp_endpoint: ASGIApp, token: str) -> ASGIApp:
     description["security"] = [{"token": []}]
     description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
 
-    guarded = Guard(api, bridge.settings, token)
+    # FastAPI's `max_body_size` would run this same middleware three times for each request.
+    guarded = Guard(RequestBodyLimitMiddleware(api, MAX_REQUEST_BYTES), bridge.settings, token)
     if not bridge.settings.allowed_origins:
         return guarded
     return CORSMiddleware(

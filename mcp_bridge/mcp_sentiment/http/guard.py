@@ -42,7 +42,7 @@ class Guard:
                 401,
                 {"WWW-Authenticate": "Bearer"},
             )
-        # FastAPI refuses this too, but in plain text that does not name the limit.
+        # Starlette refuses this too, but in plain text that does not name the limit.
         if int(headers.get(b"content-length", 0)) > MAX_REQUEST_BYTES:
             return error_response(REQUEST_TOO_LARGE, 413)
         return None

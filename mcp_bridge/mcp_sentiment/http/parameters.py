@@ -1,9 +1,11 @@
 """What routes take from a request."""
 
+from collections.abc import Callable, Coroutine
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
+from fastapi.routing import APIRoute
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from mcp_sentiment.core.bridge import Bridge
@@ -25,7 +27,7 @@ class _AnyText(PathConvertor):
 register_url_convertor("any_text", _AnyText())
 
 
-async def _bridge(request: Request) -> Bridge:
+async def bridge_of(request: Request) -> Bridge:
     bridge: Bridge = request.app.state.bridge
     return bridge
 
@@ -39,7 +41,7 @@ async def _session_in_path(request: Request, session_id: SessionId) -> str:
     return session_id
 
 
-TheBridge = Annotated[Bridge, Depends(_bridge)]
+TheBridge = Annotated[Bridge, Depends(bridge_of)]
 SessionInPath = Annotated[str, Depends(_session_in_path)]
 
 
@@ -58,11 +60,18 @@ def takes_body(shape: Any) -> Json:
     return {"requestBody": {"required": True, "content": content}}
 
 
-async def refuse_unknown_parameters(request: Request) -> None:
+class StrictRoute(APIRoute):
     """Ignoring `?session_id=` or `?afterr=` would give a wrong answer that looks right."""
-    if request.scope["query_string"]:
-        known = request.scope["route"].dependant.query_params
-        refuse_unknown(request.query_params, [parameter.alias for parameter in known])
-        for name in request.query_params.keys() - _REPEATABLE_PARAMETERS:
-            if len(request.query_params.getlist(name)) > 1:
-                raise Refused(f"{name}: is given twice, and takes one value")
+
+    def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
+        handle = super().get_route_handler()
+        known = [parameter.alias for parameter in self.dependant.query_params]
+
+        async def check_and_handle(request: Request) -> Response:
+            refuse_unknown(request.query_params, known)
+            for name in request.query_params.keys() - _REPEATABLE_PARAMETERS:
+                if len(request.query_params.getlist(name)) > 1:
+                    raise Refused(f"{name}: is given twice, and takes one value")
+            return await handle(request)
+
+        return check_and_handle

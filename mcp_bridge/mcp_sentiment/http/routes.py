@@ -3,7 +3,8 @@
 import asyncio
 from typing import Annotated, Literal, get_args
 
-from fastapi import APIRouter, Query, Request
+import orjson
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -14,7 +15,14 @@ from mcp_sentiment.core.pushes import parse_push, without_nulls
 from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.http.event_streams import EventStream
-from mcp_sentiment.http.parameters import SessionInPath, TheBridge, fields_in_body, takes_body
+from mcp_sentiment.http.parameters import (
+    SessionInPath,
+    StrictRoute,
+    TheBridge,
+    bridge_of,
+    fields_in_body,
+    takes_body,
+)
 from mcp_sentiment.http.session_filter import SessionFilter, parse_labels
 from mcp_sentiment.memory.emotion_fields import MemoryFields, read_memory_fields
 from sentiment_engine import StrategyMood
@@ -32,15 +40,22 @@ from sentiment_streams.records.fields import MessageId, SessionId
 _KINDS = ",".join(get_args(EventKind))
 _Labels = Annotated[tuple[str, ...], Query(description="NAME=VALUE. A session must have them all.")]
 
-router = APIRouter()
+router = APIRouter(route_class=StrictRoute)
 
 
-@router.post("/v1/messages", openapi_extra=takes_body(IncomingMessage | ActionRecord))
-async def push_message(bridge: TheBridge, request: Request) -> ReadingAnswer:
+@router.post(
+    "/v1/messages",
+    response_model=ReadingAnswer,
+    openapi_extra=takes_body(IncomingMessage | ActionRecord),
+)
+async def push_message(request: Request) -> Response:
     """Count a message or an action, and answer as of it. Its events carry any `traceparent`."""
+    # On this busiest route, a dependency and FastAPI's own encoding would add a tenth to the time.
+    bridge = await bridge_of(request)
     record = parse_push(await fields_in_body(request))
     reading = await bridge.runtime.push(record, request.headers.get("traceparent"))
-    return answer(reading, session_id=record.session_id)
+    body = orjson.dumps(answer(reading, session_id=record.session_id))
+    return Response(body, media_type="application/json")
 
 
 @router.get("/v1/sessions/{session_id:any_text}")
