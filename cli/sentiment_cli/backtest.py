@@ -15,7 +15,7 @@ _OPENING_CHARACTERS = 200
 class ChangedTurn:
     conversation: str
     turn: int
-    """Which of the person's turns, from 1."""
+    """Which of the person's messages, from 1, as `analyze` numbers them."""
     timestamp: int | None
     text: str
     """Its opening."""
@@ -52,7 +52,7 @@ def backtest(entries: Iterable[Entry], current: Engine, other: Engine) -> Backte
     start = partial(_Pair, other=other, accuracy=result.turn_accuracy)
     for pair in play(entries, current, start):
         result.conversations += 1
-        result.turns += pair.turns
+        result.turns += pair.messages
         for change in pair.changes:
             change.conversation = pair.thread.id  # It may have been named after its messages.
         result.changes += pair.changes
@@ -68,16 +68,18 @@ class _Pair(Playback):
         super().__init__(thread, engine)
         self.twin = Playback(thread, other)
         self.changes: list[ChangedTurn] = []
+        self.messages = 0
         self._accuracy = accuracy
 
     def add(self, entry: Entry) -> Beat | None:
         beat, twin_beat = super().add(entry), self.twin.add(entry)
         if beat and twin_beat and entry.message:
+            self.messages += 1
             current, other = beat.reading.strategy, twin_beat.reading.strategy
             if current != other:
                 text = entry.message.content.lstrip()[:_OPENING_CHARACTERS]
                 self.changes.append(
-                    ChangedTurn("", self.turns, entry.timestamp, text, current, other)
+                    ChangedTurn("", self.messages, entry.timestamp, text, current, other)
                 )
             if truth := _labelled_moods(entry):
                 self._accuracy.note(_is_right(current, truth), _is_right(other, truth))

@@ -47,8 +47,9 @@ class Overview(Playback):
 
     def add(self, entry: Entry) -> Beat | None:
         beat = super().add(entry)
-        if beat and entry.message:
+        if beat:
             self.started_ms = self.started_ms or entry.timestamp
+        if beat and entry.message:
             self.peak_frustration = max(self.peak_frustration, beat.reading.state.frustration)
             if self._spotlight.falls_on(self.thread):
                 self.moments.append(self._moment(entry.message, beat.reading))

@@ -5,19 +5,21 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from sentiment_cli.transcripts import Entry, Thread, by_section
-from sentiment_engine import Engine, Message, Reading
-from sentiment_engine.message import USER
+from sentiment_engine import Action, Engine, Message, Reading
+from sentiment_engine.message import ASSISTANT, USER
 
 Friction = Literal["frustrated", "correction", "refusal", "interrupt"]
 FRICTIONS: tuple[Friction, ...] = get_args(Friction)
 
 
 class Beat(NamedTuple):
-    """A turn or an action of the person's, and the reading just after it."""
+    """A message or an action of the person's, and the reading just after it."""
 
     entry: Entry
     reading: Reading
     friction: tuple[Friction, ...]
+    starts_turn: bool
+    """False for words that follow a refusal or an interrupt, and make one turn with it."""
 
 
 class Playback:
@@ -28,33 +30,35 @@ class Playback:
         self.turns = 0
         self.friction: Counter[Friction] = Counter()
         self.friction_total = 0
-        """A turn counts once, whatever its kinds, and so does a stop with the words after it."""
+        """The turns with any friction."""
         self._frustrated_from = engine.thresholds["frustration"]["enter"]
         self._has_just_stopped = False
 
     def add(self, entry: Entry) -> Beat | None:
-        beat = None
-        if entry.message and entry.message.role == USER:
-            beat = self._turn(entry, entry.message)
-        elif entry.message:
-            self.window.note(entry.message)
-        elif entry.action:
-            reading = self.window.act(entry.action, entry.timestamp)
-            if entry.action != "tool_failure":
-                beat = Beat(entry, reading, (entry.action,))
-        elif entry.is_reset:
+        message = entry.message
+        if message and message.role == USER:
+            return self._hear(entry, message)
+        if entry.action:
+            return self._act(entry, entry.action)
+        if message:
+            self.window.note(message)
+        elif not entry.tool:
             self.window.reset()
-        if beat and beat.friction:
-            self.friction.update(beat.friction)
-            self.friction_total += not (entry.message and self._has_just_stopped)
-        self._has_just_stopped = beat is not None and entry.message is None
-        return beat
+        if not message or (message.role == ASSISTANT and message.content.strip()):
+            self._has_just_stopped = False
+        return None
 
-    def _turn(self, entry: Entry, message: Message) -> Beat | None:
+    def _act(self, entry: Entry, action: Action) -> Beat | None:
+        reading = self.window.act(action, entry.timestamp)
+        if action == "tool_failure":
+            return None
+        self._has_just_stopped = True
+        return self._count(Beat(entry, reading, (action,), starts_turn=True))
+
+    def _hear(self, entry: Entry, message: Message) -> Beat | None:
         reading = self.window.push(message)
         if self.window.last_turn in ("machine", "duplicate"):
             return None
-        self.turns += 1
         friction: tuple[Friction, ...] = ()
         # A strategy rides out a turn that says little. Such a turn is no new friction.
         is_over = reading.state.frustration >= self._frustrated_from
@@ -62,7 +66,16 @@ class Playback:
             friction = ("frustrated",)
         if self.window.last_was_correction:
             friction += ("correction",)
-        return Beat(entry, reading, friction)
+        beat = Beat(entry, reading, friction, starts_turn=not self._has_just_stopped)
+        self._has_just_stopped = False
+        return self._count(beat)
+
+    def _count(self, beat: Beat) -> Beat:
+        self.turns += beat.starts_turn
+        if beat.friction:
+            self.friction.update(beat.friction)
+            self.friction_total += beat.starts_turn
+        return beat
 
 
 P = TypeVar("P", bound=Playback)
@@ -81,7 +94,7 @@ def play(
 
 
 def beats(entries: Iterable[Entry], engine: Engine) -> Iterator[Beat]:
-    """Yield each turn and action of the person's as it comes."""
+    """Yield each message and action of the person's as it comes."""
     for section in by_section(entries):
         yield from _beats(section, engine, Playback, {})
 

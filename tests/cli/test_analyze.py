@@ -83,10 +83,10 @@ def test_several_conversations_give_a_line_each_with_the_most_friction_first(tmp
     )
     lines = sentiment("analyze", path).stdout.splitlines()
     b, a, calm, total = map(str.split, lines[1:5])
-    assert (b[:2], b[-2:]) == (["2", "2"], ["Stops", "b"])
+    assert (b[:2], b[-2:]) == (["2", "3"], ["Stops", "b"])
     assert (a[:2], a[3:]) == (["1", "2"], ["concise", "2026-01-01", "Bad", "day", "a"])
     assert (calm[:2], calm[4], calm[-1]) == ([".", "1"], CALM.split()[0], "calm")
-    assert total == ["3", "5", "in", "3", "conversations"]
+    assert total == ["3", "6", "in", "3", "conversations"]
     assert "frustrated turns 1," in lines[6] and "refusals 0, interrupts 3" in lines[6]
     styles = [(each["id"], each["strategy"]["style"]) for each in analyzed(path)]
     assert styles == [("calm", "neutral"), ("a", "concise"), ("b", "neutral")]

@@ -11,13 +11,15 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 
-from sentiment_cli.calibration.examples import from_verdicts
+from sentiment_cli.calibration.examples import from_verdicts, replay
 from sentiment_cli.calibration.measures import ranking
 from sentiment_cli.main import main
+from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine
 from sentiment_streams.records import Feedback
 from sentiment_streams.settings import load_settings
 from sentiment_streams.settings.engine_builder import build_engine
+from tests.support.commands import save, user
 from tests.support.reading import chat
 
 THINGS = ["header", "footer", "login page", "report", "search box", "menu", "export", "chart"]
@@ -93,6 +95,19 @@ def test_labelled_chats_mend_the_reading_of_a_person_whom_the_defaults_misread(t
     assert "before" in output
     assert "after" in output
     assert auc(later) > 0.95
+
+
+def test_a_labelled_turn_is_scored_as_analyze_scores_it_after_an_action(tmp_path):
+    curt = user("the other one") | {"labels": {"frustration": 1}}
+    stop = {"type": "action", "action": "refusal"}
+    path = save(tmp_path / "chat.jsonl", user("Rename the file."), stop, curt)
+
+    [example] = replay(Engine(), next(read_conversations(path))).examples
+
+    analyzed = json.loads(run("analyze", str(path), "--json"))
+    assert example.scores["frustration"] == analyzed["state"]["frustration"]
+    assert "refused_tool" in example.cues
+    assert example.place == "chat, message 2"
 
 
 def test_verdicts_mend_it_too_and_a_weight_set_by_hand_stays(tmp_path):

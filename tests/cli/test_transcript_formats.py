@@ -40,7 +40,7 @@ def test_labels_and_other_fields_come_with_a_packed_conversation(tmp_path):
     path.write_bytes(gzip.compress(save(tmp_path / "plain", *lines).read_bytes()))
     first, second = read_conversations(path)
     assert (first.id, second.id) == ("a", "7")
-    assert first.labels == [{"frustration": 1}, None]
+    assert [entry.labels for entry in first.entries] == [{"frustration": 1}, None]
     assert first.fields == {"accept": ["concise"], "id": "a"}
 
 

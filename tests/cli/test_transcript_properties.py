@@ -86,7 +86,7 @@ def test_any_bytes_give_conversations_or_one_printable_error(data):
     if isinstance(found, str):
         assert found.startswith("chat") and found.isprintable()
     else:
-        assert all(len(each.labels) == len(each.messages) for each in found)
+        assert all(entry.message or entry.action for each in found for entry in each.entries)
 
 
 @given(st.text(st.characters(exclude_characters="\u200c\u200d", exclude_categories=())))

@@ -9,7 +9,7 @@ from sentiment_cli.report.dialogues import Span, Words
 from sentiment_cli.report.sentences import sentences
 from tests.report.sample import lost_row
 from tests.report.sessions import Session, findings_of
-from tests.support.commands import START, save, user
+from tests.support.commands import START, save, sentiment, user
 
 CALM = ("Add a page for returns.", "Link it from the footer.", "Give it a title.")
 
@@ -36,6 +36,8 @@ def test_an_action_and_the_words_that_follow_it_are_one_turn(tmp_path):
     assert findings["summary"]["overall"]["turns"] == 4
     found = counts(findings)
     assert (found["friction"], found["refusal"], found["interrupt"]) == (3, 2, 1)
+    friction, turns, *_ = sentiment("analyze", tmp_path).stdout.splitlines()[1].split()
+    assert (friction, turns) == ("3", "4")
 
 
 def test_a_moment_tells_what_was_asked_done_said_and_how_it_ended(tmp_path):

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from sentiment_cli.calibration.marks import MarkedTurn
+from sentiment_cli.calibration.marks_file import MarkedTurn
+from sentiment_cli.playback import Playback
 from sentiment_cli.terminal import plain
 from sentiment_cli.transcripts import Conversation
 from sentiment_engine import (
@@ -20,6 +21,7 @@ from sentiment_engine import (
     Style,
 )
 from sentiment_engine.lexicon.cues import EXTRACTOR_OF
+from sentiment_engine.message import USER
 from sentiment_engine.score.strategies import NEUTRAL, distress
 from sentiment_streams.records import Feedback
 
@@ -61,19 +63,21 @@ class Replay:
 
 
 def replay(engine: Engine, conversation: Conversation) -> Replay:
-    """Score each labelled turn from the messages up to it, never from later ones."""
-    window = engine.window()
-    examples = []
+    """Score each labelled turn from what was said and done up to it, never from what came later."""
+    playback = Playback(conversation.thread, engine)
+    window = playback.window
+    examples, number = [], 0
     # An id reads "set:group:item" where several lines belong together.
     group = (
         conversation.id.rpartition(":")[0] if conversation.id.count(":") == 2 else conversation.id
     )
-    turns = zip(conversation.messages, conversation.labels, strict=True)
-    for number, (message, labels) in enumerate(turns, 1):
-        reading = window.push(message)
-        if labels and message.role == "user":
+    for entry in conversation.entries:
+        beat, message = playback.add(entry), entry.message
+        number += message is not None
+        if entry.labels and message and message.role == USER:
+            reading = beat.reading if beat else window.read()
             place = f"{conversation.id}, message {number}"
-            known = _checked(labels, plain(place))
+            known = _checked(entry.labels, plain(place))
             scores = {name: getattr(reading.state, name) for name in Scores._fields}
             cues, text = window.cues(), message.content
             examples.append(Example(place, group, known, scores, cues, reading.strategy, text))

@@ -103,7 +103,8 @@ def command(
 
 def _turns(entries: Iterable[Entry], engine: Engine) -> Iterator[str]:
     any_turn = False
-    for entry, reading, _ in beats(entries, engine):
+    for beat in beats(entries, engine):
+        entry, reading = beat.entry, beat.reading
         if entry.message:
             any_turn = True
             turn = {

@@ -14,7 +14,7 @@ from sentiment_cli.calibration.examples import (
     from_verdicts,
     replay,
 )
-from sentiment_cli.calibration.marks import is_marks_file, read_marks
+from sentiment_cli.calibration.marks_file import is_marks_file, read_marks
 from sentiment_cli.calibration.measures import Figures
 from sentiment_cli.options import config_option, engine_from, settings_from
 from sentiment_cli.service import Service

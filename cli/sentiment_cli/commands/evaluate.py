@@ -9,7 +9,7 @@ import click
 
 from sentiment_cli.calibration import measures
 from sentiment_cli.calibration.examples import Example, Replay, from_marks, replay
-from sentiment_cli.calibration.marks import is_marks_file, read_marks
+from sentiment_cli.calibration.marks_file import is_marks_file, read_marks
 from sentiment_cli.calibration.mistakes import Mistake, mistakes
 from sentiment_cli.options import config_option, engine_from, settings_from
 from sentiment_cli.terminal import clip, echo_lines, json_line, paint, plain

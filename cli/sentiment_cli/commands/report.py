@@ -167,7 +167,7 @@ def _outcome(findings: Findings, page: Path) -> Iterator[str]:
     if hosts := findings.coverage.searched_hosts:
         yield f"Files found: {', '.join(f'{host} {files:,}' for host, files in hosts.items())}."
     yield from findings.coverage.omissions()
-    overall = findings.overview.overall
+    overall = findings.summary.overall
     if overall.turns:
         yield (
             f"Conversations: {overall.conversations:,}. Turns: {overall.turns:,}. "

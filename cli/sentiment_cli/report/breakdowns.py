@@ -52,16 +52,16 @@ class Trend:
 
 
 @dataclass(slots=True)
-class Overview:
+class Summary:
     overall: Slice
     trend: Trend
     undated_turns: int
     by: dict[str, list[Slice]]
 
 
-def overview(dialogues: Sequence[Dialogue], zone: tzinfo | None) -> Overview:
+def summarise(dialogues: Sequence[Dialogue], zone: tzinfo | None) -> Summary:
     everything = _tallies(dialogues, lambda dialogue, exchange: None)[None]
-    return Overview(
+    return Summary(
         _slice(None, everything.values()),
         _trend(dialogues, zone),
         sum(not each.timestamp for dialogue in dialogues for each in dialogue.exchanges),

@@ -7,12 +7,12 @@ from dataclasses import asdict
 from datetime import tzinfo
 from typing import Any
 
-from sentiment_cli.report.breakdowns import overview
+from sentiment_cli.report.breakdowns import summarise
 from sentiment_cli.report.coverage import Coverage
 from sentiment_cli.report.dialogues import Dialogue, Place, Words
 from sentiment_cli.report.doubts import most_doubtful
 from sentiment_cli.report.episodes import Episode, worst_first
-from sentiment_cli.report.repeats import Repeat, repeats
+from sentiment_cli.report.groups import Group, find_groups
 
 FORMAT_VERSION = 1
 _FOLDERS = re.compile(r".*[/\\](?=.)", re.DOTALL)
@@ -29,13 +29,13 @@ class Findings:
         self.dialogues = sorted(dialogues, key=lambda each: each.started or 0, reverse=True)
         self.coverage, self.words, self.zone = coverage, words, zone
         self.episodes = worst_first(self.dialogues)
-        self.repeats = repeats(self.dialogues)
+        self.groups = find_groups(self.dialogues)
         self.doubtful = most_doubtful(self.dialogues) if words else []
         if not words:
             _forget_words(self.dialogues)
-            self.repeats = [each for each in self.repeats if each.joined_by != "nothing"]
+            self.groups = [each for each in self.groups if each.joined_by != "nothing"]
             coverage.problems.clear()
-        self.overview = overview(self.dialogues, zone)
+        self.summary = summarise(self.dialogues, zone)
 
     @property
     def causes(self) -> list[tuple[str, int]]:
@@ -50,14 +50,14 @@ class Findings:
             "version": FORMAT_VERSION,
             "words": self.words,
             "coverage": asdict(self.coverage),
-            "summary": asdict(self.overview) | {"causes": dict(self.causes)},
+            "summary": asdict(self.summary) | {"causes": dict(self.causes)},
             "moments": [_moment(episode, quote) for episode in self.episodes],
-            "groups": [self._group(group, quote) for group in self.repeats],
+            "groups": [self._group(group, quote) for group in self.groups],
             "uncertain": [quote(place) for place in self.doubtful],
             "conversations": [_conversation(dialogue) for dialogue in self.dialogues],
         }
 
-    def _group(self, group: Repeat, quote: Quote) -> Document:
+    def _group(self, group: Group, quote: Quote) -> Document:
         return {
             "joined_by": group.joined_by,
             "cause": group.cause,

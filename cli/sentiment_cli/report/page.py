@@ -17,7 +17,15 @@ from sentiment_cli.report.findings import Document, Findings, pointer, whole_tur
 from sentiment_engine import MOODS
 from sentiment_engine.lexicon.cues import DESCRIPTIONS
 
-_SCRIPTS = ("data.js", "elements.js", "marks.js", "turns.js", "viewer.js", "lists.js", "start.js")
+_SCRIPTS = (
+    "data.js",
+    "elements.js",
+    "marking.js",
+    "turn_view.js",
+    "viewer.js",
+    "lists.js",
+    "start.js",
+)
 """Joined into one module. Each uses only those before it."""
 _STYLES = ("page.css", "summary.css", "lists.css", "viewer.css", "media.css")
 
@@ -36,7 +44,7 @@ def render(findings: Findings) -> Iterator[str]:
     environment.filters["day"] = day
     return environment.get_template("page.html").generate(
         findings=findings,
-        overview=findings.overview,
+        summary=findings.summary,
         coverage=findings.coverage,
         times=(min(times), max(times)) if times else None,
         data=findings.document(pointer) | {"cue_names": DESCRIPTIONS, "moods": MOODS} | zone,

@@ -27,8 +27,6 @@ class Recording(Playback):
         self._engine = engine
         self._said = ""
         self._ran: deque[ToolCall] = deque(maxlen=_TOOLS_KEPT)
-        self._awaiting_words: Exchange | None = None
-        """An action, until the assistant goes on. Words typed before then belong to it."""
         self._awaiting_answer: Exchange | None = None
 
     def add(self, entry: Entry) -> Beat | None:
@@ -37,18 +35,17 @@ class Recording(Playback):
             self._note_turn(beat)
         elif entry.tool:
             self._ran.append(entry.tool)
-            self._awaiting_words = None
         elif entry.message and entry.message.role == ASSISTANT:
             self._note_reply(entry.message.content)
         elif entry.is_reset:
-            self._said, self._awaiting_words, self._awaiting_answer = "", None, None
+            self._said, self._awaiting_answer = "", None
             self._ran.clear()
         return beat
 
     def _note_reply(self, text: str) -> None:
         if not text.strip():
             return
-        self._said, self._awaiting_words = text, None
+        self._said = text
         self._ran.clear()
         # Only the first part of an answer counts: later ones apologise for its own finds.
         if self._awaiting_answer and "after_apology" in self.window.reply_cues():
@@ -58,10 +55,9 @@ class Recording(Playback):
 
     def _note_turn(self, beat: Beat) -> None:
         message = beat.entry.message
-        exchange = (message and self._awaiting_words) or self._new_exchange(beat.entry)
+        exchange = self._new_exchange(beat.entry) if beat.starts_turn else self.exchanges[-1]
         kinds = {*exchange.friction, *beat.friction}
         exchange.friction = tuple(kind for kind in FRICTIONS if kind in kinds)
-        self._awaiting_words = None if message else exchange
         self._awaiting_answer = exchange
         if message:
             exchange.origin = message.id or exchange.origin

@@ -13,7 +13,7 @@ from sentiment_engine.lexicon.cues import FAILURE, VENTING
 from sentiment_engine.text import prose
 from sentiment_engine.text.tokens import BREAKS, PAUSE, tokenize
 
-_WORDING = tomllib.loads((files(__package__) / "wording.toml").read_text(encoding="utf-8"))
+_LISTS = tomllib.loads((files(__package__) / "rule_words.toml").read_text(encoding="utf-8"))
 RULE, STANDING_RULE = 1.0, 2.0
 """The clarity of an instruction, and of one that is meant for every time."""
 _MOST_SENTENCES = 6
@@ -31,7 +31,7 @@ _SPACELESS = re.compile("[\u3040-\u9fff]")
 
 
 def _entries(name: str) -> list[str]:
-    return [entry.strip() for entry in _WORDING[name].split(",")]
+    return [entry.strip() for entry in _LISTS[name].split(",")]
 
 
 def _any_of(phrases: Iterable[str]) -> str:
@@ -47,7 +47,7 @@ _PHRASE = re.compile(rf"(?<!\S)(?:{_any_of(_ROLE_OF)})(?!\S)")
 _BEFORE_A_CLAUSE = re.compile(r"(?:^|(?:^| )(?:,|and|but|just|please) )$")
 _STANDING = [f" {phrase} " for phrase, role in _ROLE_OF.items() if role == "standing"]
 _OPENERS, _PAUSED_OPENERS = _entries("openers"), _entries("openers_before_a_pause")
-_FILLER = frozenset(tokenize(" ".join([_WORDING["filler"], *_OPENERS, *_PAUSED_OPENERS])))
+_FILLER = frozenset(tokenize(" ".join([_LISTS["filler"], *_OPENERS, *_PAUSED_OPENERS])))
 _OPENING = re.compile(
     r"(?:[-*•]\s+|\d[.)]\s+"
     rf"|(?:{_any_of(_OPENERS + _PAUSED_OPENERS)})\s*(?:[,:，、]|[-–—]\s)\s*"

@@ -32,11 +32,6 @@ class Conversation:
     def messages(self) -> list[Message]:
         return [entry.message for entry in self.entries if entry.message]
 
-    @property
-    def labels(self) -> list[Fields | None]:
-        """One for each message."""
-        return [entry.labels for entry in self.entries if entry.message]
-
 
 def read_conversations(
     path: Path | str, table: TableLayout = UNEXPLAINED

@@ -41,7 +41,7 @@ class Saying(NamedTuple):
 
 
 @dataclass(slots=True)
-class Repeat:
+class Group:
     joined_by: Literal["wording", "cause", "nothing"]
     """By nothing, for a sentence from one conversation that reads like a rule."""
     places: list[Place]
@@ -54,7 +54,7 @@ class Repeat:
         return len({place.dialogue for place in self.places})
 
 
-def repeats(dialogues: Sequence[Dialogue]) -> list[Repeat]:
+def find_groups(dialogues: Sequence[Dialogue]) -> list[Group]:
     """Groups that offer a rule, then single rules, then complaints. Most conversations first."""
     places = [Place(each, at) for each in dialogues for at in range(len(each.exchanges))]
     left = {place: found for place in places if (found := _corrections(place.exchange))}
@@ -93,7 +93,7 @@ class _Rarity:
         return log(1 + (self._turns + 10) / (self._uses[stem] + 2))
 
 
-def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[Repeat]:
+def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[Group]:
     """Take each group out of `left`, so that no correction is counted twice."""
     candidates: dict[Shared, list[Saying]] = defaultdict(list)
     holding: dict[str, list[Saying]] = defaultdict(list)
@@ -116,7 +116,7 @@ def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[
                 for saying in min(map(holding.__getitem__, rule.topics), key=len)
                 if saying.place in left and rule.topics.keys() <= saying.sentence.topics.keys()
             )
-        group = _repeat("wording", sayings)
+        group = _group("wording", sayings)
         common = set(rule.topics).intersection(*(each.sentence.topics for each in sayings))
         group.shared_words = [word for stem, word in rule.topics.items() if stem in common]
         for place in group.places:
@@ -143,13 +143,13 @@ def _main_words(sentence: Sentence, rarity: _Rarity) -> Iterator[Shared]:
         yield tuple(stems)
 
 
-def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Repeat]:
+def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Group]:
     by_cause: dict[FrustrationCause, list[Saying]] = defaultdict(list)
     for place, found in left.items():
         if (cause := place.exchange.cause) and cause != "other":
             by_cause[cause] += (Saying(place, sentence) for sentence in found)
     for name, sayings in by_cause.items():
-        group = _repeat("cause", sayings)
+        group = _group("cause", sayings)
         # A mild instruction that only stands beside the complaint is about something else.
         apt = [
             saying
@@ -161,7 +161,7 @@ def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Repeat]:
             yield group
 
 
-def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[Repeat]:
+def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[Group]:
     rules: dict[str, list[Saying]] = defaultdict(list)
     for place, found in left.items():
         saying = _clearest(Saying(place, sentence) for sentence in found)
@@ -169,14 +169,14 @@ def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[
         least = STANDING_RULE if place.exchange.stopped == "proposal" else RULE
         if saying.sentence.clarity >= least and saying.sentence.text not in offered:
             rules[saying.sentence.text].append(saying)
-    return nlargest(_MOST_SAID_ONCE, (_repeat("nothing", same) for same in rules.values()), _rank)
+    return nlargest(_MOST_SAID_ONCE, (_group("nothing", same) for same in rules.values()), _rank)
 
 
-def _repeat(joined_by: Literal["wording", "cause", "nothing"], sayings: list[Saying]) -> Repeat:
+def _group(joined_by: Literal["wording", "cause", "nothing"], sayings: list[Saying]) -> Group:
     places = list(dict.fromkeys(saying.place for saying in sayings))
     causes = Counter(c for place in places if (c := place.exchange.cause) and c != "other")
     cause = next((name for name, count in causes.most_common(1) if count * 2 >= len(places)), None)
-    return Repeat(joined_by, places, cause, [], _clearest(sayings))
+    return Group(joined_by, places, cause, [], _clearest(sayings))
 
 
 def _clearest(sayings: Iterable[Saying]) -> Saying:
@@ -187,6 +187,6 @@ def _conversations(sayings: Iterable[Saying]) -> int:
     return len({saying.place.dialogue for saying in sayings})
 
 
-def _rank(group: Repeat) -> tuple[bool, int, int, float]:
+def _rank(group: Group) -> tuple[bool, int, int, float]:
     rule = group.rule.sentence
     return rule.reads_as_rule, group.conversations, len(group.places), rule.clarity
