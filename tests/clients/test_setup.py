@@ -123,6 +123,24 @@ def test_the_users_own_settings_survive_set_up_and_undo(home, sentiment):
     assert read(state_file) == state
 
 
+@pytest.mark.parametrize("has_receipt", [True, False])
+def test_a_hook_that_the_user_put_beside_ours_is_kept_once(home, sentiment, has_receipt):
+    sentiment("setup", "claude-code")
+    path, theirs = home / ".claude/settings.json", {"type": "command", "command": "date"}
+    settings = read(path)
+    (ours,) = settings["hooks"]["Stop"][0]["hooks"]
+    settings["hooks"]["Stop"][0]["hooks"].append(theirs)
+    write(path, settings)
+    if not has_receipt:
+        (data_dir() / "clients/claude-code.json").unlink()
+
+    sentiment("setup", "claude-code")
+    assert read(path)["hooks"]["Stop"] == [{"hooks": [theirs]}, {"hooks": [ours]}]
+    sentiment("setup", "claude-code", "--undo")
+    left = [hook for group in read(path)["hooks"]["Stop"] for hook in group["hooks"]]
+    assert left == ([theirs] if has_receipt else [theirs, ours])
+
+
 def test_hooks_added_later_keep_the_version_that_cursor_needs(home, sentiment):
     sentiment("setup", "cursor")
     path = home / ".cursor/hooks.json"

@@ -46,8 +46,8 @@ class Edit:
             displaced = [holder[last]] if last in holder else []
             holder[last] = displaced[0] if self.required and displaced else self.value
         elif isinstance(items := holder.get(last, []), list):
-            displaced = [item for item in items if self._is_ours(item)]
-            holder[last] = [*self._others(items), self.value]
+            displaced, others = self._part(items)
+            holder[last] = [*others, self.value]
         else:
             raise WrongShape(f"{'.'.join(self.keys)} should be a list")
         return replace(self, displaced=displaced, existing_keys=existing)
@@ -63,7 +63,8 @@ class Edit:
             else:
                 holder.pop(last, None)
         elif isinstance(holder.get(last), list):
-            holder[last] = self._others(holder[last]) + self.displaced
+            _, others = self._part(holder[last])
+            holder[last] = others + self.displaced
         for depth in range(len(self.keys), self.existing_keys, -1):
             if lookup(document, *self.keys[:depth]) in ({}, []):
                 del lookup(document, *self.keys[: depth - 1])[self.keys[depth - 1]]
@@ -77,8 +78,20 @@ class Edit:
     def _is_ours(self, item: object) -> bool:
         return item == self.value or (self.marker is not None and self.marker in json.dumps(item))
 
-    def _others(self, items: list[Any]) -> list[Any]:
-        return [item for item in items if not self._is_ours(item)]
+    def _part(self, items: list[Any]) -> tuple[list[Any], list[Any]]:
+        """Our items and the others. A group of hooks is split, if the user has added to ours."""
+        ours, others = [], []
+        for item in items:
+            hooks = lookup(item, "hooks")
+            our_hooks, their_hooks = self._part(hooks if isinstance(hooks, list) else [])
+            if our_hooks and their_hooks:
+                ours.append(item | {"hooks": our_hooks})
+                others.append(item | {"hooks": their_hooks})
+            elif self._is_ours(item):
+                ours.append(item)
+            else:
+                others.append(item)
+        return ours, others
 
 
 def lookup(document: Any, *keys: str) -> Any:
