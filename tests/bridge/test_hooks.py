@@ -134,6 +134,18 @@ async def test_a_slow_push_gets_no_hint_but_still_counts(monkeypatch):
         await eventually(lambda: runtime.sessions(1) == ["s"])
 
 
+async def test_a_bridge_that_is_catching_up_holds_no_prompt_back(monkeypatch):
+    async with in_process() as (runtime, http):
+        caught_up = asyncio.Event()
+        monkeypatch.setattr(runtime, "_require_ready", caught_up.wait)
+        asking = http.post("/v1/hooks/claude-code", json={"session_id": "s", "prompt": ANGRY})
+        try:
+            assert (await asyncio.wait_for(asking, 10)).json() == {}
+        finally:
+            caught_up.set()
+        await eventually(lambda: runtime.sessions(1) == ["s"])
+
+
 @pytest.mark.parametrize(("error", "status"), [(Unavailable("down"), 503), (KeyError(ANGRY), 500)])
 async def test_a_failure_costs_the_hint_and_logs_no_words(monkeypatch, caplog, error, status):
     async def failing_push(record, traceparent=None):

@@ -66,8 +66,9 @@ class HostedChat:
         if isinstance(told := fields.get(HINT_STANDS_FIELD), bool):
             return told
         try:
-            return self.notes.hint_stands(await self.bridge.runtime.read(self.session_id))
-        except Unavailable:
+            async with asyncio.timeout(0):  # A bridge that is catching up would keep us waiting.
+                return self.notes.hint_stands(await self.bridge.runtime.read(self.session_id))
+        except (Unavailable, TimeoutError):
             return self.notes.gave_hint
 
     def _reply(self, fields: Fields) -> Iterator[Message]:
