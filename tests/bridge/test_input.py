@@ -197,3 +197,10 @@ async def test_one_stray_time_never_wipes_an_analysis(shared, position, stray):
     only_the_stray_is_old = position == 0 and stray == -3 * YEAR_MS
     assert state["window_size"] == (3 if only_the_stray_is_old else 4)
     assert state["emotion"] == "frustrated"
+
+
+async def test_an_action_may_give_null_for_the_fields_of_a_message(shared, session):
+    action = {"session_id": session, "action": "interrupt", "role": None, "content": None}
+    assert shared.http.post("/v1/messages", json=action).status_code == 200
+    async with shared.mcp() as client:
+        assert not (await client.call_tool("push_message", action)).is_error

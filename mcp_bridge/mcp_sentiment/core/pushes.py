@@ -6,9 +6,10 @@ from sentiment_streams.records import ActionRecord, TimedRecord, parse, parse_me
 
 def parse_push(fields: Json) -> TimedRecord:
     """A message may have extra fields, so whatever has a role is one."""
-    if "role" in fields or ("action" not in fields and fields.get("type") != "action"):
+    given = without_nulls(fields)
+    if "role" in given or ("action" not in given and given.get("type") != "action"):
         return parse_message(fields)
-    return parse(ActionRecord, without_nulls(fields) | {"type": "action"})
+    return parse(ActionRecord, given | {"type": "action"})
 
 
 def without_nulls(fields: Json) -> Json:
