@@ -116,7 +116,7 @@ class Service(Client):
         # The service itself waits for a worker, and its error then says more than ours could.
         timeout_s = settings.reply_timeout_ms / 1000 + _PATIENCE_S
         # The socket carries no TLS, so it needs no certificates.
-        mounts = {SOCKET_URL: httpx2.HTTPTransport(uds=access.socket_path, verify=False)}
+        mounts = {SOCKET_URL: httpx2.HTTPTransport(uds=str(settings.socket_path), verify=False)}
         super().__init__(settings.service_url, None, timeout_s, auth=access, mounts=mounts)
 
     def sessions(self, limit: int = MAX_SESSIONS, **filters: object) -> list[str]:

@@ -54,5 +54,8 @@ def _server(host: Host, connection: Connection, settings: Settings) -> dict[str,
         return {**stdio_server(settings, host.name), **layout.stdio_fields}
     if (opening := layout.variable_opening) in connection.token:
         raise SetupError(f"{host.title} reads `{opening}` as a variable. Choose another token.")
-    headers = {**connection.authorization, "X-Sentiment-Client": connection.client}
+    headers = {
+        "Authorization": f"Bearer {connection.token}",
+        "X-Sentiment-Client": connection.client,
+    }
     return {**layout.http_fields, "url": f"{connection.url}/mcp", layout.headers_key: headers}

@@ -3,12 +3,12 @@
 import json
 import sys
 from dataclasses import dataclass, field
-from importlib import metadata
 from pathlib import Path
 from typing import Literal
 
 from pydantic import TypeAdapter
 
+from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_cli.receipt_format import parse_receipt
 from sentiment_cli.setup.edits import Edit
@@ -28,10 +28,6 @@ class Connection:
     """Sent as `X-Sentiment-Client`, to tie the client's MCP calls to the session its hook feeds."""
     socket: Path | None = None
     """That of this account's own service. None when the user has named the address."""
-
-    @property
-    def authorization(self) -> dict[str, str]:
-        return {"Authorization": f"Bearer {self.token}"}
 
 
 @dataclass
@@ -77,7 +73,7 @@ class Receipt:
     name: str
     command: str = ""
     """The command that made it, which also repairs it."""
-    release: str = field(default_factory=lambda: metadata.version("sentiment-archaeology"))
+    release: str = VERSION
     python: Path = Path(sys.executable)
     connection: Connection | None = None
     hears_scripts: bool = False

@@ -48,7 +48,6 @@ class ServiceAccess(httpx2.Auth):
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._token = find_token(settings)
-        self.socket_path = str(settings.socket_path)
 
     def auth_flow(self, request: httpx2.Request) -> Generator[httpx2.Request, httpx2.Response]:
         # The service makes the token on its first start, which may come after ours.

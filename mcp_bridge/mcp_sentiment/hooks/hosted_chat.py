@@ -4,23 +4,21 @@ import asyncio
 import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.failures import report_failure
+from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.hearing import is_command, own_words
 from mcp_sentiment.hooks.chat_notes import ChatNotes
 from mcp_sentiment.hooks.hosts import HINT_STANDS_FIELD, PROMPT_FIELD, Host
 from mcp_sentiment.hooks.tool_calls import persons_part
 from sentiment_engine import WITHDRAWAL, Action, Message
 from sentiment_streams.errors import Refused, Unavailable
-from sentiment_streams.records import ActionRecord, parse, parse_message
+from sentiment_streams.records import ActionRecord, TimedRecord, parse, parse_message
 
 _SECONDS_FOR_A_HINT = 0.5
 
 _logger = logging.getLogger(__name__)
-
-Fields = dict[str, Any]
 
 
 @dataclass
@@ -31,7 +29,7 @@ class HostedChat:
     session_id: str
     notes: ChatNotes
 
-    async def hear(self, fields: Fields) -> str:
+    async def hear(self, fields: Json) -> str:
         """Count what the event tells of the person. Only a prompt of theirs gets a note."""
         event = self.host.event_of(fields)
         if event == self.host.prompt_event:
@@ -44,7 +42,7 @@ class HostedChat:
             await self._count(*self._sign(fields))
         return ""
 
-    async def _answer_prompt(self, fields: Fields) -> str:
+    async def _answer_prompt(self, fields: Json) -> str:
         prompt = fields.get(PROMPT_FIELD)
         if not isinstance(prompt, str):
             raise Refused(f"{PROMPT_FIELD}: must be a string.")
@@ -62,7 +60,7 @@ class HostedChat:
         self.notes.gave_hint = bool(hint)
         return hint or (WITHDRAWAL if hint_stands else "")
 
-    async def _hint_stands(self, fields: Fields) -> bool:
+    async def _hint_stands(self, fields: Json) -> bool:
         if isinstance(told := fields.get(HINT_STANDS_FIELD), bool):
             return told
         try:
@@ -71,14 +69,14 @@ class HostedChat:
         except (Unavailable, TimeoutError):
             return self.notes.gave_hint
 
-    def _reply(self, fields: Fields) -> Iterator[Message]:
+    def _reply(self, fields: Json) -> Iterator[Message]:
         self.bridge.chats.replied(self.client, self.session_id)
         if isinstance(jobs := fields.get(self.host.schedule_field), list):
             self.notes.note_schedule(jobs)
         if text := fields.get(self.host.reply_field):
             yield self._message("assistant", text)
 
-    def _tool_batch(self, fields: Fields) -> Iterator[Message | ActionRecord]:
+    def _tool_batch(self, fields: Json) -> Iterator[TimedRecord]:
         for call in persons_part(fields.get("tool_calls")):
             self.notes.failures.note(failed=False)
             call_id = call["tool_use_id"]
@@ -89,7 +87,7 @@ class HostedChat:
             if call["typed"]:
                 yield self._message("user", call["typed"], call_id)
 
-    def _sign(self, fields: Fields) -> Iterator[ActionRecord]:
+    def _sign(self, fields: Json) -> Iterator[ActionRecord]:
         match meaning := self.host.meaning_of(fields):
             case "interrupt" | "refusal":
                 self.bridge.chats.replied(self.client, self.session_id)  # No reply event follows.
@@ -109,13 +107,13 @@ class HostedChat:
         fields = {"action": action, "session_id": self.session_id, "id": record_id}
         return parse(ActionRecord, fields)
 
-    async def _count(self, *records: Message | ActionRecord) -> str:
+    async def _count(self, *records: TimedRecord) -> str:
         """The last record's hint, if it comes in time. A slow one still counts for later turns."""
         pushes = self.bridge.tasks.create_task(self._push(records))
         await asyncio.wait([pushes], timeout=_SECONDS_FOR_A_HINT)
         return pushes.result() if pushes.done() else ""
 
-    async def _push(self, records: tuple[Message | ActionRecord, ...]) -> str:
+    async def _push(self, records: tuple[TimedRecord, ...]) -> str:
         hint = ""
         try:
             for record in records:

@@ -66,12 +66,12 @@ async def open_proxy(settings: Settings, client: str | None) -> AsyncIterator[Se
 
 
 def _http_client(settings: Settings) -> httpx2.AsyncClient:
-    url, access = settings.service_url, ServiceAccess(settings)
+    url, socket_path = settings.service_url, str(settings.socket_path)
     return httpx2.AsyncClient(
         base_url=url,
-        auth=access,
+        auth=ServiceAccess(settings),
         # The socket carries no TLS, and certificates take a while to load.
-        mounts={SOCKET_URL: httpx2.AsyncHTTPTransport(uds=access.socket_path, verify=False)},
+        mounts={SOCKET_URL: httpx2.AsyncHTTPTransport(uds=socket_path, verify=False)},
         timeout=_TIMEOUT,
         trust_env=may_use_proxy(url),
     )
