@@ -76,7 +76,7 @@ def test_weights_and_thresholds_can_be_overridden():
 
 
 def test_the_documented_pack_and_edits_work():
-    pack, edits = toml_blocks("languages.md")
+    edits, pack = toml_blocks("languages.md")
     engine = Engine(Config(language_packs=(pack,), **tomllib.loads(edits)["engine"]))
     assert engine.analyze(chat("het werkt nog steeds niet")).state.frustration > 0.4
     assert "exasperation" in repr(engine.analyze(chat("oh my days")))
@@ -140,7 +140,7 @@ def test_the_library_page_runs(capsys):
 
 
 def test_the_documented_hints_are_given():
-    (settings,) = toml_blocks("library.md")
+    (settings,) = toml_blocks("reading.md")
     engine = Engine(Config(**tomllib.loads(settings)["engine"]))
     assert "] Give the fix first" in engine.analyze(chat("this is useless")).hint
     assert engine.analyze(chat("haha, just kidding")).hint == ""
