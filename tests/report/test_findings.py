@@ -96,6 +96,35 @@ def test_shared_wording_joins_corrections_and_the_clearest_is_offered(tmp_path, 
     assert group["rule"] == said[rule].removeprefix("Hmm. ")
 
 
+def test_objections_to_one_thing_meet_in_any_words_and_the_general_one_is_offered(tmp_path):
+    said = ("who told you to deploy the staging cluster?", "I never asked for a deploy of billing")
+    calm = Session("calm", 5).chats("Rename the worker's retry queue, don't deploy.")
+    welcome = Session("welcome", 6).chats("Deploy it.", "I don't know how deploys work here.")
+
+    [group] = findings_of(tmp_path, calm, welcome, *refusing(*said))["groups"]
+
+    assert (group["rule"], group["count"], group["reads_as_rule"]) == ("don't deploy.", 3, True)
+
+
+@pytest.mark.parametrize(
+    ("said", "counts"),
+    [
+        (("no more docstrings", "don't write comments on getters and setters"), [2]),
+        (("run the formatter", "Run the formatter on the handlers."), [2]),
+        (("don't touch the schema", "don't touch the colours of the header"), [1, 1]),
+        (("the formatter is slow", "which formatter?"), []),
+    ],
+)
+def test_an_instruction_makes_a_group_and_a_shared_verb_or_subject_does_not(tmp_path, said, counts):
+    assert [each["count"] for each in findings_of(tmp_path, *refusing(*said))["groups"]] == counts
+
+
+def test_what_holds_for_one_task_is_not_offered_as_a_rule(tmp_path):
+    calm = Session("calm", 5).chats("Don't round the totals in the footer.")
+    particular = refusing("do not call ledger.Flush from the exporter")
+    assert findings_of(tmp_path, calm, *particular)["groups"] == []
+
+
 def test_the_most_frequent_group_is_first_and_one_conversation_makes_none(tmp_path):
     alone = Session("alone", 9).says("Carry on.")
     for _ in range(5):

@@ -65,7 +65,7 @@ class Findings:
             "conversations": group.conversations,
             "shared_words": group.shared_words if self.words else [],
             "rule": group.rule.sentence.text if self.words else None,
-            "reads_as_rule": group.rule.sentence.reads_as_rule,
+            "reads_as_rule": group.says_what_to_do,
             "turns": [quote(place) for place in group.places],
         }
 

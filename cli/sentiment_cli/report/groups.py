@@ -14,8 +14,9 @@ from sentiment_cli.report.sentences import (
     STANDING_RULE,
     Sentence,
     count_stems,
+    is_verb,
+    may_instruct,
     sentences,
-    speaks_of_every_time,
 )
 from sentiment_engine import FrustrationCause
 from sentiment_engine.lexicon.cues import CAUSES
@@ -30,6 +31,7 @@ _FEW_WORDS_CHARACTERS = 80
 _TYPED_CHARACTERS = 400
 """A longer message that shows no friction is more likely a brief or a pasted review."""
 _MOST_SAID_ONCE = 12
+_EACH_UNSHARED_TOPIC = 0.15
 
 Shared = tuple[str, ...]
 """The stems that sentences have in common."""
@@ -50,12 +52,17 @@ class Group:
     rule: Saying
 
     @property
+    def says_what_to_do(self) -> bool:
+        sentence = self.rule.sentence
+        return sentence.reads_as_rule or (self.joined_by == "wording" and sentence.is_order)
+
+    @property
     def conversations(self) -> int:
         return len({place.dialogue for place in self.places})
 
 
 def find_groups(dialogues: Sequence[Dialogue]) -> list[Group]:
-    """Groups that offer a rule, then single rules, then complaints. Most conversations first."""
+    """Most conversations first, but a cause that offers only a complaint comes last."""
     places = [Place(each, at) for each in dialogues for at in range(len(each.exchanges))]
     left = {place: found for place in places if (found := _corrections(place.exchange))}
     others = [place.exchange.words.text for place in places if place not in left]
@@ -68,17 +75,20 @@ def find_groups(dialogues: Sequence[Dialogue]) -> list[Group]:
 
 def _corrections(exchange: Exchange) -> list[Sentence]:
     """The sentences in which a turn puts the assistant right, or lays down a rule for it."""
-    text = exchange.words.text
+    if _puts_right(exchange):
+        return sentences(exchange.words)
+    if len(exchange.words.text) > _TYPED_CHARACTERS or not may_instruct(exchange.words.text):
+        return []
+    return [
+        each for each in sentences(exchange.words) if each.unwanted or each.clarity >= STANDING_RULE
+    ]
+
+
+def _puts_right(exchange: Exchange) -> bool:
     is_an_edit = exchange.stopped == "nothing"
     if (exchange.is_pointed or exchange.stopped) and not is_an_edit:
-        return sentences(exchange.words)
-    if len(text) > _TYPED_CHARACTERS:
-        return []
-    if exchange.conceded:
-        return sentences(exchange.words)
-    if not speaks_of_every_time(text):
-        return []
-    return [each for each in sentences(exchange.words) if each.clarity >= STANDING_RULE]
+        return True
+    return exchange.conceded and len(exchange.words.text) <= _TYPED_CHARACTERS
 
 
 class _Rarity:
@@ -98,7 +108,7 @@ def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[
     candidates: dict[Shared, list[Saying]] = defaultdict(list)
     holding: dict[str, list[Saying]] = defaultdict(list)
     for saying in filter(_may_join, (Saying(at, each) for at in left for each in left[at])):
-        for shared in _main_words(saying.sentence, rarity):
+        for shared in dict.fromkeys(_main_words(saying.sentence, rarity)):
             candidates[shared].append(saying)
         for stem in saying.sentence.topics:
             holding[stem].append(saying)
@@ -108,8 +118,9 @@ def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[
 
     for shared in sorted(candidates, key=promise, reverse=True):
         sayings = [saying for saying in candidates[shared] if saying.place in left]
-        if _conversations(sayings) < 2 or not (rule := _clearest(sayings).sentence).reads_as_rule:
+        if _conversations(sayings) < 2 or not _is_a_habit(sayings, shared):
             continue
+        rule = _clearest(sayings).sentence
         if len(rule.topics) > 1:  # A sentence with every word of the rule belongs, however long.
             sayings += (
                 saying
@@ -117,27 +128,40 @@ def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[
                 if saying.place in left and rule.topics.keys() <= saying.sentence.topics.keys()
             )
         group = _group("wording", sayings)
-        common = set(rule.topics).intersection(*(each.sentence.topics for each in sayings))
-        group.shared_words = [word for stem, word in rule.topics.items() if stem in common]
+        words = group.rule.sentence.topics
+        common = set(words).intersection(*(each.sentence.topics for each in sayings))
+        group.shared_words = [word for stem, word in words.items() if stem in common]
         for place in group.places:
             del left[place]
         yield group
+
+
+def _is_a_habit(sayings: list[Saying], shared: Shared) -> bool:
+    """Whether they say what to do or what is unwanted, and do not only share a subject."""
+    objections = (each for each in sayings if each.sentence.unwanted in shared)
+    orders = (each for each in sayings if each.sentence.is_order and len(shared) > 1)
+    is_repeated = _conversations(objections) > 1 or _conversations(orders) > 1
+    return is_repeated or _clearest(sayings).sentence.reads_as_rule
 
 
 def _may_join(saying: Saying) -> bool:
     """A few words that stop the assistant are an instruction, even in the form of a question."""
     exchange = saying.place.exchange
     is_curt_stop = bool(exchange.stopped) and len(exchange.words.text) <= _FEW_WORDS_CHARACTERS
-    return is_curt_stop or saying.sentence.clarity > _LEAST_CLARITY_TO_JOIN
+    sentence = saying.sentence
+    return is_curt_stop or bool(sentence.unwanted) or sentence.clarity > _LEAST_CLARITY_TO_JOIN
 
 
 def _main_words(sentence: Sentence, rarity: _Rarity) -> Iterator[Shared]:
+    if sentence.unwanted:  # It is the point of the sentence, however common the word.
+        yield (sentence.unwanted,)
     weights = {stem: rarity.of(stem) for stem in sentence.topics}
     whole = sum(weights.values())
     stems = sorted(sorted(weights, key=weights.__getitem__)[-_TOPICS_OF_A_SENTENCE:])
     for size, share in _SHARE_OF_A_SENTENCE.items():
         for shared in combinations(stems, size):
-            if sum(weights[stem] for stem in shared) >= share * whole:
+            lacks_its_object = size < len(stems) and all(map(is_verb, shared))
+            if sum(weights[stem] for stem in shared) >= share * whole and not lacks_its_object:
                 yield shared
     if len(stems) > max(_SHARE_OF_A_SENTENCE):  # No few words are much of a long sentence.
         yield tuple(stems)
@@ -164,9 +188,10 @@ def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Group]:
 def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[Group]:
     rules: dict[str, list[Saying]] = defaultdict(list)
     for place, found in left.items():
-        saying = _clearest(Saying(place, sentence) for sentence in found)
-        # A remark on a plan is about that plan, unless it says otherwise.
-        least = STANDING_RULE if place.exchange.stopped == "proposal" else RULE
+        saying = Saying(place, max(found, key=lambda sentence: sentence.clarity))
+        # A calm remark, or one on a plan, is about that task unless it says otherwise.
+        is_of_the_task = place.exchange.stopped == "proposal" or not _puts_right(place.exchange)
+        least = STANDING_RULE if is_of_the_task else RULE
         if saying.sentence.clarity >= least and saying.sentence.text not in offered:
             rules[saying.sentence.text].append(saying)
     return nlargest(_MOST_SAID_ONCE, (_group("nothing", same) for same in rules.values()), _rank)
@@ -179,8 +204,16 @@ def _group(joined_by: Literal["wording", "cause", "nothing"], sayings: list[Sayi
     return Group(joined_by, places, cause, [], _clearest(sayings))
 
 
-def _clearest(sayings: Iterable[Saying]) -> Saying:
-    return max(sayings, key=lambda saying: saying.sentence.clarity)
+def _clearest(sayings: list[Saying]) -> Saying:
+    """Of sentences that are about as clear, the one with least that belongs to its own occasion."""
+    said_in = {(stem, saying.place) for saying in sayings for stem in saying.sentence.topics}
+    uses = Counter(stem for stem, _ in said_in)
+
+    def merit(saying: Saying) -> float:
+        own = sum(uses[stem] == 1 for stem in saying.sentence.topics)
+        return saying.sentence.clarity - _EACH_UNSHARED_TOPIC * own
+
+    return max([each for each in sayings if each.sentence.reads_as_rule] or sayings, key=merit)
 
 
 def _conversations(sayings: Iterable[Saying]) -> int:
@@ -189,4 +222,9 @@ def _conversations(sayings: Iterable[Saying]) -> int:
 
 def _rank(group: Group) -> tuple[bool, int, int, float]:
     rule = group.rule.sentence
-    return rule.reads_as_rule, group.conversations, len(group.places), rule.clarity
+    return (
+        group.joined_by == "wording" or rule.reads_as_rule,
+        group.conversations,
+        len(group.places),
+        rule.clarity,
+    )

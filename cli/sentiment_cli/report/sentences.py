@@ -25,7 +25,8 @@ _NOT_A_TOPIC = FAILURE | _VENTING | {"already_tried", "impatience"}
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s)|[。！？]|(?=\n)|\Z)")
-_PARTICULAR = re.compile(r"://|#\d|\d{3}|\w:\d|`[^`]{30}|:$")
+# An address, a number, a line, a name in the code, a long command, or the opening of a list.
+_PARTICULAR = re.compile(r"://|#\d|\d{3}|\w:\d|\w\.[A-Z][a-z]|\w\(\)|`[^`]{30}|:$")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|e?s|en|[aeio]|ов|ами|[аеиіоуыя]{1,2})$")
 _SPACELESS = re.compile("[\u3040-\u9fff]")
 
@@ -38,14 +39,29 @@ def _any_of(phrases: Iterable[str]) -> str:
     return "|".join(map(re.escape, sorted(phrases, key=len, reverse=True)))
 
 
-_ROLE_OF = {
-    " ".join(tokenize(phrase)): role
-    for role in ("standing", "commanding", "directing", "passing", "asking")
-    for phrase in _entries(role)
-}
+def _phrases(name: str) -> list[str]:
+    """A list's entries as their tokens spell them."""
+    return [" ".join(tokenize(entry)) for entry in _entries(name)]
+
+
+def _root(word: str) -> str:
+    return _ENDING.sub("", word)[:_STEM_LETTERS]
+
+
+_ROLES = ("standing", "commanding", "directing", "passing", "requesting", "asking")
+_ROLE_OF = {phrase: role for role in _ROLES for phrase in _phrases(role)}
 _PHRASE = re.compile(rf"(?<!\S)(?:{_any_of(_ROLE_OF)})(?!\S)")
-_BEFORE_A_CLAUSE = re.compile(r"(?:^|(?:^| )(?:,|and|but|just|please) )$")
-_STANDING = [f" {phrase} " for phrase, role in _ROLE_OF.items() if role == "standing"]
+_CLAUSE_START = r"(?:^|(?<!\S)(?:[,.!?]|and|but|just|please) )"
+_BEFORE_A_CLAUSE = re.compile(rf"{_CLAUSE_START}$")
+_OBJECTION = re.compile(rf"{_CLAUSE_START}(?:{_any_of(_phrases('objecting'))}) (?P<to>[^,.!?]+)")
+_STANDING = re.compile(rf" (?:{_any_of(_phrases('standing'))}) ")
+_VERBS = frozenset(_phrases("verbs"))
+_VERB_ROOTS = frozenset(map(_root, _VERBS))
+_FIRST_SYNONYM = {
+    _root(word): _root(line.split()[0])
+    for line in _LISTS["synonyms"].splitlines()
+    for word in line.split()
+}
 _OPENERS, _PAUSED_OPENERS = _entries("openers"), _entries("openers_before_a_pause")
 _FILLER = frozenset(tokenize(" ".join([_LISTS["filler"], *_OPENERS, *_PAUSED_OPENERS])))
 _OPENING = re.compile(
@@ -65,6 +81,10 @@ class Sentence:
     clarity: float
     """The higher, the more it reads as an instruction that needs no context."""
     cues: set[str]
+    unwanted: str | None
+    """The topic that it objects to, as "don't commit yet" and "I didn't ask for a commit" do."""
+    is_order: bool
+    """Whether it opens with a verb, as "run the tests" does."""
 
     @property
     def reads_as_rule(self) -> bool:
@@ -86,8 +106,18 @@ def sentences(words: Words) -> list[Sentence]:
         ]
         said = _OPENING.sub("", match.group(), count=1).strip()
         if said and said.isprintable():
-            found.append(_sentence(said, cues))
+            sentence = _sentence(said, cues)
+            found += [sentence, *_closing_objection(sentence)]
     return found
+
+
+def _closing_objection(sentence: Sentence) -> Iterator[Sentence]:
+    """In "fix the typo, don't push", the second order stands without the first."""
+    first, _, last = sentence.text.partition(", ")
+    if sentence.is_order and sentence.unwanted and ", " not in last and not may_instruct(first):
+        clause = _sentence(_OPENING.sub("", last, count=1), [])
+        if clause.unwanted and clause.reads_as_rule:
+            yield clause
 
 
 def _sentence(text: str, cues: list[tuple[str, str]]) -> Sentence:
@@ -96,12 +126,30 @@ def _sentence(text: str, cues: list[tuple[str, str]]) -> Sentence:
     complaint = {word for kind, words in cues if kind in _NOT_A_TOPIC for word in tokenize(words)}
     topics = _topics([PAUSE if token in complaint else token for token in tokens])
     kinds = {kind for kind, _ in cues}
-    return Sentence(text, topics, _clarity(text, tokens, kinds) - 2.0 * (not topics), kinds)
+    clarity = _clarity(text, tokens, kinds) - 2.0 * (not topics)
+    return Sentence(text, topics, clarity, kinds, _unwanted(tokens, topics), _is_order(tokens))
 
 
-def speaks_of_every_time(text: str) -> bool:
-    spaced = f" {' '.join(tokenize(text))} "
-    return any(map(spaced.__contains__, _STANDING))
+def _is_order(tokens: list[str]) -> bool:
+    return bool(tokens) and tokens[0] in _VERBS
+
+
+def _unwanted(tokens: list[str], topics: dict[str, str]) -> str | None:
+    if not (objection := _OBJECTION.search(" ".join(tokens))):
+        return None
+    named = [stem for stem in _topics(objection["to"].split()) if stem in topics]
+    # "Don't touch the schema" is about the schema, and "don't touch anything" about touching.
+    return min(named, key=is_verb, default=None)
+
+
+def is_verb(stem: str) -> bool:
+    return stem in _VERB_ROOTS
+
+
+def may_instruct(text: str) -> bool:
+    """A quick test for a sentence that speaks of every time, or objects to something."""
+    spaced = " ".join(tokenize(text))
+    return bool(_STANDING.search(f" {spaced} ") or _OBJECTION.search(spaced))
 
 
 def count_stems(texts: Iterable[str]) -> Counter[str]:
@@ -128,7 +176,8 @@ def _words(tokens: list[str]) -> list[str]:
 
 
 def _stem(word: str) -> str:
-    return _ENDING.sub("", word)[:_STEM_LETTERS]
+    root = _root(word)
+    return _FIRST_SYNONYM.get(root, root)
 
 
 def _is_own(sentence: str, own_tokens: set[str]) -> bool:
@@ -156,12 +205,15 @@ def _clarity(sentence: str, tokens: list[str], cues: set[str]) -> float:
     directs = "directing" in roles
     # "Never push" lays down a rule, where "the hook is never called" only reports.
     stands = "standing" in (roles if commands or directs else leading)
+    requests = "requesting" in leading
+    asks = not requests and ("?" in tokens or "asking" in leading)
     return (
         2.5 * stands
-        + 1.5 * commands
+        + (1.5 if commands else 0.5 * _is_order(tokens))
         + (1.5 if words <= _BRIEF_WORDS else 0.8) * directs
         - 1.0 * roles.count("passing")
-        - 2.5 * ("?" in tokens or "asking" in leading)
+        - 0.5 * requests
+        - 2.5 * asks
         - 2.0 * bool(cues & _VENTING)
         - 1.5 * bool(cues & FAILURE)
         - 1.0 * bool(_PARTICULAR.search(sentence))
