@@ -20,13 +20,14 @@ from sentiment_cli.options import (
     table_options,
     transcript_path,
 )
-from sentiment_cli.report.collecting import collect
+from sentiment_cli.report.collecting import collect, dialogues_in
 from sentiment_cli.report.coverage import Coverage
 from sentiment_cli.report.dialogues import Dialogue
 from sentiment_cli.report.findings import Findings, whole_turn
 from sentiment_cli.report.page import render
 from sentiment_cli.terminal import echo_lines, json_line, plain, progress_bar
-from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, TranscriptError, read_entries
+from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, TranscriptError
+from sentiment_cli.transcripts.in_parallel import digest_files
 from sentiment_engine import Engine, to_zone
 from sentiment_streams.private_files import private_draft
 
@@ -118,14 +119,17 @@ def _read(
     paths: tuple[Path, ...], table: TableLayout, engine: Engine, coverage: Coverage
 ) -> list[Dialogue]:
     problems = ProblemLog()
+
+    def digest(entries: Iterator[Entry]) -> list[Dialogue]:
+        return dialogues_in(entries if paths else _forgiving(entries, problems), engine)
+
     with progress_bar("Reading", always=not paths) as advance:
-        entries = read_entries(paths or _discover(coverage), advance, problems, table)
-        dialogues = collect(entries if paths else _forgiving(entries, problems), engine, coverage)
+        dialogues = digest_files(paths or _discover(coverage), digest, advance, problems, table)
     problems.show()
     coverage.files_passed_over = problems.passed_over
     coverage.files_broken, coverage.parts_damaged = len(problems.broken), len(problems.damage)
     coverage.problems = [each.message for each in (*problems.broken, *problems.damage)]
-    return dialogues
+    return collect(dialogues, coverage)
 
 
 def _discover(coverage: Coverage) -> list[Path]:

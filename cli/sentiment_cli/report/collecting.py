@@ -17,30 +17,32 @@ _TITLE_CHARACTERS = 120
 _WORKTREE = re.compile(r"/\.(?:\w+/)?worktrees/.*")
 
 
-def collect(entries: Iterable[Entry], engine: Engine, coverage: Coverage) -> list[Dialogue]:
+def dialogues_in(entries: Iterable[Entry], engine: Engine) -> list[Dialogue]:
+    return [_dialogue(each) for each in play(entries, engine, Recording) if each.exchanges]
+
+
+def collect(dialogues: list[Dialogue], coverage: Coverage) -> list[Dialogue]:
     """`coverage` gives the earliest time wanted, and hears of all that is left out."""
-    dialogues = []
-    namesakes: Counter[str] = Counter()
-    for recording in play(entries, engine, Recording):
-        if recording.exchanges and recording.thread.is_owner:
-            dialogues.append(_dialogue(_key(recording, namesakes), recording))
-        elif recording.exchanges:
-            coverage.conversations_of_others += 1
-    kept = _without_copies(dialogues, coverage)
+    owners = [dialogue for dialogue in dialogues if dialogue.is_owners]
+    coverage.conversations_of_others = len(dialogues) - len(owners)
+    _give_keys(owners)
+    kept = _without_copies(owners, coverage)
     if coverage.since is not None:
         kept = [each for each in kept if _keep_since(each, coverage.since, coverage)]
     _shorten_projects(kept)
     return kept
 
 
-def _key(recording: Recording, namesakes: Counter[str]) -> str:
-    identity = ascii((recording.thread.id, recording.exchanges[0].timestamp))
-    namesakes[identity] += 1
-    unique = f"{identity}{namesakes[identity]}"
-    return hashlib.blake2b(unique.encode(), digest_size=_KEY_BYTES).hexdigest()
+def _give_keys(dialogues: list[Dialogue]) -> None:
+    namesakes: Counter[str] = Counter()
+    for dialogue in dialogues:
+        identity = ascii((dialogue.id, dialogue.exchanges[0].timestamp))
+        namesakes[identity] += 1
+        unique = f"{identity}{namesakes[identity]}"
+        dialogue.key = hashlib.blake2b(unique.encode(), digest_size=_KEY_BYTES).hexdigest()
 
 
-def _dialogue(key: str, recording: Recording) -> Dialogue:
+def _dialogue(recording: Recording) -> Dialogue:
     thread, exchanges = recording.thread, recording.exchanges
     # A turn that came before any reply belongs to the model that then answered.
     model = thread.model
@@ -48,7 +50,9 @@ def _dialogue(key: str, recording: Recording) -> Dialogue:
         exchange.model = model = exchange.model or model
         exchange.origin = exchange.origin or thread.id
     title = thread.title[:_TITLE_CHARACTERS]
-    return Dialogue(key, title, str(thread.file), thread.host, thread.project, exchanges)
+    return Dialogue(
+        thread.id, title, thread.file, thread.host, thread.project, thread.is_owner, exchanges
+    )
 
 
 def _without_copies(dialogues: Iterable[Dialogue], coverage: Coverage) -> list[Dialogue]:

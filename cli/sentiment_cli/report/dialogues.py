@@ -1,6 +1,6 @@
 """What a report keeps of each conversation."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sentiment_engine import FrustrationCause, StrategyMood
@@ -61,13 +61,15 @@ class Exchange:
 
 @dataclass(slots=True, eq=False)
 class Dialogue:
-    key: str
+    id: str
+    title: str
+    source: str
+    host: str | None
+    project: str | None
+    is_owners: bool
+    exchanges: list[Exchange]
+    key: str = ""
     """Stays the same from one report to the next, and gives away no name or path."""
-    title: str = ""
-    source: str = ""
-    host: str | None = None
-    project: str | None = None
-    exchanges: list[Exchange] = field(default_factory=list)
     first_turn: int = 1
     """The number of the first exchange kept. `--since` can leave out earlier ones."""
 

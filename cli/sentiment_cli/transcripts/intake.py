@@ -2,8 +2,7 @@
 
 import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import IO, Any, cast
@@ -50,28 +49,39 @@ def read_entries(
     """Stream files, folders, ZIPs or `-`. `on_problem` hears of each damaged part, and of each
     broken or unrelated file that is one of several. The reading then goes on."""
     named = [Path(each) for each in ([paths] if isinstance(paths, Path | str) else paths)]
-    on_problem = on_problem or warn_or_raise
     with find_sources(named) as sources:
-        done, total, recognised = 0, sum(source.size for source in sources), False
-        for source, stem in zip(sources, _stems(sources), strict=True):
-            try:
-                if source.open_raw is None:
-                    raise NotATranscript(source.name)
-                with source.open() as (stream, position):
-                    entries = read_stream(source.name, stream, stem, on_problem, table)
-                    for count, entry in enumerate(entries):
-                        if on_progress and not count % _ENTRIES_PER_REPORT:
-                            on_progress(done + position(), total)
-                        yield entry
-                recognised = True
-            except TranscriptError as problem:
-                if not source.among_others:
-                    raise
-                recognised |= not isinstance(problem, NotATranscript)
-                on_problem(problem)
-            done += source.size
-        if not recognised and len(named) == 1:
-            raise NotATranscript(name_of(named[0]))
+        listener = on_problem or warn_or_raise
+        recognised = yield from read_sources(sources, on_progress, listener, table)
+    if not recognised and len(named) == 1:
+        raise NotATranscript(name_of(named[0]))
+
+
+def read_sources(
+    sources: list[Source],
+    on_progress: ProgressListener | None,
+    on_problem: ProblemListener,
+    table: TableLayout,
+) -> Generator[Entry, None, bool]:
+    """Returns whether any of them was in a known format."""
+    done, total, recognised = 0, sum(source.size for source in sources), False
+    for source in sources:
+        try:
+            if source.open_raw is None:
+                raise NotATranscript(source.name)
+            with source.open() as (stream, position):
+                entries = read_stream(source.name, stream, source.stem, on_problem, table)
+                for count, entry in enumerate(entries):
+                    if on_progress and not count % _ENTRIES_PER_REPORT:
+                        on_progress(done + position(), total)
+                    yield entry
+            recognised = True
+        except TranscriptError as problem:
+            if not source.among_others:
+                raise
+            recognised |= not isinstance(problem, NotATranscript)
+            on_problem(problem)
+        done += source.size
+    return recognised
 
 
 def read_stream(
@@ -117,13 +127,3 @@ def _from_text(
         raise (TranscriptError if was_meant else NotATranscript)(file.name, NOT_UTF_8) from None
     finally:
         text.detach()  # Or it would close the file, whose position the progress bar still asks.
-
-
-def _stems(sources: list[Source]) -> list[str]:
-    """A conversation with no id is named after its file, with the path if two share a name."""
-    stems = [stem_of(source.name) for source in sources]
-    counts = Counter(stem for stem, source in zip(stems, sources, strict=True) if source.open_raw)
-    return [
-        stem if counts[stem] == 1 else source.short_name or source.name
-        for stem, source in zip(stems, sources, strict=True)
-    ]

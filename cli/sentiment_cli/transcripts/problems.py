@@ -26,6 +26,10 @@ class TranscriptError(click.ClickException):
         super().__init__(plain(f"{file}, line {line}: {cause}" if line else f"{file}: {cause}"))
         self.file, self.cause, self.line = file, cause, line
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """From a worker process it is copied as it is, and not worded a second time."""
+        return type(self).__new__, (type(self), self.message), vars(self)
+
 
 class NotATranscript(TranscriptError):
     """The file is about something else. Folders and exports hold many of those."""

@@ -5,6 +5,7 @@ import re
 import sys
 import zipfile
 import zlib
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -37,6 +38,10 @@ class Source:
     """Whether it was found in a folder or a ZIP, so that it need not be a transcript."""
     short_name: str = ""
     """Its path within that folder or ZIP."""
+    is_on_disk: bool = False
+    """Whether it is an ordinary file, which another process can open too."""
+    stem: str = ""
+    """Names the conversations in it that have no id of their own."""
 
     @contextmanager
     def open(self) -> Iterator[tuple[IO[bytes], Callable[[], int]]]:
@@ -76,9 +81,22 @@ def find_sources(paths: list[Path]) -> Iterator[list[Source]]:
                 elif path.suffix.lower() == ".zip":
                     sources += _members(archives.enter_context(zipfile.ZipFile(path)))
                 else:
-                    opener = partial(_open_file, path)
-                    sources.append(Source(str(path), path.stat().st_size, opener, len(paths) > 1))
+                    sources.append(_named_file(path, among_others=len(paths) > 1))
+        _give_stems(sources)
         yield sources
+
+
+def _give_stems(sources: list[Source]) -> None:
+    """The file's own, or its path if two files share one."""
+    counts = Counter(stem_of(source.name) for source in sources if source.open_raw)
+    for source in sources:
+        stem = stem_of(source.name)
+        source.stem = stem if counts[stem] == 1 else source.short_name or source.name
+
+
+def _named_file(path: Path, among_others: bool) -> Source:
+    size, opener = path.stat().st_size, partial(_open_file, path)
+    return Source(str(path), size, opener, among_others, is_on_disk=path.is_file())
 
 
 def _open_file(path: Path) -> IO[bytes]:
@@ -90,7 +108,7 @@ def _files_under(folder: Path) -> Iterator[Source]:
     for name, is_wanted in _sifted(names):
         path = folder / name
         size, opener = (path.stat().st_size, partial(_open_file, path)) if is_wanted else (0, None)
-        yield Source(str(path), size, opener, True, str(name))
+        yield Source(str(path), size, opener, True, str(name), is_on_disk=True)
 
 
 def _members(archive: zipfile.ZipFile) -> Iterator[Source]:
