@@ -13,7 +13,7 @@ _UNREAD = {"paste": ["only a paste"], "unreadable": ["in a language that cannot 
 _scores_of = attrgetter(*DIMENSIONS)
 
 
-class Moment(NamedTuple):
+class ReadTurn(NamedTuple):
     """One of the person's messages, and the reading just after it."""
 
     opening: str
@@ -27,7 +27,7 @@ class Moment(NamedTuple):
 
 @dataclass
 class Spotlight:
-    """Only a lone conversation is shown turn by turn, so only the first keeps its moments."""
+    """Only a lone conversation is shown turn by turn, so only the first keeps its turns."""
 
     is_on: bool
     thread: Thread | None = None
@@ -40,7 +40,7 @@ class Spotlight:
 class Overview(Playback):
     def __init__(self, thread: Thread, engine: Engine, spotlight: Spotlight) -> None:
         super().__init__(thread, engine)
-        self.moments: list[Moment] = []
+        self.read_turns: list[ReadTurn] = []
         self.peak_frustration = 0.0
         self.started_ms: int | None = None
         self._spotlight = spotlight
@@ -52,11 +52,11 @@ class Overview(Playback):
         if beat and entry.message:
             self.peak_frustration = max(self.peak_frustration, beat.reading.state.frustration)
             if self._spotlight.falls_on(self.thread):
-                self.moments.append(self._moment(entry.message, beat.reading))
+                self.read_turns.append(self._read_turn(entry.message, beat.reading))
         return beat
 
-    def _moment(self, message: Message, reading: Reading) -> Moment:
-        return Moment(
+    def _read_turn(self, message: Message, reading: Reading) -> ReadTurn:
+        return ReadTurn(
             message.content.lstrip()[:_OPENING_CHARACTERS],
             message.timestamp,
             message.timezone,

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from functools import cache
 from typing import Literal, NamedTuple, TypeVar, get_args
 
 from sentiment_cli.transcripts import Entry, Thread, by_section
@@ -87,8 +88,10 @@ def play(
     """Yield each conversation at its end."""
     for section in by_section(entries):
         playbacks: dict[Thread, P] = {}
-        for _ in _beats(section, engine, start, playbacks):
-            pass
+        for entry in section:
+            if entry.thread not in playbacks:
+                playbacks[entry.thread] = start(entry.thread, engine)
+            playbacks[entry.thread].add(entry)
         # Replies that came before anyone spoke are no conversation beside real ones.
         yield from [each for each in playbacks.values() if each.turns] or playbacks.values()
 
@@ -96,17 +99,7 @@ def play(
 def beats(entries: Iterable[Entry], engine: Engine) -> Iterator[Beat]:
     """Yield each message and action of the person's as it comes."""
     for section in by_section(entries):
-        yield from _beats(section, engine, Playback, {})
-
-
-def _beats(
-    section: Iterable[Entry],
-    engine: Engine,
-    start: Callable[[Thread, Engine], P],
-    playbacks: dict[Thread, P],
-) -> Iterator[Beat]:
-    for entry in section:
-        if (playback := playbacks.get(entry.thread)) is None:
-            playback = playbacks[entry.thread] = start(entry.thread, engine)
-        if beat := playback.add(entry):
-            yield beat
+        playback_of = cache(lambda thread: Playback(thread, engine))
+        for entry in section:
+            if beat := playback_of(entry.thread).add(entry):
+                yield beat

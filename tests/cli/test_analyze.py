@@ -11,7 +11,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sentiment_cli.overview import Moment
+from sentiment_cli.overview import ReadTurn
 from sentiment_cli.views.plot import draw
 from sentiment_engine import DIMENSIONS, Engine, Message, reasons
 from tests.support.commands import FIXTURES, HOSTILE, START, is_plain, save, sentiment, user
@@ -252,7 +252,9 @@ def test_plots_are_written_with_titles_as_text(tmp_path):
 def test_a_plot_has_each_dimensions_scores_on_the_bands_of_the_strategies():
     scores = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6)
     styles = ["neutral"] * 3000 + ["concise"] * 1000
-    strip, *rows = draw("t", [Moment("", None, None, each, scores, []) for each in styles], {}).axes
+    strip, *rows = draw(
+        "t", [ReadTurn("", None, None, each, scores, []) for each in styles], {}
+    ).axes
     assert [(band.get_x(), band.get_width()) for band in strip.patches] == [
         (0.5, 3000),
         (3000.5, 1000),

@@ -1,19 +1,21 @@
 """The turns that were read as one mood and labelled as another, each with its reasons."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 from sentiment_cli.calibration.examples import MOOD_DIMENSIONS, Example
-from sentiment_engine import DIMENSION_OF_MOOD, Engine
+from sentiment_engine import DIMENSION_OF_MOOD, Engine, Strategy
 
 _MOST_CUES = 4
+
+MistakeKind = Literal["false alarm", "missed"]
 
 
 @dataclass(frozen=True)
 class Mistake:
     place: str
-    kind: Literal["false alarm", "missed"]
+    kind: MistakeKind
     dimension: str
     score: float
     cues: list[str]
@@ -27,17 +29,19 @@ def mistakes(engine: Engine, examples: Iterable[Example]) -> list[Mistake]:
     return sorted(found, key=lambda m: (m.kind, m.score if m.kind == "missed" else -m.score))
 
 
+def misreading(strategy: Strategy, labels: Mapping[str, float]) -> tuple[MistakeKind, str] | None:
+    """What is wrong, and in which dimension. Of two true moods, a strategy may answer either."""
+    read = DIMENSION_OF_MOOD.get(strategy.mood or "calm", "")
+    if labels.get(read) == 0:
+        return "false alarm", read
+    true = [name for name in MOOD_DIMENSIONS if labels.get(name)]
+    return ("missed", true[0]) if true and read not in true else None
+
+
 def _mistake(engine: Engine, example: Example) -> Mistake | None:
-    """A turn with two true moods is right if its strategy answers either."""
-    read = DIMENSION_OF_MOOD.get(example.strategy.mood or "calm", "")
-    true = [name for name in MOOD_DIMENSIONS if example.labels.get(name)]
-    kind: Literal["false alarm", "missed"]
-    if example.labels.get(read) == 0:
-        kind, name = "false alarm", read
-    elif true and read not in true:
-        kind, name = "missed", true[0]
-    else:
+    if not (found := misreading(example.strategy, example.labels)):
         return None
+    kind, name = found
     weights = engine.weights[name]
     pulls = {cue: strength * weights.get(cue, 0) for cue, strength in example.cues.items()}
     raising = sorted((cue for cue in pulls if pulls[cue] > 0), key=lambda cue: -pulls[cue])

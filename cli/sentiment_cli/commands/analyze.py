@@ -10,7 +10,7 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.backtest import Backtest, backtest
+from sentiment_cli.calibration.backtest import Backtest, backtest
 from sentiment_cli.options import (
     config_option,
     conversation_option,
@@ -146,7 +146,9 @@ def _one(overview: Overview, engine: Engine, as_json: bool, plot: Path | None) -
         _plot(overview, engine, plot)
     if as_json:
         return [_json(overview)]
-    return turn_by_turn(overview.moments, overview.window.read(), engine.config.timezone, _width())
+    return turn_by_turn(
+        overview.read_turns, overview.window.read(), engine.config.timezone, _width()
+    )
 
 
 def _json(overview: Overview, **more: str) -> str:
@@ -159,13 +161,13 @@ def _width() -> int:
 
 
 def _plot(overview: Overview, engine: Engine, path: Path) -> None:
-    if not overview.moments:
+    if not overview.read_turns:
         raise click.ClickException("There is nothing to plot: no message is a person's.")
     try:
         from sentiment_cli.views.plot import save_plot
     except ModuleNotFoundError:
         raise click.ClickException(f"Plots need matplotlib. {how_to_add('plot')}") from None
     try:
-        save_plot(path, overview.thread.title, overview.moments, engine.thresholds)
+        save_plot(path, overview.thread.title, overview.read_turns, engine.thresholds)
     except OSError as error:
         raise click.ClickException(f"Cannot write {path}: {error.strerror}") from None

@@ -12,7 +12,7 @@ from sentiment_cli.report.coverage import Coverage
 from sentiment_cli.report.dialogues import Dialogue, Place, Words
 from sentiment_cli.report.doubts import most_doubtful
 from sentiment_cli.report.episodes import Episode, worst_first
-from sentiment_cli.report.groups import Group, find_groups
+from sentiment_cli.report.groups import CorrectionGroup, find_groups
 
 FORMAT_VERSION = 1
 _FOLDERS = re.compile(r".*[/\\](?=.)", re.DOTALL)
@@ -57,7 +57,7 @@ class Findings:
             "conversations": [_conversation(dialogue) for dialogue in self.dialogues],
         }
 
-    def _group(self, group: Group, quote: Quote) -> Document:
+    def _group(self, group: CorrectionGroup, quote: Quote) -> Document:
         return {
             "joined_by": group.joined_by,
             "cause": group.cause,

@@ -43,7 +43,7 @@ class Saying(NamedTuple):
 
 
 @dataclass(slots=True)
-class Group:
+class CorrectionGroup:
     joined_by: Literal["wording", "cause", "nothing"]
     """By nothing, for a sentence from one conversation that reads like a rule."""
     places: list[Place]
@@ -61,7 +61,7 @@ class Group:
         return len({place.dialogue for place in self.places})
 
 
-def find_groups(dialogues: Sequence[Dialogue]) -> list[Group]:
+def find_groups(dialogues: Sequence[Dialogue]) -> list[CorrectionGroup]:
     """Most conversations first, but a cause that offers only a complaint comes last."""
     places = [Place(each, at) for each in dialogues for at in range(len(each.exchanges))]
     left = {place: found for place in places if (found := _corrections(place.exchange))}
@@ -103,7 +103,7 @@ class _Rarity:
         return log(1 + (self._turns + 10) / (self._uses[stem] + 2))
 
 
-def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[Group]:
+def _by_wording(left: dict[Place, list[Sentence]], rarity: _Rarity) -> Iterator[CorrectionGroup]:
     """Take each group out of `left`, so that no correction is counted twice."""
     candidates: dict[Shared, list[Saying]] = defaultdict(list)
     holding: dict[str, list[Saying]] = defaultdict(list)
@@ -167,7 +167,7 @@ def _main_words(sentence: Sentence, rarity: _Rarity) -> Iterator[Shared]:
         yield tuple(stems)
 
 
-def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Group]:
+def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[CorrectionGroup]:
     by_cause: dict[FrustrationCause, list[Saying]] = defaultdict(list)
     for place, found in left.items():
         if (cause := place.exchange.cause) and cause != "other":
@@ -185,7 +185,7 @@ def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[Group]:
             yield group
 
 
-def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[Group]:
+def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[CorrectionGroup]:
     rules: dict[str, list[Saying]] = defaultdict(list)
     for place, found in left.items():
         saying = Saying(place, max(found, key=lambda sentence: sentence.clarity))
@@ -197,11 +197,13 @@ def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[
     return nlargest(_MOST_SAID_ONCE, (_group("nothing", same) for same in rules.values()), _rank)
 
 
-def _group(joined_by: Literal["wording", "cause", "nothing"], sayings: list[Saying]) -> Group:
+def _group(
+    joined_by: Literal["wording", "cause", "nothing"], sayings: list[Saying]
+) -> CorrectionGroup:
     places = list(dict.fromkeys(saying.place for saying in sayings))
     causes = Counter(c for place in places if (c := place.exchange.cause) and c != "other")
     cause = next((name for name, count in causes.most_common(1) if count * 2 >= len(places)), None)
-    return Group(joined_by, places, cause, [], _clearest(sayings))
+    return CorrectionGroup(joined_by, places, cause, [], _clearest(sayings))
 
 
 def _clearest(sayings: list[Saying]) -> Saying:
@@ -220,11 +222,7 @@ def _conversations(sayings: Iterable[Saying]) -> int:
     return len({saying.place.dialogue for saying in sayings})
 
 
-def _rank(group: Group) -> tuple[bool, int, int, float]:
+def _rank(group: CorrectionGroup) -> tuple[bool, int, int, float]:
     rule = group.rule.sentence
-    return (
-        group.joined_by == "wording" or rule.reads_as_rule,
-        group.conversations,
-        len(group.places),
-        rule.clarity,
-    )
+    is_more_than_a_complaint = group.joined_by == "wording" or rule.reads_as_rule
+    return is_more_than_a_complaint, group.conversations, len(group.places), rule.clarity

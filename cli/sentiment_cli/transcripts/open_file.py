@@ -19,7 +19,7 @@ MOST_BLANKS = 10_000
 _MOST_WARNINGS = 10
 _NAMES_A_FIELD = re.compile(r"\w+: ")
 
-Place = tuple[int | None, str]
+LineAndPath = tuple[int | None, str]
 """A line, and the path to a value such as `messages[3]`."""
 
 
@@ -29,7 +29,7 @@ class OpenFile:
     stem: str
     """Names the conversations that have no id of their own."""
     table: TableLayout
-    place: Callable[[], Place] = lambda: (None, "")
+    place: Callable[[], LineAndPath] = lambda: (None, "")
     """Says where the reading has got to."""
     entries: list[Entry] = field(default_factory=list)
     """Those that have not been handed on yet."""

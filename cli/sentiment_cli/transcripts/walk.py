@@ -7,7 +7,7 @@ from sentiment_cli.transcripts.formats import JSON_FORMATS
 from sentiment_cli.transcripts.formats.json_table import JsonTable
 from sentiment_cli.transcripts.formats.shared import Format
 from sentiment_cli.transcripts.long_json import LISTS, TABLE_LISTS, may_list_messages
-from sentiment_cli.transcripts.open_file import OpenFile, Place
+from sentiment_cli.transcripts.open_file import LineAndPath, OpenFile
 from sentiment_cli.transcripts.problems import TOO_DEEP, TranscriptError
 from sentiment_cli.transcripts.scribe import Scribe
 from sentiment_cli.transcripts.tables.columns import columns_of
@@ -58,7 +58,7 @@ class Walk:
             self._current = None, ""
         yield from loose.finish()
 
-    def _place(self) -> Place:
+    def _place(self) -> LineAndPath:
         value, path = self._current
         return self._line_of(value), path
 

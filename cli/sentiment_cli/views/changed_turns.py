@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from sentiment_cli.backtest import Accuracy, Backtest, ChangedTurn
+from sentiment_cli.calibration.backtest import Accuracy, Backtest, ChangedTurn
 from sentiment_cli.terminal import clip, paint, plain
 from sentiment_engine import Strategy
 

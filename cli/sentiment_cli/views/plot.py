@@ -14,7 +14,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from sentiment_cli.overview import Moment
+from sentiment_cli.overview import ReadTurn
 from sentiment_cli.terminal import clip
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
 from sentiment_engine import DIMENSIONS, STYLES, Style
@@ -29,36 +29,36 @@ Band = tuple[Style, float, float]
 
 
 def save_plot(
-    path: Path, title: str, moments: list[Moment], thresholds: dict[str, dict[str, float]]
+    path: Path, title: str, turns: list[ReadTurn], thresholds: dict[str, dict[str, float]]
 ) -> None:
     with warnings.catch_warnings():
         # A title in a script that the font lacks still leaves a useful picture.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        draw(title, moments, thresholds).savefig(path, dpi=150)
+        draw(title, turns, thresholds).savefig(path, dpi=150)
 
 
-def draw(title: str, moments: list[Moment], thresholds: dict[str, dict[str, float]]) -> Figure:
-    step = ceil(len(moments) / _MOST_POINTS)
-    groups = [moments[start : start + step] for start in range(0, len(moments), step)]
+def draw(title: str, turns: list[ReadTurn], thresholds: dict[str, dict[str, float]]) -> Figure:
+    step = ceil(len(turns) / _MOST_POINTS)
+    groups = [turns[start : start + step] for start in range(0, len(turns), step)]
     positions = [index * step + (len(group) + 1) / 2 for index, group in enumerate(groups)]
     bands = list(_bands(groups))
 
     figure = Figure(figsize=(9, 6.4), layout="constrained")
     figure.get_layout_engine().set(h_pad=0.06, w_pad=0.12)  # type: ignore[union-attr, call-arg]
     strip, *rows = figure.subplots(7, sharex=True, height_ratios=[0.42, *[1] * len(DIMENSIONS)])
-    _draw_strip(strip, bands, len(moments))
+    _draw_strip(strip, bands, len(turns))
     strip.set_title(
         clip(title, 70), loc="left", color=_INK, weight="bold", pad=10, parse_math=False
     )
     for index, (name, axes) in enumerate(zip(DIMENSIONS, rows, strict=True)):
-        scores = [sum(moment.scores[index] for moment in group) / len(group) for group in groups]
+        scores = [sum(turn.scores[index] for turn in group) / len(group) for group in groups]
         _draw_dimension(axes, name, positions, scores, bands)
         if name in thresholds:
             axes.axhline(thresholds[name]["enter"], color=_FAINT_INK, linewidth=0.7, dashes=(4, 4))
 
     averaged = f", averaged over {step:,} at a time" if step > 1 else ""
     rows[-1].set_xlabel(f"the person's messages{averaged}", color=_FAINT_INK)
-    rows[-1].set_xlim(0.5, len(moments) + 0.5)
+    rows[-1].set_xlim(0.5, len(turns) + 0.5)
     rows[-1].xaxis.set_major_locator(
         MaxNLocator(12, steps=[1, 2, 5, 10], integer=True, min_n_ticks=1)
     )
@@ -66,9 +66,9 @@ def draw(title: str, moments: list[Moment], thresholds: dict[str, dict[str, floa
     return figure
 
 
-def _bands(groups: list[list[Moment]]) -> Iterator[Band]:
-    def usual_style(group: list[Moment]) -> Style:
-        return Counter(moment.style for moment in group).most_common(1)[0][0]
+def _bands(groups: list[list[ReadTurn]]) -> Iterator[Band]:
+    def usual_style(group: list[ReadTurn]) -> Style:
+        return Counter(turn.style for turn in group).most_common(1)[0][0]
 
     start = 0.5
     for style, run in groupby(groups, key=usual_style):

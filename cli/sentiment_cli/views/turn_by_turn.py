@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from sentiment_cli.overview import Moment
+from sentiment_cli.overview import ReadTurn
 from sentiment_cli.terminal import clip, paint
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
 from sentiment_engine import DIMENSIONS, STYLES, Reading, explain, to_zone
@@ -16,27 +16,27 @@ _STYLE_WIDTH = max(map(len, STYLES))
 
 
 def turn_by_turn(
-    moments: list[Moment], last: Reading, timezone: str | None, width: int
+    turns: list[ReadTurn], last: Reading, timezone: str | None, width: int
 ) -> Iterator[str]:
-    timed = any(moment.timestamp is not None for moment in moments)
-    digits = len(str(len(moments)))
+    timed = any(turn.timestamp is not None for turn in turns)
+    digits = len(str(len(turns)))
     margin = digits + len("  00:00" if timed else "") + 2 + _STYLE_WIDTH + 2
     indent, room = " " * margin, max(width - margin, 20)
     styles = {style: _style_label(style) for style in STYLES}
     dim = paint("{}", dim=True).format
     day = None
-    for number, moment in enumerate(moments, 1):
+    for number, turn in enumerate(turns, 1):
         clock = "       " if timed else ""
-        if moment.timestamp is not None:
-            new_day, clock = _day_and_clock(moment.timestamp // 60_000, moment.timezone or timezone)
+        if turn.timestamp is not None:
+            new_day, clock = _day_and_clock(turn.timestamp // 60_000, turn.timezone or timezone)
             if new_day != day:
                 yield paint(day := new_day, bold=True)
-        opening = clip(" ".join(moment.opening.split()), room)
-        yield f"{dim(f'{number:>{digits}}{clock}')}  {styles[moment.style]}  {opening}"
-        if scores := _scores(moment.scores):
+        opening = clip(" ".join(turn.opening.split()), room)
+        yield f"{dim(f'{number:>{digits}}{clock}')}  {styles[turn.style]}  {opening}"
+        if scores := _scores(turn.scores):
             yield indent + scores
-        if moment.reasons:
-            yield indent + dim(clip("; ".join(moment.reasons[:_MOST_REASONS]), room))
+        if turn.reasons:
+            yield indent + dim(clip("; ".join(turn.reasons[:_MOST_REASONS]), room))
     yield ""
     yield explain(last)
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
+from sentiment_cli.calibration.examples import MOOD_DIMENSIONS
+from sentiment_cli.calibration.mistakes import misreading
 from sentiment_cli.playback import Beat, Playback, play
 from sentiment_cli.transcripts import Entry, Thread
-from sentiment_engine import DIMENSION_OF_MOOD, Engine, Strategy
+from sentiment_engine import Engine, Strategy
 
 _OPENING_CHARACTERS = 200
 
@@ -81,17 +83,11 @@ class _Pair(Playback):
                 self.changes.append(
                     ChangedTurn("", self.messages, entry.timestamp, text, current, other)
                 )
-            if truth := _labelled_moods(entry):
-                self._accuracy.note(_is_right(current, truth), _is_right(other, truth))
+            if labels := _mood_labels(entry):
+                self._accuracy.note(not misreading(current, labels), not misreading(other, labels))
         return beat
 
 
-def _labelled_moods(entry: Entry) -> dict[str | None, bool]:
+def _mood_labels(entry: Entry) -> dict[str, float]:
     labels = entry.labels or {}
-    given = {mood: labels.get(dimension) for mood, dimension in DIMENSION_OF_MOOD.items()}
-    return {mood: bool(label) for mood, label in given.items() if label in (0, 1)}
-
-
-def _is_right(strategy: Strategy, truth: dict[str | None, bool]) -> bool:
-    """It must answer a mood that is labelled true or, if none is, none that is labelled false."""
-    return truth.get(strategy.mood, False) if any(truth.values()) else strategy.mood not in truth
+    return {name: labels[name] for name in MOOD_DIMENSIONS if labels.get(name) in (0, 1)}
