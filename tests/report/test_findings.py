@@ -112,6 +112,7 @@ def test_objections_to_one_thing_meet_in_any_words_and_the_general_one_is_offere
         (("no more docstrings", "don't write comments on getters and setters"), [2]),
         (("run the formatter", "Run the formatter on the handlers."), [2]),
         (("don't touch the schema", "don't touch the colours of the header"), [1, 1]),
+        (("Nunca cambies el esquema de pagos", "Nunca cambies los colores del menú"), [1, 1]),
         (("the formatter is slow", "which formatter?"), []),
     ],
 )
@@ -121,7 +122,12 @@ def test_an_instruction_makes_a_group_and_a_shared_verb_or_subject_does_not(tmp_
 
 def test_what_holds_for_one_task_is_not_offered_as_a_rule(tmp_path):
     calm = Session("calm", 5).chats("Don't round the totals in the footer.")
-    particular = refusing("do not call ledger.Flush from the exporter")
+    particular = refusing(
+        "do not call ledger.Flush from the exporter",
+        "Those should always be sorted by date",
+        "could we just keep the totals in the sidebar?",
+        "use @cart.py for the discounts",
+    )
     assert findings_of(tmp_path, calm, *particular)["groups"] == []
 
 

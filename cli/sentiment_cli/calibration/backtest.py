@@ -53,7 +53,7 @@ def backtest(entries: Iterable[Entry], current: Engine, other: Engine) -> Backte
     result = Backtest()
     start = partial(_Pair, other=other, accuracy=result.turn_accuracy)
     for pair in play(entries, current, start):
-        result.conversations += 1
+        result.conversations += bool(pair.messages)
         result.turns += pair.messages
         for change in pair.changes:
             change.conversation = pair.thread.id  # It may have been named after its messages.

@@ -140,8 +140,13 @@ def _is_a_habit(sayings: list[Saying], shared: Shared) -> bool:
     """Whether they say what to do or what is unwanted, and do not only share a subject."""
     objections = (each for each in sayings if each.sentence.unwanted in shared)
     orders = (each for each in sayings if each.sentence.is_order and len(shared) > 1)
-    is_repeated = _conversations(objections) > 1 or _conversations(orders) > 1
-    return is_repeated or _clearest(sayings).sentence.reads_as_rule
+    return _conversations(objections) > 1 or _conversations(orders) > 1 or any(map(_binds, sayings))
+
+
+def _binds(saying: Saying) -> bool:
+    """Whether it is a rule even if said once. A calm remark must say that it is for every time."""
+    least = RULE if _puts_right(saying.place.exchange) else STANDING_RULE
+    return saying.sentence.clarity >= least
 
 
 def _may_join(saying: Saying) -> bool:
@@ -174,25 +179,33 @@ def _by_cause(left: dict[Place, list[Sentence]]) -> Iterator[CorrectionGroup]:
             by_cause[cause] += (Saying(place, sentence) for sentence in found)
     for name, sayings in by_cause.items():
         group = _group("cause", sayings)
-        # A mild instruction that only stands beside the complaint is about something else.
-        apt = [
-            saying
-            for saying in sayings
-            if saying.sentence.cues & CAUSES[name] or saying.sentence.clarity >= STANDING_RULE
-        ]
-        group.rule = _clearest(apt or sayings)
+        group.rule = _clearest(_typical(sayings, name))
         if len(group.places) > 1:
             yield group
+
+
+def _typical(sayings: list[Saying], cause: FrustrationCause) -> list[Saying]:
+    """The rules among them or, with none, those that complain in the most usual way."""
+    signs = [saying.sentence.cues & CAUSES[cause] for saying in sayings]
+    # A mild instruction that only stands beside the complaint is about something else.
+    rules = [
+        saying
+        for saying, own in zip(sayings, signs, strict=True)
+        if saying.sentence.clarity >= (RULE if own else STANDING_RULE)
+    ]
+    uses = Counter(sign for own in signs for sign in own)
+    usual = max(sorted(uses), key=uses.__getitem__, default=None)
+    return rules or [saying for saying in sayings if usual in saying.sentence.cues] or sayings
 
 
 def _single_rules(left: dict[Place, list[Sentence]], offered: set[str]) -> list[CorrectionGroup]:
     rules: dict[str, list[Saying]] = defaultdict(list)
     for place, found in left.items():
         saying = Saying(place, max(found, key=lambda sentence: sentence.clarity))
-        # A calm remark, or one on a plan, is about that task unless it says otherwise.
-        is_of_the_task = place.exchange.stopped == "proposal" or not _puts_right(place.exchange)
-        least = STANDING_RULE if is_of_the_task else RULE
-        if saying.sentence.clarity >= least and saying.sentence.text not in offered:
+        # A remark on a plan is about that plan, unless it says otherwise.
+        if place.exchange.stopped == "proposal" and saying.sentence.clarity < STANDING_RULE:
+            continue
+        if _binds(saying) and saying.sentence.text not in offered:
             rules[saying.sentence.text].append(saying)
     return nlargest(_MOST_SAID_ONCE, (_group("nothing", same) for same in rules.values()), _rank)
 

@@ -25,8 +25,8 @@ _NOT_A_TOPIC = FAILURE | _VENTING | {"already_tried", "impatience"}
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _SENTENCE = re.compile(r"\S.*?(?:[.!?…]+(?=\s)|[。！？]|(?=\n)|\Z)")
-# An address, a number, a line, a name in the code, a long command, or the opening of a list.
-_PARTICULAR = re.compile(r"://|#\d|\d{3}|\w:\d|\w\.[A-Z][a-z]|\w\(\)|`[^`]{30}|:$")
+# An address, a number, a file, a line, a name in the code, a long command or the start of a list.
+_PARTICULAR = re.compile(r"://|#\d|(?<!\S)@\w|\d{3}|\w:\d|\w\.[A-Z][a-z]|\w\(\)|`[^`]{30}|:$")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|e?s|en|[aeio]|ов|ами|[аеиіоуыя]{1,2})$")
 _SPACELESS = re.compile("[\u3040-\u9fff]")
 
@@ -51,11 +51,12 @@ def _root(word: str) -> str:
 _ROLES = ("standing", "commanding", "directing", "passing", "requesting", "asking")
 _ROLE_OF = {phrase: role for role in _ROLES for phrase in _phrases(role)}
 _PHRASE = re.compile(rf"(?<!\S)(?:{_any_of(_ROLE_OF)})(?!\S)")
-_CLAUSE_START = r"(?:^|(?<!\S)(?:[,.!?]|and|but|just|please) )"
+_CLAUSE_START = " (?:[,.!?]|and|but|just|please) "
 _BEFORE_A_CLAUSE = re.compile(rf"{_CLAUSE_START}$")
 _OBJECTION = re.compile(rf"{_CLAUSE_START}(?:{_any_of(_phrases('objecting'))}) (?P<to>[^,.!?]+)")
 _STANDING = re.compile(rf" (?:{_any_of(_phrases('standing'))}) ")
 _VERBS = frozenset(_phrases("verbs"))
+_POINTING = frozenset(_phrases("pointing"))
 _VERB_ROOTS = frozenset(map(_root, _VERBS))
 _FIRST_SYNONYM = {
     _root(word): _root(line.split()[0])
@@ -135,7 +136,7 @@ def _is_order(tokens: list[str]) -> bool:
 
 
 def _unwanted(tokens: list[str], topics: dict[str, str]) -> str | None:
-    if not (objection := _OBJECTION.search(" ".join(tokens))):
+    if not (objection := _OBJECTION.search(_spaced(tokens))):
         return None
     named = [stem for stem in _topics(objection["to"].split()) if stem in topics]
     # "Don't touch the schema" is about the schema, and "don't touch anything" about touching.
@@ -148,8 +149,13 @@ def is_verb(stem: str) -> bool:
 
 def may_instruct(text: str) -> bool:
     """A quick test for a sentence that speaks of every time, or objects to something."""
-    spaced = " ".join(tokenize(text))
-    return bool(_STANDING.search(f" {spaced} ") or _OBJECTION.search(spaced))
+    spaced = _spaced(tokenize(text))
+    return bool(_STANDING.search(spaced) or _OBJECTION.search(spaced))
+
+
+def _spaced(tokens: list[str]) -> str:
+    """With a space on each side of every token, and a full stop before the first clause."""
+    return f" . {' '.join(tokens)} "
 
 
 def count_stems(texts: Iterable[str]) -> Counter[str]:
@@ -190,7 +196,7 @@ def _is_own(sentence: str, own_tokens: set[str]) -> bool:
 
 def _roles(tokens: list[str]) -> Iterator[tuple[str, bool]]:
     """The role of each listed phrase, and whether it opens a clause."""
-    text = " ".join(tokens)
+    text = _spaced(tokens)
     for match in _PHRASE.finditer(text):
         yield _ROLE_OF[match.group()], bool(_BEFORE_A_CLAUSE.search(text[: match.start()]))
 
@@ -212,7 +218,8 @@ def _clarity(sentence: str, tokens: list[str], cues: set[str]) -> float:
         + (1.5 if commands else 0.5 * _is_order(tokens))
         + (1.5 if words <= _BRIEF_WORDS else 0.8) * directs
         - 1.0 * roles.count("passing")
-        - 0.5 * requests
+        - 2.5 * bool(_POINTING.intersection(tokens[:1]))
+        - 1.0 * requests
         - 2.5 * asks
         - 2.0 * bool(cues & _VENTING)
         - 1.5 * bool(cues & FAILURE)
