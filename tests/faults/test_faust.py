@@ -1,4 +1,4 @@
-"""What Faust itself gets wrong around a rebalance, staged in a worker inside this process."""
+"""What Faust and the broker's clock get wrong, staged in a worker inside this process."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -9,6 +9,7 @@ from faust.tables.recovery import Recovery
 from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Engine
+from sentiment_streams.clock import now_ms
 from sentiment_streams.kafka.library_logs import pass_on_library_warnings
 from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import Sender
@@ -16,6 +17,7 @@ from sentiment_streams.metrics import Metrics
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.tasks import cancel
 from sentiment_streams.worker.agent import WorkerApp
+from sentiment_streams.worker.broker_clock import BrokerClock
 from tests.faults.stage import HOME, PATIENCE
 from tests.support.processes import eventually, wait_until
 
@@ -80,6 +82,18 @@ async def test_no_record_is_lost_when_faust_empties_its_queues(stage, monkeypatc
         stage.say()
         assert await revision(app, 1) == 1
         assert dropped
+
+
+async def test_timers_come_right_again_after_the_brokers_own_clock_jumps(stage, monkeypatch):
+    async with running_app(stage) as app:
+        with monkeypatch.context() as jump:
+            jump.setattr(BrokerClock, "now_ms", lambda _: now_ms() + 5 * 3_600_000)
+            await eventually(lambda: app.windows.owned[HOME].clock_ms > now_ms())
+        await eventually(lambda: app.windows.owned[HOME].clock_ms <= now_ms(), PATIENCE)
+        for wanted in (1, 2):
+            stage.say()
+            assert await revision(app, wanted) == wanted
+    assert stage.changes() == [("neutral", "concise")]
 
 
 def test_a_worker_commits_while_it_runs(stage):

@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from sentiment_engine import Engine, Message, Signal
-from sentiment_streams.metrics import Metrics, mood, new_registry
+from sentiment_streams.metrics import Metrics, new_registry
 from sentiment_streams.metrics.labels import MOST_COMBINATIONS, MOST_VALUES, CappedLabels
 from sentiment_streams.metrics.mood_metrics import FLAP_MS, SCORED_PER_SECOND
 from sentiment_streams.metrics.sharing import share_metrics
@@ -57,7 +57,7 @@ def test_a_busy_second_is_sampled_for_the_distributions_and_counted_in_full(
     registry, metrics, monkeypatch
 ):
     for second in (1.0, 2.0):
-        monkeypatch.setattr(mood.time, "monotonic", lambda now=second: now)
+        monkeypatch.setattr(mood_metrics.time, "monotonic", lambda now=second: now)
         for _ in range(SCORED_PER_SECOND + 50):
             metrics.step("main", outcome(reading(fatigue=0.25)))
 

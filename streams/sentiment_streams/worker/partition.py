@@ -15,8 +15,9 @@ class Partition:
     def __init__(self, sessions: LiveSessions) -> None:
         self.sessions = sessions
         self.clock_ms = 0
-        """Every record that arrived before this time has been handled."""
+        """Every record that arrived before this time has been handled. It can go back."""
         self.last_arrival_ms = 0
+        """The greatest so far."""
         self.known_until = 0
         """The changelog offset before which every record is ours, or has been restored."""
         self.changelog_end = 0

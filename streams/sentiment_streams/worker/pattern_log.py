@@ -13,6 +13,8 @@ from sentiment_streams.sessions.patterns import Patterns
 
 _READ_SECONDS = 15
 _RETRY_SECONDS = 0.5
+_CLOCK_STEP_MS = 60_000
+"""A record that seems this much older than the last may come from a clock that was put back."""
 
 
 class PatternLog:
@@ -21,16 +23,18 @@ class PatternLog:
         self._reader = reader
         self._patterns = patterns
         self._offset = 0
-        self._known_until_ms = 0
+        self._known_ms = range(0)
         patterns.clear()
 
     async def read_for(self, batches: Iterable[Sequence[Fetched]]) -> None:
         """A change that is written from now on waits out the delay, so one look serves a while."""
         arrival_ms = max((records[-1].timestamp for records in batches), default=0)
-        while arrival_ms >= self._known_until_ms:
+        while arrival_ms and arrival_ms not in self._known_ms:
             try:
                 await asyncio.wait_for(self._read_to_end(), _READ_SECONDS)
-                self._known_until_ms = arrival_ms + PATTERN_DELAY_MS // 2
+                self._known_ms = range(
+                    arrival_ms - _CLOCK_STEP_MS, arrival_ms + PATTERN_DELAY_MS // 2
+                )
             except (KafkaError, TimeoutError):
                 await asyncio.sleep(_RETRY_SECONDS)
 

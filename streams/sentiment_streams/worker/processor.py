@@ -47,6 +47,7 @@ class Processor:
         self._write_changes(number, output)
         arrivals_ms = [fetched.timestamp for fetched in records]
         partition.last_arrival_ms = max(partition.last_arrival_ms, *arrivals_ms)
+        partition.clock_ms = arrivals_ms[-1]
         output.arrivals_ms += arrivals_ms
         output.progress[number] = Progress(
             records[-1].offset + 1, partition.last_arrival_ms, max(1, partition.known_until)
@@ -56,10 +57,7 @@ class Processor:
         """Run each partition's timer, never past a record that is still waiting to be read."""
         table = self._table
         for number, partition in table.owned.items():
-            now_ms = max(
-                partition.clock_ms, partition.last_arrival_ms, watermarks_ms.get(number, 0)
-            )
-            partition.clock_ms = now_ms
+            now_ms = partition.clock_ms = watermarks_ms.get(number) or partition.clock_ms
             if partition.sessions.is_due(now_ms):
                 events, evicted = partition.sessions.tick(now_ms, self._patterns.engine_at(now_ms))
                 self._metrics.timer(events, evicted)
