@@ -13,10 +13,12 @@ import pytest
 
 from mcp_sentiment.core.bridge import ConfigEvent, open_bridge
 from mcp_sentiment.core.open_files import raise_file_limit
+from mcp_sentiment.core.time_slices import TimeSlices
 from mcp_sentiment.http.event_streams import EventStream, EventStreams
 from mcp_sentiment.http.session_filter import SessionFilter
 from mcp_sentiment.mcp.session_tools import MessageList, analyze_messages
 from mcp_sentiment.mcp.streamable_http import open_mcp_endpoint
+from mcp_sentiment.mcp.whole_conversation import analyze
 from sentiment_engine import Signal
 from sentiment_streams.records import Pattern
 from sentiment_streams.settings import load_settings
@@ -163,11 +165,13 @@ async def test_a_short_analysis_does_not_wait_for_a_long_one():
 
 
 async def test_a_pattern_registered_during_an_analysis_leaves_it_as_it_was():
-    conversation = MessageList([{"role": "user", "content": f"{CALM} zork"}] * 2000)
+    messages = [{"role": "user", "content": f"{CALM} zork"}] * 20
     async with open_bridge(load_settings()) as bridge:
-        alone = await analyze_messages(bridge, conversation)
-        analysis = asyncio.create_task(analyze_messages(bridge, conversation))
-        await asyncio.sleep(0)
+        alone = await analyze_messages(bridge, MessageList(messages))
+        half_done = analyze(bridge.runtime.engine, messages)
+        for _ in range(30):  # Twenty steps check the messages, and twenty read them.
+            next(half_done)
         await bridge.runtime.register_pattern(Pattern("zork", ["zork"], "urgency"))
-        assert not analysis.done()
-        assert await analysis == alone != await analyze_messages(bridge, conversation)
+        finished = await TimeSlices().run(half_done)
+        afterwards = await analyze_messages(bridge, MessageList(messages))
+    assert finished.urgency == alone["urgency"] < afterwards["urgency"]

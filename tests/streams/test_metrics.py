@@ -8,7 +8,7 @@ from prometheus_client import CollectorRegistry, generate_latest
 from prometheus_client.parser import text_string_to_metric_families
 
 from sentiment_engine import Engine, Message, Signal
-from sentiment_streams.metrics import Metrics, new_registry
+from sentiment_streams.metrics import Metrics, mood_metrics, new_registry
 from sentiment_streams.metrics.labels import MOST_COMBINATIONS, MOST_VALUES, CappedLabels
 from sentiment_streams.metrics.mood_metrics import FLAP_MS, SCORED_PER_SECOND
 from sentiment_streams.metrics.sharing import share_metrics
