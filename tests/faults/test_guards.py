@@ -52,7 +52,7 @@ def test_a_replay_changes_nothing_even_for_forwarded_records(stage):
 
     wait_until(lambda: len(stage.kafka.read(stage.topics.messages)) == 6, PATIENCE)
     stage.write(stage.topics.messages, '{"role": "assistant", "content": "the last"}')
-    wait_until(lambda: json.loads(stage.rows()[-1])["window"].get("reply"), PATIENCE)
+    wait_until(lambda: json.loads(stage.rows()[-1])["window"].get("interlude"), PATIENCE)
     stage.wait_for_revision(4)
 
 
@@ -78,7 +78,7 @@ def test_an_offset_from_before_the_topic_was_recreated_is_not_trusted(stage):
     long_ago = now_ms() - 60_000
     for _ in range(3):
         stage.say()
-    stage.commit(2, metadata=f"v1 {long_ago} 0")
+    stage.commit(3, metadata=f"v1 {long_ago} 0")
     stage.worker()
     stage.wait_for_revision(3)
 
