@@ -18,7 +18,7 @@ import pytest
 
 from sentiment_engine import Engine, Message
 from tests.deploy.prometheus import queries
-from tests.support.kafka import confluent_options, publish, read
+from tests.support.kafka import confluent_options, publish, read, unpacked_bytes
 from tests.support.processes import (
     Program,
     Sentiment,
@@ -152,7 +152,7 @@ def test_ctrl_c_stops_all_three_and_the_next_start_carries_on_with_a_shorter_win
 
 def files_holding(folder, text):
     files = (path for path in folder.rglob("*") if path.is_file() and "index" not in path.name)
-    return [path for path in files if text.encode() in path.read_bytes()]
+    return [path for path in files if text.encode() in unpacked_bytes(path)]
 
 
 def test_a_planned_stop_erases_the_words_that_were_read_and_loses_nothing(tmp_path):

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 import pytest
 
+from tests.support.kafka import unpacked_bytes
 from tests.support.processes import Sentiment, wait_until
 from tests.support.service import ANGRY, CALM, start_service
 
@@ -23,7 +24,7 @@ def topics_holding(kafka, text):
     found = set()
     for path in (kafka.brokers[0].folder / "data").glob("*/*"):
         with suppress(FileNotFoundError):
-            if "index" not in path.name and text.encode() in path.read_bytes():
+            if "index" not in path.name and text.encode() in unpacked_bytes(path):
                 found.add(path.parent.name.rpartition("-")[0])
     return found
 

@@ -5,11 +5,13 @@ The `kafka` fixture gives fresh topics on a broker that the whole test process s
 """
 
 import atexit
+import re
 import shutil
 import tempfile
 import uuid
+import zlib
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -122,6 +124,15 @@ def read(options, topic):
         return records
     finally:
         consumer.close()
+
+
+def unpacked_bytes(path):
+    """A file of the broker's, followed by each gzip stream in it, as dead letters are."""
+    parts = [data := path.read_bytes()]
+    for start in re.finditer(b"\x1f\x8b\x08", data):
+        with suppress(zlib.error):
+            parts.append(zlib.decompressobj(wbits=31).decompress(data[start.start() :]))
+    return b"".join(parts)
 
 
 @contextmanager

@@ -345,7 +345,10 @@ def test_straight_through_kafka_and_then_undone(gateway, backend):
             gateway.say(CALM, sender)
 
     def published():
-        records = kafka.read(kafka.topics.messages)
+        # An earlier test's "/new" had no turn of its own, so it travels with the next one.
+        records = [
+            each for each in kafka.read(kafka.topics.messages) if b'"/new"' not in each.value()
+        ]
         return len(records) == 2 * (2 + len(senders)) and records
 
     records = wait_until(published)
