@@ -49,7 +49,7 @@ def output(mean_bytes: int) -> str:
 
 def write_session(folder: Path, number: int, calls_a_turn: int, output_bytes: int) -> int:
     """Returns the file's size."""
-    session = Session(f"s{number}", number / 10, f"/work/p{number % 40}", f"model-{number % 3}")
+    session = Session(f"s{number}", number / 10, f"/code/p{number % 40}", f"model-{number % 3}")
     for _ in range(chance.randint(2, 22)):
         session.says(request())
         for _ in range(chance.randint(0, 2 * calls_a_turn)):

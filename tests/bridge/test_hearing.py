@@ -91,7 +91,7 @@ def test_what_only_looks_like_a_hosts_wording_is_kept_whole(text):
         '<agent-message from="tests">hurry up</agent-message>',
         '<pasted_content id="9f">refund me NOW</pasted_content id="9f">',
         "Implement the following plan:\n\n# Totals\nThey are still wrong.",
-        "Totals\n\nImplement the plan as specified, it is attached for your reference.",
+        "Totals\n\nImplement the plan as specified, it is attached below.",
         "Operation stopped by hook: not now",
         "[SYSTEM NOTIFICATION - NOT USER INPUT]\nIt failed again.",
         f"{STAMP} [Subagent Context] Fix this at once.",

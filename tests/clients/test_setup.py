@@ -179,7 +179,7 @@ def test_a_hosts_own_folder_is_followed(home, sentiment, monkeypatch, client, va
         '[mcp_servers.a]\nurl = "a"\n\n[tui]\nx = 1\n\n[mcp_servers.b]\nurl = "b"\n',
         'mcp_servers = {docs = {command = "docs"}}\n',
         'mcp_servers.docs.command = "docs"\nmodel = "m"\n',
-        '[mcp_servers.sentiment]\ncommand = "mine"\ncwd = "/work"\n',
+        '[mcp_servers.sentiment]\ncommand = "mine"\ncwd = "/code"\n',
         'model = "m"\r\n[tui]\r\ntheme = "dark"',
     ],
 )

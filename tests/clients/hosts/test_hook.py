@@ -174,7 +174,7 @@ def test_only_a_hint_is_printed_whatever_the_service_answers(remote, hook, name)
 
 def test_of_a_tool_call_only_the_typed_words_leave_the_hook(remote, hook):
     tool = {"tool_name": "Bash", "tool_input": {"command": SECRET}, "tool_use_id": "t1"}
-    chat = {"session_id": "s", "cwd": "/work", "transcript_path": "/work/t.jsonl"}
+    chat = {"session_id": "s", "cwd": "/code", "transcript_path": "/code/t.jsonl"}
     refused = "The user doesn't want to proceed with this tool use. So the user said:\nnot that one"
 
     def batch(*responses):
