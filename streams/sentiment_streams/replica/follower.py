@@ -36,6 +36,10 @@ _CLOCK_STEP_SECONDS = 5
 _WORKER_GONE_MS = 5 * wire.HEARTBEAT_SECONDS * 1000
 
 
+def _clock_lead_seconds() -> float:
+    return time.time() - time.monotonic()
+
+
 class Replica:
     def __init__(
         self,
@@ -57,6 +61,7 @@ class Replica:
         self._partitions = 0
         self._goal: tuple[int, dict[TopicPartition, int]] | None = None
         self._current_at = 0
+        self._clock_lead = _clock_lead_seconds()
         self.lag = 0
         self.patterns_offset = 0
         self.last_arrival: int | None = None
@@ -72,6 +77,11 @@ class Replica:
     @property
     def settings_differ(self) -> bool:
         return any(digest != self._digest for digest in self._live_workers())
+
+    def evict(self) -> None:
+        """Notes the clock that it went by, which may be put back before the next poll ends."""
+        self._sessions.tick(now_ms())
+        self._clock_lead = max(self._clock_lead, _clock_lead_seconds())
 
     async def follow(self, partitions: int) -> None:
         """Read from the start of the changelog, and keep up. Raises aiokafka's errors."""
@@ -91,7 +101,7 @@ class Replica:
             for place, end in (await consumer.end_offsets(events)).items():
                 consumer.seek(place, end)
             self._goal = now_ms(), await consumer.end_offsets(copied)
-            next_check, clock_lead = 0.0, time.time() - time.monotonic()
+            next_check = 0.0
             while True:
                 fetched = await consumer.poll(copied + events, _POLL_MS, _MOST_RECORDS)
                 for place, records in fetched.items():
@@ -100,8 +110,8 @@ class Replica:
                     next_check = time.monotonic() + _POLL_MS / 2000
                     await self._check_progress(consumer, copied)
                     self._held_events.tick()
-                    clock_lead, before = time.time() - time.monotonic(), clock_lead
-                    if clock_lead < before - _CLOCK_STEP_SECONDS:
+                    before, self._clock_lead = self._clock_lead, _clock_lead_seconds()
+                    if self._clock_lead < before - _CLOCK_STEP_SECONDS:
                         raise StartAfresh("The clock was put back, so rows were evicted too soon.")
                 await asyncio.sleep(0)
 

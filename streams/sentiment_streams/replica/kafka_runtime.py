@@ -188,7 +188,7 @@ class KafkaRuntime(Runtime):
 
     async def _evict(self) -> None:
         while True:
-            self._sessions.tick(now_ms())
+            self._replica.evict()
             await asyncio.sleep(0 if self._sessions.is_due(now_ms()) else _RETRY_SECONDS)
 
 
