@@ -19,10 +19,10 @@ SETTINGS = {
 }
 
 
-def topics_holding(kafka, text):
+def topics_holding(kafka, text, prefix=""):
     """Over all topics, Kafka's own included. Indexes are large, and hold only offsets and times."""
     found = set()
-    for path in (kafka.brokers[0].folder / "data").glob("*/*"):
+    for path in (kafka.brokers[0].folder / "data").glob(f"{prefix}*/*"):
         with suppress(FileNotFoundError):
             if "index" not in path.name and text.encode() in unpacked_bytes(path):
                 found.add(path.parent.name.rpartition("-")[0])
@@ -36,7 +36,8 @@ def test_words_and_moods_leave_the_disk_while_patterns_and_feedback_stay(kafka, 
     extractor = {"name": "mine", "patterns": [pattern], "dimension": "urgency"}
 
     def wait_for(text, *holders):
-        wait_until(lambda: topics_holding(kafka, text) == set(holders))
+        # Searching other tests' topics too can take longer than the window lasts.
+        wait_until(lambda: topics_holding(kafka, text, kafka.prefix) == set(holders))
 
     with Sentiment("worker", env=env) as worker, start_service(env=env) as service:
         worker.wait_for_output("Worker ready")
