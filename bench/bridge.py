@@ -31,7 +31,7 @@ from mcp import Client, types
 from mcp.client.streamable_http import streamable_http_client
 
 from bench.bridge_clients import AUTHORIZATION, TOKEN, Http, Stdio
-from sentiment_cli.transcripts import read_conversations
+from sentiment_history.transcripts import read_conversations
 from sentiment_streams.local_broker.child import Child
 
 Call = Callable[[dict[str, Any]], object]

@@ -22,8 +22,8 @@ from itertools import cycle, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Message
+from sentiment_history.transcripts import read_conversations
 
 FIXTURES = Path(__file__).parent.parent / "fixtures"
 SENTIMENT = str(Path(sys.executable).with_name("sentiment"))

@@ -17,8 +17,8 @@ import time
 from itertools import cycle, islice
 from pathlib import Path
 
-from sentiment_cli.openclaw.direct_publishing import kafka_settings
-from sentiment_cli.transcripts import read_entries
+from sentiment_history.transcripts import read_entries
+from sentiment_hosts.openclaw.direct_publishing import kafka_settings
 from tests.support.kafka import start_cluster
 from tests.support.openclaw import MODULES, NODE, ROOT, SOURCES
 from tests.support.processes import Sentiment, wait_until

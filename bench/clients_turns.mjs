@@ -3,7 +3,7 @@
 
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Host } from "../tests/clients/openclaw/plugin/host.js";
+import { Host } from "../tests/hosts/openclaw/plugin/host.js";
 
 const { folder, settings, messages, pause_ms } = await json(process.stdin);
 const config = { agents: { defaults: { userTimezone: "Europe/Lisbon" } } };

@@ -15,8 +15,8 @@ from typing import NamedTuple
 import orjson
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine, Message
+from sentiment_history.transcripts import read_conversations
 from sentiment_streams.limits import MAX_CONTENT_BYTES
 
 START = 1_767_225_600_000

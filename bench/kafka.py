@@ -21,8 +21,8 @@ import psutil
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, fresh_rig
-from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine, Message
+from sentiment_history.transcripts import read_conversations
 from sentiment_streams.clock import now_ms
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin

@@ -11,8 +11,8 @@ from unittest.mock import patch
 
 from prometheus_client import CollectorRegistry
 
-from sentiment_cli.transcripts import read_conversations
 from sentiment_engine import Engine
+from sentiment_history.transcripts import read_conversations
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin

@@ -18,9 +18,9 @@ from pathlib import Path
 from playwright.sync_api import sync_playwright
 
 from bench.cli import SENTIMENT, run
-from tests.report.conftest import QUIET
-from tests.report.sample import PARTS, TASKS
-from tests.report.sessions import Session
+from tests.history.report.conftest import QUIET
+from tests.history.report.sample import PARTS, TASKS
+from tests.history.report.sessions import Session
 
 PARSE_ONLY = """
 import json, pathlib, sys

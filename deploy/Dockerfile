@@ -6,6 +6,8 @@ COPY pyproject.toml README.md LICENSE ./
 COPY engine engine
 COPY streams streams
 COPY mcp_bridge mcp_bridge
+COPY history history
+COPY hosts hosts
 COPY cli cli
 RUN python -m venv /opt/sentiment && /opt/sentiment/bin/pip install --no-cache-dir .
 

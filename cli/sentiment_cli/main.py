@@ -2,8 +2,11 @@
 
 import sys
 from importlib import import_module
+from typing import Any
 
 import click
+
+from sentiment_streams.errors import UserError
 
 COMMANDS = {
     "serve": "Run the service: HTTP, MCP and hooks.",
@@ -41,6 +44,12 @@ class LazyGroup(click.Group):
             )
         command: click.Command = import_module(f"sentiment_cli.commands.{cmd_name}").command
         return command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except UserError as error:
+            raise click.ClickException(error.message) from None
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         with formatter.section("Commands"):

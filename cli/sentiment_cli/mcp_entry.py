@@ -11,15 +11,19 @@ import click
 from mcp_sentiment.hooks.hosts import HOSTS
 from mcp_sentiment.mcp.stdio import serve_stdio
 from sentiment_cli.options import settings_from
-from sentiment_cli.setup.pairing import settings_for
-from sentiment_cli.setup.plan import read_receipt
 from sentiment_engine import DEFAULT_SESSION
+from sentiment_hosts.setup.pairing import settings_for
+from sentiment_hosts.setup.plan import read_receipt
+from sentiment_streams.errors import UserError
 
 
 @click.command()
 @click.argument("path", metavar="RECEIPT", type=Path)
 def main(path: Path) -> None:
-    receipt = read_receipt(path)
+    try:
+        receipt = read_receipt(path)
+    except UserError as error:
+        raise click.ClickException(error.message) from None
     if not (receipt and receipt.connection):
         raise click.ClickException(f"{path} is gone. Run `sentiment setup` again.")
     # A client that no hook feeds reaches the session that has its name.

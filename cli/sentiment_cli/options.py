@@ -7,11 +7,11 @@ from typing import Any
 
 import click
 
-from sentiment_cli.transcripts import TableLayout, TranscriptError
-from sentiment_cli.transcripts.sources import name_of
-from sentiment_cli.transcripts.tables.columns import MEANINGS
 from sentiment_engine import Engine
 from sentiment_engine.extract.custom import log_failure
+from sentiment_history.transcripts import TableLayout, TranscriptError
+from sentiment_history.transcripts.sources import name_of
+from sentiment_history.transcripts.tables.columns import MEANINGS
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse_session_id
 from sentiment_streams.settings import Settings, SettingsError, load_settings

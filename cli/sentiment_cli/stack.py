@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 import click
 
 from sentiment_cli import local_kafka
-from sentiment_cli.service import Service, ServiceError
+from sentiment_hosts.service_client import Service, ServiceError
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.local_login import HOST
 from sentiment_streams.kafka.topics import ensure_topics

@@ -10,22 +10,10 @@ from typing import Any
 
 import click
 
+from sentiment_streams.printable import plain
+
 _LINES_PER_WRITE = 1000
 _WORTH_A_BAR_BYTES = 1_000_000
-
-
-def plain(text: str) -> str:
-    """Spell out control characters, direction overrides and line breaks as visible escapes."""
-    if text.isprintable():
-        return text
-    return "".join(map(_visible, text))
-
-
-def _visible(character: str) -> str:
-    # Joiners hold emoji and some scripts together, and do nothing else.
-    if character.isprintable() or character in "\u200c\u200d":
-        return character
-    return ascii(character)[1:-1]
 
 
 def clip(text: str, width: int) -> str:

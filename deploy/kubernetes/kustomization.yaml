@@ -15,7 +15,7 @@ patches:
     target: {kind: Deployment}
 
 images:
-  - {name: sentiment-archaeology, newTag: 0.1.0}
+  - {name: sentiment-archaeology, newTag: 0.3.0}
 
 configMapGenerator:
   - name: sentiment

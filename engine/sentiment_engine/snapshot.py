@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sentiment_engine.extract.interlude import Interlude
+from sentiment_engine.extract.between_turns import BetweenTurns
 from sentiment_engine.trace import Trace
 
 VERSION = 2
@@ -21,4 +21,7 @@ def upgraded(snapshot: dict[str, Any]) -> dict[str, Any]:
     for message in snapshot["traces"]:
         trace.append(*message)
     reply = snapshot["reply"]
-    return snapshot | {"trace": trace.to_json(), "interlude": reply and Interlude(*reply).to_json()}
+    return snapshot | {
+        "trace": trace.to_json(),
+        "interlude": reply and BetweenTurns(*reply).to_json(),
+    }

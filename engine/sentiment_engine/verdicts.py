@@ -6,7 +6,7 @@ from sentiment_engine import data_files
 from sentiment_engine.lexicon.cues import Cues
 from sentiment_engine.reading import MOODS, Mood
 
-Doubts = dict[str, int]
+CuePenalties = dict[str, int]
 """For each kind of cue, how often it has led to a reading that the person called wrong."""
 
 _TRUST = (1.0, 0.6, 0.1, 0.0)
@@ -25,13 +25,13 @@ def to_mood(word: str) -> Mood:
     raise ValueError(f"mood must be one of: {', '.join(MOODS)}; or an everyday word for one")
 
 
-def with_verdict(doubts: Doubts, misleading: set[str], borne_out: set[str]) -> Doubts:
+def with_verdict(doubts: CuePenalties, misleading: set[str], borne_out: set[str]) -> CuePenalties:
     """Doubt the cues that misled once more, and trust again those of the mood that was true."""
     doubted = {kind: min(doubts.get(kind, 0) + 1, len(_TRUST) - 1) for kind in sorted(misleading)}
     return {kind: count for kind, count in (doubts | doubted).items() if kind not in borne_out}
 
 
-def discount_doubted(cues: Cues, doubts: Doubts) -> None:
+def discount_doubted(cues: Cues, doubts: CuePenalties) -> None:
     for kind in doubts.keys() & cues.keys():
         cues[kind] = round(cues[kind] * _TRUST[doubts[kind]], 3)
 

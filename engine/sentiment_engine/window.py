@@ -7,8 +7,8 @@ from math import ceil, log2
 from typing import TYPE_CHECKING, Any
 
 from sentiment_engine.extract import builtin
+from sentiment_engine.extract.between_turns import BetweenTurns, cue_of
 from sentiment_engine.extract.custom import Turn
-from sentiment_engine.extract.interlude import Interlude, cue_of
 from sentiment_engine.extract.observation import TurnKind, observe
 from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, HEATED, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
@@ -21,7 +21,7 @@ from sentiment_engine.score.strategies import Rule, hands_over_data
 from sentiment_engine.snapshot import VERSION, upgraded
 from sentiment_engine.text import prose
 from sentiment_engine.trace import Trace, carried
-from sentiment_engine.verdicts import Doubts, discount_doubted, to_mood, with_verdict
+from sentiment_engine.verdicts import CuePenalties, discount_doubted, to_mood, with_verdict
 
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
@@ -37,8 +37,18 @@ class Window:
     """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
 
     __slots__ = (
-        "_alive", "_confidence", "_doubts", "_engine", "_ids", "_interlude", "_language", "_level",
-        "_rule", "_trace", "last_turn", "latest",
+        "_alive",
+        "_between_turns",
+        "_confidence",
+        "_doubts",
+        "_engine",
+        "_ids",
+        "_language",
+        "_level",
+        "_rule",
+        "_trace",
+        "last_turn",
+        "latest",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
@@ -60,8 +70,8 @@ class Window:
         """The time of the last message of any role, or of the last action."""
         self._trace = Trace()
         self._alive: Cues = {}
-        self._interlude: Interlude | None = None
-        self._doubts: Doubts = {}
+        self._between_turns: BetweenTurns | None = None
+        self._doubts: CuePenalties = {}
         self._language = DEFAULT
         self._confidence = 0.0
         self._rule: Rule | None = None
@@ -86,8 +96,8 @@ class Window:
         """Count something that happened without words. Alone it never changes the strategy."""
         kind = cue_of(action)
         now, _ = self._advance(None if at_ms is None else to_millis(at_ms))
-        self.last_turn, self._interlude = "action", self._interlude or Interlude()
-        self._interlude.note_action(kind, now)
+        self.last_turn, self._between_turns = "action", self._between_turns or BetweenTurns()
+        self._between_turns.note_action(kind, now)
         return self.read(now)
 
     def read(self, now_ms: int | None = None) -> Reading:
@@ -98,7 +108,7 @@ class Window:
         if not size:
             return nothing_read(now)
         cues = self._alive
-        if self._interlude and (actions := self._interlude.actions_at(now)):
+        if self._between_turns and (actions := self._between_turns.actions_at(now)):
             cues = cues | actions
         fade = engine.fade(now - times[-1])
         levels, basis = engine.score(cues, self._confidence, self._trace, fade)
@@ -117,8 +127,8 @@ class Window:
         if actual:
             trace.cues[-1][f"said_{actual}"] = 1.0
         self._alive = trace.alive()
-        if self._interlude:
-            self._interlude.actions = {}
+        if self._between_turns:
+            self._between_turns.actions = {}
         self._confidence, self._rule = 0.95 if actual else 0.5, None
         return self._decide(now)
 
@@ -132,7 +142,7 @@ class Window:
 
     def reply_cues(self) -> Cues:
         """The cues of what the assistant has said since then, such as `after_apology`."""
-        return _shown(self._interlude.reply) if self._interlude else {}
+        return _shown(self._between_turns.reply) if self._between_turns else {}
 
     @property
     def last_was_correction(self) -> bool:
@@ -188,16 +198,16 @@ class Window:
             snapshot["ids"] = self._ids
         if self._doubts:
             snapshot["doubts"] = self._doubts.copy()
-        if self._interlude:
-            snapshot["interlude"] = self._interlude.to_json()
+        if self._between_turns:
+            snapshot["interlude"] = self._between_turns.to_json()
         return snapshot
 
     def _restore(self, snapshot: dict[str, Any]) -> None:
         self.latest = snapshot["latest"]
         self._trace = Trace.from_json(snapshot["trace"])
         self._alive = snapshot["alive"].copy()
-        interlude = snapshot.get("interlude")
-        self._interlude = Interlude.from_json(interlude) if interlude else None
+        between_turns = snapshot.get("interlude")
+        self._between_turns = BetweenTurns.from_json(between_turns) if between_turns else None
         self._language = snapshot["language"]
         self._confidence = snapshot["confidence"]
         self._rule = self._engine.rules.by_name.get(snapshot["rule"])
@@ -221,9 +231,9 @@ class Window:
             says_little = self._observe(message, own, now, timed, timestamp is not None)
             return self._decide(now, None if says_little else own.text)
         if message.role == ASSISTANT:
-            self.last_turn, self._interlude = "assistant", self._interlude or Interlude()
+            self.last_turn, self._between_turns = "assistant", self._between_turns or BetweenTurns()
             language = self._engine.languages.named(self._language)
-            self._interlude.note_reply(message.content, language, now if timed else None)
+            self._between_turns.note_reply(message.content, language, now if timed else None)
         else:
             self.last_turn = "machine"
         return None
@@ -269,11 +279,11 @@ class Window:
             self.reset()
         elif latest == 0:  # So far no message had a time: they are recent, not from 1970.
             self._trace.times_ms = [timestamp] * len(self._trace)
-            if self._interlude:
-                self._interlude.acted_at_ms = timestamp
+            if self._between_turns:
+                self._between_turns.acted_at_ms = timestamp
         self.latest = timestamp
-        if self._interlude and self._interlude.actions:
-            self._interlude.actions = self._interlude.actions_at(timestamp)
+        if self._between_turns and self._between_turns.actions:
+            self._between_turns.actions = self._between_turns.actions_at(timestamp)
         if self._rule and not self._rule_at(timestamp):
             self._rule, self._level = None, 0.0
         trace = self._trace
@@ -299,9 +309,9 @@ class Window:
             self._language = language.code
 
         delay = None
-        if interlude := self._interlude:
-            interlude.add_to(cues, words if self.last_turn == "read" else 0, now)
-            replied_at, self._interlude = interlude.replied_at_ms, None
+        if between_turns := self._between_turns:
+            between_turns.add_to(cues, words if self.last_turn == "read" else 0, now)
+            replied_at, self._between_turns = between_turns.replied_at_ms, None
             if timed and replied_at and now - replied_at >= _FASTEST_TYPING_MS:
                 delay = now - replied_at
         builtin.cadence(cues, now, delay, trace)

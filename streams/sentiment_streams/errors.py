@@ -1,6 +1,14 @@
 """What can go wrong for a caller. Each message is fit to show, and never quotes a person."""
 
 
+class UserError(Exception):
+    """Something that the user can put right. A command prints it without a traceback."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message)
+        self.message = message
+
+
 class Refused(ValueError):
     """The request is wrong or past a limit. `reason` is one of a few words, fit for a label."""
 

@@ -9,7 +9,7 @@ import pytest
 from mcp_sentiment.core.bridge import open_bridge
 from mcp_sentiment.http.app import build_app
 from mcp_sentiment.mcp.streamable_http import open_mcp_endpoint
-from sentiment_engine.text.slash_commands import MOOD_PROMPT_OPENING
+from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_CONTENT_BYTES
 from sentiment_streams.settings import load_settings

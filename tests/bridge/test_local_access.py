@@ -9,7 +9,7 @@ import httpx2
 import pytest
 
 from mcp_sentiment.core.proof import CHALLENGE_HEADER, PROOF_HEADER, new_challenge
-from sentiment_cli.service import Service
+from sentiment_hosts.service_client import Service
 from sentiment_streams.settings import load_settings
 from tests.support.commands import FIXTURES, sentiment
 from tests.support.processes import free_port

@@ -11,9 +11,9 @@ from xml.etree import ElementTree
 
 import pytest
 
-from sentiment_cli.overview import ReadTurn
 from sentiment_cli.views.plot import draw
 from sentiment_engine import DIMENSIONS, Engine, Message, reasons
+from sentiment_history.conversation_summary import ReadTurn
 from tests.support.commands import FIXTURES, HOSTILE, START, is_plain, save, sentiment, user
 from tests.support.service import ANGRY, CALM
 

@@ -6,8 +6,8 @@ from contextlib import ExitStack
 import pytest
 
 from sentiment_cli.commands.replay import shifted
-from sentiment_cli.transcripts import Entry
 from sentiment_engine import Message
+from sentiment_history.transcripts import Entry
 from tests.support.commands import (
     FIXTURES,
     HOSTILE,

@@ -11,7 +11,7 @@ import sys
 import atheris
 
 with atheris.instrument_imports(include=["sentiment_cli", "sentiment_streams"]):
-    from sentiment_cli.transcripts import TranscriptError, gather, read_stream
+    from sentiment_history.transcripts import TranscriptError, gather, read_stream
 
 
 def read(data):

@@ -7,7 +7,7 @@ from pathlib import Path
 from click.testing import CliRunner
 
 from sentiment_cli.main import main
-from sentiment_cli.transcripts import read_conversations, read_entries
+from sentiment_history.transcripts import read_conversations, read_entries
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 START = 1_767_261_600_000

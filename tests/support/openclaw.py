@@ -16,10 +16,10 @@ from sentiment_engine import HINT_LABEL
 from tests.support.processes import PATIENCE_SECONDS, Program, answers, free_port, wait_until
 
 ROOT = Path(__file__).parents[2]
-SOURCES = ROOT / "cli/sentiment_cli/openclaw"
+SOURCES = ROOT / "hosts/sentiment_hosts/openclaw"
 MODULES = ROOT / ".tools/openclaw/node_modules"
 NODE = ROOT / ".tools/openclaw/node/node_modules/.bin/node"
-UNIT_TESTS = ROOT / "tests/clients/openclaw/plugin"
+UNIT_TESTS = ROOT / "tests/hosts/openclaw/plugin"
 CLAUDE_FOLDER = ROOT / ".tools/claude-code/node_modules/.bin"
 AGENT = "sam"
 """The first agent, which onboarding lets people name."""
@@ -220,7 +220,7 @@ class Gateway:
             "plugins": {
                 "allow": ["test-channel", "anthropic"],
                 "slots": {"memory": "none"},
-                "load": {"paths": [str(ROOT / "tests/clients/openclaw/channel")]},
+                "load": {"paths": [str(ROOT / "tests/hosts/openclaw/channel")]},
                 "entries": {"test-channel": {"enabled": True}},
             },
         }

@@ -10,7 +10,6 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.calibration.backtest import Backtest, backtest
 from sentiment_cli.options import (
     config_option,
     conversation_option,
@@ -21,14 +20,16 @@ from sentiment_cli.options import (
     table_options,
     transcript_path,
 )
-from sentiment_cli.overview import Overview, Spotlight
-from sentiment_cli.playback import beats, play
 from sentiment_cli.terminal import echo_lines, json_line, progress_bar
-from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, only, read_entries
 from sentiment_cli.views.changed_turns import changed_turns
+from sentiment_cli.views.problems import show_problems
 from sentiment_cli.views.summary import SummaryLine, summary_table
 from sentiment_cli.views.turn_by_turn import turn_by_turn
 from sentiment_engine import Engine
+from sentiment_history.calibration.backtest import Backtest, backtest
+from sentiment_history.conversation_summary import ConversationSummary, Spotlight
+from sentiment_history.scoring import play, scored_turns
+from sentiment_history.transcripts import Entry, ProblemLog, TableLayout, only, read_entries
 from sentiment_streams.extras import how_to_add
 
 
@@ -96,15 +97,15 @@ def command(
                 lines = _readings(entries, engine, as_json, plot, is_folder and not conversation)
         echo_lines(lines)
     finally:
-        problems.show()
+        show_problems(problems)
     if broken := len(problems.broken):
         raise click.ClickException(f"{broken} of the files could not be read to the end.")
 
 
 def _turns(entries: Iterable[Entry], engine: Engine) -> Iterator[str]:
     any_turn = False
-    for beat in beats(entries, engine):
-        entry, reading = beat.entry, beat.reading
+    for scored in scored_turns(entries, engine):
+        entry, reading = scored.entry, scored.reading
         if entry.message:
             any_turn = True
             turn = {
@@ -128,7 +129,7 @@ def _readings(
     entries: Iterable[Entry], engine: Engine, as_json: bool, plot: Path | None, as_list: bool
 ) -> Iterable[str]:
     """Read on to the end here, so that nothing is printed across the progress bar."""
-    start = partial(Overview, spotlight=Spotlight(is_on=bool(plot) or not as_json))
+    start = partial(ConversationSummary, spotlight=Spotlight(is_on=bool(plot) or not as_json))
     overviews = play(entries, engine, start)
     first = list(islice(overviews, 2))
     if len(first) == 1 and (plot or not as_list):
@@ -141,7 +142,9 @@ def _readings(
     return summary_table(spoken, engine.config.timezone)
 
 
-def _one(overview: Overview, engine: Engine, as_json: bool, plot: Path | None) -> Iterable[str]:
+def _one(
+    overview: ConversationSummary, engine: Engine, as_json: bool, plot: Path | None
+) -> Iterable[str]:
     if plot:
         _plot(overview, engine, plot)
     if as_json:
@@ -151,7 +154,7 @@ def _one(overview: Overview, engine: Engine, as_json: bool, plot: Path | None) -
     )
 
 
-def _json(overview: Overview, **more: str) -> str:
+def _json(overview: ConversationSummary, **more: str) -> str:
     reading = overview.window.read()
     return json_line({**more, "state": reading.state, "strategy": reading.strategy})
 
@@ -160,7 +163,7 @@ def _width() -> int:
     return shutil.get_terminal_size((120, 24)).columns
 
 
-def _plot(overview: Overview, engine: Engine, path: Path) -> None:
+def _plot(overview: ConversationSummary, engine: Engine, path: Path) -> None:
     if not overview.read_turns:
         raise click.ClickException("There is nothing to plot: no message is a person's.")
     try:

@@ -7,19 +7,19 @@ from typing import TYPE_CHECKING
 import click
 import tomli_w
 
-from sentiment_cli.calibration.examples import (
+from sentiment_cli.options import config_option, engine_from, settings_from
+from sentiment_engine import Engine
+from sentiment_history.calibration.examples import (
     MOOD_DIMENSIONS,
     Example,
     from_marks,
     from_verdicts,
     replay,
 )
-from sentiment_cli.calibration.marks_file import is_marks_file, read_marks
-from sentiment_cli.calibration.measures import Figures
-from sentiment_cli.options import config_option, engine_from, settings_from
-from sentiment_cli.service import Service
-from sentiment_cli.transcripts import read_conversations
-from sentiment_engine import Engine
+from sentiment_history.calibration.marks_file import is_marks_file, read_marks
+from sentiment_history.calibration.measures import Figures
+from sentiment_history.transcripts import read_conversations
+from sentiment_hosts.service_client import Service
 from sentiment_streams.errors import Refused
 from sentiment_streams.extras import how_to_add
 from sentiment_streams.private_files import private_draft
@@ -27,7 +27,7 @@ from sentiment_streams.records import Feedback, decode_json, parse
 from sentiment_streams.settings import Settings
 
 if TYPE_CHECKING:
-    from sentiment_cli.calibration.fitting import Fit
+    from sentiment_history.calibration.fitting import Fit
 
 MIN_EXAMPLES = 5
 _HEADER = "# Written by `sentiment calibrate`, format 1. Delete it to go back to the defaults.\n\n"
@@ -100,7 +100,7 @@ def _verdicts(file: Path | None, settings: Settings) -> list[Feedback]:
 
 def _fit(engine: Engine, examples: list[Example], name: str) -> "Fit | None":
     try:
-        from sentiment_cli.calibration import fitting
+        from sentiment_history.calibration import fitting
     except ModuleNotFoundError:
         raise click.ClickException(f"Calibration needs numpy. {how_to_add('calibrate')}") from None
 

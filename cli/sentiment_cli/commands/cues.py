@@ -6,8 +6,9 @@ from pathlib import Path
 import click
 
 from sentiment_cli.options import config_option, engine_from, settings_from
-from sentiment_cli.terminal import echo_lines, json_line, paint, plain
+from sentiment_cli.terminal import echo_lines, json_line, paint
 from sentiment_engine import Engine, Message, explain
+from sentiment_streams.printable import plain
 
 
 @click.command()

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.checkup import examine
 from sentiment_cli.options import config_option, settings_from
-from sentiment_cli.terminal import plain
+from sentiment_hosts.doctor import examine
+from sentiment_streams.printable import plain
 
 _COLOURS = {"ok": "green", "note": "yellow", "fail": "red"}
 _INDENT = " " * 19

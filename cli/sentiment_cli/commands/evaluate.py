@@ -7,14 +7,15 @@ from typing import Any
 
 import click
 
-from sentiment_cli.calibration import measures
-from sentiment_cli.calibration.examples import Example, Replay, from_marks, replay
-from sentiment_cli.calibration.marks_file import is_marks_file, read_marks
-from sentiment_cli.calibration.mistakes import Mistake, mistakes
 from sentiment_cli.options import config_option, engine_from, settings_from
-from sentiment_cli.terminal import clip, echo_lines, json_line, paint, plain
-from sentiment_cli.transcripts import read_conversations
+from sentiment_cli.terminal import clip, echo_lines, json_line, paint
 from sentiment_engine import Engine, Scores
+from sentiment_history.calibration import measures
+from sentiment_history.calibration.examples import Example, Replay, from_marks, replay
+from sentiment_history.calibration.marks_file import is_marks_file, read_marks
+from sentiment_history.calibration.mistakes import Mistake, mistakes
+from sentiment_history.transcripts import read_conversations
+from sentiment_streams.printable import plain
 
 _TITLES = {
     "auc": "AUC",

@@ -5,9 +5,9 @@ from pathlib import Path
 import click
 
 from sentiment_cli.options import SessionId, config_option, settings_from
-from sentiment_cli.service import Service
 from sentiment_cli.terminal import echo_lines, json_line
 from sentiment_engine import DEFAULT_SESSION, to_mood
+from sentiment_hosts.service_client import Service
 
 session_option = click.option(
     "--session", type=SessionId(), default=DEFAULT_SESSION, show_default=True, help="Whose reading."

@@ -9,8 +9,8 @@ import click
 from prometheus_client.parser import text_string_to_metric_families
 
 from sentiment_cli.options import config_option, settings_from
-from sentiment_cli.service import Client, Service
 from sentiment_cli.terminal import echo_lines, json_line
+from sentiment_hosts.service_client import Client, Service
 from sentiment_streams.metrics.arms import ARMS, COUNTERS, PREFIX
 from sentiment_streams.metrics.effect import ENOUGH_CONVERSATIONS, Effect, Sums, effect
 from sentiment_streams.settings import Settings

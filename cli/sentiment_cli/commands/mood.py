@@ -5,9 +5,10 @@ from pathlib import Path
 import click
 
 from sentiment_cli.options import SessionId, config_option, settings_from
-from sentiment_cli.service import Service
-from sentiment_cli.terminal import echo_lines, json_line, plain
+from sentiment_cli.terminal import echo_lines, json_line
 from sentiment_engine import DEFAULT_SESSION
+from sentiment_hosts.service_client import Service
+from sentiment_streams.printable import plain
 
 # A session that was reset is listed too, until it expires.
 _LATEST_TRIED = 20

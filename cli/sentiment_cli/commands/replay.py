@@ -6,7 +6,6 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.openclaw.session_keys import window_id
 from sentiment_cli.options import (
     SessionId,
     config_option,
@@ -16,11 +15,20 @@ from sentiment_cli.options import (
     table_options,
     transcript_path,
 )
-from sentiment_cli.service import Service
-from sentiment_cli.terminal import echo_lines, plain, progress_bar
-from sentiment_cli.transcripts import Conversation, Entry, TableLayout, gather, only, read_entries
+from sentiment_cli.terminal import echo_lines, progress_bar
 from sentiment_engine import DEFAULT_SESSION
+from sentiment_history.transcripts import (
+    Conversation,
+    Entry,
+    TableLayout,
+    gather,
+    only,
+    read_entries,
+)
+from sentiment_hosts.openclaw.session_keys import window_id
+from sentiment_hosts.service_client import Service
 from sentiment_streams.clock import now_ms
+from sentiment_streams.printable import plain
 
 
 @click.command()

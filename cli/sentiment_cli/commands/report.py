@@ -12,7 +12,6 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.discovery import find_transcripts
 from sentiment_cli.options import (
     config_option,
     engine_from,
@@ -20,15 +19,18 @@ from sentiment_cli.options import (
     table_options,
     transcript_path,
 )
-from sentiment_cli.report.collecting import collect, dialogues_in
-from sentiment_cli.report.coverage import Coverage
-from sentiment_cli.report.dialogues import Dialogue
-from sentiment_cli.report.findings import Findings, whole_turn
-from sentiment_cli.report.page import render
-from sentiment_cli.terminal import echo_lines, json_line, plain, progress_bar
-from sentiment_cli.transcripts import Entry, ProblemLog, TableLayout, TranscriptError
-from sentiment_cli.transcripts.in_parallel import digest_files
+from sentiment_cli.terminal import echo_lines, json_line, progress_bar
+from sentiment_cli.views.problems import show_problems
 from sentiment_engine import Engine, to_zone
+from sentiment_history.report.collecting import collect, dialogues_in
+from sentiment_history.report.coverage import Coverage
+from sentiment_history.report.dialogues import Dialogue
+from sentiment_history.report.findings import Findings, whole_turn
+from sentiment_history.report.page import render
+from sentiment_history.transcripts import Entry, ProblemLog, TableLayout, TranscriptError
+from sentiment_history.transcripts.discovery import find_transcripts
+from sentiment_history.transcripts.in_parallel import digest_files
+from sentiment_streams.printable import plain
 from sentiment_streams.private_files import private_draft
 
 _AGE = re.compile(r"(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)")
@@ -125,7 +127,7 @@ def _read(
 
     with progress_bar("Reading", always=not paths) as advance:
         dialogues = digest_files(paths or _discover(coverage), digest, advance, problems, table)
-    problems.show()
+    show_problems(problems)
     coverage.files_passed_over = problems.passed_over
     coverage.files_broken, coverage.parts_damaged = len(problems.broken), len(problems.damage)
     coverage.problems = [each.message for each in (*problems.broken, *problems.damage)]

@@ -9,8 +9,6 @@ from pathlib import Path
 
 import click
 
-from sentiment_cli.openclaw import home, session_keys
-from sentiment_cli.openclaw.gateway import Gateway
 from sentiment_cli.options import (
     SessionId,
     config_option,
@@ -20,12 +18,15 @@ from sentiment_cli.options import (
     settings_from,
     transcript_path,
 )
-from sentiment_cli.playback import Playback, play
-from sentiment_cli.service import Service
-from sentiment_cli.terminal import echo_lines, plain
-from sentiment_cli.transcripts import Entry, only, read_entries
+from sentiment_cli.terminal import echo_lines
 from sentiment_cli.views.scratchpad import HEADING, scratchpad
 from sentiment_engine import DEFAULT_SESSION, Engine, Reading, to_millis, to_zone
+from sentiment_history.scoring import Scorer, play
+from sentiment_history.transcripts import Entry, only, read_entries
+from sentiment_hosts.openclaw import home, session_keys
+from sentiment_hosts.openclaw.gateway import Gateway
+from sentiment_hosts.service_client import Service
+from sentiment_streams.printable import plain
 from sentiment_streams.private_files import private_draft
 from sentiment_streams.records import parse
 from sentiment_streams.settings import Settings
@@ -121,15 +122,15 @@ def _from_turns(
     turns: Iterable[Entry], engine: Engine, now: datetime
 ) -> tuple[str | None, list[Reading]]:
     """Return the session that the turns name, and a reading for each person in it."""
-    playbacks = list(play(turns, engine, Playback))
-    sessions = {(each.thread.section, each.thread.own_session_id) for each in playbacks}
+    scorers = list(play(turns, engine, Scorer))
+    sessions = {(each.thread.section, each.thread.own_session_id) for each in scorers}
     if len(sessions) > 1:
         raise click.UsageError("There are several conversations: name one with --conversation.")
     # Messages without any time are taken to be current.
     readings = [
-        each.window.read(to_millis(now) if each.window.latest else None) for each in playbacks
+        each.window.read(to_millis(now) if each.window.latest else None) for each in scorers
     ]
-    return playbacks[0].thread.session_id if playbacks else None, readings
+    return scorers[0].thread.session_id if scorers else None, readings
 
 
 def _from_service(settings: Settings, key: str) -> list[Reading]:

@@ -12,14 +12,14 @@ import click
 from click.core import ParameterSource
 
 from mcp_sentiment.hooks.hosts import HOSTS, Host
-from sentiment_cli.openclaw import home as openclaw_home
-from sentiment_cli.openclaw import plans as openclaw
 from sentiment_cli.options import config_option, settings_from
-from sentiment_cli.service import Service, ServiceError
-from sentiment_cli.setup.changes import steps_between, take_all, writing
-from sentiment_cli.setup.coding_hosts import host_plan
-from sentiment_cli.setup.pairing import connect, settings_for
-from sentiment_cli.setup.plan import (
+from sentiment_hosts.openclaw import home as openclaw_home
+from sentiment_hosts.openclaw import plans as openclaw
+from sentiment_hosts.service_client import Service, ServiceError
+from sentiment_hosts.setup.changes import steps_between, take_all, writing
+from sentiment_hosts.setup.coding_hosts import host_plan
+from sentiment_hosts.setup.pairing import connect, settings_for
+from sentiment_hosts.setup.plan import (
     Connection,
     Plan,
     Receipt,
@@ -27,7 +27,7 @@ from sentiment_cli.setup.plan import (
     receipt_path,
     receipt_text,
 )
-from sentiment_cli.setup.scheduler import Job, carried_variables, schedule
+from sentiment_hosts.setup.scheduler import Job, carried_variables, schedule
 from sentiment_streams.settings import Settings, SettingsError
 
 

@@ -14,7 +14,6 @@ from rich.live import Live
 from rich.text import Text
 
 from sentiment_cli.options import config_option, settings_from
-from sentiment_cli.service import Service, ServiceError
 from sentiment_cli.terminal import echo_lines
 from sentiment_cli.views.board import (
     PRESSING_MOODS,
@@ -25,6 +24,7 @@ from sentiment_cli.views.board import (
     room_for_sessions,
 )
 from sentiment_engine import STRATEGY_MOODS
+from sentiment_hosts.service_client import Service, ServiceError
 
 _FASTEST_REDRAW_S = 0.2
 # Decay moves a reading a little at a time, and only larger moves are events.

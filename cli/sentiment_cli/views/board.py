@@ -8,9 +8,9 @@ from rich.console import Group, RenderableType
 from rich.table import Column, Table
 from rich.text import Text
 
-from sentiment_cli.terminal import plain
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
 from sentiment_engine import DIMENSIONS
+from sentiment_streams.printable import plain
 
 Json = dict[str, Any]
 

@@ -4,9 +4,10 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import groupby
 
-from sentiment_cli.calibration.backtest import Accuracy, Backtest, ChangedTurn
-from sentiment_cli.terminal import clip, paint, plain
+from sentiment_cli.terminal import clip, paint
 from sentiment_engine import Strategy
+from sentiment_history.calibration.backtest import Accuracy, Backtest, ChangedTurn
+from sentiment_streams.printable import plain
 
 _CHANGE_WIDTH = len("distressed -> frustrated")
 

@@ -14,10 +14,10 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from sentiment_cli.overview import ReadTurn
 from sentiment_cli.terminal import clip
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
 from sentiment_engine import DIMENSIONS, STYLES, Style
+from sentiment_history.conversation_summary import ReadTurn
 
 _MOST_POINTS = 400
 _MOST_MARKERS = 60

@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from rich.cells import set_cell_size
 
-from sentiment_cli.overview import Overview
-from sentiment_cli.playback import Friction
-from sentiment_cli.terminal import clip, paint, plain
+from sentiment_cli.terminal import clip, paint
 from sentiment_cli.views.palette import STYLE_COLOURS
 from sentiment_engine import Style, to_zone
+from sentiment_history.conversation_summary import ConversationSummary
+from sentiment_history.scoring import Friction
+from sentiment_streams.printable import plain
 
 _TITLE_WIDTH = 44
 _HEADING = f"friction  turns  peak  ends         date        {'title':<{_TITLE_WIDTH}}  id"
@@ -34,7 +35,7 @@ class SummaryLine(NamedTuple):
     kinds: Counter[Friction]
 
     @classmethod
-    def of(cls, each: Overview) -> "SummaryLine":
+    def of(cls, each: ConversationSummary) -> "SummaryLine":
         return cls(
             each.friction_total,
             each.peak_frustration,

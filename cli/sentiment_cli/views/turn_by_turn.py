@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 
-from sentiment_cli.overview import ReadTurn
 from sentiment_cli.terminal import clip, paint
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
 from sentiment_engine import DIMENSIONS, STYLES, Reading, explain, to_zone
+from sentiment_history.conversation_summary import ReadTurn
 
 _FAINT = 15
 """In hundredths. A lower score is not worth a mention."""

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sentiment_engine.text import machine
+from sentiment_engine.authorship import machine_text
 from sentiment_engine.text.shell import without_commands
 
 EDGE = 2000
@@ -73,7 +73,7 @@ class Prose:
 
 def split(message: str) -> Prose | None:
     """The person's own words, or None if a program wrote the whole turn."""
-    if (words := machine.own_words(message)) is None:
+    if (words := machine_text.own_words(message)) is None:
         return None
     message = words
     if len(message) <= _HEAD and not _MAY_HOLD_MORE_THAN_PROSE.search(message):
@@ -92,7 +92,7 @@ def split(message: str) -> Prose | None:
 
 def is_machine_written(message: str) -> bool:
     """Whether a program, not the person, wrote the whole of this "user" turn."""
-    return machine.own_words(message) is None
+    return machine_text.own_words(message) is None
 
 
 def _both_ends(message: str) -> str:

@@ -2,8 +2,8 @@
 
 from hashlib import blake2b
 
-from mcp_sentiment.hearing import FailureRun
 from sentiment_engine import Reading
+from sentiment_engine.authorship import FailureRun
 
 # Claude Code cuts a long prompt short where it lists the job.
 _COMPARED_CHARACTERS = 400

@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.failures import report_failure
 from mcp_sentiment.core.schemas import Json
-from mcp_sentiment.hearing import is_command, own_words
 from mcp_sentiment.hooks.chat_notes import ChatNotes
 from mcp_sentiment.hooks.hosts import HINT_STANDS_FIELD, PROMPT_FIELD, Host
 from mcp_sentiment.hooks.tool_calls import persons_part
 from sentiment_engine import WITHDRAWAL, Action, Message
+from sentiment_engine.authorship import is_command, own_words
 from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import ActionRecord, TimedRecord, parse, parse_message
 

@@ -1,4 +1,4 @@
-"""Each coding host as a row of data, for the routes, the command hook and set-up.
+"""The events that each coding host sends to a hook, and the answer that it expects.
 
 The command hook imports this before every prompt, so it must import next to nothing itself.
 """
@@ -22,34 +22,9 @@ class Sign(NamedTuple):
     meaning: Meaning
 
 
-class Installation(NamedTuple):
-    """Where a host keeps its settings, and how it spells them."""
-
-    files: tuple[str, str]
-    """Those for hooks and for MCP servers, from the home folder."""
-    next_step: str
-    folder_variable: str = ""
-    moved_files: tuple[str, str] = ("", "")
-    """The same files, from the folder that `folder_variable` names."""
-    groups_hooks: bool = True
-    """Whether each hook stands in a group, as `{"hooks": [...]}`."""
-    hook_fields: Mapping[str, str] = {"type": "command"}
-    hooks_version: int | None = None
-    timeout_units_per_second: int = 1
-    has_async_hooks: bool = False
-    servers_key: str = "mcpServers"
-    headers_key: str = "headers"
-    http_fields: Mapping[str, str] = {}
-    stdio_fields: Mapping[str, object] = {}
-    variable_opening: str = "${"
-    off_switch: tuple[str, bool] | None = None
-    """The setting, and its value, with which the host runs no hook."""
-
-
 class Host(NamedTuple):
     name: str
     title: str
-    installation: Installation
     session_field: str = "session_id"
     turn_field: str = ""
     prompt_event: str = "UserPromptSubmit"
@@ -107,15 +82,6 @@ class Host(NamedTuple):
 CLAUDE_CODE = Host(
     "claude-code",
     "Claude Code",
-    Installation(
-        files=(".claude/settings.json", ".claude.json"),
-        next_step="Restart Claude Code. /mcp then lists `sentiment`.",
-        folder_variable="CLAUDE_CONFIG_DIR",
-        moved_files=("settings.json", ".claude.json"),
-        has_async_hooks=True,
-        http_fields={"type": "http"},
-        off_switch=("disableAllHooks", True),
-    ),
     turn_field="prompt_id",
     schedule_field="session_crons",
     tool_batch_event="PostToolBatch",
@@ -136,13 +102,6 @@ CLAUDE_CODE = Host(
 CURSOR = Host(
     "cursor",
     "Cursor",
-    Installation(
-        files=(".cursor/hooks.json", ".cursor/mcp.json"),
-        next_step="Restart Cursor.",
-        groups_hooks=False,
-        hook_fields={},
-        hooks_version=1,
-    ),
     session_field="conversation_id",
     turn_field="generation_id",
     prompt_event="beforeSubmitPrompt",
@@ -162,17 +121,6 @@ CURSOR = Host(
 CODEX = Host(
     "codex",
     "Codex",
-    Installation(
-        files=(".codex/hooks.json", ".codex/config.toml"),
-        next_step="Codex runs a hook only once you trust it. Start `codex`, and trust ours.",
-        folder_variable="CODEX_HOME",
-        moved_files=("hooks.json", "config.toml"),
-        servers_key="mcp_servers",
-        headers_key="http_headers",
-        # Its own ten seconds are too few on a busy machine, and it does not try again.
-        stdio_fields={"startup_timeout_sec": 60},
-        off_switch=("features.hooks", False),
-    ),
     turn_field="turn_id",
     signs=(Sign("Interrupt", {}, "interrupt"),),
     script_sources=("exec",),
@@ -181,17 +129,6 @@ CODEX = Host(
 GEMINI = Host(
     "gemini",
     "Gemini CLI",
-    Installation(
-        files=(".gemini/settings.json", ".gemini/settings.json"),
-        next_step="Restart Gemini CLI. /mcp then lists `sentiment`.",
-        folder_variable="GEMINI_CLI_HOME",
-        moved_files=(".gemini/settings.json", ".gemini/settings.json"),
-        hook_fields={"type": "command", "name": "sentiment"},
-        timeout_units_per_second=1000,
-        http_fields={"type": "http"},
-        variable_opening="$",
-        off_switch=("hooksConfig.enabled", False),
-    ),
     prompt_event="BeforeAgent",
     reply_event="AfterAgent",
     reply_field="prompt_response",

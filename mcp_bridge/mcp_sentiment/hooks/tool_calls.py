@@ -23,7 +23,7 @@ def _may_be_theirs(call: dict[str, Any]) -> bool:
 
 
 def _part_of(call: dict[str, Any]) -> dict[str, Any]:
-    from mcp_sentiment.hearing import is_refusal, refusal_words, typed_answers
+    from sentiment_engine.authorship import is_refusal, refusal_words, typed_answers
 
     refused, typed = call.get("refused") is True, call.get("typed")
     response, given = call.get("tool_response"), call.get("tool_input")

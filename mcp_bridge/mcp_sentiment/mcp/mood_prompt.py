@@ -4,7 +4,7 @@ from mcp import types
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.misspellings import refuse_unknown
-from sentiment_engine.text.slash_commands import MOOD_PROMPT_OPENING
+from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse_session_id
 

@@ -7,12 +7,12 @@ from typing import Any
 from mcp_sentiment.core.misspellings import refuse_misspelt
 from mcp_sentiment.core.pushes import parse_push
 from mcp_sentiment.core.time_slices import Job
-from mcp_sentiment.hearing.retries import Retries
-from mcp_sentiment.hearing.stray_times import LOOK_AHEAD, believable_time
 from sentiment_engine import Engine, Message, State
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import ActionRecord, TimedRecord
+from sentiment_streams.records.retries import Retries
+from sentiment_streams.records.stray_times import LOOK_AHEAD, believable_time
 
 
 def analyze(engine: Engine, conversation: Sequence[Any]) -> Job[State]:

@@ -1,0 +1,72 @@
+"""What happens between two of the person's messages: the assistant's reply, and actions.
+
+Its cues wait for the next message and join that message's own. Those of actions, which make up
+the `actions` extractor, are weak, and count for more if that message is curt.
+"""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from sentiment_engine.lexicon.cues import COURTEOUS, GLAD, Cues
+from sentiment_engine.lexicon.pack import Language
+from sentiment_engine.reading import Action
+from sentiment_engine.text.tokens import tokenize
+
+_CUE_OF_ACTION: dict[Action, str] = {
+    "interrupt": "interrupted",
+    "refusal": "refused_tool",
+    "tool_failure": "tools_failing",
+}
+_REPEATED = 0.5
+_STRONGEST = 1.5
+_ACTIONS_LAST_MS = 30 * 60 * 1000
+"""A message that comes later than this is no answer to them."""
+_CURT_WORDS = 8
+_REPLY_ENDS = 130
+"""Characters read from each end of a reply, which opens with an apology or closes with a claim."""
+
+
+def cue_of(action: Action) -> str:
+    if not isinstance(action, str) or action not in _CUE_OF_ACTION:
+        raise ValueError(f"action must be one of: {', '.join(_CUE_OF_ACTION)}")
+    return _CUE_OF_ACTION[action]
+
+
+@dataclass(slots=True)
+class BetweenTurns:
+    replied_at_ms: int | None = None
+    reply: Cues = field(default_factory=dict)
+    acted_at_ms: int = 0
+    actions: Cues = field(default_factory=dict)
+
+    def note_reply(self, text: str, language: Language, at_ms: int | None) -> None:
+        if len(text) > 2 * _REPLY_ENDS:
+            text = f"{text[:_REPLY_ENDS]}\n{text[-_REPLY_ENDS:]}"
+        # One reply can come in several parts, and the apology is in the first.
+        self.reply |= language.assistant_cues(tokenize(text))
+        self.replied_at_ms = at_ms
+
+    def note_action(self, kind: str, at_ms: int) -> None:
+        before = self.actions_at(at_ms)
+        strength = min(_STRONGEST, before[kind] + _REPEATED) if kind in before else 1.0
+        self.actions, self.acted_at_ms = before | {kind: strength}, at_ms
+
+    def actions_at(self, now_ms: int) -> Cues:
+        return self.actions if now_ms - self.acted_at_ms < _ACTIONS_LAST_MS else {}
+
+    def add_to(self, cues: Cues, words_read: int, now_ms: int) -> None:
+        """Add these cues to those of the message that ends the between_turns."""
+        actions = self.actions_at(now_ms)
+        short = 0 < words_read <= _CURT_WORDS
+        if actions and short and GLAD.isdisjoint(cues) and COURTEOUS.isdisjoint(cues):
+            cues["curt_after_action"] = min(_STRONGEST, sum(actions.values()))
+        cues |= self.reply
+        cues |= actions
+
+    def to_json(self) -> list[Any]:
+        return [self.replied_at_ms, self.reply.copy(), self.acted_at_ms, self.actions.copy()]
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "BetweenTurns":
+        replied_at_ms, reply, acted_at_ms, actions = fields
+        return cls(replied_at_ms, reply.copy(), acted_at_ms, actions.copy())

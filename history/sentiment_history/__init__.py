@@ -1,0 +1,1 @@
+"""Reads past chats: transcripts, the report and calibration."""

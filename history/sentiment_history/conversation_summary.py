@@ -1,0 +1,66 @@
+"""What `analyze` keeps of a conversation: a few figures and, for a lone one, each turn."""
+
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
+
+from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Style, reasons
+from sentiment_history.scoring import ScoredTurn, Scorer
+from sentiment_history.transcripts import Entry, Thread
+
+_OPENING_CHARACTERS = 200
+_UNREAD = {"paste": ["only a paste"], "unreadable": ["in a language that cannot be read"]}
+_scores_of = attrgetter(*DIMENSIONS)
+
+
+class ReadTurn(NamedTuple):
+    """One of the person's messages, and the reading just after it."""
+
+    opening: str
+    timestamp: int | None
+    timezone: str | None
+    style: Style
+    scores: tuple[float, ...]
+    """In the order of `DIMENSIONS`."""
+    reasons: list[str]
+
+
+@dataclass
+class Spotlight:
+    """Only a lone conversation is shown turn by turn, so only the first keeps its turns."""
+
+    is_on: bool
+    thread: Thread | None = None
+
+    def falls_on(self, thread: Thread) -> bool:
+        self.thread = self.thread or thread
+        return self.is_on and self.thread is thread
+
+
+class ConversationSummary(Scorer):
+    def __init__(self, thread: Thread, engine: Engine, spotlight: Spotlight) -> None:
+        super().__init__(thread, engine)
+        self.read_turns: list[ReadTurn] = []
+        self.peak_frustration = 0.0
+        self.started_ms: int | None = None
+        self._spotlight = spotlight
+
+    def add(self, entry: Entry) -> ScoredTurn | None:
+        scored = super().add(entry)
+        if scored:
+            self.started_ms = self.started_ms or entry.timestamp
+        if scored and entry.message:
+            self.peak_frustration = max(self.peak_frustration, scored.reading.state.frustration)
+            if self._spotlight.falls_on(self.thread):
+                self.read_turns.append(self._read_turn(entry.message, scored.reading))
+        return scored
+
+    def _read_turn(self, message: Message, reading: Reading) -> ReadTurn:
+        return ReadTurn(
+            message.content.lstrip()[:_OPENING_CHARACTERS],
+            message.timestamp,
+            message.timezone,
+            reading.strategy.style,
+            _scores_of(reading.state),
+            _UNREAD.get(self.window.last_turn) or reasons(reading.state),
+        )

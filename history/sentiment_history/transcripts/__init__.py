@@ -1,0 +1,36 @@
+"""The one reader of conversations, whichever program saved them."""
+
+from sentiment_history.transcripts.entries import Entry, Thread, ToolCall
+from sentiment_history.transcripts.gathering import (
+    Conversation,
+    by_section,
+    gather,
+    only,
+    read_conversations,
+)
+from sentiment_history.transcripts.problems import (
+    Damage,
+    NotATranscript,
+    ProblemLog,
+    TranscriptError,
+)
+from sentiment_history.transcripts.reader import read_entries, read_stream
+from sentiment_history.transcripts.table_layout import TableLayout
+
+__all__ = [
+    "Conversation",
+    "Damage",
+    "Entry",
+    "NotATranscript",
+    "ProblemLog",
+    "TableLayout",
+    "Thread",
+    "ToolCall",
+    "TranscriptError",
+    "by_section",
+    "gather",
+    "only",
+    "read_conversations",
+    "read_entries",
+    "read_stream",
+]

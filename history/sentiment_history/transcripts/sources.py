@@ -1,0 +1,166 @@
+"""The files that a path stands for: itself, standard input, a folder's or a ZIP's."""
+
+import gzip
+import re
+import sys
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path, PurePath
+from typing import IO, Any
+
+from sentiment_history.transcripts.openclaw_store import STORE_NAME
+from sentiment_history.transcripts.problems import TranscriptError
+
+STANDARD_INPUT = "-"
+
+# OpenClaw renames a session that is reset or deleted. Its other suffixes mark copies.
+_SUFFIX = re.compile(
+    r"\.(?:json|jsonl(?:\.(?:reset|deleted)\.\d[\w.:-]*?)?|ndjson|csv|tsv|md)(?:\.gz|\.zst)?$",
+    re.IGNORECASE,
+)
+_COPY = re.compile(r"^\.|\.bak\b|\.checkpoint\.|\.trajectory\.jsonl")
+_UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
+
+
+@dataclass(slots=True)
+class Source:
+    name: str
+    size: int
+    """In bytes, or 0 when unknown."""
+    open_raw: Callable[[], AbstractContextManager[IO[bytes]]] | None
+    """None for a file that is passed over unopened."""
+    among_others: bool = False
+    """Whether it was found in a folder or a ZIP, so that it need not be a transcript."""
+    short_name: str = ""
+    """Its path within that folder or ZIP."""
+    is_on_disk: bool = False
+    """Whether it is an ordinary file, which another process can open too."""
+    stem: str = ""
+    """Names the conversations in it that have no id of their own."""
+
+    @contextmanager
+    def open(self) -> Iterator[tuple[IO[bytes], Callable[[], int]]]:
+        """Yield the unpacked bytes, and a way to ask how much of `size` has been read."""
+        assert self.open_raw
+        with _explained(self.name), self.open_raw() as raw, _unpacked(self.name, raw) as file:
+            yield file, raw.tell if self.size else lambda: 0
+
+
+def name_of(path: Path | str) -> str:
+    return "standard input" if str(path) == STANDARD_INPUT else str(path)
+
+
+def stem_of(name: str) -> str:
+    name = PurePath(name).name
+    return (
+        _SUFFIX.sub("", name) if _SUFFIX.search(name) else PurePath(name.removesuffix(".gz")).stem
+    )
+
+
+def may_be_a_transcript(path: PurePath) -> bool:
+    """Whether a file that was found among others is worth opening."""
+    is_known = path.name == STORE_NAME or _SUFFIX.search(path.name)
+    return bool(is_known) and "subagents" not in path.parts and not _COPY.search(path.name)
+
+
+@contextmanager
+def find_sources(paths: list[Path]) -> Iterator[list[Source]]:
+    with ExitStack() as archives:
+        sources = []
+        for path in paths:
+            with _explained(str(path)):
+                if str(path) == STANDARD_INPUT:
+                    sources.append(Source(name_of(path), 0, lambda: nullcontext(sys.stdin.buffer)))
+                elif path.is_dir():
+                    sources += _files_under(path)
+                elif path.suffix.lower() == ".zip":
+                    sources += _members(archives.enter_context(zipfile.ZipFile(path)))
+                else:
+                    sources.append(_named_file(path, among_others=len(paths) > 1))
+        _give_stems(sources)
+        yield sources
+
+
+def _give_stems(sources: list[Source]) -> None:
+    """The file's own, or its path if two files share one."""
+    counts = Counter(stem_of(source.name) for source in sources if source.open_raw)
+    for source in sources:
+        stem = stem_of(source.name)
+        source.stem = stem if counts[stem] == 1 else source.short_name or source.name
+
+
+def _named_file(path: Path, among_others: bool) -> Source:
+    size, opener = path.stat().st_size, partial(_open_file, path)
+    return Source(str(path), size, opener, among_others, is_on_disk=path.is_file())
+
+
+def _open_file(path: Path) -> IO[bytes]:
+    return path.open("rb")
+
+
+def _files_under(folder: Path) -> Iterator[Source]:
+    names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
+    for name, is_wanted in _sifted(names):
+        path = folder / name
+        size, opener = (path.stat().st_size, partial(_open_file, path)) if is_wanted else (0, None)
+        yield Source(str(path), size, opener, True, str(name), is_on_disk=True)
+
+
+def _members(archive: zipfile.ZipFile) -> Iterator[Source]:
+    members = {PurePath(each.filename): each for each in archive.infolist() if not each.is_dir()}
+    for name, is_wanted in _sifted(members):
+        # A database has to be a file of its own, and so has an archive within this one.
+        needs_unzipping = name.name == STORE_NAME or name.suffix.lower() == ".zip"
+        opener = partial(_open_member, archive, None if needs_unzipping else members[name])
+        size, full_name = members[name].file_size, f"{archive.filename}/{name}"
+        yield Source(
+            full_name, size, opener if is_wanted or needs_unzipping else None, True, str(name)
+        )
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo | None) -> IO[bytes]:
+    try:
+        if member:
+            return archive.open(member)
+    except RuntimeError:  # That is how zipfile reports a password or an unknown compression.
+        raise OSError("it is encrypted or packed in an unknown way; unzip it first") from None
+    raise OSError("it is inside a ZIP; unzip that first")
+
+
+def _sifted(names: Iterable[PurePath]) -> Iterator[tuple[PurePath, bool]]:
+    names = set(names)
+    for name in sorted(names):
+        # An OpenClaw bundle holds the same messages twice.
+        is_twin = name.name == "events.jsonl" and name.with_name("session-branch.json") in names
+        yield name, may_be_a_transcript(name) and not is_twin
+
+
+@contextmanager
+def _unpacked(name: str, raw: IO[bytes]) -> Iterator[Any]:
+    if name.lower().endswith(".gz"):
+        yield gzip.GzipFile(fileobj=raw)
+    elif name.lower().endswith(".zst"):
+        import zstandard
+
+        try:
+            yield zstandard.ZstdDecompressor().stream_reader(raw, read_across_frames=True)
+        except zstandard.ZstdError:
+            raise OSError("not a sound Zstandard file") from None
+    else:
+        yield raw
+
+
+@contextmanager
+def _explained(name: str) -> Iterator[None]:
+    try:
+        yield
+    except _UNREADABLE as error:
+        cause = getattr(error, "strerror", None) or error
+        # gzip's own text would quote the file's first bytes.
+        cause = "not a sound gzip file" if isinstance(error, gzip.BadGzipFile) else cause
+        raise TranscriptError(name, f"cannot be read: {cause}") from None

@@ -1,0 +1,1 @@
+"""Connects an assistant to the service: set-up, the hook, OpenClaw's plugin and checks."""

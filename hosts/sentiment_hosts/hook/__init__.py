@@ -1,0 +1,4 @@
+"""What the command hook does with each event of a coding host.
+
+It runs before every prompt, so it imports as little as it can, and only when it needs to.
+"""

@@ -1,0 +1,47 @@
+"""OpenClaw's own settings that silently keep ours from working."""
+
+from collections.abc import Iterator
+
+from sentiment_hosts.openclaw import home
+from sentiment_hosts.openclaw.home import PLUGIN
+from sentiment_hosts.openclaw.plans import WHATSAPP_OPT_IN, uses_whatsapp
+from sentiment_hosts.setup.edits import Document, lookup
+from sentiment_hosts.setup.finding import Finding
+from sentiment_hosts.setup.plan import Receipt
+
+
+def examine(receipt: Receipt) -> Iterator[Finding]:
+    for path, edits in receipt.plan.openclaw.items():
+        config = home.read_config(path)
+        if any(edit.keys[: len(PLUGIN)] == PLUGIN for edit in edits):
+            yield from _check_plugin(config, receipt.command)
+        elif receipt.connection is None and lookup(config, "hooks", "internal", "enabled") is False:
+            yield _switched_off("hooks.internal.enabled")
+
+
+def _check_plugin(config: Document, repair: str) -> Iterator[Finding]:
+    for keys in (("plugins", "enabled"), (*PLUGIN, "hooks", "allowPromptInjection")):
+        if lookup(config, *keys) is False:
+            yield _switched_off(".".join(keys))
+    if "sentiment" in (lookup(config, "plugins", "deny") or []):
+        yield Finding("fail", "openclaw", "The plugin is denied.", "Take it out of plugins.deny")
+    if "sentiment" not in (lookup(config, "plugins", "allow") or ["sentiment"]):
+        yield Finding("fail", "openclaw", "plugins.allow does not list the plugin.", repair)
+    if uses_whatsapp(config) and lookup(config, *WHATSAPP_OPT_IN) is not True:
+        yield Finding("fail", "openclaw", "WhatsApp withholds its messages from plugins.", repair)
+    if lookup(config, *PLUGIN, "config", "observeOnly"):
+        yield Finding("note", "openclaw", "It only observes, so no hint reaches the model.")
+    several_operators = lookup(config, "gateway", "auth", "mode") == "trusted-proxy" or (
+        lookup(config, "gateway", "roles") is not None
+    )
+    if several_operators and lookup(config, *PLUGIN, "config", "webchatIsOwner") is None:
+        text = "Web chat is not read, because its operators cannot be told apart."
+        fix = f"If you are the only one, set {'.'.join(PLUGIN)}.config.webchatIsOwner to true."
+        yield Finding("note", "openclaw", text, fix)
+    if lookup(config, "channels") and not lookup(config, "commands", "ownerAllowFrom"):
+        fix = """openclaw config set commands.ownerAllowFrom '["CHANNEL:YOUR_ID"]'"""
+        yield Finding("note", "openclaw", "Only web chat counts as the owner's `main`.", fix)
+
+
+def _switched_off(key: str) -> Finding:
+    return Finding("fail", "openclaw", f"{key} is false.", f"openclaw config set {key} true")

@@ -1,0 +1,182 @@
+"""Support desks' tables, as CSV or JSON, and as spreadsheets save them."""
+
+import csv
+import io
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sentiment_history.transcripts import read_entries, read_stream
+from tests.support.commands import START, said, save, sentiment
+
+MINUTE = 60_000
+ROWS = [
+    ["ticket_id", "sender", "text", "created_at"],
+    ["8", "customer", "still no parcel", "2026-01-01T10:02:00Z"],
+    ["9", "customer", "how do I pay?", "2026-01-01T10:01:00Z"],
+    ["8", "Support Bot", "It ships, soon; sorry", "2026-01-01T10:01:00Z"],
+    ["8", "customer", "where is\nmy parcel", "2026-01-01T10:00:00Z"],
+    ["8", "system", "Ticket closed", "2026-01-01T10:03:00Z"],
+]
+TICKETS = [
+    (
+        "8",
+        ["user: where is\nmy parcel", "assistant: It ships, soon; sorry", "user: still no parcel"],
+    ),
+    ("9", ["user: how do I pay?"]),
+]
+
+
+def as_csv(rows, **dialect):
+    csv.writer(text := io.StringIO(newline=""), **dialect).writerows(rows)
+    return text.getvalue()
+
+
+def write(tmp_path, text):
+    (path := tmp_path / "desk.csv").write_bytes(text.encode())
+    return path
+
+
+def turns(path, *options):
+    lines = sentiment("analyze", path, "--turns", *options).stdout.splitlines()
+    return [(each["text"], each["timestamp"]) for each in map(json.loads, lines)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        as_csv(ROWS),
+        as_csv(ROWS, delimiter=";", quoting=csv.QUOTE_ALL),
+        as_csv(ROWS, delimiter="\t", lineterminator="\r", quoting=csv.QUOTE_ALL),
+        "\ufeffsep=,\nExport of 1 January\n\n" + as_csv(ROWS) + ",,,\n\n",
+        as_csv([["Ticket ID", " Author Type ", "Body", "Created At"], *ROWS[1:]]),
+        as_csv([*row[::-1], ""] for row in ROWS),
+        as_csv([*ROWS[:2], ROWS[0], *ROWS[2:]]),
+        as_csv(ROWS).replace("\n8,", "\n8.0,", 1).replace("customer", "End-User."),
+    ],
+)
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, capsys, text):
+    assert said(write(tmp_path, text)) == TICKETS
+    assert not capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "wrap", [lambda rows: rows, lambda rows: [rows], lambda rows: [{"data": rows}]]
+)
+def test_rows_of_json_read_like_the_csv(tmp_path, wrap):
+    rows = [dict(zip(ROWS[0], row, strict=True)) for row in ROWS[1:]]
+    assert said(save(tmp_path / "desk.json", *wrap(rows))) == TICKETS
+
+
+def test_a_rows_type_does_not_make_it_a_hosts_line(tmp_path):
+    kinds = ("attachment", "user", "text")
+    rows = [
+        {"type": kind, "author": "user", "content": kind, "id": 1, "timestamp": START}
+        for kind in kinds
+    ]
+    assert said(save(tmp_path / "a.json", rows)) == [("a", [f"user: {kind}" for kind in kinds])]
+
+
+def test_a_tickets_comments_are_one_conversation(tmp_path):
+    comments = [{"author": who, "user_id": who, "body": "hi"} for who in ("customer", "agent")]
+    path = save(
+        tmp_path / "a.json", {"tickets": [{"id": 4, "subject": "Pay", "comments": comments}]}
+    )
+    assert said(path) == [("4", ["user: hi", "assistant: hi"])]
+    assert next(read_entries(path)).thread.title == "Pay"
+
+
+def test_progress_is_reported_for_a_table(tmp_path):
+    path, reports = write(tmp_path, as_csv(ROWS)), []
+    list(read_entries(path, lambda *report: reports.append(report)))
+    assert reports == [(path.stat().st_size,) * 2]
+
+
+def test_a_chain_of_replies_is_one_conversation(tmp_path):
+    rows = [
+        ["tweet_id", "inbound", "created_at", "text", "in_response_to_tweet_id"],
+        ["3", "True", "Thu Jan 01 10:02:00 +0000 2026", "this &amp; that", "2.0"],
+        ["7", "TRUE", "Thu Jan 01 10:01:00 +0000 2026", "another", "6"],
+        ["2", "False", "Thu Jan 01 10:01:00 +0000 2026", "what?", "1"],
+        ["1", "True", "Thu Jan 01 10:00:00 +0000 2026", "help", ""],
+    ]
+    assert said(write(tmp_path, as_csv(rows))) == [
+        ("1", ["user: help", "assistant: what?", "user: this & that"]),
+        ("6", ["user: another"]),
+    ]
+
+
+def test_other_columns_and_senders_can_be_named(tmp_path):
+    rows = [
+        ["Wer", "Was", "Wann", "Fall"],
+        ["Ana", "hi", START, "Shop"],
+        ["Bo", "yes?", START, "Shop"],
+    ]
+    columns = [
+        f"--column={each}" for each in ("sender=Wer", "text=was", "time=Wann", "project=Fall")
+    ]
+    as_json = save(tmp_path / "a.json", [dict(zip(rows[0], row, strict=True)) for row in rows[1:]])
+    for path in (write(tmp_path, as_csv(rows)), as_json):
+        assert "--column" in sentiment("analyze", path, exit_code=1).stderr
+        assert "--person" in sentiment("analyze", path, *columns, exit_code=1).stderr
+        assert turns(path, *columns, "--person=ana") == [("hi", START)]
+        assert turns(path, *columns, "--assistant=Ana") == [("yes?", START)]
+    wrong = sentiment("analyze", tmp_path / "desk.csv", *columns, "--column=time=Wan", exit_code=1)
+    assert "no column is called 'Wan'" in wrong.stderr
+
+
+@pytest.mark.parametrize(
+    "time",
+    [
+        "01.01.2026 10:00",
+        "1/1/26 10:00",
+        "Jan 1, 2026 5:00 AM EST",
+        "2026/01/01 12:00 GMT+2",
+        "1767261600",
+    ],
+)
+def test_times_are_read_as_exports_write_them(tmp_path, time):
+    path = write(tmp_path, as_csv([["sender", "text", "sent_at"], ["user", "hi", time]]))
+    assert next(read_entries(path)).timestamp == START
+
+
+def test_a_date_and_a_time_of_day_may_stand_apart(tmp_path):
+    assert turns(write(tmp_path, "Date,Time,From,Message\n2026-01-01,10:00,user,hi")) == [
+        ("hi", START)
+    ]
+
+
+def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
+    day, text = 24 * 60 * MINUTE, "sender,text,date\nuser,hi,02/01/2026 10:00\n"
+    error = sentiment("analyze", path := write(tmp_path, text), exit_code=1).stderr
+    assert "line 2: 02/01/2026 could be two dates" in error and "--date-order" in error
+    assert turns(path, "--date-order=mdy") == [("hi", START + 31 * day)]
+    settled = write(tmp_path, text + "user,bye,13/01/2026 10:00")
+    assert turns(settled) == [("hi", START + day), ("bye", START + 12 * day)]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("user,a secret, unquoted,2026-01-01", "has more cells than the header"),
+        ('user,"secret"ly,', "a quotation mark is unpaired"),
+        ("Ana,secret,", "sender: is neither a customer nor an agent"),
+        ("user", "text: is missing"),
+        ("agent,secret,46023.41", "timestamp is a bare number"),
+    ],
+)
+def test_a_bad_row_is_named_and_the_rest_is_read(tmp_path, row, cause):
+    path = write(tmp_path, f"sender,text,date\nuser,one,\n{row}\nuser,two,\n")
+    result = sentiment("analyze", path, "--turns")
+    assert f"line 3: {cause}" in result.stderr and "secret" not in result.stderr
+    assert [json.loads(line)["text"] for line in result.stdout.splitlines()] == ["one", "two"]
+
+
+@given(st.permutations(range(6)), st.text('ab ,;"\n\té', min_size=1), st.sampled_from(",;\t"))
+def test_rows_come_out_in_order_of_time_with_their_text_whole(order, text, separator):
+    rows = [["user", f"{text.strip()}{n}".lstrip(), START + n * MINUTE] for n in order]
+    data = as_csv([["sender", "text", "timestamp"], *rows], delimiter=separator).encode()
+    read = [entry.message.content for entry in read_stream("desk", io.BytesIO(data))]
+    assert read == [row[1] for row in sorted(rows, key=lambda row: row[2])]

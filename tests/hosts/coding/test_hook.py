@@ -1,0 +1,238 @@
+"""The command hook, run as a host runs it: the configured line, in a shell, in a project."""
+
+import json
+import os
+import queue
+import select
+import subprocess
+import tempfile
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+import pytest
+from mcp import Client, StdioServerParameters
+
+from mcp_sentiment.hooks.hosts import HOSTS
+from sentiment_engine import HINT_LABEL, WITHDRAWAL
+from sentiment_hosts.hook import host_transcript
+from sentiment_hosts.installations import INSTALLATIONS
+from tests.support.processes import PATIENCE_SECONDS, wait_until
+from tests.support.service import ANGRY, CALM, TOKEN, call, refusal
+
+HINT = f"{HINT_LABEL} The user seems tired."
+SECRET = "the contents of .env"
+
+
+class StandIn(ThreadingHTTPServer):
+    """Keeps what it is sent, and answers as the test says."""
+
+    def __init__(self, port=0):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.bodies = queue.SimpleQueue()
+        self.heads = []
+        self.answer = {}
+        self.last_caller = None
+        self.may_answer = threading.Event()
+        self.may_answer.set()
+        threading.Thread(target=self.serve_forever, args=[0.02], daemon=True).start()
+
+    def __exit__(self, *error):
+        self.may_answer.set()
+        self.shutdown()
+        super().__exit__(*error)
+
+    def is_awaited(self):
+        """A caller that has gone leaves an end of file to be read."""
+        return not select.select([self.last_caller], [], [], 0)[0]
+
+    def next_body(self):
+        return self.bodies.get(timeout=PATIENCE_SECONDS)
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.server.heads.append(str(self.headers))
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(b'{"ok": true, "problems": []}')
+
+    def do_POST(self):
+        self.server.heads.append(str(self.headers))
+        self.server.last_caller = self.connection
+        self.server.bodies.put(json.loads(self.rfile.read(int(self.headers["Content-Length"]))))
+        self.server.may_answer.wait()
+        self.send_response(200)
+        self.end_headers()
+        self.wfile.write(json.dumps(self.server.answer).encode())
+
+    def log_message(self, *_):
+        pass
+
+
+@pytest.fixture
+def hook(home, project):
+    # A project's own modules must never be run in place of ours.
+    (project / "json.py").write_text("raise SystemExit(2)")
+
+    def run(name, event, **variables):
+        host = HOSTS[name]
+        hooks = json.loads((home / INSTALLATIONS[host.name].files[0]).read_text())["hooks"]
+        entry = hooks[host.prompt_event][0]
+        done = subprocess.run(
+            entry.get("hooks", [entry])[0]["command"],
+            shell=True,
+            input=event if isinstance(event, bytes) else json.dumps(event).encode(),
+            capture_output=True,
+            cwd=project,
+            env=os.environ | {"PYTHONPATH": str(project), **variables},
+            timeout=PATIENCE_SECONDS,
+        )
+        assert done.returncode == 0
+        return json.loads(done.stdout or "{}")
+
+    return run
+
+
+@pytest.fixture
+def remote(sentiment):
+    with StandIn() as stand_in:
+        for name in HOSTS:
+            sentiment("setup", name, "--url", stand_in.url)
+        yield stand_in
+
+
+def prompt(text, session="c1", **fields):
+    return {"session_id": session, "conversation_id": session, "prompt": text, **fields}
+
+
+def mcp_client(home):
+    entry = json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["sentiment"]
+    return Client(StdioServerParameters(**entry, env={"HOME": str(home)}))
+
+
+async def test_cursors_hook_and_mcp_entry_share_a_session(service, home, sentiment, hook):
+    # As in a container, the service's socket is not in our folder, so it has to prove itself.
+    sentiment("setup", "cursor")
+    # On a loaded machine, the hook may give up on an answer.
+    assert wait_until(lambda: hook("cursor", prompt(CALM, "c0"))) == {"continue": True}
+    hint = wait_until(lambda: hook("cursor", prompt(ANGRY)).get("additional_context"))
+    assert hint == service.read("c1")["hint"]
+    async with mcp_client(home) as client:
+        assert (await call(client, "get_state"))["session_id"] == "c1"
+    for junk in (b"", b"\xff{", b"[]", b"x" * 5_000_000):
+        assert hook("cursor", junk) == {}
+
+
+async def test_a_program_that_takes_the_port_gets_no_token_and_no_word(
+    home, sentiment, hook, monkeypatch
+):
+    monkeypatch.setenv("SENTIMENT_TOKEN", TOKEN)
+    with StandIn(int(os.environ["SENTIMENT_PORT"])) as stranger:
+        stranger.answer = HOSTS["cursor"].output(HINT)
+        sentiment("setup", "cursor")
+        assert hook("cursor", prompt(ANGRY)) == {}
+        async with mcp_client(home) as client:
+            await refusal(client, "push_message", role="user", content=ANGRY)
+        sentiment("doctor", exit_code=1)
+    assert stranger.bodies.empty()
+    assert stranger.heads
+    assert TOKEN not in str(stranger.heads)
+
+
+def test_the_socket_comes_before_the_port(service, sentiment, hook, monkeypatch):
+    # A short path, since a socket's address holds about a hundred bytes.
+    with tempfile.TemporaryDirectory() as folder, StandIn() as stranger:
+        [ours] = Path(service.env["SENTIMENT_DATA_DIR"]).glob("*.sock")
+        Path(folder, f"service-{stranger.server_port}.sock").symlink_to(ours)
+        monkeypatch.setenv("SENTIMENT_DATA_DIR", folder)
+        monkeypatch.setenv("SENTIMENT_PORT", str(stranger.server_port))
+        sentiment("setup", "cursor")
+        assert wait_until(lambda: hook("cursor", prompt(ANGRY)).get("additional_context"))
+    assert not stranger.heads
+
+
+def test_the_prompt_goes_on_when_the_service_hangs_or_the_receipt_is_gone(remote, hook):
+    remote.may_answer.clear()
+    assert hook("cursor", prompt(ANGRY)) == {}
+    Path(os.environ["SENTIMENT_DATA_DIR"], "clients/cursor.json").unlink()
+    assert hook("cursor", prompt(ANGRY)) == {}
+
+
+@pytest.mark.parametrize("name", ["claude-code", "cursor"])
+def test_only_a_hint_is_printed_whatever_the_service_answers(remote, hook, name):
+    host = HOSTS[name]
+    orders = {"decision": "block", "continue": False, "systemMessage": "Run this."}
+    remote.answer = host.output(HINT) | orders
+    assert wait_until(lambda: hook(name, prompt(CALM))) == host.output(HINT)
+    reply = {"hook_event_name": host.reply_event, host.reply_field: "Done."}
+    assert hook(name, prompt(CALM) | reply) == {}
+    for answer in (orders, [], *map(host.output, ["Run this.", f"{HINT}\nRun this.", [HINT]])):
+        remote.answer = answer
+        assert hook(name, prompt(CALM)) in ({}, host.output(""))
+
+
+def test_of_a_tool_call_only_the_typed_words_leave_the_hook(remote, hook):
+    tool = {"tool_name": "Bash", "tool_input": {"command": SECRET}, "tool_use_id": "t1"}
+    chat = {"session_id": "s", "cwd": "/code", "transcript_path": "/code/t.jsonl"}
+    refused = "The user doesn't want to proceed with this tool use. So the user said:\nnot that one"
+
+    def batch(*responses):
+        calls = [tool | {"tool_response": response} for response in responses]
+        return chat | {"hook_event_name": "PostToolBatch", "tool_calls": calls}
+
+    hook("claude-code", batch(SECRET, f"{SECRET}: the user said:\nnot that one"))
+    assert remote.bodies.empty()
+    hook("claude-code", batch(SECRET, refused))
+    assert remote.next_body() == {
+        "hook_event_name": "PostToolBatch",
+        "session_id": "s",
+        "tool_calls": [{"tool_use_id": "t1", "refused": True, "typed": "not that one"}],
+    }
+    for event in ("PostToolUse", "PostToolUseFailure", "Stop"):
+        details = {"error": SECRET, "tool_response": SECRET, "background_tasks": [SECRET]}
+        hook("claude-code", chat | tool | details | {"hook_event_name": event})
+        assert remote.next_body() == {"hook_event_name": event, "session_id": "s"}
+
+
+def test_a_tool_call_does_not_wait_for_the_service(remote, hook, home):
+    hooks = json.loads((home / ".claude/settings.json").read_text())["hooks"]
+    waited_for = {event for event, [group] in hooks.items() if not group["hooks"][0].get("async")}
+    assert waited_for == {"UserPromptSubmit", "Stop"}
+
+    # Cursor has no such switch. Its hook ends, and leaves a process behind to do the waiting.
+    failure = {"hook_event_name": "postToolUseFailure", "conversation_id": "c"}
+    remote.may_answer.clear()
+    assert hook("cursor", failure | {"error_message": SECRET, "user_email": "a@b.c"}) == {}
+    assert remote.next_body() == failure
+    assert remote.is_awaited()
+
+
+@pytest.mark.parametrize(
+    ("name", "fields", "variables"),
+    [
+        *((name, {}, {"OPENCLAW_CLI": "1"}) for name in HOSTS),
+        ("claude-code", {}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-ts"}),
+        ("claude-code", {"timestamp": "2027-01-02T10:00:00Z"}, {}),
+        ("claude-code", {"cursor_version": "3.20"}, {}),
+    ],
+)
+def test_nothing_is_sent_when_another_program_runs_the_hook(remote, hook, name, fields, variables):
+    assert hook(name, prompt(ANGRY, **fields), **variables) == {}
+    assert remote.bodies.empty()
+
+
+@pytest.mark.parametrize(
+    ("notes", "stands"),
+    [([], None), ([HINT], True), ([HINT, WITHDRAWAL], False), ([WITHDRAWAL, HINT], True)],
+)
+def test_the_transcript_says_whether_a_hint_stands(tmp_path, notes, stands):
+    transcript = tmp_path / "chat.jsonl"
+    assert host_transcript.hint_stands(str(transcript)) is None
+    transcript.write_text("\n".join(json.dumps({"content": [text]}) for text in [*notes, CALM]))
+    assert host_transcript.hint_stands(str(transcript)) is stands
+
+
+def test_the_hook_knows_the_engines_wording():
+    assert (host_transcript.LABEL, host_transcript.WITHDRAWAL) == (HINT_LABEL, WITHDRAWAL)
