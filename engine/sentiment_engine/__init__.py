@@ -6,6 +6,10 @@ may change in any release.
 
 from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.engine import Engine
+from sentiment_engine.explanation import CAUSES_IN_WORDS as CAUSES_IN_WORDS
+from sentiment_engine.explanation import explain
+from sentiment_engine.explanation import reasons as reasons
+from sentiment_engine.explanation import setback_reasons as setback_reasons
 from sentiment_engine.extract.custom import Extractor, Observed, Turn
 from sentiment_engine.hints import HINT_LABEL, WITHDRAWAL
 from sentiment_engine.message import DEFAULT_SESSION as DEFAULT_SESSION
@@ -17,23 +21,22 @@ from sentiment_engine.reading import DIMENSION_OF_MOOD as DIMENSION_OF_MOOD
 from sentiment_engine.reading import DIMENSIONS as DIMENSIONS
 from sentiment_engine.reading import EMOTIONS as EMOTIONS
 from sentiment_engine.reading import MOODS as MOODS
+from sentiment_engine.reading import SETBACK_FROM, Action, Mark, Reading, Signal, State, Strategy
 from sentiment_engine.reading import STRATEGY_MOODS as STRATEGY_MOODS
 from sentiment_engine.reading import STYLES as STYLES
-from sentiment_engine.reading import Action, Mark, Reading, Signal, State, Strategy
+from sentiment_engine.reading import Cause as Cause
 from sentiment_engine.reading import Dimension as Dimension
 from sentiment_engine.reading import FrustrationCause as FrustrationCause
 from sentiment_engine.reading import Mood as Mood
 from sentiment_engine.reading import StrategyMood as StrategyMood
 from sentiment_engine.reading import Style as Style
-from sentiment_engine.score.explanation import explain
-from sentiment_engine.score.explanation import reasons as reasons
 from sentiment_engine.score.weights import Scorer, Scores
 from sentiment_engine.text.prose import is_machine_written as is_machine_written
 from sentiment_engine.verdicts import to_mood as to_mood
 from sentiment_engine.window import Window
 
 __all__ = [
-    "HINT_LABEL", "WITHDRAWAL", "Action", "Config", "ConfigError", "Engine", "Extractor", "Mark",
-    "Message", "Observed", "Reading", "Scorer", "Scores", "Signal", "State", "Strategy", "Turn",
-    "Window", "explain",
+    "HINT_LABEL", "SETBACK_FROM", "WITHDRAWAL", "Action", "Config", "ConfigError", "Engine",
+    "Extractor", "Mark", "Message", "Observed", "Reading", "Scorer", "Scores", "Signal", "State",
+    "Strategy", "Turn", "Window", "explain",
 ]  # fmt: skip

@@ -13,7 +13,8 @@ from sentiment_engine.lexicon.detection import DEFAULT, languages_for
 from sentiment_engine.marks import find_marks
 from sentiment_engine.message import Message
 from sentiment_engine.reading import Mark, Reading
-from sentiment_engine.score.basis import Basis
+from sentiment_engine.score.signals import builtin_signals
+from sentiment_engine.score.state import Scored
 from sentiment_engine.score.strategies import Rules, distress
 from sentiment_engine.score.weights import Scorer, WeightedScorer, in_range
 from sentiment_engine.trace import FAINT, RECENT, Trace, can_outlast
@@ -37,8 +38,8 @@ class Engine:
         self.rules = Rules(config.thresholds, config.hints)
         weighted = WeightedScorer(config.weights)
         self.weights = weighted.weights
-        self._own_scorer = in_range(scorer) if scorer else None
-        self.scorer = self._own_scorer or weighted
+        self.has_own_scorer = scorer is not None
+        self.scorer = in_range(scorer) if scorer else weighted
         self.custom = CustomExtractors(on_error or FailureLog())
         self.hold_ms = config.half_life_ms // 6
         """Silence that does not count as cooling off: the time it takes to read a reply."""
@@ -103,18 +104,16 @@ class Engine:
             return 1.0
         return float(0.5 ** ((silence_ms - self.hold_ms) / self.config.half_life_ms))
 
-    def score(
-        self, cues: Cues, confidence: float, trace: Trace, fade: float = 1.0
-    ) -> tuple[list[float], Basis]:
-        """The levels that a window's cues add up to, before any fading, and what they rest on."""
-        custom_signals = self.custom.signals(trace) if self.custom else ()
-        basis = Basis(cues, confidence, fade, custom_signals, self.weights, self._own_scorer)
+    def score(self, cues: Cues, confidence: float, trace: Trace) -> Scored:
+        """Add up cues into the level of each mood."""
+        custom_signals = self.custom.signals(trace) if self.custom else []
         # The shipped scorer reads only the cues.
-        levels = self.scorer([*basis.signals_of(cues)] if self._own_scorer else (), cues)
+        signals = builtin_signals(cues, confidence) + custom_signals if self.has_own_scorer else ()
+        levels = self.scorer(signals, cues)
         if custom_signals:
             self.custom.pull(levels, custom_signals)
         levels.append(distress(cues))
-        return levels, basis
+        return Scored(levels, cues, confidence, custom_signals)
 
     def cues_raising(self, level: str) -> frozenset[str]:
         """The kinds of cue that count towards a dimension, or towards distress."""

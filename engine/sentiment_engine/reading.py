@@ -1,8 +1,7 @@
 """What the engine reports: signals, the state they add up to, and the strategy for this turn."""
 
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, Literal, TypeVar, get_args
+from typing import Literal, get_args
 
 Dimension = Literal["frustration", "playfulness", "urgency", "curiosity", "fatigue", "engagement"]
 Style = Literal["concise", "matched", "exploratory", "gentle", "neutral"]
@@ -10,7 +9,10 @@ StrategyMood = Literal["frustrated", "playful", "urgent", "curious", "tired", "d
 """The mood that a strategy answers."""
 Mood = Literal[StrategyMood, "calm"]
 """What a person can say that they really were, to correct a reading."""
-FrustrationCause = Literal["still_failing", "not_heard", "unasked_change", "wants_human", "other"]
+Cause = Literal[
+    "still_failing", "not_heard", "wrong_answer", "unasked_change", "wants_human", "other"
+]
+FrustrationCause = Cause
 Action = Literal["interrupt", "refusal", "tool_failure"]
 """Something that happens in a conversation without words."""
 
@@ -20,16 +22,8 @@ STRATEGY_MOODS: tuple[StrategyMood, ...] = get_args(StrategyMood)
 MOODS: tuple[Mood, ...] = get_args(Mood)
 DIMENSION_OF_MOOD: dict[Mood, Dimension] = dict(zip(MOODS[:5], DIMENSIONS[:5], strict=True))
 EMOTIONS = (*STRATEGY_MOODS, "joy", "displeased", "neutral")
-
-
-_Result = TypeVar("_Result")
-
-
-def assemble(result: type[_Result], fields: dict[str, Any]) -> _Result:
-    """Make a frozen result in one step. Its own `__init__` takes a call for each field."""
-    made = object.__new__(result)
-    object.__setattr__(made, "__dict__", fields)
-    return made
+SETBACK_FROM = 0.5
+"""A turn whose `setback` is at least this counts as a setback."""
 
 
 @dataclass(frozen=True)
@@ -46,9 +40,6 @@ class Signal:
 class State:
     """The person's estimated state. `valence` runs from -1 to 1, the other scores from 0 to 1."""
 
-    # With any slots, JSON encoders ask for each field by name, and so do not miss `signals`.
-    __slots__ = ("__dict__",)
-
     frustration: float
     playfulness: float
     urgency: float
@@ -62,14 +53,14 @@ class State:
     signals: tuple[Signal, ...]
     window_size: int
     timestamp: int
-    cause: FrustrationCause | None = None
-    """Why the person is frustrated, if they are."""
-
-
-# Most callers never look at the signals, so the engine leaves a `Basis` to work them out from.
-_signals_on_demand = cached_property(lambda state: state._basis())
-_signals_on_demand.__set_name__(State, "signals")
-State.signals = _signals_on_demand  # type: ignore[assignment]
+    cause: Cause | None = None
+    """What went wrong, if the last turn is a setback or the person is frustrated."""
+    setback: float = 0.0
+    """How surely the person's last turn shows that the assistant's earlier work let them down."""
+    setbacks_in_a_row: int = 0
+    """The length of the current run of setbacks. A reply that failed to understand is one."""
+    setback_evidence: tuple[str, ...] = ()
+    """The cues that make the last turn a setback, strongest first. Empty if it is none."""
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from math import ceil, log2
 from typing import TYPE_CHECKING, Any
 
 from sentiment_engine.extract import builtin
-from sentiment_engine.extract.between_turns import BetweenTurns, cue_of
+from sentiment_engine.extract.between_turns import BY_THE_PERSON, BetweenTurns, cue_of
 from sentiment_engine.extract.custom import Turn
 from sentiment_engine.extract.observation import TurnKind, observe
 from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, HEATED, Cues
@@ -15,7 +15,8 @@ from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
 from sentiment_engine.reading import Action, Mood, Reading, StrategyMood, Style
 from sentiment_engine.repeats import with_id
-from sentiment_engine.score.basis import NOTABLE
+from sentiment_engine.score.setback import Setback, read_setback
+from sentiment_engine.score.signals import NOTABLE
 from sentiment_engine.score.state import CLEAR, nothing_read, to_reading
 from sentiment_engine.score.strategies import Rule, hands_over_data
 from sentiment_engine.snapshot import VERSION, upgraded
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
 _LATER_CUE = 0.75
+_NOT_UNDERSTOOD = "after_not_understood"
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
 _SUSPECTED = 0.15
@@ -46,6 +48,8 @@ class Window:
         "_language",
         "_level",
         "_rule",
+        "_run",
+        "_setback",
         "_trace",
         "last_turn",
         "latest",
@@ -76,6 +80,8 @@ class Window:
         self._confidence = 0.0
         self._rule: Rule | None = None
         self._level = 0.0
+        self._setback = Setback()
+        self._run = 0
 
     def push(
         self, message: Message, at_ms: int | None = None, *, skip_repeats: bool = True
@@ -107,12 +113,15 @@ class Window:
         size = len(times) - bisect_right(times, now - engine.config.max_age_ms)
         if not size:
             return nothing_read(now)
-        cues = self._alive
+        cues, setback = self._alive, self._setback
         if self._between_turns and (actions := self._between_turns.actions_at(now)):
             cues = cues | actions
+            if not BY_THE_PERSON.isdisjoint(actions):  # Stopping the assistant begins a new turn.
+                setback = read_setback(actions, engine.weights["setback"])
         fade = engine.fade(now - times[-1])
-        levels, basis = engine.score(cues, self._confidence, self._trace, fade)
-        return to_reading(levels, basis, self._rule_at(now), size, now)
+        scored = engine.score(cues, self._confidence, self._trace)
+        rule = self._rule_at(now)
+        return to_reading(scored, rule, setback, self.setbacks_in_a_row, size, now, fade)
 
     def correct(self, mood: str | None = None, now_ms: int | None = None) -> Reading:
         """Take the person's word that the reading is wrong, and for what they are instead."""
@@ -152,6 +161,21 @@ class Window:
             kind in CORRECTING and strength >= (_LATER_CUE if kind in HEATED else 1)
             for kind, strength in self.last_cues().items()
         )
+
+    @property
+    def asks_for_human(self) -> bool:
+        """Whether the person's last message asks for a human, in whatever mood."""
+        return bool(self._trace) and "wants_human" in self._trace.cues[-1]
+
+    @property
+    def reply_failed(self) -> bool:
+        """Whether the assistant has said, since that message, that it did not understand."""
+        return self._between_turns is not None and _NOT_UNDERSTOOD in self._between_turns.reply
+
+    @property
+    def setbacks_in_a_row(self) -> int:
+        """A reply that failed counts at once, and the person's answer to it adds no second."""
+        return self._run + self.reply_failed if self._trace else 0
 
     @property
     def style(self) -> Style:
@@ -194,6 +218,9 @@ class Window:
             "level": self._level,
             "scoring": self._engine.scoring_id,
         }
+        if self._trace:
+            score, cause, evidence = self._setback
+            snapshot["setback"] = [self._run, score, cause, *evidence]
         if self._ids:
             snapshot["ids"] = self._ids
         if self._doubts:
@@ -212,6 +239,8 @@ class Window:
         self._confidence = snapshot["confidence"]
         self._rule = self._engine.rules.by_name.get(snapshot["rule"])
         self._level = snapshot["level"]
+        self._run, score, cause, *evidence = snapshot.get("setback", (0, 0.0, None))
+        self._setback = Setback(score, cause, tuple(evidence))
         self._ids = snapshot.get("ids", "")
         self._doubts = dict(snapshot.get("doubts", ()))
         if snapshot.get("scoring") != self._engine.scoring_id and self._trace:
@@ -248,7 +277,7 @@ class Window:
     def _learn(self, actual: Mood | None) -> None:
         """Doubt the cues behind each mood that was read and that the person has now denied."""
         engine = self._engine
-        levels, _ = engine.score(self._alive, self._confidence, self._trace)
+        levels = engine.score(self._alive, self._confidence, self._trace).levels
         notable = {kind for kind, strength in self._alive.items() if strength >= NOTABLE}
         misleading: set[str] = set()
         borne_out: set[str] = set()
@@ -292,6 +321,7 @@ class Window:
             self._alive = trace.alive()
             if not trace:
                 self._confidence, self._doubts = 0.0, {}
+                self._setback, self._run = Setback(), 0
         return timestamp, True
 
     def _observe(
@@ -309,6 +339,8 @@ class Window:
             self._language = language.code
 
         delay = None
+        if not trace and not self._between_turns:
+            cues["opening"] = 1.0
         if between_turns := self._between_turns:
             between_turns.add_to(cues, words if self.last_turn == "read" else 0, now)
             replied_at, self._between_turns = between_turns.replied_at_ms, None
@@ -317,6 +349,8 @@ class Window:
         builtin.cadence(cues, now, delay, trace)
         if dated:
             builtin.timing(cues, now, gap, message.timezone or config.timezone, trace)
+        self._setback = read_setback(cues, engine.weights["setback"])
+        self._run = self._run + 1 if self._setback.cause or _NOT_UNDERSTOOD in cues else 0
         if self._doubts:
             discount_doubted(cues, self._doubts)
 
@@ -339,17 +373,18 @@ class Window:
         """Choose the rule. `said` is the prose of a message that has just said something."""
         engine, held, trace = self._engine, self._rule, self._trace
         let_go = bool(held and said and self._is_plainly_calm(said, held))
-        levels, basis = engine.score(self._alive, self._confidence, trace)
+        scored = engine.score(self._alive, self._confidence, trace)
+        levels = scored.levels
         self._rule = rule = engine.rules.choose(levels, self._confidence, held, let_go)
         self._level = levels[rule.index] if rule else 0.0
-        return to_reading(levels, basis, rule, len(trace.times_ms), now)
+        return to_reading(scored, rule, self._setback, self.setbacks_in_a_row, len(trace), now)
 
     def _is_plainly_calm(self, said: str, rule: Rule) -> bool:
         """Whether the last message, taken alone, shows that the rule's mood has passed."""
         cues = self._trace.cues[-1]
         if rule.calm is None or hands_over_data(said, cues):
             return False
-        levels, _ = self._engine.score(cues, self._confidence, self._trace)
+        levels = self._engine.score(cues, self._confidence, self._trace).levels
         return levels[rule.index] <= rule.calm
 
     def _rule_at(self, now: int) -> Rule | None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cache
 from typing import Literal, NamedTuple, TypeVar, get_args
 
-from sentiment_engine import Action, Engine, Message, Reading
+from sentiment_engine import SETBACK_FROM, Action, Engine, Message, Reading
 from sentiment_engine.message import ASSISTANT, USER
 from sentiment_history.transcripts import Entry, Thread, by_section
 
@@ -21,6 +21,8 @@ class ScoredTurn(NamedTuple):
     friction: tuple[Friction, ...]
     starts_turn: bool
     """False for words that follow a refusal or an interrupt, and make one turn with it."""
+    is_setback: bool = False
+    """Of an action and the words after it, the later one has the last word on their turn."""
 
 
 class Scorer:
@@ -54,7 +56,7 @@ class Scorer:
         if action == "tool_failure":
             return None
         self._has_just_stopped = True
-        return self._count(ScoredTurn(entry, reading, (action,), starts_turn=True))
+        return self._count(ScoredTurn(entry, reading, (action,), True, self._is_setback(reading)))
 
     def _hear(self, entry: Entry, message: Message) -> ScoredTurn | None:
         reading = self.window.push(message)
@@ -67,9 +69,15 @@ class Scorer:
             friction = ("frustrated",)
         if self.window.last_was_correction:
             friction += ("correction",)
-        scored = ScoredTurn(entry, reading, friction, starts_turn=not self._has_just_stopped)
+        scored = ScoredTurn(
+            entry, reading, friction, not self._has_just_stopped, self._is_setback(reading)
+        )
         self._has_just_stopped = False
         return self._count(scored)
+
+    def _is_setback(self, reading: Reading) -> bool:
+        """A conversation's opening message has no earlier work to complain of."""
+        return bool(self.turns) and reading.state.setback >= SETBACK_FROM
 
     def _count(self, scored: ScoredTurn) -> ScoredTurn:
         self.turns += scored.starts_turn

@@ -103,7 +103,8 @@ def test_a_curt_reaction_to_an_attempt_raises_frustration_but_starts_nothing(tex
 
 def test_hey_is_a_greeting_in_a_first_message_and_no_is_an_answer_to_a_question():
     assert state("hey!").frustration < 0.1
-    assert state("the map is grey", "AI: Any warnings?", "nope, nothing. no warnings").cause is None
+    answer = state("the map is grey", "AI: Any warnings?", "nope, nothing. no warnings")
+    assert answer.frustration < 0.5
 
 
 @pytest.mark.parametrize("text", sentences(CALM))

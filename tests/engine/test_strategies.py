@@ -81,7 +81,7 @@ def test_a_hurried_person_who_turns_angry_changes_mood_within_a_style():
 @pytest.mark.parametrize(
     ("text", "cause", "words"),
     [
-        ("ffs, it still doesn't work", "still_failing", "something keeps failing"),
+        ("ffs, it still doesn't work", "still_failing", "something does not work"),
         ("I already told you to use tabs", "not_heard", "not being heard"),
         ("wtf, I didn't ask you to change the header", "unasked_change", "not asked for"),
         ("It still doesn't work. Get me a real person", "wants_human", "reach a person"),
@@ -110,15 +110,15 @@ def test_a_strategy_is_let_go_at_a_plainly_calm_turn(outburst):
 
 def test_a_reading_is_explained_by_the_weights_that_made_it():
     keen = Engine(Config(weights={"frustration": {"please": 12}}))
-    assert '"please"' in explain(keen.analyze(chat(CALM)))
+    assert '"please"' in explain(keen.analyze(chat(CALM)), keen)
     assert '"please"' not in explain(read(CALM))
     deaf = Engine(Config(weights={"frustration": {"please": 0, "thanks": 12}}))
-    assert '"please"' not in explain(deaf.analyze(chat(f"thanks, {CALM}")))
+    assert '"please"' not in explain(deaf.analyze(chat(f"thanks, {CALM}")), deaf)
 
 
 def test_a_reading_is_explained_by_the_users_own_scorer():
     engine = Engine(scorer=lambda signals, cues: Scores(fatigue=cues.get("please", 0)))
-    assert 'Why: "please"\n' in explain(engine.analyze(chat(f"{ANGRY}. please")))
+    assert 'Why: "please"\n' in explain(engine.analyze(chat(f"{ANGRY}. please")), engine)
 
 
 def test_a_state_is_whole_however_it_is_first_looked_at():

@@ -17,6 +17,7 @@ _CUE_OF_ACTION: dict[Action, str] = {
     "refusal": "refused_tool",
     "tool_failure": "tools_failing",
 }
+BY_THE_PERSON = frozenset(["interrupted", "refused_tool"])
 _REPEATED = 0.5
 _STRONGEST = 1.5
 _ACTIONS_LAST_MS = 30 * 60 * 1000
@@ -55,7 +56,7 @@ class BetweenTurns:
         return self.actions if now_ms - self.acted_at_ms < _ACTIONS_LAST_MS else {}
 
     def add_to(self, cues: Cues, words_read: int, now_ms: int) -> None:
-        """Add these cues to those of the message that ends the between_turns."""
+        """Add these cues to those of the message that follows them."""
         actions = self.actions_at(now_ms)
         short = 0 < words_read <= _CURT_WORDS
         if actions and short and GLAD.isdisjoint(cues) and COURTEOUS.isdisjoint(cues):

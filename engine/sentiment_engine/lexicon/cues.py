@@ -1,7 +1,7 @@
 """The kinds of cue, as `data/cues.toml` declares them."""
 
 from sentiment_engine import data_files
-from sentiment_engine.reading import FrustrationCause
+from sentiment_engine.reading import Cause
 
 Cues = dict[str, float]
 """How strongly each kind of cue is present. One plain occurrence is about 1."""
@@ -17,7 +17,7 @@ DESCRIPTIONS: dict[str, str] = {
 }
 ALWAYS_CAPITALS = frozenset(_TABLE["always_capitals"].split())
 NEGATED: dict[str, str] = _TABLE["negated"]
-CAUSES: dict[FrustrationCause, frozenset[str]] = {
+CAUSES: dict[Cause, frozenset[str]] = {
     cause: frozenset(kinds.split()) for cause, kinds in _TABLE["causes"].items()
 }
 

@@ -1,45 +1,70 @@
-"""Puts a reading together from its levels, its basis and the rule that applies."""
+"""Puts a reading together from its scores, its signals and the rule that applies."""
 
-from sentiment_engine.lexicon.cues import CAUSES, Cues
-from sentiment_engine.reading import EMOTIONS, FrustrationCause, Reading, State, assemble
-from sentiment_engine.score.basis import Basis
+from typing import NamedTuple
+
+from sentiment_engine.lexicon.cues import Cues
+from sentiment_engine.reading import EMOTIONS, Reading, Signal, State
+from sentiment_engine.score.setback import Setback, cause_of
+from sentiment_engine.score.signals import builtin_signals
 from sentiment_engine.score.strategies import NEUTRAL, Rule
 
 CLEAR = 0.5
-"""The level from which a mood names the state, and the strength from which a cue names a cause."""
+"""The level from which a mood is the state's emotion."""
 _JOY, _DISPLEASED = 0.4, -0.3
 
 
+class Scored(NamedTuple):
+    """What some cues add up to, before any fading."""
+
+    levels: list[float]
+    """In the order of `strategies.LEVELS`."""
+    cues: Cues
+    confidence: float
+    custom_signals: list[Signal]
+
+
 def to_reading(
-    levels: list[float], basis: Basis, rule: Rule | None, window_size: int, now_ms: int
+    scored: Scored,
+    rule: Rule | None,
+    setback: Setback,
+    setbacks_in_a_row: int,
+    window_size: int,
+    now_ms: int,
+    fade: float = 1.0,
 ) -> Reading:
-    confidence = basis.confidence
-    if basis.fade < 1:
-        levels = [int(level * basis.fade * 10_000) / 10_000 for level in levels]
-        confidence = int(confidence * basis.fade * 10_000) / 10_000
+    """`fade` is the share of each mood that is left after the silence so far."""
+    levels, cues, confidence, custom_signals = scored
+    signals = builtin_signals(cues, confidence) + custom_signals
+    if fade < 1:
+        levels = [int(level * fade * 10_000) / 10_000 for level in levels]
+        confidence = int(confidence * fade * 10_000) / 10_000
+        signals = [
+            Signal(each.name, int(each.score * fade * 1000) / 1000, each.confidence, each.evidence)
+            for each in signals
+        ]
     frustration, playfulness, urgency, curiosity, fatigue, engagement, arousal, valence, _ = levels
     strategy, hint = (rule.strategy, rule.hint) if rule else (NEUTRAL, "")
-    frustrated = frustration >= CLEAR or strategy.mood == "frustrated"
-    fields = {
-        "frustration": frustration,
-        "playfulness": playfulness,
-        "urgency": urgency,
-        "curiosity": curiosity,
-        "fatigue": fatigue,
-        "engagement": engagement,
-        "emotion": _emotion(levels, strategy.mood),
-        "valence": valence,
-        "arousal": arousal,
-        "confidence": confidence,
-        "window_size": window_size,
-        "timestamp": now_ms,
-        "cause": _cause(basis.cues) if frustrated else None,
-        "_basis": basis,
-    }
-    state = assemble(State, fields)
-    return assemble(
-        Reading, {"state": state, "strategy": strategy, "hint": hint, "hint_withheld": False}
+    is_frustrated = frustration >= CLEAR or strategy.mood == "frustrated"
+    state = State(
+        frustration=frustration,
+        playfulness=playfulness,
+        urgency=urgency,
+        curiosity=curiosity,
+        fatigue=fatigue,
+        engagement=engagement,
+        emotion=_emotion(levels, strategy.mood),
+        valence=valence,
+        arousal=arousal,
+        confidence=confidence,
+        signals=tuple(signals),
+        window_size=window_size,
+        timestamp=now_ms,
+        cause=setback.cause or (cause_of(cues) if is_frustrated else None),
+        setback=setback.score,
+        setbacks_in_a_row=setbacks_in_a_row,
+        setback_evidence=setback.evidence,
     )
+    return Reading(state, strategy, hint)
 
 
 def nothing_read(now_ms: int) -> Reading:
@@ -56,16 +81,3 @@ def _emotion(levels: list[float], mood: str | None) -> str:
     if strongest >= CLEAR:
         return EMOTIONS[levels.index(strongest)]
     return "joy" if valence >= _JOY else "displeased" if valence <= _DISPLEASED else "neutral"
-
-
-def _cause(cues: Cues) -> FrustrationCause:
-    """Of the causes that are clear, the first in the table. Failing that, the strongest."""
-    found: FrustrationCause = "other"
-    strongest = 0.0
-    for name, kinds in CAUSES.items():
-        strength = max([cues[kind] for kind in kinds.intersection(cues)], default=0.0)
-        if strength >= CLEAR:
-            return name
-        if strength > strongest:
-            found, strongest = name, strength
-    return found

@@ -22,6 +22,10 @@ class Scores(NamedTuple):
     valence: float = 0.0
 
 
+TABLES = (*Scores._fields, "setback")
+"""The tables of `data/weights.toml` that settings may override."""
+
+
 class Scorer(Protocol):
     def __call__(self, signals: Sequence[Signal], cues: Mapping[str, float]) -> Sequence[float]:
         """Return `Scores`: valence from -1 to 1, the others from 0 to 1."""
@@ -31,14 +35,14 @@ class WeightedScorer:
     """Each score is a bias plus the weighted cues, squeezed into its range."""
 
     def __init__(self, overrides: Mapping[str, Mapping[str, float]]) -> None:
-        data_files.check_keys("weights", overrides, Scores._fields)
+        data_files.check_keys("weights", overrides, TABLES)
         self.weights: dict[str, dict[str, float]] = {}
-        for name in Scores._fields:
+        for name in TABLES:
             override = overrides.get(name, {})
             data_files.check_keys(f"weights.{name}", override, [BIAS, *EXTRACTOR_OF])
             data_files.check_numbers(f"weights.{name}", override, -20, 20)
             self.weights[name] = {**data_files.load("weights")[name], **override}
-        columns = list(self.weights.values())
+        columns = [self.weights[name] for name in Scores._fields]
         self._biases = [column[BIAS] for column in columns]
         self._by_cue = {
             kind: [(index, column[kind]) for index, column in enumerate(columns) if kind in column]
@@ -52,11 +56,12 @@ class WeightedScorer:
             for index, weight in by_cue[kind]:
                 sums[index] += weight * strength
         valence = sums.pop()
-        # The logistic function, written with tanh so that it cannot overflow. `int` keeps four
-        # places far faster than `round` does.
-        scores = [int(5000.5 + 5000.0 * tanh(total * 0.5)) / 10_000 for total in sums]
-        scores.append(int(10_000.0 * tanh(valence)) / 10_000)
-        return scores
+        return [*map(logistic, sums), int(10_000.0 * tanh(valence)) / 10_000]
+
+
+def logistic(total: float) -> float:
+    """To four places. With tanh it cannot overflow, and `int` is far faster than `round`."""
+    return int(5000.5 + 5000.0 * tanh(total * 0.5)) / 10_000
 
 
 def in_range(scorer: Scorer) -> Callable[[Sequence[Signal], Mapping[str, float]], list[float]]:
