@@ -28,7 +28,7 @@ def test_the_intervals_hold_the_true_share_and_the_true_difference(conversations
         a, b = (simulated(chance, conversations, truth, correlation) for truth in (0.15, 0.1))
         shares_held += share(a).low <= 0.15 <= share(a).high
         differences_held += difference(a, b).low <= 0.05 <= difference(a, b).high
-    assert min(shares_held, differences_held) / TRIALS > 0.92
+    assert min(shares_held, differences_held) / TRIALS > 0.91  # Three standard errors under 95%.
 
 
 def test_independent_turns_give_wilsons_interval():
