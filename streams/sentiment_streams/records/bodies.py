@@ -1,0 +1,136 @@
+"""Turns a support message's body into what its sender newly wrote: no HTML and no quoted mail.
+
+Most bodies are neither, so lxml and quotequail are imported only when one is.
+"""
+
+import html
+import re
+from collections.abc import Mapping
+from itertools import dropwhile, islice
+
+from sentiment_streams.errors import TooLarge
+
+# libxml2 searches all the open elements for each stray closing tag.
+_DEEPEST_HTML = 1000
+_CHUNK_BYTES = 32_768
+_BLOCK_TAGS = frozenset({
+    "address", "article", "blockquote", "br", "dd", "div", "dt", "footer", "h1", "h2", "h3", "h4",
+    "h5", "h6", "header", "hr", "li", "ol", "p", "pre", "section", "table", "tr", "ul",
+})  # fmt: skip
+_HIDDEN_TAGS = frozenset({"script", "style", "template", "title"})
+_OTHER_TAGS = "!doctype|html|head|meta|body|span|font|a|b|i|u|em|strong|img|center"
+# A body that only mentions a tag, or pastes some markup below a question, is not HTML.
+_IS_HTML = re.compile(
+    rf"\s*+<(?:{'|'.join(sorted(_BLOCK_TAGS | _HIDDEN_TAGS))}|{_OTHER_TAGS})[\s/>]"
+    r"|[^\n`]*?<(?:br ?/?|/p|/div)>",
+    re.IGNORECASE,
+)
+_ENTITY = re.compile(r"&#?\w{2,8};")
+
+# A line that may introduce an earlier mail: a rule, a sender's header, or "On DATE, NAME wrote:".
+_MAY_OPEN_A_QUOTE = re.compile(
+    r"^(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От кого) ?:"
+    r"|(?=[^\n]{0,60}\d)[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:) ?$)",
+    re.MULTILINE,
+)
+# quotequail's time grows faster than its input, so it sees only a few short excerpts.
+_MOST_EXCERPTS = 20
+_EXCERPT_LINES = 10
+_EXCERPT_WIDTH = 200
+
+
+def new_text(body: str) -> str:
+    """The body as plain text, without the earlier mail that it quotes."""
+    if "<" in body and _IS_HTML.match(body):
+        body = _text_of_html(body)
+    elif "&" in body:
+        body = _ENTITY.sub(lambda entity: html.unescape(entity[0]), body)
+    return _without_quoted_mail(body) if "\n" in body else body
+
+
+def _text_of_html(markup: str) -> str:
+    from lxml.etree import HTMLParser  # type: ignore[import-untyped]
+
+    parser = HTMLParser(target=_TextWriter(), encoding="utf-8", huge_tree=True)
+    data = markup.encode(errors="replace")
+    # libxml2 parses on after the target has raised an error, so it gets a little at a time.
+    for start in range(0, len(data), _CHUNK_BYTES):
+        parser.feed(data[start : start + _CHUNK_BYTES])
+    return str(parser.close())
+
+
+class _TextWriter:
+    """An lxml parser target. It marks quotations and code as Markdown does, for the engine to
+    leave out."""
+
+    def __init__(self) -> None:
+        self._lines: list[str] = []
+        self._line: list[str] = []
+        self._depth = self._hidden = self._quoted = self._preformatted = 0
+
+    def start(self, tag: str, attributes: Mapping[str, str]) -> None:
+        self._cross(tag, 1)
+
+    def end(self, tag: str) -> None:
+        self._cross(tag, -1)
+
+    def data(self, text: str) -> None:
+        if not self._hidden:
+            self._line.append(text)
+
+    def close(self) -> str:
+        self._end_line()
+        return "\n".join(self._lines)
+
+    def _cross(self, tag: str, step: int) -> None:
+        self._depth += step
+        if self._depth > _DEEPEST_HTML:
+            raise TooLarge(f"is HTML that is nested over {_DEEPEST_HTML:,} levels deep")
+        if tag in _BLOCK_TAGS:
+            self._end_line()
+        if tag in _HIDDEN_TAGS:
+            self._hidden += step
+        elif tag == "blockquote":
+            self._quoted += step
+        elif tag == "pre":
+            self._preformatted += step
+            self._add(["```"])
+        elif tag == "code" and not self._preformatted:
+            self._line.append("`")
+        elif tag in ("td", "th"):
+            self._line.append(" ")
+
+    def _end_line(self) -> None:
+        text, self._line = "".join(self._line), []
+        self._add(text.splitlines() if self._preformatted else [" ".join(text.split())])
+
+    def _add(self, lines: list[str]) -> None:
+        self._lines += (f"> {line}" if self._quoted else line for line in lines if line)
+
+
+def _without_quoted_mail(body: str) -> str:
+    text = body.replace("\r\n", "\n")
+    for opening in islice(_MAY_OPEN_A_QUOTE.finditer(text), _MOST_EXCERPTS):
+        above, lines = text[: opening.start()], text[opening.start() :].split("\n")
+        if _opens_a_mail(lines):
+            return "\n".join([above.rstrip(), *_answers_within(lines)]).strip()
+    return body
+
+
+def _opens_a_mail(lines: list[str]) -> bool:
+    from quotequail import unwrap  # type: ignore[import-untyped]
+
+    mail = unwrap("\n".join(line[:_EXCERPT_WIDTH] for line in lines[:_EXCERPT_LINES]))
+    if not mail or "text_top" in mail:
+        return False
+    # A traveller's "From: Oslo" and "To: Rome" are headers to quotequail too.
+    return mail["type"] == "reply" or "subject" in mail or "@" in mail.get("from", "")
+
+
+def _answers_within(quote: list[str]) -> list[str]:
+    """Where `>` marks the quoted lines, the sender may have answered between or below them."""
+    first_lines = islice(filter(str.strip, quote), 3)
+    if not any(line.startswith(">") for line in first_lines):
+        return []
+    below_the_opening = dropwhile(lambda line: not line.startswith(">"), quote)
+    return [line for line in below_the_opening if line.strip() and not line.startswith(">")]
