@@ -88,9 +88,9 @@ def _openai_responses(call, call_id):
     content = [{"type": "output_text", "text": REPLY}]
     item = {"type": "message", "role": "assistant", "content": content}
     if call:
-        arguments = json.dumps(call[1])
-        item = {"type": "function_call", "name": call[0], "arguments": arguments}
-        item["call_id"] = call_id
+        namespace, _, name = call[0].rpartition("__")  # Codex groups an MCP server's tools.
+        item = {"type": "function_call", "name": name, "namespace": namespace or None}
+        item |= {"arguments": json.dumps(call[1]), "call_id": call_id}
     for event in (
         {"type": "response.created", "response": {"id": call_id}},
         {"type": "response.output_item.done", "item": item},
