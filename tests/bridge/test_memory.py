@@ -1,17 +1,18 @@
 """Memories with moods, against the real mcp-memory-service."""
 
 import sqlite3
-import time
 from contextlib import aclosing, closing
+from functools import partial
 
 import pytest
 from pydantic import SecretStr
 
 from mcp_sentiment.memory import recall
 from mcp_sentiment.memory.rest_client import MemoryService
+from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Unavailable
 from tests.support.memory import KEY, start_memory_service
-from tests.support.processes import free_port
+from tests.support.processes import free_port, wait_until
 from tests.support.service import ANGRY, CALM, call, refusal, start_service
 
 pytestmark = pytest.mark.integration
@@ -36,8 +37,9 @@ def service(memories):
 @pytest.fixture
 def since():
     """Keeps a test to its own memories."""
-    time.sleep(0.002)
-    return round(time.time() * 1000)
+    next_millisecond = now_ms() + 1
+    wait_until(lambda: now_ms() >= next_millisecond, interval=0)
+    return next_millisecond
 
 
 def store_directly(memories, content, tags=(), **metadata):
@@ -162,20 +164,24 @@ async def test_a_wrong_key_or_address_names_the_setting(memories):
                 await direct.page(1, None)
 
 
-@pytest.mark.parametrize(
-    "damage",
-    [
-        "ALTER TABLE memories RENAME COLUMN metadata TO lost",
-        "ALTER TABLE memories RENAME TO lost",
-    ],
-    ids=["listing fails", "counting fails too"],
-)
-async def test_a_failing_database_is_an_error_and_an_empty_one_is_not(tmp_path, damage):
+async def test_a_damaged_database_never_gives_a_complete_search(tmp_path):
+    def damage(statement):
+        with closing(sqlite3.connect(next(tmp_path.rglob("*.db")))) as database, database:
+            database.execute(statement)
+
     with start_memory_service(tmp_path) as memory:
         async with aclosing(MemoryService(memory.url, SecretStr(KEY))) as direct:
-            assert await recall.find(direct, recall.Criteria()) == recall.FoundMemories([], 0, True)
-            store_directly(memory.http, "Keep the old parser")
-            with closing(sqlite3.connect(next(tmp_path.rglob("*.db")))) as database:
-                database.execute(damage)
-            with pytest.raises(Unavailable, match="cannot read its database"):
-                await recall.find(direct, recall.Criteria())
+            search = partial(recall.find, direct, recall.Criteria())
+            assert await search() == recall.FoundMemories([], total=0, complete=True)
+
+            for number in range(101):
+                store_directly(memory.http, f"memory {number}")
+            damage("UPDATE memories SET tags = x'ff' WHERE content = 'memory 50'")
+            found = await search()
+            assert (found.total, found.complete) == (100, False)
+
+            # First a page is empty although it has more after it. Then the count fails too.
+            for change in ("RENAME COLUMN metadata TO lost", "RENAME TO lost"):
+                damage(f"ALTER TABLE memories {change}")
+                with pytest.raises(Unavailable, match="cannot read its database"):
+                    await search()

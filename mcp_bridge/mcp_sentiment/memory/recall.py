@@ -58,7 +58,7 @@ class Criteria:
 
 @dataclass
 class FoundMemories:
-    """Newest first. `complete` is false if older memories were left unread."""
+    """Newest first. `complete` is false if some memories were left unread."""
 
     memories: list[Memory]
     total: int
@@ -105,14 +105,16 @@ def summarize(memories: Iterable[Memory]) -> list[EmotionSummary]:
 async def _scan(
     service: MemoryService, criteria: Criteria, tag: str | None
 ) -> tuple[dict[str, Memory], bool]:
-    """The matches by hash, since a write between two pages repeats one, and if that is all."""
-    matches: dict[str, Memory] = {}
+    """Return the matches by hash, and whether every memory of the period was read."""
+    matches: dict[str, Memory] = {}  # A write between two pages makes a memory appear on both.
+    complete = True
     for number in range(1, MAX_MEMORY_PAGES + 1):
         page = await service.page(number, tag)
         memories = [_read(stored) for stored in page.memories]
         matches |= {memory.content_hash: memory for memory in memories if criteria.met_by(memory)}
-        if not (page.has_more and memories) or memories[-1].timestamp < (criteria.since or 0):
-            return matches, True
+        complete &= len(memories) >= page.expected_count
+        if not page.has_more or memories[-1].timestamp < (criteria.since or 0):
+            return matches, complete
     return matches, False
 
 

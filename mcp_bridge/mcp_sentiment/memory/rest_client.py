@@ -34,6 +34,14 @@ class MemoryPage:
     memories: list[StoredMemory]
     total: int
     has_more: bool
+    page: int
+
+    @property
+    def expected_count(self) -> int:
+        """How many memories this page should hold. The service skips rows that it cannot read."""
+        if self.has_more:
+            return _PAGE_SIZE
+        return max(0, self.total - (self.page - 1) * _PAGE_SIZE)
 
 
 @dataclass
@@ -66,9 +74,9 @@ class MemoryService:
         """One page of memories, newest first. Numbers start at 1."""
         query = {"page": number, "page_size": _PAGE_SIZE} | ({"tag": tag} if tag else {})
         page = await self._request(MemoryPage, "GET", params=query)
-        # When its database fails, the service answers 200 with no memories, or a total of none.
-        is_past_the_end = page.total <= (number - 1) * _PAGE_SIZE
-        if bool(page.memories) == is_past_the_end or (not page.total and await self._is_broken()):
+        # When its database fails, the service answers 200 with no memories, or a total of zero.
+        contradicts_itself = bool(page.memories) != bool(page.expected_count)
+        if contradicts_itself or (not page.total and await self._is_broken()):
             raise Unavailable("The memory service cannot read its database. Its log says why.")
         return page
 
