@@ -1,12 +1,14 @@
 """Events that someone can act on: labels, actions, traces, filters and their published schemas."""
 
 import json
+from dataclasses import asdict
 from pathlib import Path
 
 import jsonschema
 import pytest
 
 from mcp_sentiment.core.asyncapi import describe_topics
+from sentiment_engine import Engine, Message
 from sentiment_streams.settings import load_settings
 from tests.support.events import HURRIED, TRACEPARENT, validate
 from tests.support.service import ANGRY, CALM, call, read_resource, refusal, start_service
@@ -130,10 +132,19 @@ def test_an_explanation_gives_the_cause_in_words(shared, session):
 async def test_an_assistant_in_the_holdout_gets_no_advice_by_any_route():
     with start_service(env={"SENTIMENT_HINT_HOLDOUT": "1"}) as service:
         answers = [service.push(ANGRY), service.read()]
+        answers.append(service.http.post("/v1/feedback", json={"verdict": "right"}).json())
+        texts = [service.http.get("/v1/explanations/main").json()["text"]]
         async with service.mcp() as client:
             advice = await call(client, "get_strategy")
             assert await read_resource(client, "sentiment://strategy") == advice
+            texts.append((await call(client, "explain_state"))["text"])
+            texts.append((await client.get_prompt("mood")).messages[0].content.text)
+    neutral = json.loads(json.dumps(asdict(Engine().analyze([]).strategy)))
     for answer in answers:
         assert (answer["hint"], answer["hint_withheld"]) == ("", True)
-        assert answer["strategy"]["mood"] == "frustrated"
-    assert (advice["style"], advice["mood"], advice["hint_withheld"]) == ("neutral", None, True)
+        assert answer["strategy"] == neutral | {"mood": "frustrated"}
+    assert advice == neutral | {"session_id": "main", "hint_withheld": True}
+    withheld = Engine().analyze([Message("user", ANGRY)]).strategy
+    for text in texts:
+        assert "frustrated" in text
+        assert not [part for part in (withheld.style, *withheld.suggestions) if part in text]

@@ -106,7 +106,7 @@ def _sessions(readings: Sequence[Json], width: int) -> Table:
         state, strategy = reading["state"], reading["strategy"]
         table.add_row(
             Text(plain(reading["session_id"])),
-            _style(strategy["style"], strategy["mood"] or "neutral"),
+            _mood(strategy),
             *([_cause(state["cause"])] if causes else []),
             *(_score(state[name], DIMENSION_COLOURS[name].terminal, bars) for name in DIMENSIONS),
             str(state["window_size"]),
@@ -121,6 +121,12 @@ def _score(score: float, colour: str, bar: bool) -> Text:
         text.append(" " + "■" * filled, colour)
         text.append("·" * (_BAR_CELLS - filled), "dim")
     return text
+
+
+def _mood(strategy: Json) -> Text:
+    if strategy["mood"] and strategy["style"] == "neutral":  # The session is in the holdout.
+        return Text(strategy["mood"], "bold")
+    return _style(strategy["style"], strategy["mood"] or "neutral")
 
 
 def _style(style: str, label: str) -> Text:

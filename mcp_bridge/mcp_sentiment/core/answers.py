@@ -1,14 +1,20 @@
 """What callers get back. Most answers are one of the engine's shapes, with a few fields added."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
 
 from pydantic import WithJsonSchema
 
 from mcp_sentiment.core.schemas import Json, schema_of
-from sentiment_engine import Reading, State, Strategy
+from sentiment_engine import Reading, State, Strategy, explain
 from sentiment_engine.score.strategies import NEUTRAL
 from sentiment_streams.runtime import Health
+
+
+@dataclass
+class Explanation:
+    session_id: str
+    text: str
 
 
 def answer(part: Any, **added: object) -> Json:
@@ -16,11 +22,26 @@ def answer(part: Any, **added: object) -> Json:
     return added | {field.name: getattr(part, field.name) for field in fields(part)}
 
 
-def advice(reading: Reading, session_id: str) -> Json:
-    """The strategy, for an assistant to follow. The holdout would be no control if it got one."""
-    strategy = NEUTRAL if reading.hint_withheld else reading.strategy
-    withheld = {"hint_withheld": True} if reading.hint_withheld else {}
-    return answer(strategy, session_id=session_id, **withheld)
+def reading_answer(reading: Reading, session_id: str) -> Json:
+    return answer(_as_served(reading), session_id=session_id)
+
+
+def strategy_answer(reading: Reading, session_id: str) -> Json:
+    """An assistant reads this whole, so in the holdout it does not name the mood either."""
+    if reading.hint_withheld:
+        return answer(NEUTRAL, session_id=session_id, hint_withheld=True)
+    return answer(reading.strategy, session_id=session_id)
+
+
+def explanation_answer(reading: Reading, session_id: str) -> Explanation:
+    return Explanation(session_id, explain(_as_served(reading)))
+
+
+def _as_served(reading: Reading) -> Reading:
+    """A held-out session is the control group, so it gets its mood but no advice."""
+    if not reading.hint_withheld:
+        return reading
+    return replace(reading, strategy=replace(NEUTRAL, mood=reading.strategy.mood))
 
 
 def _answer_schema(shape: type, **added: object) -> WithJsonSchema:
@@ -34,9 +55,3 @@ ReadingAnswer = Annotated[Json, _answer_schema(Reading, session_id=str)]
 StateAnswer = Annotated[Json, _answer_schema(State, session_id=str | None)]
 StrategyAnswer = Annotated[Json, _answer_schema(Strategy, session_id=str)]
 HealthAnswer = Annotated[Json, _answer_schema(Health, version=str, hooks=dict[str, int])]
-
-
-@dataclass
-class Explanation:
-    session_id: str
-    text: str

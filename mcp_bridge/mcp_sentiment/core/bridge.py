@@ -6,11 +6,10 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from typing import Literal
 
-from mcp_sentiment.core.answers import Explanation
 from mcp_sentiment.core.chats import Chats
 from mcp_sentiment.core.metrics import BridgeMetrics
 from mcp_sentiment.core.time_slices import TimeSlices
-from sentiment_engine import DEFAULT_SESSION, explain
+from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.metrics import new_registry
 from sentiment_streams.opening import open_runtime
 from sentiment_streams.records import Event, StateEvent
@@ -69,9 +68,6 @@ class Bridge:
 
     async def _is_empty(self, session_id: str) -> bool:
         return not (await self.runtime.read(session_id)).state.window_size
-
-    async def explain(self, session_id: str) -> Explanation:
-        return Explanation(session_id, explain(await self.runtime.read(session_id)))
 
     def announce(self, event: Event) -> None:
         for follower in self.followers:

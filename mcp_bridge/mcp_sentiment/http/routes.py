@@ -8,7 +8,14 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
-from mcp_sentiment.core.answers import Explanation, HealthAnswer, ReadingAnswer, answer
+from mcp_sentiment.core.answers import (
+    Explanation,
+    HealthAnswer,
+    ReadingAnswer,
+    answer,
+    explanation_answer,
+    reading_answer,
+)
 from mcp_sentiment.core.asyncapi import describe_topics
 from mcp_sentiment.core.bridge import EventKind
 from mcp_sentiment.core.pushes import parse_push, without_nulls
@@ -54,7 +61,7 @@ async def push_message(request: Request) -> Response:
     bridge = await bridge_of(request)
     record = parse_push(await fields_in_body(request))
     reading = await bridge.runtime.push(record, request.headers.get("traceparent"))
-    body = orjson.dumps(answer(reading, session_id=record.session_id))
+    body = orjson.dumps(reading_answer(reading, record.session_id))
     return Response(body, media_type="application/json")
 
 
@@ -63,14 +70,14 @@ async def read_session(
     bridge: TheBridge, session_id: SessionInPath, after: MessageId = None
 ) -> ReadingAnswer:
     """Read a session, decayed to now. `after` first waits for the message with that id."""
-    return answer(await bridge.runtime.read(session_id, after), session_id=session_id)
+    return reading_answer(await bridge.runtime.read(session_id, after), session_id)
 
 
 @router.delete("/v1/sessions/{session_id:any_text}")
 async def reset_session(bridge: TheBridge, session_id: SessionInPath) -> ReadingAnswer:
     """Forget a session's messages."""
     await bridge.runtime.reset(session_id)
-    return answer(await bridge.runtime.read(session_id), session_id=session_id)
+    return reading_answer(await bridge.runtime.read(session_id), session_id)
 
 
 @router.get("/v1/sessions")
@@ -87,7 +94,7 @@ async def list_sessions(
 @router.get("/v1/explanations/{session_id:any_text}")
 async def explain_session(bridge: TheBridge, session_id: SessionInPath) -> Explanation:
     """Give a session's reading and its reasons in plain text."""
-    return await bridge.explain(session_id)
+    return explanation_answer(await bridge.runtime.read(session_id), session_id)
 
 
 @router.get("/v1/memory-fields/{session_id:any_text}")
@@ -116,7 +123,7 @@ async def stream_events(
 async def give_feedback(bridge: TheBridge, request: Request) -> ReadingAnswer:
     """Say whether the current reading is right. A correction takes effect at once."""
     record = parse(FeedbackRecord, without_nulls(await fields_in_body(request)))
-    return answer(await bridge.runtime.give_feedback(record), session_id=record.session_id)
+    return reading_answer(await bridge.runtime.give_feedback(record), record.session_id)
 
 
 @router.get("/v1/feedback")

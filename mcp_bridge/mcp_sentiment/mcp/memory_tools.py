@@ -59,7 +59,7 @@ class Search(recall.Criteria):
 
 @dataclass
 class PeriodSummary:
-    """The commonest emotion first. `complete` is false if older memories were left unread."""
+    """The commonest emotion first. `complete` is false if some memories were left unread."""
 
     emotions: list[recall.EmotionSummary]
     total: int

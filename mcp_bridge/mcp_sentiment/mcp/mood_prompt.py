@@ -2,6 +2,7 @@
 
 from mcp import types
 
+from mcp_sentiment.core.answers import explanation_answer
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.misspellings import refuse_unknown
 from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
@@ -24,7 +25,8 @@ async def render(
     refuse_unknown(given, ["session_id"])
     if not (session_id := given.get("session_id")):
         session_id = await bridge.calling_session(client, follows_any_hook=True)
-    explanation = await bridge.explain(parse_session_id(session_id))
+    session_id = parse_session_id(session_id)
+    explanation = explanation_answer(await bridge.runtime.read(session_id), session_id)
     content = types.TextContent(text=f"{MOOD_PROMPT_OPENING}\n\n{explanation.text}")
     message = types.PromptMessage(role="user", content=content)
     return types.GetPromptResult(description=PROMPT.description, messages=[message])

@@ -4,7 +4,7 @@ from typing import Any
 
 from mcp import types
 
-from mcp_sentiment.core.answers import advice, answer
+from mcp_sentiment.core.answers import answer, strategy_answer
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.mcp.uris import CONFIG_URI, Resource
 
@@ -51,7 +51,7 @@ async def read(bridge: Bridge, resource: Resource) -> object:
         case "state":
             return answer(reading.state, session_id=resource.session_id)
         case "strategy":
-            return advice(reading, resource.session_id)
+            return strategy_answer(reading, resource.session_id)
         case _:
             return {"session_id": resource.session_id, "signals": reading.state.signals}
 

@@ -6,7 +6,14 @@ from typing import Annotated
 
 from pydantic import Field, SkipValidation, WithJsonSchema
 
-from mcp_sentiment.core.answers import Explanation, StateAnswer, StrategyAnswer, advice, answer
+from mcp_sentiment.core.answers import (
+    Explanation,
+    StateAnswer,
+    StrategyAnswer,
+    answer,
+    explanation_answer,
+    strategy_answer,
+)
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.pushes import parse_push, without_nulls
 from mcp_sentiment.core.schemas import Json, schema_of
@@ -70,7 +77,7 @@ async def get_state(bridge: Bridge, arguments: WhichSession) -> StateAnswer:
 
 async def get_strategy(bridge: Bridge, arguments: WhichSession) -> StrategyAnswer:
     """Get advice on how to answer this turn. The person's explicit requests come first."""
-    return advice(await bridge.runtime.read(arguments.session_id), arguments.session_id)
+    return strategy_answer(await bridge.runtime.read(arguments.session_id), arguments.session_id)
 
 
 async def reset_window(bridge: Bridge, arguments: WhichSession) -> WhichSession:
@@ -99,7 +106,7 @@ async def remove_extractor(bridge: Bridge, arguments: ExtractorName) -> Extracto
 
 async def explain_state(bridge: Bridge, arguments: WhichSession) -> Explanation:
     """Get the current reading and its reasons in plain words, for a person who asks to see it."""
-    return await bridge.explain(arguments.session_id)
+    return explanation_answer(await bridge.runtime.read(arguments.session_id), arguments.session_id)
 
 
 async def give_feedback(bridge: Bridge, arguments: FeedbackRecord) -> StateAnswer:
