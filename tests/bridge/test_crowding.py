@@ -3,9 +3,8 @@
 import asyncio
 import socket
 import sys
-import time
 import tracemalloc
-from contextlib import ExitStack, asynccontextmanager
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import httpx2
@@ -13,13 +12,10 @@ import pytest
 
 from mcp_sentiment.core.bridge import ConfigEvent, open_bridge
 from mcp_sentiment.core.open_files import raise_file_limit
-from mcp_sentiment.core.time_slices import TimeSlices
-from mcp_sentiment.http.event_streams import EventStream, EventStreams
-from mcp_sentiment.http.session_filter import SessionFilter
-from mcp_sentiment.mcp.session_tools import MessageList, analyze_messages
+from mcp_sentiment.http.events import EventStream, EventStreams, SessionFilter
+from mcp_sentiment.mcp.analysis import TimeSlices, analyze
 from mcp_sentiment.mcp.streamable_http import open_mcp_endpoint
-from mcp_sentiment.mcp.whole_conversation import analyze
-from sentiment_engine import Signal
+from sentiment_engine import Engine
 from sentiment_streams.records import Pattern
 from sentiment_streams.settings import load_settings
 from tests.support.processes import Program, eventually, free_port, http_client
@@ -61,42 +57,37 @@ async def test_stalled_listeners_that_leave_together_make_no_copies_of_their_bac
     assert peak_bytes < 4000 * 1000 and not streams.open
 
 
-@asynccontextmanager
-async def older_clients():
-    """Yields how to open a session, and the endpoint."""
-    async with open_bridge(load_settings()) as bridge, open_mcp_endpoint(bridge) as endpoint:
-        http = httpx2.AsyncClient(transport=httpx2.ASGITransport(endpoint))
+async def test_older_clients_that_vanished_expire_and_one_that_listens_stays(monkeypatch):
+    monkeypatch.setattr("mcp_sentiment.mcp.streamable_http.MAX_MCP_SESSIONS", 2)
+    monkeypatch.setattr("mcp_sentiment.mcp.streamable_http._SESSION_IDLE_SECONDS", 1)
+    async with (
+        open_bridge(load_settings()) as bridge,
+        open_mcp_endpoint(bridge) as endpoint,
+        httpx2.AsyncClient(
+            transport=httpx2.ASGITransport(endpoint), base_url="http://test"
+        ) as http,
+    ):
 
-        async def post(method, params, headers):
+        async def post(method, params, headers=None):
             request = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-            return await http.post("http://localhost/mcp", json=request, headers=headers)
+            return await http.post("/mcp", json=request, headers=headers)
 
-        async def subscribe(*session_ids, stays=False):
-            opened = await post("initialize", HELLO, {})
+        async def subscribe():
+            opened = await post("initialize", HELLO)
             headers = {"Mcp-Session-Id": opened.headers["Mcp-Session-Id"]}
-            if stays:
-                stream = http.get("http://localhost/mcp", headers=headers)
-                stack.callback(asyncio.create_task(stream).cancel)
-            for name in session_ids:
-                uri = f"sentiment://sessions/{name}/state"
-                assert "result" in (await post("resources/subscribe", {"uri": uri}, headers)).json()
-            return lambda: post("ping", {}, headers)
+            await post("resources/subscribe", {"uri": "sentiment://state"}, headers)
+            return headers
 
-        with ExitStack() as stack:
-            yield subscribe, endpoint
+        listening = await subscribe()
+        stream = asyncio.create_task(http.get("/mcp", headers=listening))
+        vanished = await subscribe()
+        assert (await post("initialize", HELLO)).status_code == 503
 
-
-@pytest.mark.parametrize(
-    "limit", ["older_clients.MAX_MCP_SESSIONS", "subscriptions.MAX_SUBSCRIPTIONS"]
-)
-async def test_subscribers_that_vanished_make_way_and_one_that_listens_stays(monkeypatch, limit):
-    monkeypatch.setattr(f"mcp_sentiment.mcp.{limit}", 4)
-    async with older_clients() as (subscribe, endpoint):
-        listening = await subscribe("kept", stays=True)
-        vanished = [await subscribe(number) for number in range(10)]
-        await eventually(lambda: len(endpoint.subscriptions) == 4)
-        statuses = [(await ping()).status_code for ping in (listening, *vanished)]
-    assert statuses == [200] + [404] * 7 + [200] * 3
+        await eventually(lambda: len(endpoint.subscriptions) == 1)
+        assert (await post("ping", {}, vanished)).status_code == 404
+        assert (await post("ping", {}, listening)).status_code == 200
+        assert (await post("initialize", HELLO)).status_code == 200
+        stream.cancel()
 
 
 @pytest.mark.parametrize("hard_limit", [256, 4096])
@@ -125,53 +116,42 @@ def test_with_a_limit_of_256_open_files_a_hook_is_served_beside_many_connections
         assert hook.json()["hookSpecificOutput"]
 
 
-class Costly:
-    name, dimension, weight = "costly", "urgency", 0.1
+async def test_a_request_of_many_loop_iterations_fits_between_two_slow_steps(monkeypatch):
+    steps = []
+    clock = SimpleNamespace(perf_counter=lambda: len(steps) * 0.05)
+    monkeypatch.setattr("mcp_sentiment.mcp.analysis.time", clock)
 
-    def __init__(self):
-        self.observed = 0
+    def slow_job():
+        for number in range(3):
+            steps.append(number)
+            yield
 
-    def observe(self, turn):
-        self.observed += 1
-        time.sleep(0.05)
-        return {}
-
-    def signal(self, observed):
-        return Signal(self.name, 0, 0)
-
-
-async def test_a_request_of_many_turns_fits_between_two_costly_messages(monkeypatch):
-    costly = Costly()
-    monkeypatch.setitem(sys.modules, "costly", SimpleNamespace(extractor=costly))
-    conversation = MessageList([{"role": "user", "content": CALM}] * 5)
-    async with open_bridge(load_settings(extractors=["costly:extractor"])) as bridge:
-        costly.observed, met = 0, []
-        analyses = asyncio.gather(*(analyze_messages(bridge, conversation) for _ in range(3)))
-        while not analyses.done():
-            before = costly.observed
-            for _ in range(10):
-                await asyncio.sleep(0)
-            met.append(costly.observed - before)
-    assert max(met) == 1 and costly.observed == 15
+    slices, steps_per_request = TimeSlices(), []
+    jobs = asyncio.gather(*(slices.run(slow_job()) for _ in range(3)))
+    while not jobs.done():
+        before = len(steps)
+        for _ in range(10):
+            await asyncio.sleep(0)
+        steps_per_request.append(len(steps) - before)
+    assert max(steps_per_request) == 1 and len(steps) == 9
 
 
 async def test_a_short_analysis_does_not_wait_for_a_long_one():
-    async with open_bridge(load_settings()) as bridge:
-        message = {"role": "user", "content": CALM}
-        long = asyncio.create_task(analyze_messages(bridge, MessageList([message] * 2000)))
-        await asyncio.sleep(0)
-        await analyze_messages(bridge, MessageList([message]))
-        assert long.cancel()
+    engine, slices, message = Engine(), TimeSlices(), {"role": "user", "content": CALM}
+    long = asyncio.create_task(slices.run(analyze(engine, [message] * 2000)))
+    await asyncio.sleep(0)
+    await slices.run(analyze(engine, [message]))
+    assert long.cancel()
 
 
 async def test_a_pattern_registered_during_an_analysis_leaves_it_as_it_was():
-    messages = [{"role": "user", "content": f"{CALM} zork"}] * 20
+    messages, slices = [{"role": "user", "content": f"{CALM} zork"}] * 20, TimeSlices()
     async with open_bridge(load_settings()) as bridge:
-        alone = await analyze_messages(bridge, MessageList(messages))
+        alone = await slices.run(analyze(bridge.runtime.engine, messages))
         half_done = analyze(bridge.runtime.engine, messages)
         for _ in range(30):  # Twenty steps check the messages, and twenty read them.
             next(half_done)
         await bridge.runtime.register_pattern(Pattern("zork", ["zork"], "urgency"))
-        finished = await TimeSlices().run(half_done)
-        afterwards = await analyze_messages(bridge, MessageList(messages))
-    assert finished.urgency == alone["urgency"] < afterwards["urgency"]
+        finished = await slices.run(half_done)
+        afterwards = await slices.run(analyze(bridge.runtime.engine, messages))
+    assert finished.urgency == alone.urgency < afterwards.urgency

@@ -7,7 +7,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from mcp_sentiment.core.asyncapi import describe_topics
+from mcp_sentiment.http.asyncapi import describe_topics
 from sentiment_engine import Engine, Message
 from sentiment_streams.settings import load_settings
 from tests.support.events import HURRIED, TRACEPARENT, validate
@@ -27,7 +27,7 @@ async def events_until_neutral(stream):
 
 
 def test_the_published_description_is_that_of_the_types(shared):
-    renew = "Run: python -m mcp_sentiment.core.asyncapi > docs/asyncapi.json"
+    renew = "Run: python -m mcp_sentiment.http.asyncapi > docs/asyncapi.json"
     assert json.loads(PUBLISHED.read_text()) == describe_topics(load_settings()), renew
     assert shared.http.get("/asyncapi.json").json() == describe_topics(load_settings())
 

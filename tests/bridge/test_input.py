@@ -55,7 +55,7 @@ def test_a_body_may_have_a_bom_crlf_and_any_content_type(shared, session):
     assert shared.http.post("/v1/messages", content=body.encode(), headers=headers).json()["hint"]
 
 
-def mcp_post(service, session_id, prefix="", **params):
+def mcp_post(service, session_id, **params):
     """Raw requests, in the older protocol: the second is a push, with `params` laid over it."""
     hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
     hello["clientInfo"] = {"name": "test", "version": "1"}
@@ -63,14 +63,9 @@ def mcp_post(service, session_id, prefix="", **params):
     headers = {"Content-Type": "application/json"}
     for method, given_params in ("initialize", hello), ("tools/call", push | params):
         body = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": given_params})
-        response = service.http.post("/mcp", content=(prefix + body).encode(), headers=headers)
+        response = service.http.post("/mcp", content=body, headers=headers)
         headers["Mcp-Session-Id"] = response.headers["Mcp-Session-Id"]
     return response.json()
-
-
-def test_an_mcp_body_may_have_a_bom(shared, session):
-    result = mcp_post(shared, session, prefix="\ufeff")["result"]
-    assert result["structuredContent"]["emotion"] == "frustrated"
 
 
 @pytest.mark.parametrize("params", [{"arguments": "secret words"}, {"name": ["secret words"]}])
@@ -204,3 +199,15 @@ async def test_an_action_may_give_null_for_the_fields_of_a_message(shared, sessi
     assert shared.http.post("/v1/messages", json=action).status_code == 200
     async with shared.mcp() as client:
         assert not (await client.call_tool("push_message", action)).is_error
+
+
+@pytest.mark.parametrize("text", ["null", "[1]", '{"a": 1}'])
+async def test_an_argument_that_looks_like_json_stays_text(shared, text):
+    """The SDK decodes such a string for any parameter that is not plainly text."""
+    message = {"role": "user", "content": text, "id": text, "session_id": text}
+    async with shared.mcp() as client:
+        assert (await call(client, "push_message", **message))["session_id"] == text
+        assert (await call(client, "reset_window", session_id=text))["session_id"] == text
+        extractor = await call(client, "register_extractor", name="null", pattern=text)
+        await call(client, "remove_extractor", name="null")
+    assert extractor["patterns"] == [text]

@@ -10,8 +10,7 @@ import pytest
 from mcp import MCPError
 
 from mcp_sentiment.core.bridge import ConfigEvent, open_bridge
-from mcp_sentiment.http.event_streams import EventStream, EventStreams
-from mcp_sentiment.http.session_filter import SessionFilter
+from mcp_sentiment.http.events import EventStream, EventStreams, SessionFilter
 from sentiment_streams import limits
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.settings import load_settings

@@ -39,7 +39,10 @@ async def test_every_tool_has_schemas_and_says_whether_it_writes(shared, mode):
         name: name in READ_ONLY for name in READ_ONLY | WRITING
     }
     for tool in tools:
-        assert tool.description
+        assert tool.description and "$ref" not in tool.model_dump_json()
+        assert tool.output_schema["properties"]
+        assert "default" not in tool.input_schema["properties"].get("session_id", {})
+        assert "session_id" not in tool.input_schema.get("required", [])
         jsonschema.Draft202012Validator.check_schema(tool.input_schema)
         jsonschema.Draft202012Validator.check_schema(tool.output_schema)
 

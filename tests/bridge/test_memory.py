@@ -1,8 +1,11 @@
 """Memories with moods, against the real mcp-memory-service."""
 
+import json
+import re
 import sqlite3
 from contextlib import aclosing, closing
 from functools import partial
+from pathlib import Path
 
 import pytest
 from pydantic import SecretStr
@@ -185,3 +188,12 @@ async def test_a_damaged_database_never_gives_a_complete_search(tmp_path):
                 damage(f"ALTER TABLE memories {change}")
                 with pytest.raises(Unavailable, match="cannot read its database"):
                     await search()
+
+
+async def test_the_search_on_the_memory_page_runs(service):
+    page = (Path(__file__).parents[2] / "docs" / "memory.md").read_text()
+    search = json.loads(re.findall(r"```json(.*?)```", page, re.DOTALL)[-1])
+    async with service.mcp() as client:
+        decision = {"content": "Rewrite it", "memory_type": "decision"}
+        await call(client, "store_memory", session_id="telegram:angry", **decision)
+        assert "Rewrite it" in contents(await call(client, "find_memories", **search))

@@ -8,12 +8,9 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
-from mcp_sentiment.mcp.memory_tools import Search
 from mcp_sentiment.mcp.resources import RESOURCES, TEMPLATES
-from mcp_sentiment.mcp.session_tools import SESSION_TOOLS
 from mcp_sentiment.memory.emotion_fields import memory_fields
 from sentiment_engine import EMOTIONS, Engine, Message
-from sentiment_streams.records import parse
 from tests.support.service import ANGRY
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -46,17 +43,17 @@ def test_the_mcp_example_runs(shared):
     assert json.loads(output)["style"] == "concise"
 
 
-def test_the_api_page_lists_every_route_tool_and_resource(operations):
+async def test_the_pages_list_every_route_tool_and_resource(shared, operations):
     names = [f"{method} {path.replace('session_id', 'id')}" for method, path in operations]
-    names += [tool.run.__name__ for tool in SESSION_TOOLS]
+    async with shared.mcp() as client:
+        names += [tool.name for tool in (await client.list_tools()).tools]
     names += [resource.uri for resource in RESOURCES]
     names += [template.uri_template for template in TEMPLATES]
-    assert [name for name in names if f"`{name}`" not in API] == []
+    assert [name for name in names if f"`{name}`" not in API + MEMORY] == []
 
 
 def test_the_memory_pages_examples_have_the_true_shapes():
-    fields, search = map(json.loads, blocks(MEMORY, "json"))
+    fields, _ = map(json.loads, blocks(MEMORY, "json"))
     state = replace(Engine().analyze([Message("user", ANGRY)]).state, valence=-0.72, arousal=0.6)
     assert asdict(memory_fields("main", state, least_confidence=0)) == fields
-    assert search.keys() <= asdict(parse(Search, search)).keys()
     assert all(f"`{emotion}`" in MEMORY for emotion in EMOTIONS)

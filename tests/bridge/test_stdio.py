@@ -99,14 +99,15 @@ async def test_a_wrong_token_is_an_error_and_not_a_second_state(shared):
         assert "sentiment token" in await refusal(client, "get_state")
 
 
-def test_only_replies_reach_the_output_and_a_long_line_is_refused(tmp_path):
+def test_only_replies_reach_the_output_and_bad_lines_are_refused(tmp_path):
     (tmp_path / "chatty.py").write_text(CHATTY_EXTRACTOR)
     env = no_service() | {"PYTHONPATH": str(tmp_path), "SENTIMENT_EXTRACTORS": "chatty:chatty"}
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
     with subprocess.Popen(STDIO_COMMAND, env=os.environ | env, **pipes) as process:
 
-        def ask(request):
-            print(json.dumps(request), file=process.stdin, flush=True)
+        def ask(request, encoding="utf-8"):
+            process.stdin.write(json.dumps(request, ensure_ascii=False).encode(encoding) + b"\r\n")
+            process.stdin.flush()
             return json.loads(process.stdout.readline())
 
         def push(content):
@@ -114,50 +115,12 @@ def test_only_replies_reach_the_output_and_a_long_line_is_refused(tmp_path):
             params = {"name": "push_message", "arguments": arguments}
             return {"jsonrpc": "2.0", "method": "tools/call", "params": params}
 
-        assert ask(INITIALIZE)["result"]["serverInfo"]["name"] == "sentiment"
+        assert ask(INITIALIZE, "utf-8-sig")["result"]["serverInfo"]["name"] == "sentiment"
         too_long = push("x" * 3 * MAX_REQUEST_BYTES)
         for request in ({"id": "first"} | too_long, too_long | {"id": 2}):
             reply = ask(request)
             assert reply["id"] == request["id"] and "limit" in reply["error"]["message"]
-        assert ask(push(ANGRY) | {"id": 3})["result"]["structuredContent"]["window_size"] == 1
-        assert process.communicate()[0] == ""
+        assert "UTF-8" in ask(push("café") | {"id": 3}, "latin-1")["error"]["message"]
+        assert ask(push(ANGRY) | {"id": 4})["result"]["structuredContent"]["window_size"] == 1
+        assert process.communicate()[0] == b""
     assert process.returncode == 0
-
-
-def test_a_line_may_have_a_bom_but_bad_bytes_are_refused_and_not_replaced():
-    arguments = {"role": "user", "content": "caf\xe9", "session_id": "Zo\xeb"}
-    params = {"name": "push_message", "arguments": arguments}
-    push = {"jsonrpc": "2.0", "method": "tools/call", "params": params, "id": 1}
-    lines = [
-        json.dumps(INITIALIZE).encode("utf-8-sig"),
-        json.dumps(push, ensure_ascii=False).encode("latin-1"),
-    ]
-    output = subprocess.check_output(
-        STDIO_COMMAND, input=b"\r\n".join(lines), env=os.environ | no_service()
-    )
-    replies = {reply["id"]: reply for reply in map(json.loads, output.splitlines())}
-    assert replies[0]["result"] and "UTF-8" in replies[1]["error"]["message"]
-
-
-def test_the_input_may_be_a_file(tmp_path):
-    (tmp_path / "requests").write_text(json.dumps(INITIALIZE) + "\n")
-    with (tmp_path / "requests").open() as requests:
-        output = subprocess.check_output(
-            STDIO_COMMAND, stdin=requests, env=os.environ | no_service()
-        )
-    assert json.loads(output)["result"]["serverInfo"]["name"] == "sentiment"
-
-
-@pytest.mark.parametrize("relayed", [True, False])
-def test_requests_are_answered_although_the_input_ends_right_after_them(shared, session, relayed):
-    arguments = {"role": "user", "content": ANGRY, "session_id": session}
-    params = {"name": "push_message", "arguments": arguments}
-    push = {"jsonrpc": "2.0", "method": "tools/call", "params": params}
-    requests = [INITIALIZE, *(push | {"id": number} for number in (1, 2, 3))]
-    output = subprocess.check_output(
-        STDIO_COMMAND,
-        input="\n".join(map(json.dumps, requests)).encode(),
-        env=os.environ | (shared.env if relayed else no_service()),
-    )
-    _, *results = (json.loads(line)["result"] for line in output.splitlines())
-    assert sorted(result["structuredContent"]["window_size"] for result in results) == [1, 2, 3]

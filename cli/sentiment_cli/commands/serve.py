@@ -1,9 +1,16 @@
+"""`sentiment serve`: run the bridge."""
+
 import logging
+import shlex
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from sentiment_cli.options import config_option, settings_from
+
+if TYPE_CHECKING:
+    from sentiment_streams.settings import Settings
 
 
 @click.command("serve")
@@ -27,7 +34,6 @@ def command(
     settings = settings_from(config, port=port, host=host, kafka=kafka)
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
-    from mcp_sentiment.daemon.banner import how_to_connect
     from mcp_sentiment.daemon.lifecycle import run, serve
     from sentiment_streams.errors import KafkaSetupError, Unavailable
     from sentiment_streams.settings import SettingsError
@@ -38,6 +44,22 @@ def command(
 
             run(serve_stdio(settings, client))
         else:
-            run(serve(settings, lambda bound: click.echo(how_to_connect(bound, config))))
+            run(serve(settings, lambda bound: click.echo(_how_to_connect(bound, config))))
     except (SettingsError, KafkaSetupError, Unavailable) as error:
         raise click.ClickException(str(error)) from None
+
+
+def _how_to_connect(settings: "Settings", config_file: Path | None) -> str:
+    """Say how to reach the service, without the token itself."""
+    url = settings.model_copy(update={"url": None}).service_url
+    runtime = f"Kafka at {settings.kafka}" if settings.kafka else "embedded"
+    print_token = shlex.join(
+        ["sentiment", "token", *(["--config", str(config_file)] if config_file else [])]
+    )
+    return f"""\
+Serving on {url} ({runtime}). MCP is at {url}/mcp.
+Requests need the token that `{print_token}` prints:
+
+  curl -H "Authorization: Bearer $({print_token})" {url}/v1/messages \\
+    -d '{{"role": "user", "content": "still broken, third time now"}}'
+"""

@@ -3,12 +3,34 @@
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
 
-from pydantic import WithJsonSchema
+from pydantic import RootModel, WithJsonSchema
 
 from mcp_sentiment.core.schemas import Json, schema_of
 from sentiment_engine import Reading, State, Strategy, explain
 from sentiment_engine.score.strategies import NEUTRAL
 from sentiment_streams.runtime import Health
+
+
+def _answer_schema(shape: type, **added: object) -> WithJsonSchema:
+    schema = schema_of(shape, "serialization")
+    schema["properties"] |= {name: schema_of(kind, "serialization") for name, kind in added.items()}
+    schema["required"] += added
+    return WithJsonSchema(schema)
+
+
+ReadingAnswer = Annotated[Json, _answer_schema(Reading, session_id=str)]
+HealthAnswer = Annotated[Json, _answer_schema(Health, version=str, hooks=dict[str, int])]
+_State = Annotated[Json, _answer_schema(State, session_id=str | None)]
+_Strategy = Annotated[Json, _answer_schema(Strategy, session_id=str)]
+
+
+# The MCP SDK publishes the schema of a model, but not that of an annotated dict.
+class StateAnswer(RootModel[Json]):
+    root: _State
+
+
+class StrategyAnswer(RootModel[Json]):
+    root: _Strategy
 
 
 @dataclass
@@ -26,11 +48,15 @@ def reading_answer(reading: Reading, session_id: str) -> Json:
     return answer(_as_served(reading), session_id=session_id)
 
 
-def strategy_answer(reading: Reading, session_id: str) -> Json:
+def state_answer(state: State, session_id: str | None) -> StateAnswer:
+    return StateAnswer(answer(state, session_id=session_id))
+
+
+def strategy_answer(reading: Reading, session_id: str) -> StrategyAnswer:
     """An assistant reads this whole, so in the holdout it does not name the mood either."""
     if reading.hint_withheld:
-        return answer(NEUTRAL, session_id=session_id, hint_withheld=True)
-    return answer(reading.strategy, session_id=session_id)
+        return StrategyAnswer(answer(NEUTRAL, session_id=session_id, hint_withheld=True))
+    return StrategyAnswer(answer(reading.strategy, session_id=session_id))
 
 
 def explanation_answer(reading: Reading, session_id: str) -> Explanation:
@@ -42,16 +68,3 @@ def _as_served(reading: Reading) -> Reading:
     if not reading.hint_withheld:
         return reading
     return replace(reading, strategy=replace(NEUTRAL, mood=reading.strategy.mood))
-
-
-def _answer_schema(shape: type, **added: object) -> WithJsonSchema:
-    schema = schema_of(shape, "serialization")
-    schema["properties"] |= {name: schema_of(kind, "serialization") for name, kind in added.items()}
-    schema["required"] += added
-    return WithJsonSchema(schema)
-
-
-ReadingAnswer = Annotated[Json, _answer_schema(Reading, session_id=str)]
-StateAnswer = Annotated[Json, _answer_schema(State, session_id=str | None)]
-StrategyAnswer = Annotated[Json, _answer_schema(Strategy, session_id=str)]
-HealthAnswer = Annotated[Json, _answer_schema(Health, version=str, hooks=dict[str, int])]

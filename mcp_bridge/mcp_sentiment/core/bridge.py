@@ -8,7 +8,6 @@ from typing import Literal
 
 from mcp_sentiment.core.chats import Chats
 from mcp_sentiment.core.metrics import BridgeMetrics
-from mcp_sentiment.core.time_slices import TimeSlices
 from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.metrics import new_registry
 from sentiment_streams.opening import open_runtime
@@ -28,7 +27,7 @@ class ConfigEvent:
 
 
 EventKind = Literal["state", "strategy", "config"]
-Follower = Callable[[EventKind, Event | ConfigEvent], None]
+Listener = Callable[[EventKind, Event | ConfigEvent], None]
 
 
 class Bridge:
@@ -41,8 +40,7 @@ class Bridge:
         self.tasks = tasks
         """For work that outlives its request. It is finished before the runtime closes."""
         self.chats = Chats(runtime.engine.config.max_age_ms)
-        self.time_slices = TimeSlices()
-        self.followers: list[Follower] = []
+        self.listeners: list[Listener] = []
         self._announced_patterns = runtime.patterns()
         self._has_seen_workers = False
 
@@ -70,15 +68,15 @@ class Bridge:
         return not (await self.runtime.read(session_id)).state.window_size
 
     def announce(self, event: Event) -> None:
-        for follower in self.followers:
-            follower("state" if isinstance(event, StateEvent) else "strategy", event)
+        for listener in self.listeners:
+            listener("state" if isinstance(event, StateEvent) else "strategy", event)
 
     def announce_changed_patterns(self) -> None:
         patterns = self.runtime.patterns()
         if patterns != self._announced_patterns:
             self._announced_patterns = patterns
-            for follower in self.followers:
-                follower("config", ConfigEvent([pattern.name for pattern in patterns]))
+            for listener in self.listeners:
+                listener("config", ConfigEvent([pattern.name for pattern in patterns]))
 
     async def watch_patterns(self) -> None:
         """Notice the patterns that are registered through another bridge."""

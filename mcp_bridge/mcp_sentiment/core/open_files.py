@@ -26,7 +26,7 @@ def file_limit() -> int:
     return _WANTED_FILES if soft == resource.RLIM_INFINITY else soft
 
 
-class StreamPlaces:
+class StreamLimit:
     def __init__(self) -> None:
         self._taken = 0
 

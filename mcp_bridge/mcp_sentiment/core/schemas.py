@@ -20,20 +20,23 @@ class _WithoutFieldTitles(GenerateJsonSchema):
 
 
 def schema_of(shape: Any, mode: JsonSchemaMode) -> Json:
-    return _without_references(TypeAdapter(shape), mode)
+    return _schema(TypeAdapter(shape), mode)
 
 
 def documented_schema_of(shape: Any, mode: JsonSchemaMode) -> Json:
-    """With each field's docstring, which takes reading the source."""
+    """Include each field's docstring. This is slow, because pydantic reads the source."""
     # pydantic takes no config for a dataclass itself, but passes a list's on to its items.
-    items: Json = _without_references(TypeAdapter(list[shape], config=_WITH_DOCS), mode)["items"]
+    items: Json = _schema(TypeAdapter(list[shape], config=_WITH_DOCS), mode)["items"]
     return items
 
 
-def _without_references(adapter: TypeAdapter[Any], mode: JsonSchemaMode) -> Json:
-    """Some hosts cannot follow a reference, and others check one slowly."""
-    schema = adapter.json_schema(mode=mode, schema_generator=_WithoutFieldTitles)
-    definitions = schema.pop("$defs", {})
+def _schema(adapter: TypeAdapter[Any], mode: JsonSchemaMode) -> Json:
+    return inline_references(adapter.json_schema(mode=mode, schema_generator=_WithoutFieldTitles))
+
+
+def inline_references(schema: Json) -> Json:
+    """Some hosts cannot follow a `$ref`, and others check one slowly."""
+    definitions = schema.get("$defs", {})
 
     def inline(part: Any) -> Any:
         if isinstance(part, list):
@@ -42,7 +45,7 @@ def _without_references(adapter: TypeAdapter[Any], mode: JsonSchemaMode) -> Json
             return part
         if "$ref" in part:
             return inline(definitions[part["$ref"].rpartition("/")[2]])
-        return {key: inline(value) for key, value in part.items()}
+        return {key: inline(value) for key, value in part.items() if key != "$defs"}
 
     inlined: Json = inline(schema)
     return inlined

@@ -13,9 +13,8 @@ from starlette.types import Receive, Scope, Send
 from uvicorn.loops.auto import auto_loop_factory
 
 from mcp_sentiment.core.bridge import Bridge, open_bridge
-from mcp_sentiment.core.open_files import raise_file_limit
-from mcp_sentiment.daemon.claims import listen_on_port, listen_on_socket, sole_use_of_folder
-from mcp_sentiment.daemon.connections import Connections
+from mcp_sentiment.core.open_files import file_limit, raise_file_limit
+from mcp_sentiment.daemon.startup import listen_on_port, listen_on_socket, lock_data_folder
 from mcp_sentiment.http.app import build_app
 from mcp_sentiment.mcp.streamable_http import McpEndpoint, open_mcp_endpoint
 from sentiment_streams.limits import MAX_HEADER_BYTES
@@ -25,6 +24,9 @@ from sentiment_streams.settings.token import ensure_token
 # Longer than clients keep a connection idle, so that none sends on one that we are closing.
 _KEEP_ALIVE_SECONDS = 120
 _CHECK_SECONDS = 0.2
+# Shares of the limit on open files, of which streams may take half.
+_CROWDED = 0.6
+_NEARLY_FULL = 0.85
 
 
 def run(main: Coroutine[Any, Any, None]) -> None:
@@ -42,13 +44,13 @@ async def serve(settings: Settings, on_ready: Callable[[Settings], None]) -> Non
     with ExitStack() as stack, suppress(asyncio.CancelledError):
         listeners = [stack.enter_context(listen_on_port(settings))]
         bound = settings.model_copy(update={"port": listeners[0].getsockname()[1]})
-        stack.enter_context(sole_use_of_folder(bound))
+        stack.enter_context(lock_data_folder(bound))
         listeners += stack.enter_context(listen_on_socket(bound.socket_path))
         _on_stop_signals(starting.cancel)
         async with open_bridge(bound) as bridge, open_mcp_endpoint(bridge) as mcp:
             service = _HttpService(bridge, mcp, token)
-            _on_stop_signals(service.stop)  # uvicorn passes a signal on to this as it leaves.
-            # What start-up made lives for good, and a collection that walks it delays a caller.
+            _on_stop_signals(service.stop)  # uvicorn raises its stop signal again when it exits.
+            # Objects from start-up never die, and a garbage collection that scans them is slow.
             gc.freeze()
             on_ready(bound)
             await service.serve(listeners)
@@ -74,25 +76,38 @@ class _HttpService:
             timeout_graceful_shutdown=bridge.settings.reply_timeout_ms // 1000 + 1,
         )
         self._server = uvicorn.Server(config)
-        self._connections = Connections(self._server)
+        self._connections = self._server.server_state.connections
+        self._file_limit = file_limit()
 
     async def serve(self, listeners: list[socket.socket]) -> None:
         async with asyncio.TaskGroup() as tasks:
             serving = tasks.create_task(self._server.serve(listeners))
             while not serving.done():
                 await asyncio.wait([serving], timeout=_CHECK_SECONDS)
-                self._connections.make_room()
+                self._close_idle_connections()
                 if self._server.should_exit:
                     # uvicorn waits for every request, and these two kinds would never finish.
                     self._subscriptions.close()
-                    self._connections.drop_stalled()
+                    self._abort_stalled_connections()
 
     def stop(self) -> None:
         self._server.should_exit = True
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
-        self._connections.make_room()
+        self._close_idle_connections()
         await self._app(scope, receive, send)
+
+    def _close_idle_connections(self) -> None:
+        """Free files when they run short. A connection that has sent no request yet goes last."""
+        if (share := len(self._connections) / self._file_limit) > _CROWDED:
+            for connection in list(self._connections):
+                if share > _NEARLY_FULL or getattr(connection, "cycle", None):
+                    connection.shutdown()  # One that is in use closes after its answer.
+
+    def _abort_stalled_connections(self) -> None:
+        for connection in list(self._connections):
+            if connection.transport.get_write_buffer_size():
+                connection.transport.abort()
 
 
 def _on_stop_signals(handler: Callable[[], object]) -> None:

@@ -1,18 +1,22 @@
-"""The ASGI application: the guard around the HTTP routes, the hooks and MCP."""
+"""The ASGI application: the HTTP routes, the hooks and MCP, behind one guard."""
+
+import time
 
 from fastapi import FastAPI
 from fastapi.middleware.cors import CORSMiddleware
+from fastapi.routing import APIRoute
 from starlette.middleware.body_limit import RequestBodyLimitMiddleware
-from starlette.types import ASGIApp
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from mcp_sentiment.core.bridge import Bridge
+from mcp_sentiment.core.failures import report_failure
+from mcp_sentiment.core.metrics import BridgeMetrics
 from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.hooks.router import hook_router
-from mcp_sentiment.http import probes, routes
-from mcp_sentiment.http.error_answers import ERROR_HANDLERS, ErrorAnswer
-from mcp_sentiment.http.event_streams import EventStreams
+from mcp_sentiment.http import routes
+from mcp_sentiment.http.errors import ERROR_HANDLERS, ErrorAnswer, error_response
+from mcp_sentiment.http.events import EventStreams
 from mcp_sentiment.http.guard import Guard
-from mcp_sentiment.http.meter import Meter
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 
 
@@ -31,15 +35,15 @@ def build_app(bridge: Bridge, mcp_endpoint: ASGIApp, token: str) -> ASGIApp:
     api.state.bridge = bridge
     api.state.token = token
     api.state.event_streams = EventStreams(bridge)
-    api.add_middleware(Meter, bridge.metrics)
+    api.add_middleware(_RequestMetrics, bridge.metrics)
     api.add_route("/mcp", mcp_endpoint)  # type: ignore[arg-type]
     for router in (routes.router, hook_router(bridge)):
         api.include_router(
             router,
             responses={"4XX": {"model": ErrorAnswer}, "5XX": {"model": ErrorAnswer}},
         )
-    api.include_router(probes.router)
-    description = api.openapi()  # FastAPI keeps this one, and serves it.
+    api.include_router(routes.probes)
+    description = api.openapi()  # FastAPI caches this object, so the changes below are served.
     description["security"] = [{"token": []}]
     description["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
 
@@ -54,3 +58,30 @@ def build_app(bridge: Bridge, mcp_endpoint: ASGIApp, token: str) -> ASGIApp:
         allow_headers=["*"],
         expose_headers=["Mcp-Session-Id"],
     )
+
+
+class _RequestMetrics:
+    """Counts and times each request, and answers 500 to an unexpected error."""
+
+    def __init__(self, app: ASGIApp, metrics: BridgeMetrics) -> None:
+        self._app = app
+        self._metrics = metrics
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        started, has_answered = time.perf_counter(), False
+
+        async def send_and_count(message: Message) -> None:
+            nonlocal has_answered
+            if message["type"] == "http.response.start":
+                has_answered = True
+                if isinstance(route := scope.get("route"), APIRoute):
+                    seconds = time.perf_counter() - started
+                    self._metrics.request(route.path_format, message["status"], seconds)
+            await send(message)
+
+        try:
+            await self._app(scope, receive, send_and_count)
+        except Exception as error:  # uvicorn would log the error's text, which may quote a person.
+            failure = error_response(report_failure("A request", error), 500)
+            if not has_answered:
+                await failure(scope, receive, send_and_count)

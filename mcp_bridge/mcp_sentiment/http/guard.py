@@ -8,7 +8,7 @@ from starlette.types import ASGIApp, Receive, Scope, Send
 
 from mcp_sentiment.core.addresses import as_ip, host_name, is_loopback
 from mcp_sentiment.core.failures import REQUEST_TOO_LARGE
-from mcp_sentiment.http.error_answers import error_response
+from mcp_sentiment.http.errors import error_response
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 from sentiment_streams.settings import Settings
 

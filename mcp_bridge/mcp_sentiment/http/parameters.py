@@ -1,6 +1,6 @@
 """What routes take from a request."""
 
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterable
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
 
@@ -9,7 +9,7 @@ from fastapi.routing import APIRoute
 from starlette.convertors import PathConvertor, register_url_convertor
 
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.core.misspellings import refuse_misspelt, refuse_unknown
+from mcp_sentiment.core.inputs import refuse_misspelt, refuse_unknown
 from mcp_sentiment.core.schemas import Json, schema_of
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import decode_json
@@ -58,6 +58,18 @@ def takes_body(shape: Any) -> Json:
     """The OpenAPI description of a body that `fields_in_body` reads."""
     content = {"application/json": {"schema": schema_of(shape, "validation")}}
     return {"requestBody": {"required": True, "content": content}}
+
+
+def parse_labels(pairs: Iterable[str]) -> dict[str, str]:
+    """Read `tenant=acme`, or `tenant:acme`, which needs no escape in a query."""
+    labels: dict[str, str] = {}
+    for pair in pairs:
+        name, _, value = pair.partition("=" if "=" in pair else ":")
+        if not (name and value):
+            raise Refused("label: must be NAME=VALUE, such as tenant=acme")
+        if labels.setdefault(name, value) != value:
+            raise Refused("label: one name has two values, and a session must match every label")
+    return labels
 
 
 class StrictRoute(APIRoute):

@@ -1,6 +1,7 @@
-"""The routes that need the token, but for the hooks and MCP."""
+"""Every HTTP route except the hooks and MCP."""
 
 import asyncio
+from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
 import orjson
@@ -16,21 +17,22 @@ from mcp_sentiment.core.answers import (
     explanation_answer,
     reading_answer,
 )
-from mcp_sentiment.core.asyncapi import describe_topics
 from mcp_sentiment.core.bridge import EventKind
-from mcp_sentiment.core.pushes import parse_push, without_nulls
+from mcp_sentiment.core.inputs import parse_push, without_nulls
+from mcp_sentiment.core.proof import CHALLENGE_HEADER, PROOF_HEADER, proof_for
 from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.core.version import VERSION
-from mcp_sentiment.http.event_streams import EventStream
+from mcp_sentiment.http.asyncapi import describe_topics
+from mcp_sentiment.http.events import EventStream, SessionFilter
 from mcp_sentiment.http.parameters import (
     SessionInPath,
     StrictRoute,
     TheBridge,
     bridge_of,
     fields_in_body,
+    parse_labels,
     takes_body,
 )
-from mcp_sentiment.http.session_filter import SessionFilter, parse_labels
 from mcp_sentiment.memory.emotion_fields import MemoryFields, read_memory_fields
 from sentiment_engine import StrategyMood
 from sentiment_streams.errors import Refused
@@ -48,6 +50,8 @@ _KINDS = ",".join(get_args(EventKind))
 _Labels = Annotated[tuple[str, ...], Query(description="NAME=VALUE. A session must have them all.")]
 
 router = APIRouter(route_class=StrictRoute)
+probes = APIRouter()
+"""The two routes that need no token."""
 
 
 @router.post(
@@ -157,3 +161,26 @@ async def get_metrics(bridge: TheBridge) -> PlainTextResponse:
     # A collector may wait for another process.
     text = await asyncio.to_thread(generate_latest, bridge.metrics.registry)
     return PlainTextResponse(text, media_type=CONTENT_TYPE_LATEST)
+
+
+@dataclass
+class Probe:
+    ok: bool
+    problems: tuple[str, ...] = ()
+
+
+@probes.get("/healthz", openapi_extra={"security": []})
+async def check_health(bridge: TheBridge, request: Request, response: Response) -> Probe:
+    """Answer while the process runs."""
+    challenge = request.headers.get(CHALLENGE_HEADER)
+    if challenge and (proof := proof_for(challenge, request.app.state.token, bridge.settings.port)):
+        response.headers[PROOF_HEADER] = proof
+    return Probe(ok=True)
+
+
+@probes.get("/readyz", openapi_extra={"security": []}, responses={503: {"model": Probe}})
+async def check_readiness(bridge: TheBridge, response: Response) -> Probe:
+    """Answer 200 if readings can be served, and otherwise 503 with the problems."""
+    if problems := bridge.problems():
+        response.status_code = 503
+    return Probe(not problems, problems)

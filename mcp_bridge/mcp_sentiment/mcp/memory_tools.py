@@ -2,16 +2,16 @@
 
 import hmac
 import secrets
-from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager
-from dataclasses import dataclass, field
-from typing import Annotated, Any
+from dataclasses import dataclass
+from typing import Annotated
 
+from mcp.server.mcpserver import MCPServer
 from pydantic import Field
 
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.mcp.declaration import ADDS, READS, Tool
-from mcp_sentiment.mcp.session_tools import WhichSession
+from mcp_sentiment.core.inputs import without_nulls
+from mcp_sentiment.core.schemas import Json
+from mcp_sentiment.mcp.tools import ADDS, READS, CallersSession
 from mcp_sentiment.memory import recall
 from mcp_sentiment.memory.emotion_fields import (
     TAG_PREFIX,
@@ -23,21 +23,14 @@ from mcp_sentiment.memory.emotion_fields import (
 from mcp_sentiment.memory.rest_client import MemoryService
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse
-from sentiment_streams.records.fields import Content
-from sentiment_streams.settings import Settings
+from sentiment_streams.records.fields import Content, Timestamp
 
-
-@dataclass(kw_only=True)
-class NewMemory(WhichSession):
-    content: Annotated[Content, Field(description="What to remember.")]
-    tags: list[str] = field(default_factory=list)
-    memory_type: Annotated[str | None, Field(description="Such as decision or learning.")] = None
-    metadata: Annotated[
-        dict[str, Any], Field(description="Emotion fields given here replace the current mood.")
-    ] = field(default_factory=dict)
-    add_mood: Annotated[
-        bool, Field(description="False when rewriting older memories, whose mood is not today's.")
-    ] = True
+_Kind = Annotated[str | None, Field(description="A memory type or a tag, such as decision.")]
+_Since = Annotated[Timestamp, Field(description="From this time: ISO 8601 or Unix.")]
+_Until = Annotated[Timestamp, Field(description="Before this time: ISO 8601 or Unix.")]
+_Emotion = Annotated[str | None, Field(description="Such as frustrated or curious.")]
+_Valence = Annotated[float | None, Field(ge=-1, le=1)]
+_Arousal = Annotated[float | None, Field(ge=0, le=1)]
 
 
 @dataclass
@@ -51,12 +44,6 @@ class Stored:
     metadata: EmotionFields
 
 
-@dataclass(kw_only=True)
-class Search(recall.Criteria):
-    limit: Annotated[int, Field(ge=1, le=200, description="The most to return.")] = 20
-    offset: Annotated[int, Field(ge=0, description="How many matches to skip.")] = 0
-
-
 @dataclass
 class PeriodSummary:
     """The commonest emotion first. `complete` is false if some memories were left unread."""
@@ -66,67 +53,97 @@ class PeriodSummary:
     complete: bool
 
 
-async def get_memory_fields(bridge: Bridge, arguments: WhichSession) -> MemoryFields:
-    """Get the emotion metadata and tag for a memory stored now, and a line for a daily file."""
-    return await read_memory_fields(bridge.runtime, arguments.session_id)
+def declare_memory_tools(server: MCPServer, bridge: Bridge, service: MemoryService | None) -> None:
+    @server.tool(annotations=READS)
+    async def get_memory_fields(session_id: CallersSession) -> MemoryFields:
+        """Get the emotion metadata and tag for a memory stored now, and a line for a daily file."""
+        return await read_memory_fields(bridge.runtime, session_id)
 
+    if service is None:
+        return
+    # Session ids hold chat ids, which could be guessed from a digest that has no secret key.
+    digest_key = secrets.token_bytes()
 
-class _ServiceTools:
-    def __init__(self, service: MemoryService) -> None:
-        self._service = service
-        # Session ids hold chat ids, which a digest without a secret would not hide from a guesser.
-        self._digest_key = secrets.token_bytes()
-
-    async def store_memory(self, bridge: Bridge, arguments: NewMemory) -> Stored:
+    @server.tool(annotations=ADDS)
+    async def store_memory(
+        *,
+        content: Annotated[Content, Field(description="What to remember.")],
+        session_id: CallersSession,
+        tags: Annotated[list[str], Field(default_factory=list)],
+        memory_type: Annotated[
+            str | None, Field(description="Such as decision or learning.")
+        ] = None,
+        metadata: Annotated[
+            Json,
+            Field(
+                default_factory=dict,
+                description="Emotion fields given here replace the current mood.",
+            ),
+        ],
+        add_mood: Annotated[
+            bool,
+            Field(description="False when rewriting older memories, whose mood is not today's."),
+        ] = True,
+    ) -> Stored:
         """Store a memory in the memory service, with the person's current mood on it."""
-        if not arguments.content.strip():
+        if not content.strip():
             raise Refused("content: must not be empty")
-        mood = parse(EmotionFields, {k: v for k, v in arguments.metadata.items() if v is not None})
-        if not mood and arguments.add_mood:
-            mood = (await read_memory_fields(bridge.runtime, arguments.session_id)).metadata
-        tags = arguments.tags
+        mood = parse(EmotionFields, without_nulls(metadata))
+        if not mood and add_mood:
+            mood = (await read_memory_fields(bridge.runtime, session_id)).metadata
         if "emotion" in mood:
             mood["emotion"] = our_word(mood["emotion"])
             tags = [tag for tag in tags if not tag.lower().startswith(TAG_PREFIX)]
             tags.append(TAG_PREFIX + mood["emotion"])
-        digest = hmac.digest(self._digest_key, arguments.session_id.encode(), "sha256")
-        outcome = await self._service.store(
+        digest = hmac.digest(digest_key, session_id.encode(), "sha256")
+        outcome = await service.store(
             {
-                "content": arguments.content,
+                "content": content,
                 "tags": tags,
-                "memory_type": arguments.memory_type,
-                "metadata": {**arguments.metadata, **mood},
+                "memory_type": memory_type,
+                "metadata": {**metadata, **mood},
                 # Without it the service refuses "from B to A" as a duplicate of "from A to B".
                 "conversation_id": digest[:8].hex(),
             }
         )
-        return Stored(arguments.session_id, outcome.content_hash, outcome.message, tags, mood)
+        return Stored(session_id, outcome.content_hash, outcome.message, tags, mood)
 
-    async def find_memories(self, bridge: Bridge, arguments: Search) -> recall.FoundMemories:
+    @server.tool(annotations=READS)
+    async def find_memories(
+        kind: _Kind = None,
+        since: _Since = None,
+        until: _Until = None,
+        emotion: _Emotion = None,
+        min_valence: _Valence = None,
+        max_valence: _Valence = None,
+        min_arousal: _Arousal = None,
+        max_arousal: _Arousal = None,
+        limit: Annotated[int, Field(ge=1, le=200, description="The most to return.")] = 20,
+        offset: Annotated[int, Field(ge=0, description="How many matches to skip.")] = 0,
+    ) -> recall.FoundMemories:
         """Find memories by emotion, valence, arousal, kind and time.
 
         For decisions made while frustrated, give emotion frustrated and kind decision.
         """
-        found = await recall.find(self._service, arguments)
-        found.memories = found.memories[arguments.offset :][: arguments.limit]
+        valence, arousal = (min_valence, max_valence), (min_arousal, max_arousal)
+        criteria = recall.Criteria(kind, since, until, emotion, valence, arousal)
+        found = await recall.find(service, criteria)
+        found.memories = found.memories[offset : offset + limit]
         return found
 
-    async def summarize_memories(self, bridge: Bridge, arguments: recall.Criteria) -> PeriodSummary:
+    @server.tool(annotations=READS)
+    async def summarize_memories(
+        kind: _Kind = None,
+        since: _Since = None,
+        until: _Until = None,
+        emotion: _Emotion = None,
+        min_valence: _Valence = None,
+        max_valence: _Valence = None,
+        min_arousal: _Arousal = None,
+        max_arousal: _Arousal = None,
+    ) -> PeriodSummary:
         """Count a period's memories by emotion, with mean valence, arousal and the newest few."""
-        found = await recall.find(self._service, arguments)
+        valence, arousal = (min_valence, max_valence), (min_arousal, max_arousal)
+        criteria = recall.Criteria(kind, since, until, emotion, valence, arousal)
+        found = await recall.find(service, criteria)
         return PeriodSummary(recall.summarize(found.memories), found.total, found.complete)
-
-
-@asynccontextmanager
-async def open_memory_tools(settings: Settings) -> AsyncIterator[list[Tool]]:
-    if not settings.memory_url:
-        yield [Tool(get_memory_fields, READS)]
-        return
-    async with aclosing(MemoryService(settings.memory_url, settings.memory_api_key)) as service:
-        tools = _ServiceTools(service)
-        yield [
-            Tool(get_memory_fields, READS),
-            Tool(tools.store_memory, ADDS),
-            Tool(tools.find_memories, READS),
-            Tool(tools.summarize_memories, READS),
-        ]

@@ -23,8 +23,9 @@ from mcp_sentiment.core.bridge import EventKind
 from mcp_sentiment.core.chats import CLIENT_HEADER
 from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.core.service_access import SOCKET_URL, ServiceAccess, UnprovenError
-from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server, protocol_errors, tool_error
+from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server, protocol_errors
 from mcp_sentiment.mcp.subscriptions import Context, Subscriptions
+from mcp_sentiment.mcp.tools import tool_error
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.settings import Settings
 
@@ -36,7 +37,7 @@ _ANY_RESULT = TypeAdapter[Any](Json)
 
 
 async def finds_service(settings: Settings) -> bool:
-    """Whether something answers as the service does. It is trusted with nothing yet."""
+    """Whether something answers as the service does. This check sends no token."""
     async with _http_client(settings) as http:
         try:
             answer = (await http.get("/healthz", auth=None, timeout=_SECONDS_TO_CONNECT)).json()
@@ -77,7 +78,7 @@ def _http_client(settings: Settings) -> httpx2.AsyncClient:
     )
 
 
-class _TurnedAwayError(httpx2.TransportError):
+class _RefusedByServiceError(httpx2.TransportError):
     """The service's own reason, such as a wrong token, which the SDK's client would discard."""
 
 
@@ -87,7 +88,7 @@ async def _raise_refusal(response: httpx2.Response) -> None:
         with suppress(ValueError):
             match response.json():
                 case {"error": str(reason)}:
-                    raise _TurnedAwayError(reason)
+                    raise _RefusedByServiceError(reason)
 
 
 class _Proxy:
@@ -97,10 +98,10 @@ class _Proxy:
         self._subscriptions = Subscriptions(before_subscribing=self._start_following)
         self._has_subscribers = asyncio.Event()
         self._is_following = asyncio.Event()
-        handlers = dict.fromkeys(PARAMS_OF_METHODS, self._pass_on) | {"tools/call": self._call_tool}
+        handlers = dict.fromkeys(PARAMS_OF_METHODS, self._forward) | {"tools/call": self._call_tool}
         self.server = new_server(handlers, self._subscriptions)
 
-    async def _pass_on(self, context: Context, params: object) -> Json:
+    async def _forward(self, context: Context, params: object) -> Json:
         with protocol_errors():
             return await self._request(context)
 
@@ -116,7 +117,7 @@ class _Proxy:
         try:
             result: Json = await self._upstream.session.send_request(request, _ANY_RESULT)
         except ConnectionClosedError as error:
-            if isinstance(error.__cause__, _TurnedAwayError | UnprovenError):
+            if isinstance(error.__cause__, _RefusedByServiceError | UnprovenError):
                 raise Unavailable(str(error.__cause__)) from None
             raise Unavailable("The service did not answer. `sentiment doctor` says why.") from None
         result.pop("_meta", None)

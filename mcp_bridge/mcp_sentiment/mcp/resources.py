@@ -1,12 +1,24 @@
-"""The resources: three views of each session, and the configuration."""
+"""The resources and their URIs: three views of each session, and the configuration."""
 
-from typing import Any
+import re
+from typing import Any, NamedTuple
+from urllib.parse import unquote
 
-from mcp import types
+from mcp import MCPError, types
 
-from mcp_sentiment.core.answers import answer, strategy_answer
+from mcp_sentiment.core.answers import state_answer, strategy_answer
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.mcp.uris import CONFIG_URI, Resource
+from sentiment_engine import DEFAULT_SESSION
+from sentiment_streams.errors import Refused
+from sentiment_streams.limits import MAX_ID_LENGTH
+from sentiment_streams.records import parse_session_id
+
+CONFIG_URI = "sentiment://config"
+_LONGEST_ENCODED_ID = MAX_ID_LENGTH * len("%F0%9F%8E%89")
+_SESSION_URI = re.compile(
+    rf"sentiment://(?:sessions/(.{{1,{_LONGEST_ENCODED_ID}}})/)?(state|strategy|signals)", re.DOTALL
+)
+_WILDCARD = re.compile(r"\*|\{session_id\}")
 
 MEDIA_TYPE = "application/json"
 _VIEWS = {
@@ -43,13 +55,53 @@ TEMPLATES = [
 ]
 
 
+class Resource(NamedTuple):
+    view: str
+    session_id: str | None
+    """`None` for the config, which belongs to no session."""
+
+
+def parse_uri(uri: str) -> Resource | None:
+    """Clients differ in which characters of a session id they percent-encode."""
+    if uri == CONFIG_URI:
+        return Resource("config", None)
+    if not (match := _SESSION_URI.fullmatch(uri)):
+        return None
+    try:
+        session_id = unquote(match[1] or DEFAULT_SESSION, errors="strict")
+        return Resource(match[2], parse_session_id(session_id))
+    except (Refused, UnicodeDecodeError):
+        return None
+
+
+def refuse_wildcard(uri: str) -> None:
+    """A wildcard would be taken for a session's id, so its subscriber would never be notified."""
+    if _WILDCARD.search(uri):
+        raise MCPError(
+            types.INVALID_PARAMS,
+            "A subscription takes no wildcard. Name each session, or follow them all at "
+            "/v1/events. A * that is part of an id is spelt %2A.",
+        )
+
+
+def require_resource(uri: str) -> Resource:
+    if resource := parse_uri(uri):
+        return resource
+    raise MCPError(
+        types.INVALID_PARAMS,
+        f"No such resource. There are {CONFIG_URI}, sentiment://VIEW and "
+        f"sentiment://sessions/SESSION_ID/VIEW, where VIEW is state, strategy or signals.",
+        {"uri": uri[:_LONGEST_ENCODED_ID]},
+    )
+
+
 async def read(bridge: Bridge, resource: Resource) -> object:
     if resource.session_id is None:
         return _config(bridge)
     reading = await bridge.runtime.read(resource.session_id)
     match resource.view:
         case "state":
-            return answer(reading.state, session_id=resource.session_id)
+            return state_answer(reading.state, resource.session_id)
         case "strategy":
             return strategy_answer(reading, resource.session_id)
         case _:

@@ -1,25 +1,32 @@
-"""The MCP server. It is the SDK's low-level one, which lets us refuse unknown arguments."""
+"""The MCP server.
 
-import time
-from collections.abc import AsyncIterator, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+Tools are declared with the decorators of the SDK's `MCPServer`. Requests are answered by the SDK's
+low-level `Server`, because only that one lets us add `resources/subscribe` for older clients.
+"""
+
+from collections.abc import AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, nullcontext
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import Server
+from mcp.server.mcpserver import MCPServer
 from pydantic_core import to_json
 
+from mcp_sentiment.core.answers import explanation_answer
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.chats import client_of
-from mcp_sentiment.core.failures import report_failure, status_of
+from mcp_sentiment.core.inputs import refuse_unknown
 from mcp_sentiment.core.version import VERSION
-from mcp_sentiment.mcp import mood_prompt, resources
-from mcp_sentiment.mcp.declaration import Tool
-from mcp_sentiment.mcp.memory_tools import open_memory_tools
-from mcp_sentiment.mcp.session_tools import SESSION_TOOLS
+from mcp_sentiment.mcp import resources
+from mcp_sentiment.mcp.memory_tools import declare_memory_tools
+from mcp_sentiment.mcp.session_tools import declare_extractor_tools, declare_session_tools
 from mcp_sentiment.mcp.subscriptions import Context, Subscriptions
-from mcp_sentiment.mcp.uris import require_resource
+from mcp_sentiment.mcp.tools import Tools
+from mcp_sentiment.memory.rest_client import MemoryService
+from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
 from sentiment_streams.errors import Refused, Unavailable
+from sentiment_streams.records import parse_session_id
 
 PARAMS_OF_METHODS: dict[str, type[types.RequestParams]] = {
     "tools/list": types.PaginatedRequestParams,
@@ -35,6 +42,11 @@ _INSTRUCTIONS = (
     "Estimates the person's state from their recent messages, with heuristics. get_strategy says "
     "how to answer this turn; it is advice, and their explicit requests come first. When they ask "
     "how they are being read, show them explain_state."
+)
+_MOOD_PROMPT = types.Prompt(
+    name="mood",
+    description="Show how this conversation is being read, and why.",
+    arguments=[types.PromptArgument(name="session_id", description="By default, this one.")],
 )
 _SESSIONS_SEARCHED = 5000
 _MOST_COMPLETIONS = 100
@@ -60,15 +72,15 @@ def new_server(handlers: dict[str, Any], subscriptions: Subscriptions) -> Server
 
 @asynccontextmanager
 async def open_server(bridge: Bridge, subscriptions: Subscriptions) -> AsyncIterator[Server[Any]]:
-    bridge.followers.append(
+    bridge.listeners.append(
         lambda kind, event: subscriptions.announce(kind, getattr(event, "session_id", None))
     )
     bridge.metrics.subscriptions.labels("mcp").set_function(subscriptions.__len__)
-    async with open_memory_tools(bridge.settings) as memory_tools:
-        methods = _Methods(bridge, [*SESSION_TOOLS, *memory_tools])
+    async with _open_tools(bridge) as tools:
+        methods = _Methods(bridge)
         handlers = {
-            "tools/list": methods.list_tools,
-            "tools/call": methods.call_tool,
+            "tools/list": tools.list,
+            "tools/call": tools.call,
             "resources/list": methods.list_resources,
             "resources/templates/list": methods.list_templates,
             "resources/read": methods.read_resource,
@@ -79,39 +91,22 @@ async def open_server(bridge: Bridge, subscriptions: Subscriptions) -> AsyncIter
         yield new_server(handlers, subscriptions)
 
 
-def tool_error(message: str) -> types.CallToolResult:
-    return types.CallToolResult(content=[types.TextContent(text=message)], is_error=True)
+@asynccontextmanager
+async def _open_tools(bridge: Bridge) -> AsyncIterator[Tools]:
+    url, key = bridge.settings.memory_url, bridge.settings.memory_api_key
+    async with aclosing(MemoryService(url, key)) if url else nullcontext() as memory:
+        declared = MCPServer(log_level=None)
+        declare_session_tools(declared, bridge)
+        declare_extractor_tools(declared, bridge)
+        declare_memory_tools(declared, bridge, memory)
+        yield Tools(bridge, declared, await declared.list_tools())
 
 
 class _Methods:
-    def __init__(self, bridge: Bridge, tools: Iterable[Tool]) -> None:
+    """The handlers of resources, the prompt and completions."""
+
+    def __init__(self, bridge: Bridge) -> None:
         self._bridge = bridge
-        self._tools = {tool.run.__name__: tool for tool in tools}
-
-    async def list_tools(self, context: Context, params: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[tool.declaration for tool in self._tools.values()])
-
-    async def call_tool(
-        self, context: Context, params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        if not (tool := self._tools.get(params.name)):
-            choices = ", ".join(self._tools)
-            raise MCPError(types.INVALID_PARAMS, f"No such tool. There are: {choices}.")
-        started = time.perf_counter()
-        try:
-            answer = await tool.call(
-                self._bridge, client_of(context.request), params.arguments or {}
-            )
-            text = types.TextContent(text=to_json(answer).decode())
-            result, status = types.CallToolResult(content=[text], structured_content=answer), 200
-        except (Refused, Unavailable) as error:
-            result, status = tool_error(str(error)), status_of(error)
-        except Exception as error:  # The SDK would log the error's text.
-            result, status = tool_error(report_failure(params.name, error)), 500
-        self._bridge.metrics.request("/mcp", status, time.perf_counter() - started)
-        outcome = "error" if result.is_error else "ok"
-        self._bridge.metrics.tool_calls.labels(params.name, outcome).inc()
-        return result
 
     async def list_resources(self, context: Context, params: object) -> types.ListResourcesResult:
         return types.ListResourcesResult(resources=resources.RESOURCES)
@@ -125,20 +120,35 @@ class _Methods:
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         with protocol_errors():
-            value = await resources.read(self._bridge, require_resource(params.uri))
+            value = await resources.read(self._bridge, resources.require_resource(params.uri))
         contents = types.TextResourceContents(
             uri=params.uri, mime_type=resources.MEDIA_TYPE, text=to_json(value).decode()
         )
         return types.ReadResourceResult(contents=[contents])
 
     async def list_prompts(self, context: Context, params: object) -> types.ListPromptsResult:
-        return types.ListPromptsResult(prompts=[mood_prompt.PROMPT])
+        return types.ListPromptsResult(prompts=[_MOOD_PROMPT])
 
     async def get_prompt(
         self, context: Context, params: types.GetPromptRequestParams
     ) -> types.GetPromptResult:
         with protocol_errors():
-            return await mood_prompt.render(self._bridge, client_of(context.request), params)
+            if params.name != _MOOD_PROMPT.name:
+                raise Refused(f"No such prompt. There is: {_MOOD_PROMPT.name}.")
+            given = params.arguments or {}
+            refuse_unknown(given, ["session_id"])
+            session_id = parse_session_id(
+                given.get("session_id")
+                or await self._bridge.calling_session(
+                    client_of(context.request), follows_any_hook=True
+                )
+            )
+            explanation = explanation_answer(
+                await self._bridge.runtime.read(session_id), session_id
+            )
+        content = types.TextContent(text=f"{MOOD_PROMPT_OPENING}\n\n{explanation.text}")
+        message = types.PromptMessage(role="user", content=content)
+        return types.GetPromptResult(description=_MOOD_PROMPT.description, messages=[message])
 
     async def complete(
         self, context: Context, params: types.CompleteRequestParams

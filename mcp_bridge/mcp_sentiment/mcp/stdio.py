@@ -16,7 +16,6 @@ from mcp.shared.message import SessionMessage
 
 from mcp_sentiment.core.bridge import open_bridge
 from mcp_sentiment.core.failures import REQUEST_TOO_LARGE
-from mcp_sentiment.mcp.last_answers import LastAnswers
 from mcp_sentiment.mcp.proxy import finds_service, open_proxy
 from mcp_sentiment.mcp.server import open_server
 from mcp_sentiment.mcp.subscriptions import Subscriptions
@@ -31,15 +30,14 @@ _logger = logging.getLogger(__name__)
 
 async def serve_stdio(settings: Settings, client: str | None) -> None:
     """Serve until the input ends. `client` is what the service takes as `X-Sentiment-Client`."""
-    # A thread that cannot be cancelled waits on the input.
+    # The thread that reads the input cannot be cancelled, so Ctrl-C has to end the process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with AsyncExitStack() as stack:
         with redirect_stdout(sys.stderr):  # An extractor may print as it loads.
             server = await stack.enter_async_context(_proxy_or_own_server(settings, client))
         lines: Any = _lines_of_input(lambda refusal: replies.send(refusal))
         async with stdio_server(lines) as (requests, replies), requests, replies:
-            streams: Any = LastAnswers(requests, replies, settings.reply_timeout_ms / 1000 + 1)
-            await server.run(streams, streams, server.create_initialization_options())
+            await server.run(requests, replies, server.create_initialization_options())
 
 
 @asynccontextmanager

@@ -8,14 +8,15 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 from typing import Any
+from weakref import WeakValueDictionary
 
 from mcp import MCPError, types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.session import ServerSession
+from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.subscriptions import ListenHandler, ResourceUpdated
 
-from mcp_sentiment.mcp.older_clients import OlderClient, older_client_of
-from mcp_sentiment.mcp.uris import Resource, refuse_wildcard, require_resource, resource_at
+from mcp_sentiment.mcp.resources import Resource, parse_uri, refuse_wildcard, require_resource
 from sentiment_streams.limits import MAX_SUBSCRIPTIONS
 
 Context = ServerRequestContext[Any, Any]
@@ -30,16 +31,11 @@ _VIEWS_CHANGED_BY = {
 class _Subscriber:
     """One client's resources, and the SDK's `SubscriptionBus` for them."""
 
-    def __init__(self, older_client: OlderClient | None = None) -> None:
-        self.older_client = older_client
+    def __init__(self) -> None:
         self.resources: dict[str, Resource] = {}
-        """By URI, as the client spelt it: it matches notifications by the exact string."""
+        """By URI as the client wrote it, because it matches notifications by the exact string."""
         self.unsent: set[str] = set()
         self._deliver: Callable[[ResourceUpdated], None] | None = None
-
-    @property
-    def is_absent(self) -> bool:
-        return bool(self.older_client and not self.older_client.has_stream.is_set())
 
     def subscribe(self, listener: Callable[[ResourceUpdated], None]) -> Callable[[], None]:
         self._deliver = listener
@@ -52,8 +48,8 @@ class _Subscriber:
 
 
 @dataclass
-class _NotingSession:
-    """Notes what a listen stream sends, since the SDK would not merge a slow client's changes."""
+class _TrackedSession:
+    """Marks each URI as sent when it goes out, so that until then its changes can be merged."""
 
     session: ServerSession
     subscriber: _Subscriber
@@ -66,10 +62,11 @@ class _NotingSession:
 class Subscriptions:
     def __init__(self, before_subscribing: Callable[[], Awaitable[None]] | None = None) -> None:
         self._before_subscribing = before_subscribing
-        self._subscribers: dict[_Subscriber, None] = {}
+        self._subscribers: set[_Subscriber] = set()
         self._by_resource: dict[tuple[str, str | None], set[tuple[_Subscriber, str]]] = {}
         self._count = 0
         self._listens: set[ListenHandler] = set()
+        self._open_streams = WeakValueDictionary[str, asyncio.Event]()
 
     def __len__(self) -> int:
         return self._count
@@ -91,6 +88,10 @@ class Subscriptions:
             for uri in subscriber.resources:
                 subscriber.notify(uri)
 
+    def stream_is_open(self, mcp_session_id: str) -> asyncio.Event:
+        """Set while an older HTTP client has its stream open. The SDK drops what is sent before."""
+        return self._open_streams.setdefault(mcp_session_id, asyncio.Event())
+
     def close(self) -> None:
         for listen in self._listens:
             listen.close()
@@ -102,19 +103,19 @@ class Subscriptions:
         asked = params.notifications.resource_subscriptions or []
         await self._prepare(asked)
         subscriber: Any = _Subscriber()
-        self._subscribers[subscriber] = None
+        self._subscribers.add(subscriber)
         listen = ListenHandler(subscriber, max_buffered_events=len(asked))
         self._listens.add(listen)
         try:
             for uri in asked:
-                if resource := resource_at(uri):
+                if resource := parse_uri(uri):
                     self._add(subscriber, uri, resource)
             params.notifications.resource_subscriptions = list(subscriber.resources)
-            session: Any = _NotingSession(context.session, subscriber)
+            session: Any = _TrackedSession(context.session, subscriber)
             return await listen(replace(context, session=session), params)
         finally:
             self._listens.remove(listen)
-            self._dismiss(subscriber)
+            self._remove_subscriber(subscriber)
 
     async def _subscribe(
         self, context: Context, params: types.SubscribeRequestParams
@@ -123,7 +124,7 @@ class Subscriptions:
         subscriber = self._subscriber_on(context)
         if params.uri not in subscriber.resources:
             resource = require_resource(params.uri)
-            await self._prepare([params.uri], subscriber)
+            await self._prepare([params.uri])
             self._add(subscriber, params.uri, resource)
         return types.EmptyResult()
 
@@ -137,43 +138,37 @@ class Subscriptions:
         # The SDK has no public name for the connection, the one thing that outlives a request.
         connection = context.session._connection
         if "subscriber" not in connection.state:
-            older_client = older_client_of(context.request)
-            admitted = connection.state["subscriber"] = _Subscriber(older_client)
-            self._subscribers[admitted] = None
+            added = connection.state["subscriber"] = _Subscriber()
+            self._subscribers.add(added)
             changes = asyncio.Queue[ResourceUpdated]()
-            admitted.subscribe(changes.put_nowait)
+            added.subscribe(changes.put_nowait)
 
             async def send_changes() -> None:
                 while uri := (await changes.get()).uri:
-                    if older_client:
-                        await older_client.has_stream.wait()
-                    admitted.unsent.discard(uri)
-                    if uri in admitted.resources:
+                    if request := context.request:
+                        await self.stream_is_open(request.headers[MCP_SESSION_ID_HEADER]).wait()
+                    added.unsent.discard(uri)
+                    if uri in added.resources:
                         await connection.send_resource_updated(uri)
 
-            connection.exit_stack.callback(self._dismiss, admitted)
+            connection.exit_stack.callback(self._remove_subscriber, added)
             connection.exit_stack.callback(asyncio.create_task(send_changes()).cancel)
         subscriber: _Subscriber = connection.state["subscriber"]
         return subscriber
 
-    async def _prepare(self, uris: list[str], asker: _Subscriber | None = None) -> None:
+    async def _prepare(self, uris: list[str]) -> None:
         for uri in uris:
             refuse_wildcard(uri)
         if self._before_subscribing:
             await self._before_subscribing()
-        while self._count + len(uris) > MAX_SUBSCRIPTIONS:
-            absent = (each for each in self._subscribers if each.is_absent and each is not asker)
-            if len(uris) > MAX_SUBSCRIPTIONS or not (oldest := next(absent, None)):
-                message = f"That is over the limit of {MAX_SUBSCRIPTIONS:,} subscriptions."
-                raise MCPError(types.INVALID_PARAMS, message)
-            self._dismiss(oldest)
-            assert oldest.older_client
-            await oldest.older_client.end_session()
+        if self._count + len(uris) > MAX_SUBSCRIPTIONS:
+            message = f"That is over the limit of {MAX_SUBSCRIPTIONS:,} subscriptions."
+            raise MCPError(types.INVALID_PARAMS, message)
 
-    def _dismiss(self, subscriber: _Subscriber) -> None:
+    def _remove_subscriber(self, subscriber: _Subscriber) -> None:
         for uri in list(subscriber.resources):
             self._remove(subscriber, uri)
-        self._subscribers.pop(subscriber, None)
+        self._subscribers.discard(subscriber)
 
     def _add(self, subscriber: _Subscriber, uri: str, resource: Resource) -> None:
         if uri not in subscriber.resources:

@@ -4,17 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
-from typing import Annotated
-
-from pydantic import Field
 
 from mcp_sentiment.memory.emotion_fields import TAG_PREFIX, our_word
 from mcp_sentiment.memory.rest_client import MemoryService, StoredMemory
 from sentiment_streams.limits import MAX_MEMORY_PAGES
-from sentiment_streams.records.fields import Timestamp
 
-Valence = Annotated[float | None, Field(ge=-1, le=1)]
-Arousal = Annotated[float | None, Field(ge=0, le=1)]
+Bounds = tuple[float | None, float | None]
+"""The lowest and the highest value, each of which may be left open."""
 
 _SUBTYPES = {"decision": ("architecture", "tool_choice", "approach", "configuration")}
 _EXAMPLES_PER_EMOTION = 5
@@ -32,18 +28,14 @@ class Memory:
     emotional_arousal: float | None
 
 
-@dataclass(kw_only=True)
+@dataclass
 class Criteria:
-    kind: Annotated[str | None, Field(description="A memory type or a tag, such as decision.")] = (
-        None
-    )
-    since: Annotated[Timestamp, Field(description="From this time: ISO 8601 or Unix.")] = None
-    until: Annotated[Timestamp, Field(description="Before this time: ISO 8601 or Unix.")] = None
-    emotion: Annotated[str | None, Field(description="Such as frustrated or curious.")] = None
-    min_valence: Valence = None
-    max_valence: Valence = None
-    min_arousal: Arousal = None
-    max_arousal: Arousal = None
+    kind: str | None = None
+    since: int | None = None
+    until: int | None = None
+    emotion: str | None = None
+    valence: Bounds = (None, None)
+    arousal: Bounds = (None, None)
 
     def met_by(self, memory: Memory) -> bool:
         return (
@@ -51,8 +43,8 @@ class Criteria:
             and (not self.kind or _is_of_kind(memory, self.kind.strip().lower()))
             and (self.since is None or memory.timestamp >= self.since)
             and (self.until is None or memory.timestamp < self.until)
-            and _within(memory.emotional_valence, self.min_valence, self.max_valence)
-            and _within(memory.emotional_arousal, self.min_arousal, self.max_arousal)
+            and _within(memory.emotional_valence, *self.valence)
+            and _within(memory.emotional_arousal, *self.arousal)
         )
 
 

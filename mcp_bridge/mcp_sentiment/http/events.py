@@ -4,27 +4,44 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
+from dataclasses import dataclass, field
 
 from pydantic_core import to_json
 from sse_starlette import EventSourceResponse
 from starlette.types import Receive, Scope, Send
 
 from mcp_sentiment.core.bridge import Bridge, ConfigEvent, EventKind
-from mcp_sentiment.core.open_files import StreamPlaces
-from mcp_sentiment.http.session_filter import SessionFilter
+from mcp_sentiment.core.open_files import StreamLimit
+from sentiment_engine import StrategyMood
 from sentiment_streams.limits import MAX_EVENT_BACKLOG
-from sentiment_streams.records import Event
+from sentiment_streams.records import Event, StrategyEvent
 
 _SECONDS_UNTIL_STALLED = 60
 _FRAMES_PER_WRITE = 16
 _FELL_BEHIND = {"error": f"This client fell {MAX_EVENT_BACKLOG:,} events behind. Connect again."}
 
 
+@dataclass(frozen=True)
+class SessionFilter:
+    labels: dict[str, str] = field(default_factory=dict)
+    mood: StrategyMood | None = None
+    session_id: str | None = None
+
+    def passes(self, event: Event) -> bool:
+        """A filter on a mood also passes the event in which a session leaves that mood."""
+        ended_mood = event.previous_mood if isinstance(event, StrategyEvent) else None
+        return (
+            self.session_id in (None, event.session_id)
+            and self.mood in (None, event.mood, ended_mood)
+            and self.labels.items() <= event.labels.items()
+        )
+
+
 class EventStreams:
     def __init__(self, bridge: Bridge) -> None:
         self.open: set[EventStream] = set()
-        self.places = StreamPlaces()
-        bridge.followers.append(self.announce)
+        self.limit = StreamLimit()
+        bridge.listeners.append(self.announce)
         bridge.metrics.subscriptions.labels("sse").set_function(self.open.__len__)
 
     def announce(self, kind: EventKind, event: Event | ConfigEvent) -> None:
@@ -62,7 +79,7 @@ class EventStream(EventSourceResponse):
         # Joining before the headers go out means that a client who has them misses nothing.
         self._streams.open.add(self)
         try:
-            with self._streams.places.take(), suppress(TimeoutError):
+            with self._streams.limit.take(), suppress(TimeoutError):
                 await super().__call__(scope, receive, send)
         finally:
             self._streams.open.discard(self)

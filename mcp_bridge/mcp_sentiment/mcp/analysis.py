@@ -1,18 +1,43 @@
-"""Reading a whole conversation, as a job that can be paused after each message."""
+"""Analyzes a whole conversation on the event loop, in time slices so that other callers go on."""
 
-from collections.abc import Sequence
+import asyncio
+import time
+from collections.abc import Generator, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
-from mcp_sentiment.core.misspellings import refuse_misspelt
-from mcp_sentiment.core.pushes import parse_push
-from mcp_sentiment.core.time_slices import Job
+from mcp_sentiment.core.inputs import parse_push, refuse_misspelt
 from sentiment_engine import Engine, Message, State
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import ActionRecord, TimedRecord
 from sentiment_streams.records.retries import Retries
 from sentiment_streams.records.stray_times import LOOK_AHEAD, believable_time
+
+T = TypeVar("T")
+Job = Generator[None, None, T]
+"""Yields wherever it may be paused, and returns its result."""
+
+_SLICE_SECONDS = 0.001
+_LONG_SLICE_SECONDS = 0.01
+
+
+class TimeSlices:
+    def __init__(self) -> None:
+        self._lock = asyncio.Lock()  # Without it, jobs would use up each other's pauses.
+
+    async def run(self, job: Job[T]) -> T:
+        while True:
+            async with self._lock:
+                started = time.perf_counter()
+                try:
+                    while (used_seconds := time.perf_counter() - started) < _SLICE_SECONDS:
+                        next(job)
+                except StopIteration as end:
+                    result: T = end.value
+                    return result
+                # A request needs many loop iterations, so a slow step earns as long a pause.
+                await asyncio.sleep(used_seconds if used_seconds > _LONG_SLICE_SECONDS else 0)
 
 
 def analyze(engine: Engine, conversation: Sequence[Any]) -> Job[State]:

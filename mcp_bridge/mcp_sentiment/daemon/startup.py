@@ -1,4 +1,4 @@
-"""What a service takes for itself as it starts."""
+"""Acquires the port, the Unix socket and the lock on the data folder."""
 
 import errno
 import fcntl
@@ -53,8 +53,8 @@ def listen_on_socket(path: Path) -> Iterator[list[socket.socket]]:
 
 
 @contextmanager
-def sole_use_of_folder(settings: Settings) -> Iterator[None]:
-    """Two embedded services would share patterns and verdicts, but not hear of each other's."""
+def lock_data_folder(settings: Settings) -> Iterator[None]:
+    """Two embedded services on one folder would not see each other's patterns and verdicts."""
     with ExitStack() as stack:
         try:
             if not settings.kafka:
