@@ -8,7 +8,7 @@ from pydantic import RootModel, WithJsonSchema
 from mcp_sentiment.core.schemas import Json, schema_of
 from sentiment_engine import Reading, State, Strategy, explain
 from sentiment_engine.score.strategies import NEUTRAL
-from sentiment_streams.runtime import Health
+from sentiment_streams.runtime import Health, Runtime
 
 
 def _answer_schema(shape: type, **added: object) -> WithJsonSchema:
@@ -59,8 +59,9 @@ def strategy_answer(reading: Reading, session_id: str) -> StrategyAnswer:
     return StrategyAnswer(answer(reading.strategy, session_id=session_id))
 
 
-def explanation_answer(reading: Reading, session_id: str) -> Explanation:
-    return Explanation(session_id, explain(_as_served(reading)))
+async def explanation_answer(runtime: Runtime, session_id: str) -> Explanation:
+    reading = _as_served(await runtime.read(session_id))
+    return Explanation(session_id, explain(reading, runtime.engine))
 
 
 def _as_served(reading: Reading) -> Reading:

@@ -98,7 +98,7 @@ async def list_sessions(
 @router.get("/v1/explanations/{session_id:any_text}")
 async def explain_session(bridge: TheBridge, session_id: SessionInPath) -> Explanation:
     """Give a session's reading and its reasons in plain text."""
-    return explanation_answer(await bridge.runtime.read(session_id), session_id)
+    return await explanation_answer(bridge.runtime, session_id)
 
 
 @router.get("/v1/memory-fields/{session_id:any_text}")

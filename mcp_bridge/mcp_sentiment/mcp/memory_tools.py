@@ -121,9 +121,10 @@ def declare_memory_tools(server: MCPServer, bridge: Bridge, service: MemoryServi
         limit: Annotated[int, Field(ge=1, le=200, description="The most to return.")] = 20,
         offset: Annotated[int, Field(ge=0, description="How many matches to skip.")] = 0,
     ) -> recall.FoundMemories:
-        """Find memories by emotion, valence, arousal, kind and time.
+        """Find memories by emotion, valence, arousal, kind and time, newest first.
 
         For decisions made while frustrated, give emotion frustrated and kind decision.
+        In the answer, complete is false if some memories could not be read.
         """
         valence, arousal = (min_valence, max_valence), (min_arousal, max_arousal)
         criteria = recall.Criteria(kind, since, until, emotion, valence, arousal)
@@ -142,7 +143,10 @@ def declare_memory_tools(server: MCPServer, bridge: Bridge, service: MemoryServi
         min_arousal: _Arousal = None,
         max_arousal: _Arousal = None,
     ) -> PeriodSummary:
-        """Count a period's memories by emotion, with mean valence, arousal and the newest few."""
+        """Count a period's memories by emotion, with mean valence, arousal and the newest few.
+
+        In the answer, complete is false if some memories could not be read.
+        """
         valence, arousal = (min_valence, max_valence), (min_arousal, max_arousal)
         criteria = recall.Criteria(kind, since, until, emotion, valence, arousal)
         found = await recall.find(service, criteria)

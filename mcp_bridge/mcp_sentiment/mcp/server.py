@@ -143,9 +143,7 @@ class _Methods:
                     client_of(context.request), follows_any_hook=True
                 )
             )
-            explanation = explanation_answer(
-                await self._bridge.runtime.read(session_id), session_id
-            )
+            explanation = await explanation_answer(self._bridge.runtime, session_id)
         content = types.TextContent(text=f"{MOOD_PROMPT_OPENING}\n\n{explanation.text}")
         message = types.PromptMessage(role="user", content=content)
         return types.GetPromptResult(description=_MOOD_PROMPT.description, messages=[message])

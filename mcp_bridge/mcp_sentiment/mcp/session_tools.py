@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Annotated, Literal
 
 from mcp.server.mcpserver import MCPServer
-from pydantic import BeforeValidator, Field, SkipValidation, WithJsonSchema
+from pydantic import BeforeValidator, Field, RootModel, SkipValidation, WithJsonSchema
 
 from mcp_sentiment.core.answers import (
     Explanation,
@@ -47,6 +47,10 @@ class ResetSession:
     session_id: str
 
 
+class RegisteredExtractor(RootModel[Pattern]):
+    """The extractor as it was kept."""
+
+
 @dataclass
 class RemovedExtractor:
     name: str
@@ -84,7 +88,7 @@ def declare_session_tools(server: MCPServer, bridge: Bridge) -> None:
     @server.tool(annotations=READS)
     async def explain_state(session_id: CallersSession) -> Explanation:
         """Get the current reading and its reasons in plain words, for a person who asks for it."""
-        return explanation_answer(await runtime.read(session_id), session_id)
+        return await explanation_answer(runtime, session_id)
 
     @server.tool(annotations=REPLACES)
     async def reset_window(session_id: CallersSession) -> ResetSession:
@@ -113,8 +117,8 @@ def declare_extractor_tools(server: MCPServer, bridge: Bridge) -> None:
         patterns: Annotated[list[str] | None, _OneOrMore] = None,
         pattern: Annotated[str | None, Field(description="In place of a list of one.")] = None,
         dimension: Annotated[Dimension | None, AnyCase] = None,
-        weight: Annotated[float | None, Field(description="From -1 to 1.")] = None,
-    ) -> Pattern:
+        weight: Annotated[float | None, Field(ge=-1, le=1)] = None,
+    ) -> RegisteredExtractor:
         """Add or replace an extractor, for every session's messages from now on.
 
         When one of its patterns (RE2 syntax) matches the person's words, it moves the dimension by
@@ -126,7 +130,7 @@ def declare_extractor_tools(server: MCPServer, bridge: Bridge) -> None:
         extractor = parse(Pattern, {"name": name, "patterns": expressions, **effect})
         await bridge.runtime.register_pattern(extractor)
         bridge.announce_changed_patterns()
-        return extractor
+        return RegisteredExtractor(extractor)
 
     @server.tool(annotations=REPLACES)
     async def remove_extractor(name: str) -> RemovedExtractor:

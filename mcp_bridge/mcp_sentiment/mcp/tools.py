@@ -101,7 +101,7 @@ class Tools:
 
 
 def _as_listed(tool: types.Tool) -> types.Tool:
-    schema = inline_references(tool.input_schema) | {"additionalProperties": False}
+    schema: Json = inline_references(tool.input_schema) | {"additionalProperties": False}
     tool.input_schema = schema["properties"]["record"] if tool.name == _TAKES_A_RECORD else schema
     tool.output_schema = inline_references(tool.output_schema or {})
     tool.title = tool.name.replace("_", " ").capitalize()
