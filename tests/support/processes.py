@@ -8,6 +8,7 @@ import socket
 import sys
 import tempfile
 import time
+import weakref
 from pathlib import Path
 
 import httpx2
@@ -73,6 +74,7 @@ class Program(Child):
 
     def __init__(self, *command, env=None, **options):
         self._log = tempfile.TemporaryFile("ab+")  # noqa: SIM115 - it lives as long as the object
+        weakref.finalize(self, self._log.close)
         super().__init__(
             [str(word) for word in command],
             env={**os.environ, "PYTHONUNBUFFERED": "1", **(env or {})},
