@@ -13,7 +13,7 @@ from mcp_sentiment.core.failures import report_failure
 from mcp_sentiment.core.metrics import BridgeMetrics
 from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.hooks.router import hook_router
-from mcp_sentiment.http import routes
+from mcp_sentiment.http import phrases, routes
 from mcp_sentiment.http.errors import ERROR_HANDLERS, ErrorAnswer, error_response
 from mcp_sentiment.http.events import EventStreams
 from mcp_sentiment.http.guard import Guard
@@ -37,7 +37,7 @@ def build_app(bridge: Bridge, mcp_endpoint: ASGIApp, token: str) -> ASGIApp:
     api.state.event_streams = EventStreams(bridge)
     api.add_middleware(_RequestMetrics, bridge.metrics)
     api.add_route("/mcp", mcp_endpoint)  # type: ignore[arg-type]
-    for router in (routes.router, hook_router(bridge)):
+    for router in (routes.router, phrases.router, hook_router(bridge)):
         api.include_router(
             router,
             responses={"4XX": {"model": ErrorAnswer}, "5XX": {"model": ErrorAnswer}},
