@@ -29,8 +29,8 @@ from sentiment_hosts.service_client import Service, ServiceError
 _FASTEST_REDRAW_S = 0.2
 # Decay moves a reading a little at a time, and only larger moves are events.
 _SLOWEST_REDRAW_S = 2
-# Finding the moods among very many sessions is work for the service, which has better to do.
-_REST_PER_WORK = 4
+# A refresh is costly when there are many sessions, so wait this many times as long as it took.
+_PAUSE_FACTOR = 4
 _RECONNECT_S = 1
 _KEPT_CHANGES = 50
 
@@ -77,23 +77,23 @@ def _show_board(service: Service, filters: Json, console: Console) -> None:
             changes.append(event)
         stale.set()
 
-    def on_link(problem: str | None) -> None:
+    def on_connection(problem: str | None) -> None:
         nonlocal outage
         outage = problem
         stale.set()
 
     threading.Thread(
-        target=_follow, args=(service, filters, on_event, on_link), daemon=True
+        target=_follow, args=(service, filters, on_event, on_connection), daemon=True
     ).start()
     with Live(console=console, screen=True, auto_refresh=False) as live:
         while True:
             stale.clear()
             started = time.monotonic()
             width, height = console.size
-            status, readings = _survey(service, filters, room_for_sessions(height))
+            status, readings = _fetch_board(service, filters, room_for_sessions(height))
             status = Text(outage, "red") if outage else status
             live.update(board(status, readings, list(changes), width, height), refresh=True)
-            time.sleep(max(_FASTEST_REDRAW_S, (time.monotonic() - started) * _REST_PER_WORK))
+            time.sleep(max(_FASTEST_REDRAW_S, (time.monotonic() - started) * _PAUSE_FACTOR))
             stale.wait(_SLOWEST_REDRAW_S)
 
 
@@ -107,7 +107,7 @@ def _most_in_need(service: Service, filters: Json, room: int) -> list[Json]:
     return sorted(map(service.reading, list(chosen)[:room]), key=attention_order)
 
 
-def _survey(service: Service, filters: Json, room: int) -> tuple[Text, list[Json] | None]:
+def _fetch_board(service: Service, filters: Json, room: int) -> tuple[Text, list[Json] | None]:
     try:
         live = service.get("/v1/status")["sessions"]
         readings = _most_in_need(service, filters, room)
@@ -126,15 +126,15 @@ def _follow(
     service: Service,
     filters: Json,
     on_event: Callable[[str, Json], None],
-    on_link: Callable[[str | None], None],
+    on_connection: Callable[[str | None], None],
 ) -> None:
-    """Deliver events for ever. `on_link` hears None on connecting, and once of each outage."""
+    """Deliver events for ever. `on_connection` gets None on connecting, or an outage's cause."""
     reported = False
     while True:
         try:
             with service.events(**filters) as events:
                 reported = False
-                on_link(None)
+                on_connection(None)
                 for event in events:
                     if event.event in ("state", "strategy"):
                         on_event(event.event, json.loads(event.data))
@@ -143,5 +143,5 @@ def _follow(
             cause = error.message
         if not reported:
             reported = True
-            on_link(f"Changes are missed until the connection is back. {cause}")
+            on_connection(f"Changes are missed until the connection is back. {cause}")
         time.sleep(_RECONNECT_S)

@@ -19,17 +19,18 @@ PRESSING_MOODS = ("distressed", "frustrated", "urgent", "tired")
 
 _LINES_BESIDE_ROWS = 6
 _MOST_CHANGES = 8
-_WIDTH_FOR_CAUSES = 100
-_WIDTH_FOR_BARS = 140
+_WIDTH_FOR_DETAILS = 110
+_WIDTH_FOR_BARS = 150
 _BAR_CELLS = 6
 
 
-def attention_order(reading: Json) -> tuple[int, bool, float, str]:
+def attention_order(reading: Json) -> tuple[int, bool, int, float, str]:
     """Scores count only in tenths, and ties go by id, so that rows do not jump about."""
     mood, state = reading["strategy"]["mood"], reading["state"]
     rank = PRESSING_MOODS.index(mood) if mood in PRESSING_MOODS else len(PRESSING_MOODS)
     wants_human = state["cause"] == "wants_human"
-    return rank, not wants_human, -round(state["frustration"], 1), reading["session_id"]
+    setbacks, frustration = state["setbacks_in_a_row"], round(state["frustration"], 1)
+    return rank, not wants_human, -setbacks, -frustration, reading["session_id"]
 
 
 def room_for_sessions(height: int) -> int:
@@ -71,13 +72,13 @@ def change_line(event: Json) -> Text:
         _style(after, f"{after:<11}"),
         "  ",
         plain(event["session_id"]),
-        (_particulars(event), "dim"),
+        (_details(event), "dim"),
         no_wrap=True,
         overflow="ellipsis",
     )
 
 
-def _particulars(event: Json) -> str:
+def _details(event: Json) -> str:
     labels = (f"{name}={value}" for name, value in event["labels"].items())
     parts = [event["mood"], _cause(event["cause"]), *labels]
     return "".join(f"  {plain(part)}" for part in parts if part)
@@ -88,16 +89,17 @@ def _cause(cause: str | None) -> str:
 
 
 def _sessions(readings: Sequence[Json], width: int) -> Table:
-    bars, causes = width >= _WIDTH_FOR_BARS, width >= _WIDTH_FOR_CAUSES
+    bars, details = width >= _WIDTH_FOR_BARS, width >= _WIDTH_FOR_DETAILS
     table = Table(
         Column("session", ratio=1, no_wrap=True),
         Column("mood", width=10),
-        *([Column("cause", width=14)] if causes else []),
+        Column("setback", no_wrap=True),
+        *([Column("cause", width=14)] if details else []),
         *(
             Column(name if bars else name[:5], header_style=DIMENSION_COLOURS[name].terminal)
             for name in DIMENSIONS
         ),
-        Column("msgs", justify="right"),
+        *([Column("msgs", justify="right")] if details else []),
         box=None,
         expand=True,
         pad_edge=False,
@@ -107,11 +109,18 @@ def _sessions(readings: Sequence[Json], width: int) -> Table:
         table.add_row(
             Text(plain(reading["session_id"])),
             _mood(strategy),
-            *([_cause(state["cause"])] if causes else []),
+            _setback(state),
+            *([_cause(state["cause"])] if details else []),
             *(_score(state[name], DIMENSION_COLOURS[name].terminal, bars) for name in DIMENSIONS),
-            str(state["window_size"]),
+            *([str(state["window_size"])] if details else []),
         )
     return table
+
+
+def _setback(state: Json) -> Text:
+    """The last turn's score and, during a run of setbacks, the run's length."""
+    score, run = f"{state['setback']:.2f}", state["setbacks_in_a_row"]
+    return Text(f"{score} ×{run}", "red") if run else Text(score, "dim")
 
 
 def _score(score: float, colour: str, bar: bool) -> Text:
