@@ -57,6 +57,7 @@ async def test_stalled_listeners_that_leave_together_make_no_copies_of_their_bac
     assert peak_bytes < 4000 * 1000 and not streams.open
 
 
+@pytest.mark.slow
 async def test_older_clients_that_vanished_expire_and_one_that_listens_stays(monkeypatch):
     monkeypatch.setattr("mcp_sentiment.mcp.streamable_http.MAX_MCP_SESSIONS", 2)
     monkeypatch.setattr("mcp_sentiment.mcp.streamable_http._SESSION_IDLE_SECONDS", 1)
@@ -91,6 +92,7 @@ async def test_older_clients_that_vanished_expire_and_one_that_listens_stays(mon
 
 
 @pytest.mark.parametrize("hard_limit", [256, 4096])
+@pytest.mark.slow
 def test_with_a_limit_of_256_open_files_a_hook_is_served_beside_many_connections(hard_limit):
     raise_file_limit()
     port = free_port()

@@ -10,8 +10,9 @@ import pytest
 from mcp_sentiment.http.asyncapi import describe_topics
 from sentiment_engine import Engine, Message
 from sentiment_streams.settings import load_settings
-from tests.support.events import HURRIED, TRACEPARENT, validate
-from tests.support.service import ANGRY, CALM, call, read_resource, refusal, start_service
+from tests.support.events import HURRIED, SETBACK, TRACEPARENT, validate
+from tests.support.in_process import app_client
+from tests.support.service import ANGRY, CALM, call, mcp_client, read_resource, refusal
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "asyncapi.json"
 CURT = "no. the other file"
@@ -129,18 +130,35 @@ def test_an_explanation_gives_the_cause_in_words(shared, session):
     assert "wanting to reach a person" in text
 
 
+async def test_a_run_of_setbacks_shows_on_every_route(shared, session):
+    for role, content in [("user", CALM), *[("assistant", "Done."), ("user", SETBACK)] * 2]:
+        pushed = shared.push(content, session, role)
+    async with shared.mcp() as client:
+        states = [
+            pushed["state"],
+            shared.read(session)["state"],
+            await call(client, "get_state", session_id=session),
+            await read_resource(client, f"sentiment://sessions/{session}/state"),
+        ]
+    assert all(state["setback"] >= 0.5 and state["setbacks_in_a_row"] == 2 for state in states)
+
+
 async def test_an_assistant_in_the_holdout_gets_no_advice_by_any_route():
-    with start_service(env={"SENTIMENT_HINT_HOLDOUT": "1"}) as service:
-        answers = [service.push(ANGRY), service.read()]
-        answers.append(service.http.post("/v1/feedback", json={"verdict": "right"}).json())
-        texts = [service.http.get("/v1/explanations/main").json()["text"]]
-        async with service.mcp() as client:
-            advice = await call(client, "get_strategy")
-            assert await read_resource(client, "sentiment://strategy") == advice
-            texts.append((await call(client, "explain_state"))["text"])
-            texts.append((await client.get_prompt("mood")).messages[0].content.text)
+    async with app_client(hint_holdout=1) as http, mcp_client(http) as client:
+        responses = [
+            await http.post("/v1/messages", json={"role": "user", "content": ANGRY}),
+            await http.get("/v1/sessions/main"),
+            await http.post("/v1/feedback", json={"verdict": "right"}),
+        ]
+        advice = await call(client, "get_strategy")
+        assert await read_resource(client, "sentiment://strategy") == advice
+        texts = [
+            (await http.get("/v1/explanations/main")).json()["text"],
+            (await call(client, "explain_state"))["text"],
+            (await client.get_prompt("mood")).messages[0].content.text,
+        ]
     neutral = json.loads(json.dumps(asdict(Engine().analyze([]).strategy)))
-    for answer in answers:
+    for answer in (response.json() for response in responses):
         assert (answer["hint"], answer["hint_withheld"]) == ("", True)
         assert answer["strategy"] == neutral | {"mood": "frustrated"}
     assert advice == neutral | {"session_id": "main", "hint_withheld": True}

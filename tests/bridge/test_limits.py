@@ -22,6 +22,8 @@ MEMORY_CAP = 500 * 2**20
 CPU_SECONDS_CAP = 60
 MEGABYTE = b"x" * 2**20
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def capped():

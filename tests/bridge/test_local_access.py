@@ -38,7 +38,7 @@ def stranger(port):
         do_POST = do_DELETE = do_GET
 
     with ThreadingHTTPServer(("127.0.0.1", port), Handler) as server:
-        threading.Thread(target=server.serve_forever).start()
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
         try:
             yield received
         finally:
@@ -66,6 +66,7 @@ def test_commands_take_the_socket_when_there_is_one(shared, tmp_path):
     assert received == []
 
 
+@pytest.mark.slow
 def test_a_killed_service_leaves_no_obstacle_and_a_stopped_one_no_socket(tmp_path):
     env = {"SENTIMENT_DATA_DIR": str(tmp_path / ("long-" * 30)), "SENTIMENT_PORT": str(free_port())}
     with start_service(env=env) as first:
@@ -87,6 +88,7 @@ def test_a_command_gives_a_stranger_nothing(monkeypatch, command):
     assert_only_probes(received)
 
 
+@pytest.mark.slow
 async def test_a_clients_proxy_waits_for_the_service_and_gives_a_stranger_nothing():
     env = {"SENTIMENT_PORT": str(port := free_port()), "SENTIMENT_TOKEN": TOKEN}
     message = {"role": "user", "content": ANGRY}

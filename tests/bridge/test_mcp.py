@@ -6,17 +6,21 @@ import os
 import shutil
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 from types import SimpleNamespace
 
 import jsonschema
 import pytest
-from mcp import MCPError, types
+from mcp import Client, MCPError, types
 from mcp.server import ServerRequestContext
 
+from mcp_sentiment.core.bridge import open_bridge
+from mcp_sentiment.mcp.server import open_server
 from mcp_sentiment.mcp.subscriptions import Subscriptions
+from sentiment_streams.settings import load_settings
 from tests.support.processes import eventually
-from tests.support.service import ANGRY, call, read_resource, refusal, start_service
+from tests.support.service import ANGRY, call, read_resource, refusal
 from tests.support.subscriptions import MODES, subscribed
 
 TYPESCRIPT = Path(__file__).parents[2] / ".tools" / "mcp-typescript"
@@ -127,11 +131,15 @@ async def test_changes_that_a_slow_listener_has_yet_to_hear_of_are_merged():
 
 
 async def test_time_alone_notifies_a_subscriber():
-    with start_service(env={"SENTIMENT_ENGINE__MAX_AGE_MS": "1500"}) as service:
-        async with subscribed(service.mcp, "auto", ["sentiment://strategy"]) as (client, heard):
-            assert service.push(ANGRY)["hint"]
-            await eventually(lambda: len(heard) == 2)
-            assert (await read_resource(client, "sentiment://strategy"))["style"] == "neutral"
+    settings, uri = load_settings(engine={"max_age_ms": 500}), "sentiment://strategy"
+    async with (
+        open_bridge(settings) as bridge,
+        open_server(bridge, Subscriptions()) as server,
+        subscribed(partial(Client, server), "auto", [uri]) as (client, heard),
+    ):
+        await call(client, "push_message", role="user", content=ANGRY)
+        await eventually(lambda: len(heard) == 2)
+        assert (await read_resource(client, uri))["style"] == "neutral"
 
 
 @pytest.mark.filterwarnings("ignore:resources/")

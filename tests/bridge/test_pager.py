@@ -4,9 +4,7 @@ import asyncio
 import json
 import signal
 import sys
-import threading
 from contextlib import closing
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -16,6 +14,7 @@ from sentiment_streams.kafka.topics import ensure_topics
 from tests.support.events import HURRIED, TRACEPARENT, validate
 from tests.support.processes import PATIENCE_SECONDS, Program, Sentiment
 from tests.support.service import ANGRY, CALM
+from tests.support.webhook import webhook_server
 
 PAGER = Path(__file__).parents[2] / "examples" / "strategy_alerts.py"
 FED_UP = "this is useless, let me talk to a real person right now"
@@ -25,22 +24,8 @@ pytestmark = pytest.mark.integration
 
 @pytest.fixture
 def webhook():
-    """Fails its first call. Gives its address, and each later call's body and headers."""
-    calls, statuses = [], [503]
-
-    class Handler(BaseHTTPRequestHandler):
-        def do_POST(self):
-            body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-            status = statuses.pop() if statuses else 204
-            if status == 204:
-                calls.append((body, self.headers))
-            self.send_response(status)
-            self.end_headers()
-
-    with HTTPServer(("127.0.0.1", 0), Handler) as server:
-        threading.Thread(target=server.serve_forever).start()
-        yield f"http://127.0.0.1:{server.server_port}/hook", calls
-        server.shutdown()
+    with webhook_server(failures=1) as started:
+        yield started
 
 
 def said(message_id, content, **fields):

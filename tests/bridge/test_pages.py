@@ -8,6 +8,8 @@ import sys
 from dataclasses import asdict, replace
 from pathlib import Path
 
+import pytest
+
 from mcp_sentiment.mcp.resources import RESOURCES, TEMPLATES
 from mcp_sentiment.memory.emotion_fields import memory_fields
 from sentiment_engine import EMOTIONS, Engine, Message
@@ -28,6 +30,7 @@ def run(service, command, example):
     return subprocess.check_output([*command, example], env=env, text=True)
 
 
+@pytest.mark.slow
 def test_the_curl_example_and_the_banners_run(shared):
     output = run(shared, ["bash", "-ec"], *blocks(API, "sh"))
     assert '"style":"concise"' in output and "Reading: frustrated" in output
@@ -38,6 +41,7 @@ def test_the_curl_example_and_the_banners_run(shared):
     shared.http.delete("/v1/sessions/main")
 
 
+@pytest.mark.slow
 def test_the_mcp_example_runs(shared):
     output = run(shared, [sys.executable, "-c"], *blocks(API, "python"))
     assert json.loads(output)["style"] == "concise"

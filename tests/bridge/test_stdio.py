@@ -9,6 +9,7 @@ import pytest
 from mcp import MCPError
 
 from sentiment_streams.limits import MAX_REQUEST_BYTES
+from tests.support.in_process import proxy_client
 from tests.support.processes import free_port
 from tests.support.service import (
     ANGRY,
@@ -52,6 +53,7 @@ def no_service():
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.slow
 async def test_on_its_own_it_keeps_state_and_notifies(mode):
     connect = partial(stdio_client, no_service())
     async with subscribed(connect, mode, ["sentiment://strategy"]) as (client, heard):
@@ -61,6 +63,7 @@ async def test_on_its_own_it_keeps_state_and_notifies(mode):
 
 
 @pytest.mark.parametrize("mode", MODES)
+@pytest.mark.slow
 async def test_it_shares_the_running_services_state_and_notifications(shared, session, mode):
     uri = f"sentiment://sessions/{session}:é/state"
     connect = partial(stdio_client, shared.env, "--client", session)
@@ -80,9 +83,10 @@ async def test_it_shares_the_running_services_state_and_notifications(shared, se
         assert len((await client.list_resources()).resources) == 4
 
 
+@pytest.mark.slow
 async def test_it_outlives_a_restart_of_the_service():
     with start_service() as first:
-        connect = partial(stdio_client, first.env)
+        connect = partial(proxy_client, first.env)
         async with subscribed(connect, "legacy", ["sentiment://state"]) as (client, heard):
             first.program.stop()
             assert "sentiment doctor" in await refusal(client, "get_state")
@@ -95,10 +99,11 @@ async def test_it_outlives_a_restart_of_the_service():
 
 
 async def test_a_wrong_token_is_an_error_and_not_a_second_state(shared):
-    async with stdio_client(shared.env | {"SENTIMENT_TOKEN": "wrong"}) as client:
+    async with proxy_client(shared.env | {"SENTIMENT_TOKEN": "wrong"}) as client:
         assert "sentiment token" in await refusal(client, "get_state")
 
 
+@pytest.mark.slow
 def test_only_replies_reach_the_output_and_bad_lines_are_refused(tmp_path):
     (tmp_path / "chatty.py").write_text(CHATTY_EXTRACTOR)
     env = no_service() | {"PYTHONPATH": str(tmp_path), "SENTIMENT_EXTRACTORS": "chatty:chatty"}

@@ -109,6 +109,7 @@ def test_the_scratchpad_takes_the_services_reading_while_one_person_is_there(ser
     assert "**Style:** neutral" in sentiment("scratchpad", "--service", "--output=-").stdout
 
 
+@pytest.mark.slow
 def test_the_scratchpad_notices_a_second_person_behind_many_newer_sessions():
     with start_service() as crowded, pytest.MonkeyPatch.context() as patch:
         patch.setenv("SENTIMENT_PORT", str(crowded.port))
@@ -142,6 +143,7 @@ def test_the_token_goes_to_no_proxy(monkeypatch):
     assert "No recent messages" in sentiment("mood", "main").stdout
 
 
+@pytest.mark.slow
 def test_watch_shows_sessions_and_changes_through_a_restart():
     same_port = {"SENTIMENT_PORT": str(free_port())}
     screen = {"TTY_COMPATIBLE": "1", "TERM": "xterm", "COLUMNS": "200", "LINES": "30"}

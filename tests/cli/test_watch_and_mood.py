@@ -1,13 +1,18 @@
 """Who `sentiment watch` and a plain `sentiment mood` choose to show."""
 
 import json
+import re
+
+import pytest
 
 from tests.support.commands import HOSTILE, is_plain, sentiment
-from tests.support.events import HURRIED
+from tests.support.events import HURRIED, SETBACK
 from tests.support.processes import Sentiment
 from tests.support.service import ANGRY, CALM
 
-SCREEN = {"TTY_COMPATIBLE": "1", "TERM": "xterm", "COLUMNS": "120", "LINES": "15"}
+SCREEN = {"TTY_COMPATIBLE": "1", "TERM": "xterm", "COLUMNS": "120", "LINES": "16"}
+
+pytestmark = pytest.mark.slow
 
 
 def test_plain_mood_shows_the_latest_conversation_while_main_is_empty(service):
@@ -34,6 +39,8 @@ def test_watch_puts_those_who_need_attention_first_and_filters(service):
     service.push(ANGRY, "stranger", labels={"tenant": "other"})
     for number in range(10):
         service.push(CALM, f"calm-{number}", **acme)
+    for role, content in [("user", CALM), ("assistant", "Done."), ("user", SETBACK)]:
+        service.push(content, "let-down", role, **acme)
     options = ["watch", "--label", "tenant=acme"]
     with (
         Sentiment(*options, env=service.env | SCREEN) as board,
@@ -41,6 +48,8 @@ def test_watch_puts_those_who_need_attention_first_and_filters(service):
     ):
         board.wait_for_output("Strategy changes")
         places = [board.output.index(name) for name in ("zoe", "yann", "ada", "calm-9")]
+        assert re.search(r"let-down.*\d\.\d\d ×1", board.output)
+        assert board.output.index("let-down") < board.output.index("calm-9")
         assert places == sorted(places) and "wants human" in board.output
         assert "stranger" not in board.output
 

@@ -6,6 +6,7 @@ from pathlib import Path
 import jsonschema
 
 HURRIED = "urgent: production is down and customers are waiting, I need this right now"
+SETBACK = "that didn't work, same error"
 TRACEPARENT = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
 _CHANNELS = json.loads((Path(__file__).parents[2] / "docs/asyncapi.json").read_text())["channels"]
 

@@ -1,4 +1,4 @@
-"""A real `sentiment serve` for a test: import the `service` fixture, or use `start_service`."""
+"""A real `sentiment serve` for a test: use the `service` fixture or `start_service`."""
 
 import json
 import os
@@ -54,12 +54,7 @@ class Service:
     @asynccontextmanager
     async def mcp(self, headers=None, **options):
         """The SDK's own client. Give `mode="legacy"` for the older protocol."""
-        async with (
-            self.async_http(headers) as http,
-            Client(
-                streamable_http_client(f"{self.url}/mcp", http_client=http), **options
-            ) as client,
-        ):
+        async with self.async_http(headers) as http, mcp_client(http, **options) as client:
             yield client
 
 
@@ -68,6 +63,11 @@ def stdio_client(env, *flags, **options):
         command=STDIO_COMMAND[0], args=[*STDIO_COMMAND[1:], *flags], env=os.environ | env
     )
     return Client(server, **options)
+
+
+def mcp_client(http, **options):
+    url = str(http.base_url.join("/mcp"))
+    return Client(streamable_http_client(url, http_client=http), **options)
 
 
 async def call(client, tool, /, **arguments):
