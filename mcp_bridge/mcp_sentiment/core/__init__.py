@@ -1,1 +1,6 @@
-"""What the HTTP routes, the hooks and the MCP server share."""
+"""What the HTTP routes, the hooks and the MCP server share.
+
+- The running bridge: `bridge`, `chats`, `metrics`, `open_files` and `version`.
+- Requests and their answers: `inputs`, `answers`, `schemas` and `failures`.
+- How a local client finds the service and verifies it: `addresses`, `proof` and `service_access`.
+"""

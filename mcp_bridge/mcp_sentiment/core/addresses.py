@@ -1,11 +1,11 @@
-"""Telling this machine from others."""
+"""Parses host names, and tells loopback addresses from remote ones."""
 
 from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
 
 
 def host_name(address: str) -> str:
-    """The lower-case host of a URL or of `host:port`, or nothing if it is malformed."""
+    """The lower-case host of a URL or of `host:port`, or "" if it is malformed."""
     try:
         return urlsplit(address if "://" in address else f"//{address}").hostname or ""
     except ValueError:

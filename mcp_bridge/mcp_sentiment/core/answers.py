@@ -1,4 +1,4 @@
-"""What callers get back. Most answers are one of the engine's shapes, with a few fields added."""
+"""The answers of routes and tools. Most are one of the engine's types with a session id added."""
 
 from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any
@@ -40,7 +40,7 @@ class Explanation:
 
 
 def answer(part: Any, **added: object) -> Json:
-    """The fields of the dataclass `part`, at one level with the `added` ones."""
+    """The fields of the dataclass `part` and the `added` ones, as one flat dict."""
     return added | {field.name: getattr(part, field.name) for field in fields(part)}
 
 

@@ -1,4 +1,4 @@
-"""What a caller is told when something goes wrong, and what the log is."""
+"""Maps errors to HTTP statuses, and logs unexpected ones without their text."""
 
 import logging
 import traceback
@@ -18,7 +18,7 @@ def status_of(error: Refused | Unavailable) -> int:
 
 
 def report_failure(task: str, error: Exception) -> str:
-    """Log where `error` arose, but not its text, which may quote a person. Returns what to show."""
+    """Log the traceback without the error's text, which may quote a person. Return a message."""
     summary = f"{task} failed with {type(error).__name__}"
     _logger.error("%s\n%s", summary, "".join(traceback.format_tb(error.__traceback__)).rstrip())
     return f"{summary}. The service's log says where."

@@ -1,4 +1,4 @@
-"""What a bridge reports about its callers."""
+"""The bridge's Prometheus metrics."""
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 
@@ -27,6 +27,6 @@ class BridgeMetrics:
         )
 
     def request(self, route: str, status: int, seconds: float) -> None:
-        """`route` is a template: a real path may hold a session id."""
+        """`route` must be a template, because a real path may hold a session id."""
         self._requests.labels(route, status).inc()
         self._durations.labels(route).observe(seconds)

@@ -1,4 +1,4 @@
-"""Each connection is an open file, and streams must never take them all from other callers."""
+"""Raises the limit on open files, and keeps long-lived streams from using them all."""
 
 import resource
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ _FILES_PER_STREAM = 4
 
 
 def raise_file_limit() -> None:
-    """launchd starts a service with 256, and systemd with 1,024."""
+    """By default, launchd allows a service only 256 open files, and systemd 1,024."""
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _WANTED_FILES if hard == resource.RLIM_INFINITY else min(hard, _WANTED_FILES)
     if file_limit() < wanted:

@@ -1,6 +1,7 @@
-"""How the service shows a client that it knows the token, without either of them sending it.
+"""A challenge and response by which the service proves that it knows the token.
 
-The client signs its challenge too, so that a stranger gets nothing to try guesses against.
+Neither side sends the token. The client signs its challenge too, so that a caller without the token
+gets no signature on which to try guesses.
 """
 
 import hmac
@@ -25,5 +26,5 @@ def proof_for(challenge: str, token: str, port: int) -> str | None:
 
 
 def _signature(token: str, port: int, signer: str, nonce: str) -> str:
-    # With the port in it, another program cannot pass a challenge on to a service elsewhere.
+    # Signing the port stops another program from relaying a challenge to a service elsewhere.
     return hmac.new(token.encode(), f"{signer} {port} {nonce}".encode(), "sha256").hexdigest()

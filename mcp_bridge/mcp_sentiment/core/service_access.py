@@ -1,7 +1,8 @@
-"""How our clients reach the service, with no token or word going to any other local program.
+"""Connects our clients to the service, without sending the token or a message to another program.
 
-They use its socket, which only this account can have made. Without one, as for a container, they
-have whatever holds the port prove itself before each request. `url` is taken at its word.
+A client prefers the service's Unix socket, which only this account can have made. If there is none,
+as when the service is in a container, the program on the port must pass a challenge before each
+request. An address given in the `url` setting is trusted as it is.
 """
 
 import os
@@ -16,7 +17,7 @@ from sentiment_streams.settings import Settings
 from sentiment_streams.settings.token import find_token
 
 SOCKET_URL = "http://socket.invalid"
-"""Stands for the socket among a client's `mounts`."""
+"""The key under which a client mounts its transport for the socket."""
 _SECONDS_TO_PROVE = 5
 
 
@@ -43,7 +44,7 @@ def is_our_live_socket(path: Path) -> bool:
 
 
 class ServiceAccess(httpx2.Auth):
-    """A client's `auth`. It chooses the way for each request, since a service comes and goes."""
+    """A client's `auth`. It picks socket or port for each request, as the service may restart."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings

@@ -1,1 +1,1 @@
-"""The bridge as a process that listens, serves and stops."""
+"""Starts, runs and stops the bridge as a server process."""

@@ -53,7 +53,7 @@ def describe_topics(settings: Settings) -> Json:
 def _record_schema(shape: object) -> Json:
     schema = documented_schema_of(shape, "validation")
     required = [name for name in schema["required"] if name != "session_id"]
-    # On a topic the key may give the session, and only `type` marks what is not a message.
+    # On Kafka the key may give the session id, and a record without a `type` is a message.
     return schema | {
         "required": [*required, "type"] if "type" in schema["properties"] else required
     }

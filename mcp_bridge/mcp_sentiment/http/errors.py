@@ -1,4 +1,4 @@
-"""Every error as `{"error": "..."}`, which names the cause and quotes no message."""
+"""Turns every error into `{"error": "..."}`, which names the cause and quotes no message."""
 
 from collections.abc import Mapping
 from typing import Any, NotRequired
@@ -53,7 +53,7 @@ async def _http_error(request: Request, error: HTTPException) -> JSONResponse:
     return error_response(message, error.status_code, error.headers)
 
 
-async def _cut_body(request: Request, error: ClientDisconnect) -> JSONResponse:
+async def _client_disconnected(request: Request, error: ClientDisconnect) -> JSONResponse:
     return error_response("The body ended early.", 400)
 
 
@@ -62,5 +62,5 @@ ERROR_HANDLERS: dict[Any, Any] = {
     Unavailable: _our_error,
     RequestValidationError: _wrong_parameter,
     HTTPException: _http_error,
-    ClientDisconnect: _cut_body,
+    ClientDisconnect: _client_disconnected,
 }

@@ -76,7 +76,7 @@ class EventStream(EventSourceResponse):
         self._has_backlog.set()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        # Joining before the headers go out means that a client who has them misses nothing.
+        # Register before sending the headers, so that a client that has them misses no event.
         self._streams.open.add(self)
         try:
             with self._streams.limit.take(), suppress(TimeoutError):
@@ -97,5 +97,5 @@ class EventStream(EventSourceResponse):
 
 
 def _frame(kind: str, event: object) -> bytes:
-    # As ASCII, since a terminal obeys some characters, and a reader takes others for a new line.
+    # Escape all but ASCII: terminals obey some characters, and parsers split lines on others.
     return f"event: {kind}\ndata: {to_json(event, ensure_ascii=True).decode()}\n\n".encode()

@@ -1,4 +1,4 @@
-"""What routes take from a request."""
+"""Reads and checks a request's path, query and body."""
 
 from collections.abc import Callable, Coroutine, Iterable
 from typing import Annotated, Any
@@ -34,7 +34,7 @@ async def bridge_of(request: Request) -> Bridge:
 
 async def _session_in_path(request: Request, session_id: SessionId) -> str:
     try:
-        # The router's own decoding would merge different ids, by replacing the bytes at fault.
+        # The router replaces invalid bytes, which would turn different ids into the same one.
         unquote_to_bytes(request.scope["raw_path"]).decode()
     except UnicodeDecodeError:
         raise Refused("session_id: must be percent-encoded UTF-8") from None
@@ -46,7 +46,7 @@ SessionInPath = Annotated[str, Depends(_session_in_path)]
 
 
 async def fields_in_body(request: Request) -> Json:
-    """FastAPI's own reading goes by the Content-Type, which `curl -d` gets wrong."""
+    """Read JSON whatever the Content-Type, because `curl -d` labels it as a form."""
     fields = decode_json(await request.body())
     if not isinstance(fields, dict):
         raise Refused("The body must be a JSON object.")
@@ -73,7 +73,7 @@ def parse_labels(pairs: Iterable[str]) -> dict[str, str]:
 
 
 class StrictRoute(APIRoute):
-    """Ignoring `?session_id=` or `?afterr=` would give a wrong answer that looks right."""
+    """Refuses unknown and repeated query parameters, which FastAPI would silently ignore."""
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
