@@ -18,9 +18,11 @@ from mcp.server import ServerRequestContext
 from mcp_sentiment.core.bridge import open_bridge
 from mcp_sentiment.mcp.server import open_server
 from mcp_sentiment.mcp.subscriptions import Subscriptions
+from sentiment_streams.runtime import Runtime
 from sentiment_streams.settings import load_settings
+from tests.support.in_process import app_client
 from tests.support.processes import eventually
-from tests.support.service import ANGRY, call, read_resource, refusal
+from tests.support.service import ANGRY, call, mcp_client, read_resource, refusal
 from tests.support.subscriptions import MODES, subscribed
 
 TYPESCRIPT = Path(__file__).parents[2] / ".tools" / "mcp-typescript"
@@ -272,3 +274,26 @@ async def test_a_name_and_a_pattern_alone_give_a_signal_that_moves_no_score(shar
     assert {signal["name"]: signal["score"] for signal in after["signals"]}["zork"] == 1
     assert after | {"signals": []} == before | {"signals": []}
     assert error == "dimension: is missing"
+
+
+async def test_an_unexpected_error_in_a_tool_is_neither_shown_nor_logged(monkeypatch, caplog):
+    async def fail(self, record):
+        raise RuntimeError(record.content)
+
+    monkeypatch.setattr(Runtime, "push", fail)
+    async with app_client() as http, mcp_client(http) as client:
+        error = await refusal(client, "push_message", role="user", content="secret words")
+    assert "push_message failed with RuntimeError" in error and "in fail" in caplog.text
+    assert "secret" not in error + caplog.text
+
+
+def test_the_older_way_to_subscribe_is_refused_in_the_newer_protocol(shared):
+    version, method = "2026-07-28", "resources/subscribe"
+    meta = {types.PROTOCOL_VERSION_META_KEY: version, types.CLIENT_CAPABILITIES_META_KEY: {}}
+    params = {"uri": "sentiment://state", "_meta": meta}
+    response = shared.http.post(
+        "/mcp",
+        json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params},
+        headers={"MCP-Protocol-Version": version, "Mcp-Method": method},
+    )
+    assert response.json()["error"]["code"] == types.METHOD_NOT_FOUND
