@@ -110,9 +110,9 @@ class Engine:
         # The shipped scorer reads only the cues.
         signals = builtin_signals(cues, confidence) + custom_signals if self.has_own_scorer else ()
         levels = self.scorer(signals, cues)
+        levels.append(distress(cues))
         if custom_signals:
             self.custom.pull(levels, custom_signals)
-        levels.append(distress(cues))
         return Scored(levels, cues, confidence, custom_signals)
 
     def cues_raising(self, level: str) -> frozenset[str]:

@@ -1,5 +1,6 @@
 """What a window keeps of the person's messages: numbers and the names of cues, never text."""
 
+from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -42,6 +43,16 @@ class Trace:
         self.carries.append(carry)
         self.cues.append(cues)
         self.custom.append(custom)
+
+    def insert(self, one: "Trace") -> None:
+        """Put the only message of another trace in its place by time, but never last."""
+        time_ms = min(one.times_ms[0], self.times_ms[-1])
+        place = min(bisect_right(self.times_ms, time_ms), len(self) - 1)
+        self.times_ms.insert(place, time_ms)
+        self.words.insert(place, one.words[0])
+        self.carries.insert(place, one.carries[0])
+        self.cues.insert(place, one.cues[0])
+        self.custom.insert(place, one.custom[0])
 
     def drop_oldest(self, count: int) -> None:
         for column in (self.times_ms, self.words, self.carries, self.cues, self.custom):

@@ -98,6 +98,29 @@ class Window:
         """`push` without the answer, which makes it quicker for the assistant's messages."""
         self._count(message, at_ms, skip_repeats)
 
+    def insert(self, message: Message, at_ms: int) -> Reading:
+        """Count a message that was sent before the person's last one. The strategy stays."""
+        trace, alone = self._trace, Window(self._engine)
+        if not trace:
+            return self.push(message, at_ms, skip_repeats=False)
+        alone._language, alone._doubts = self._language, self._doubts
+        alone.note(message, at_ms)
+        self.last_turn = alone.last_turn
+        if alone._trace and at_ms > (self.latest or 0) - self._engine.config.max_age_ms:
+            trace.insert(alone._trace)
+            trace.drop_oldest(max(0, len(trace) - self._engine.config.max_messages))
+            self._alive = trace.alive()
+        return self.read()
+
+    def forget_before(self, at_ms: int) -> None:
+        """Reset as of an earlier time. The person's last message always stays."""
+        trace = self._trace
+        if count := bisect_right(trace.times_ms[:-1], at_ms):
+            trace.drop_oldest(count)
+            self._alive, self._doubts, self._rule = trace.alive(), {}, None
+            self._run = min(self._run, len(trace))
+            self._decide(trace.times_ms[-1])
+
     def act(self, action: Action, at_ms: int | None = None) -> Reading:
         """Count something that happened without words. Alone it never changes the strategy."""
         kind = cue_of(action)
@@ -133,6 +156,7 @@ class Window:
             trace.append(now, 0, 1.0, {}, None)
         trace.keep_only_habits()
         trace.times_ms[-1] = now
+        trace.carries[-1] = 0.0  # Nothing that is inserted before the verdict may outlive it.
         if actual:
             trace.cues[-1][f"said_{actual}"] = 1.0
         self._alive = trace.alive()

@@ -75,7 +75,7 @@ class CustomExtractors(dict[str, Extractor]):
             raise ConfigError(f"an extractor needs {', '.join(missing)}")
         if extractor.name in EXTRACTORS:
             raise ConfigError(f"{extractor.name!r} is a built-in extractor; choose another name")
-        check_keys(f"{extractor.name}.dimension", [extractor.dimension], DIMENSIONS)
+        check_keys(f"{extractor.name}.dimension", [extractor.dimension], (*DIMENSIONS, "distress"))
         check_range(f"{extractor.name}.weight", extractor.weight, -1, 1)
         self[extractor.name] = extractor
 
@@ -97,7 +97,9 @@ class CustomExtractors(dict[str, Extractor]):
     def pull(self, scores: list[float], signals: Sequence[Signal]) -> None:
         for signal in signals:
             extractor = self[signal.name]
-            index = DIMENSIONS.index(extractor.dimension)
+            # Distress is no dimension, and comes last among the scores.
+            is_distress = extractor.dimension == "distress"
+            index = -1 if is_distress else DIMENSIONS.index(extractor.dimension)
             pull = extractor.weight * signal.score * signal.confidence
             moved = scores[index] + pull * (1 - scores[index] if pull > 0 else scores[index])
             scores[index] = round(moved, 4)
