@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from sentiment_cli.views.problems import print_logged_warnings
 from sentiment_engine import Engine
 from sentiment_engine.extract.custom import log_failure
 from sentiment_history.transcripts import TableLayout, TranscriptError
@@ -20,7 +21,16 @@ from sentiment_streams.settings.engine_builder import build_engine
 settings_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 config_option = click.option("--config", type=settings_file, help="A TOML settings file.")
 
-transcript_path = click.Path(allow_dash=True, readable=False, path_type=Path)
+
+class TranscriptPath(click.Path):
+    """A file, a folder, a ZIP or `-`. A command that takes one prints the reader's warnings."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        print_logged_warnings()
+        return super().convert(value, param, ctx)
+
+
+transcript_path = TranscriptPath(allow_dash=True, readable=False, path_type=Path)
 
 conversation_option = click.option(
     "--conversation", metavar="ID", help="Take only the conversation with this id or title."
@@ -52,10 +62,11 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
         type=_column,
         multiple=True,
         metavar="MEANING=NAME",
-        help=f"Name a table's column for {', '.join(MEANINGS[:-1])} or {MEANINGS[-1]}.",
+        help="The column, or a path such as author.type, for "
+        f"{', '.join(MEANINGS[:-1])} or {MEANINGS[-1]}.",
     )
     @click.option("--person", multiple=True, metavar="SENDER", help="A sender who is the person.")
-    @click.option("--assistant", multiple=True, metavar="SENDER", help="A sender who is not.")
+    @click.option("--assistant", multiple=True, metavar="SENDER", help="An agent or a bot.")
     @click.option("--date-order", type=click.Choice(["dmy", "mdy"]), help="How to read 01/02/2026.")
     @wraps(command)
     def with_table(

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from sentiment_engine.authorship import (
     FailureRun,
+    StopCounter,
     is_command,
     is_refusal,
     marked_as_machine,
@@ -47,6 +48,11 @@ TOLD = f"{REFUSED} To tell you how to proceed, the user said:\n"
         '[Audio transcript (machine-generated, untrusted)]: "{}"',
         "[Audio]\nUser text:\n<media:audio>\nTranscript:\n{}",
         "<media:image> (2 images)\n[media attached: /tmp/a.png (image/png)]\n{}",
+        "Note: The previous agent run was aborted by the user. Resume carefully.\n\n"
+        "[WhatsApp +15550123 +3m 2026-04-07 08:15 UTC] {}",
+        "Note: The previous agent run was interrupted. Review the transcript.\n\n{}",
+        "/fix {}\n\n--- Cursor Command: fix.md ---\nNever fail again.\n--- End Command ---",
+        "{}\n<skill>\n<name>fix</name>\nNever fail again.\n</skill>",
         "{}\n<hook_context>Be brief.</hook_context>",
     ],
 )
@@ -63,6 +69,9 @@ def test_the_words_are_heard_without_what_a_host_put_around_them(template):
         "/cart 又坏了还是不行",
         "/usr/bin/env is missing",
         "/ is full",
+        "$path is empty again",
+        "I ran the following shell command: make. It is still broken",
+        "what does [Sentiment Archaeology digest] mean?",
         "try /new",
         "[2nd go] no luck",
         "[Slack bug] the bot is mute",
@@ -98,6 +107,15 @@ def test_what_only_looks_like_a_hosts_wording_is_kept_whole(text):
         f"{SENDER}{STAMP} [System Message] It failed again.",
         f"{STAMP} /new",
         "[User sent media without caption]",
+        "/fix \n\n--- Cursor Command: fix.md ---\n---\nIt is still broken.\n--- End Command ---",
+        '<skill-context name="fix">\nIt is still broken.\n</skill-context>',
+        "<user_action>\n<context>A review found faults.</context>\n</user_action>",
+        "I ran the following shell command:\n```sh\nmake\n```\n\nThis produced an error",
+        "Generate a file named AGENTS.md that serves as a contributor guide for this repository.",
+        "\nYou are an AI agent that brings the power of Gemini directly into the terminal.",
+        '"Show me this reading of our conversation, as it is:\\n\\nfrustrated"',
+        *("$fix", "$sentiment-rules for the angry turns", "/sentiment-rules for the angry turns"),
+        "Output:\n[Sentiment Archaeology digest]\nit is still broken",
         "[media unavailable: too large]",
     ],
 )
@@ -117,7 +135,17 @@ def test_plain_text_comes_back_as_it_is(text):
 
 @pytest.mark.parametrize(
     "opening",
-    ["<ide_x", "a <ide_x>", "[Telegram ", "\n[Replying to ", "\n<user_query>", "\n[a ", "/a:", " "],
+    [
+        "<ide_x",
+        "a <ide_x>",
+        "[Telegram ",
+        "\n[Replying to ",
+        "\n<user_query>",
+        "\n[a ",
+        "/a:",
+        " ",
+        "\n--- Cursor Command: ",
+    ],
 )
 def test_a_huge_turn_of_openings_that_never_close_is_got_through(opening):
     assert len(own_words(opening * 100_000) or "") <= len(opening) * 100_000
@@ -180,3 +208,13 @@ def test_every_third_failure_in_a_row_completes_a_run():
     run = FailureRun()
     due = [run.note(mark == "x") for mark in "xx.xxxxxx."]
     assert [index for index, is_due in enumerate(due) if is_due] == [5, 8]
+
+
+def test_a_stop_counts_once_unless_other_words_come_with_it():
+    stops = StopCounter()
+    assert not stops.is_new()
+    stops.note_activity()
+    reported = ["not that", "not that", None, "nor that"]
+    assert [stops.is_new(words) for words in reported] == [True, False, False, True]
+    stops.note_activity()
+    assert [stops.is_new(), stops.is_new()] == [True, False]

@@ -1,7 +1,9 @@
 """Run `sentiment` in the test's own process, and write the files that it reads."""
 
 import json
+import sqlite3
 import time
+from contextlib import closing
 from pathlib import Path
 
 from click.testing import CliRunner
@@ -24,6 +26,22 @@ def save(path, *values):
     """Write each value as one line of JSON."""
     path.parent.mkdir(parents=True, exist_ok=True)
     path.write_text("".join(f"{json.dumps(value)}\n" for value in values))
+    return path
+
+
+def openclaw_store(folder, sessions):
+    """Write each session key's events. Bytes are stored as compressed, and the rest as text."""
+    path = folder / "openclaw-agent.sqlite"
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute("CREATE TABLE session_windows (session_id, session_key, created_at)")
+        database.execute("CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)")
+        for name, (key, events) in enumerate(sessions.items()):
+            database.execute("INSERT INTO session_windows VALUES (?, ?, ?)", (name, key, name))
+            for seq, event in enumerate(events):
+                stored = (None, event) if isinstance(event, bytes) else (event, None)
+                database.execute(
+                    "INSERT INTO transcript_events VALUES (?, ?, ?, ?)", (name, seq, *stored)
+                )
     return path
 
 

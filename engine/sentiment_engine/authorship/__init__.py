@@ -1,23 +1,32 @@
-"""What of a host's conversation is the person's doing. Hooks and file readers both ask here.
+"""The rules for which words and actions in a chat are the person's. Hooks and files share them.
 
-Ask `marked_as_machine` first: a host's own fields are surer than its wording. The wordings are
-the engine's, so that they hold for every producer.
+Ask `marked_as_machine` first, because a host's own fields are surer than its wording. Then
+`own_words` removes what the host added to the text.
 """
 
-from sentiment_engine.authorship.host_marks import marked_as_machine
-from sentiment_engine.authorship.machine_text import own_words
+from sentiment_engine.authorship.host_marks import is_scripted, marked_as_machine
+from sentiment_engine.authorship.machine_text import (
+    ATTACHED_FILES_MARKER,
+    DIGEST_LABEL,
+    own_words,
+)
 from sentiment_engine.authorship.slash_commands import is_command
 from sentiment_engine.authorship.tool_results import (
     FailureRun,
+    StopCounter,
     is_refusal,
     refusal_words,
     typed_answers,
 )
 
 __all__ = [
+    "ATTACHED_FILES_MARKER",
+    "DIGEST_LABEL",
     "FailureRun",
+    "StopCounter",
     "is_command",
     "is_refusal",
+    "is_scripted",
     "marked_as_machine",
     "own_words",
     "refusal_words",

@@ -5,17 +5,21 @@ from typing import Any
 
 # Any of these that is set marks a machine's turn.
 _FLAGS = frozenset({
-    "agent_id", "isApiErrorMessage", "isCompactSummary", "isMeta", "isSidechain",
-    "isVisibleInTranscriptOnly", "planContent",
+    "agent_id", "isApiErrorMessage", "isAutopilotContinuation", "isCompactSummary", "isMeta",
+    "isSidechain", "isVisibleInTranscriptOnly", "planContent",
 })  # fmt: skip
 # These name the author outright, as a word or as the `kind` of an object.
 _PERSON_IS = {"origin": "human", "turnOrigin": "human", "provenance": "external_user"}
-# These name only the way in. A person who types into a program built on the SDK comes by it too.
+# These name only how the turn arrived. A person can type into a program that is built on an SDK,
+# so a field that names the author overrules them.
+_SDK_ENTRYPOINTS = ("sdk-cli", "sdk-py", "sdk-ts")
 _MACHINE_IS = {
+    "entrypoint": _SDK_ENTRYPOINTS,
     "source": ("sdk", "system", "loop_wakeup", "schedule_wakeup", "poll_event"),
     "promptSource": ("sdk", "system"),
 }
 _ALL = frozenset({*_FLAGS, *_PERSON_IS, *_MACHINE_IS})
+_SCRIPTED_SESSION_KEYS = (":subagent:", ":cron:", ":heartbeat")
 
 
 def marked_as_machine(fields: Mapping[str, Any]) -> bool:
@@ -29,6 +33,18 @@ def marked_as_machine(fields: Mapping[str, Any]) -> bool:
     if verdicts := [kind != _PERSON_IS[name] for name, kind in authors if kind]:
         return any(verdicts)
     return any(fields[name] in _MACHINE_IS.get(name, ()) for name in given)
+
+
+def is_scripted(session: Mapping[str, Any]) -> bool:
+    """Whether the fields that describe a session say that a script or an agent started it."""
+    source = session.get("source")
+    return (
+        session.get("entrypoint") in _SDK_ENTRYPOINTS  # Claude Code
+        or source in ("exec", "mcp")  # Codex
+        or (isinstance(source, dict) and "subagent" in source)
+        or session.get("kind") == "subagent"  # Gemini CLI
+        or any(mark in str(session.get("sessionKey")) for mark in _SCRIPTED_SESSION_KEYS)
+    )
 
 
 def _kind(value: object) -> object:

@@ -6,6 +6,7 @@ Every window applies it, and so do the hooks and the readers of transcripts.
 import json
 import re
 from collections.abc import Iterable
+from typing import NamedTuple
 
 from sentiment_engine.authorship.slash_commands import (
     MOOD_PROMPT_OPENING,
@@ -13,9 +14,14 @@ from sentiment_engine.authorship.slash_commands import (
     words_after,
 )
 
+DIGEST_LABEL = "[Sentiment Archaeology digest]"
+"""Opens a line in our digest of past turns. The digest quotes the person, but is not their turn."""
+ATTACHED_FILES_MARKER = "\n--- Content from referenced files ---"
+"""Gemini CLI appends the files that a prompt mentions, after this line."""
+
 # The first words of a turn that is a machine's from start to end.
 _OPENINGS = (
-    re.escape(MOOD_PROMPT_OPENING),
+    f'"?{re.escape(MOOD_PROMPT_OPENING)}',  # Gemini CLI quotes an MCP prompt.
     # Claude Code
     r"\[Request interrupted",
     r"\[SYSTEM NOTIFICATION",
@@ -33,7 +39,15 @@ _OPENINGS = (
     # Codex
     r"# AGENTS\.md instructions",
     r"Another language model started to solve this problem",
+    r"Generate a file named AGENTS\.md that serves as a contributor guide",
+    r"Review the current code changes \(staged, unstaged, and untracked files\)",
+    r"\$(?:sentiment-rules\b|[a-z][\w-]*+\s*+\Z)",  # Our skill, or any skill with no prose.
+    # Gemini CLI
+    r"I ran the following shell command:\r?\n```",
+    r"You are an AI agent that brings the power of Gemini",
+    r"System: Please continue\.",
     # OpenClaw
+    r"Continue the OpenClaw runtime event",
     r"\[(?:cron:|Subagent (?:Context|Task)|OpenClaw heartbeat|System Message)",
     r"\[(?:Inter-session message|Queued announce messages)",
     r"Read HEARTBEAT\.md",
@@ -71,6 +85,12 @@ _TAGS = (
     "(?:teammate|cross-session|agent)-message",
     "channel(?= source=)",
     "scheduled-task",
+    "skill(?:-context|(?=>))",
+    "manually_attached_skills",
+    "cursor_commands",
+    "user_action",
+    "codex_internal_context",
+    "recommended_plugins",
     "relevant[-_]memories",
     "active_memory_plugin",
     r"[a-z]{1,20}[-_](?:memories|context)(?=>\n)",  # What other memory plugins add.
@@ -105,6 +125,7 @@ _PREFACES = (
     r"(?:```json\n(?s:.*?)\n```|(?:[^\n]++\n)*+)",
     r"System(?: \(untrusted\))?: \[[^\]\n]{0,9}\d{4}-\d\d-\d\d [^\n]*+(?:\nSystem[: ][^\n]*+)*+",
     r"To send an image back, prefer[^\n]*+",
+    r"Note: The previous agent run was (?:aborted by the user|interrupted)\.[^\n]*+",
 )
 
 # Where a host sets the person's words apart from its own, all the rest is left out.
@@ -117,8 +138,18 @@ _COMMAND = re.compile(
     re.DOTALL,
 )
 _VOICE = re.compile(r'^\[Audio transcript [^\]\n]{0,80}\]: (".*")$', re.MULTILINE)
-# Gemini CLI ends a prompt with the files that it mentions.
-_MENTIONED_FILES = "\n--- Content from referenced files ---"
+_CURSOR_COMMAND = re.compile(
+    r"^--- Cursor Command: .*?(?:^--- End Command ---|\Z)", re.MULTILINE | re.DOTALL
+)
+# OpenClaw's envelope: "[Telegram Ana id:77 +3m Tue 2026-04-07 08:15 UTC] Ana: words".
+_ENVELOPE = re.compile(
+    r"\[(?!(?:Mon|Tue|Wed|Thu|Fri|Sat|Sun) \d)(?P<channel>Google Chat|\w{1,20}) "
+    r"(?P<chat>[^\]\n]{1,200}?)(?: \+\d{1,4}[smhd])?(?: [A-Z][a-z]{2})? \d{4}-\d\d-\d\d[ T]"
+    r"[^\]\n]{1,30}\] (?:(?P<speaker>[^:\n]{1,80}): )?"
+)
+_CURRENT_MESSAGE = re.compile(r"\[Current message[^\]\n]{0,40}\]")
+_CHAT_ID = re.compile(r"\bid:(\S+)")
+_GROUP_CHAT = re.compile(r"@g\.us|\bid:-\d|(?:^| )#\w|^Group\b|\bgroup:")
 _QUEUE = "[Queued messages while agent was busy]"
 _QUEUED = re.compile(r"\n\n?---\nQueued #\d+[^\n]*+\n")
 
@@ -128,6 +159,7 @@ def _any_of(patterns: Iterable[str]) -> str:
 
 
 _OPENING = re.compile(rf"\s{{0,9}}+{_any_of(_OPENINGS)}")
+_DIGEST = re.compile(rf"(?:^|>){re.escape(DIGEST_LABEL)}", re.MULTILINE)
 _PREFACE = re.compile(rf"(?:\s*+{_any_of(_PREFACES)})++")
 _NOTE = re.compile(rf"\[{_any_of(_NOTES)}", re.MULTILINE)
 # A paste's closing tag repeats its id. A task's notice may end in a line that names a file.
@@ -148,6 +180,8 @@ def own_words(text: str) -> str | None:
     if _OPENING.match(text):
         return None
     if "<" in text or "[" in text or "\n" in text:
+        if DIGEST_LABEL in text and _DIGEST.search(text):
+            return None
         if command := _COMMAND.match(text):
             return words_after(command[1], _unwrapped(command[2]))
         if (words := _unwrapped(text)) != text:
@@ -161,8 +195,28 @@ def queued_messages(text: str) -> list[str]:
     return (_QUEUE in text and _QUEUED.split(text)[1:]) or [text]
 
 
+class Envelope(NamedTuple):
+    """The header that OpenClaw puts before a message from a channel."""
+
+    channel: str
+    sender: str
+    is_group: bool
+
+
+def envelope_of(text: str) -> Envelope | None:
+    """The envelope of the turn's own message, unless it has none or the owner's account sent it."""
+    current = _CURRENT_MESSAGE.split(text)[-1]
+    found = _ENVELOPE.match(_without_preface(_BLOCK.sub("", current)).lstrip())
+    if not found or found["channel"] == "WebChat" or found["speaker"] == "(self)":
+        return None
+    channel, chat, speaker = found.groups()
+    if _GROUP_CHAT.search(chat):
+        return Envelope(channel, speaker or chat, is_group=True)
+    return Envelope(channel, named[1] if (named := _CHAT_ID.search(chat)) else chat, is_group=False)
+
+
 def _unwrapped(text: str) -> str:
-    text = text.partition(_MENTIONED_FILES)[0]
+    text = text.partition(ATTACHED_FILES_MARKER)[0]
     if ("<user_query>" in text or "for Codex:" in text) and (quoted := _QUOTED.search(text)):
         text = quoted[1] or quoted[2] or ""
     return "\n".join(map(_without_additions, queued_messages(text)))
@@ -171,6 +225,8 @@ def _unwrapped(text: str) -> str:
 def _without_additions(text: str) -> str:
     if "<" in text:
         text = _BLOCK.sub(_unless_mentioned, text)
+    if "--- Cursor Command: " in text:
+        text = _CURSOR_COMMAND.sub("", text)
     text = _without_preface(text)
     if "[" in text:
         text = _without_preface(_NOTE.sub("", text))

@@ -3,15 +3,15 @@
 import re
 
 MOOD_PROMPT_OPENING = "Show me this reading of our conversation, as it is:"
-"""How the text opens that a host puts in the place of our `mood` command."""
+"""The first words of the prompt to which a host expands our `mood` command."""
 
 # A path, as in "/usr/bin/env is missing", is no command.
 _COMMAND = re.compile(r"\s*+/(\w[\w.-]*+(?::[\w.-]++)*+(?:@\w++)?)(?::|\s|$)")
 _WORD = re.compile(r"[\u3040-\u9fff]{2}|(?<!\S)[^\W\d_]++(?:['’][^\W\d_]++)?[,.!?]*+(?!\S)")
 _ENOUGH_CHARACTERS = 2000
-# What follows these is a verdict on a reading. It names a mood, and must not cause one.
-_OURS = re.compile(r"(?:^|__|:)mood(?:@|$)", re.IGNORECASE)
-# These take settings, as in "/queue mode collect", so it takes a word more to make a sentence.
+# What follows our own commands is about a reading or a rule. It may name a mood, but shows none.
+_OURS = re.compile(r"(?:^|__|:)(?:mood|sentiment-rules)(?:@|$)", re.IGNORECASE)
+# These take settings, as in "/queue mode collect", so it takes a third word to make prose.
 _SETTINGS = frozenset({
     "acp", "activation", "agents", "allowlist", "approve", "config", "elevated", "exec", "mcp",
     "model", "models", "permissions", "plugin", "plugins", "queue", "reasoning", "rename", "send",

@@ -1,4 +1,4 @@
-"""What a tool's result tells of the person: a refusal, words typed at a prompt, or a bad run."""
+"""Finds refusals, typed answers and runs of failures in tool results, and counts each once."""
 
 import re
 from collections.abc import Iterator
@@ -83,3 +83,30 @@ class FailureRun:
         """Whether this result completes a run, for which a `tool_failure` record is due."""
         self._length = (self._length + 1) % FAILURES_IN_A_RUN if failed else 0
         return failed and not self._length
+
+
+class StopCounter:
+    """Counts each of one conversation's interrupts and refusals once.
+
+    Hosts report one stop several times: as a refusal and as an interrupt, or once for each tool
+    call that it ends. So a stop is new only if something happened since the last one, or if the
+    person typed other words with it.
+    """
+
+    __slots__ = ("_can_be_stopped", "_last_words")
+
+    def __init__(self) -> None:
+        self._can_be_stopped = False
+        self._last_words: int | None = None
+
+    def note_activity(self) -> None:
+        """The person sent a prompt, or the assistant answered or called a tool."""
+        self._can_be_stopped, self._last_words = True, None
+
+    def is_new(self, words: str | None = None) -> bool:
+        """Whether a reported stop counts, together with any words that were typed with it."""
+        is_new, self._can_be_stopped = self._can_be_stopped, False
+        if words and hash(words) != self._last_words:  # Only a hash, so that no words are kept.
+            self._last_words = hash(words)
+            return True
+        return is_new

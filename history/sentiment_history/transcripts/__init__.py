@@ -1,21 +1,24 @@
 """The one reader of conversations, whichever program saved them."""
 
-from sentiment_history.transcripts.entries import Entry, Thread, ToolCall
-from sentiment_history.transcripts.gathering import (
+from sentiment_history.transcripts.conversations import (
     Conversation,
-    by_section,
+    by_message_list,
     gather,
     only,
     read_conversations,
 )
+from sentiment_history.transcripts.entries import Entry, Thread, ToolCall
 from sentiment_history.transcripts.problems import (
     Damage,
     NotATranscript,
     ProblemLog,
     TranscriptError,
 )
+from sentiment_history.transcripts.projects import project_of
 from sentiment_history.transcripts.reader import read_entries, read_stream
 from sentiment_history.transcripts.table_layout import TableLayout
+
+by_section = by_message_list
 
 __all__ = [
     "Conversation",
@@ -27,9 +30,11 @@ __all__ = [
     "Thread",
     "ToolCall",
     "TranscriptError",
+    "by_message_list",
     "by_section",
     "gather",
     "only",
+    "project_of",
     "read_conversations",
     "read_entries",
     "read_stream",

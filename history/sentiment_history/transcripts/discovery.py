@@ -4,12 +4,12 @@ import os
 from pathlib import Path
 
 from sentiment_history.transcripts.openclaw_store import STORE_NAME
-from sentiment_history.transcripts.sources import may_be_a_transcript
+from sentiment_history.transcripts.sources import sift_names
 
 _PATTERNS = {
     "claude-code": ("projects/*/*.jsonl",),
     "codex": ("sessions/**/rollout-*.jsonl*", "archived_sessions/**/rollout-*.jsonl*"),
-    "cursor": ("projects/*/agent-transcripts/**/*.jsonl",),
+    "cursor": ("projects/*/agent-transcripts/**/*.jsonl", "projects/*/agent-transcripts/**/*.txt"),
     "gemini": ("tmp/*/chats/session-*.json*",),
     "copilot": ("session-state/*/events.jsonl", "session-state/*.jsonl"),
     "openclaw": ("agents/*/sessions/**/*.jsonl*", f"agents/*/agent/{STORE_NAME}"),
@@ -41,4 +41,5 @@ def _folder(variable: str, usual: Path) -> Path:
 
 def _files(home: Path, patterns: tuple[str, ...]) -> list[Path]:
     found = (path for pattern in patterns for path in home.glob(pattern) if path.is_file())
-    return sorted(path for path in found if may_be_a_transcript(path.relative_to(home)))
+    names = sift_names(path.relative_to(home) for path in found)
+    return [home / name for name, is_wanted in names if is_wanted]

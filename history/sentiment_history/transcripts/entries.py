@@ -13,8 +13,8 @@ _TITLE_FIELDS = ("title", "subject")
 
 
 @dataclass(slots=True, eq=False)
-class Section:
-    """One list of messages in a file, or the file's loose lines."""
+class MessageList:
+    """One list of messages in a file. The top-level lines of a JSON Lines file form one too."""
 
     file: str
     fields: Fields = field(default_factory=dict)
@@ -40,14 +40,15 @@ class Section:
 
 @dataclass(slots=True, eq=False)
 class Thread:
-    """One person's side of one session, with the replies. It is complete when its section ends."""
+    """One person's side of one session, with the replies. It is complete when its list ends."""
 
-    section: Section
+    message_list: MessageList
     sender: str | None
     """Who this is, when OpenClaw says that it is not the owner."""
     own_session_id: str | None = None
     """The session that its messages name."""
     project: str | None = None
+    """A folder or a name. A worktree is given as its repository."""
     model: str | None = None
     """The one that answered last."""
     opening: str = ""
@@ -57,26 +58,35 @@ class Thread:
 
     @property
     def id(self) -> str:
-        name = self.own_session_id or self.section.own_id or self.section.name
+        name = self.own_session_id or self.message_list.own_id or self.message_list.name
         return name if self.sender is None else f"{name}#{self.sender}"
 
     @property
     def session_id(self) -> str | None:
         """The session that the file names, if it names one."""
-        return self.own_session_id or self.section.session_id
+        return self.own_session_id or self.message_list.session_id
 
     @property
     def title(self) -> str:
-        return self.section.first_of(_TITLE_FIELDS) or self.opening or self.id
+        return self.message_list.first_of(_TITLE_FIELDS) or self.opening or self.id
+
+    @property
+    def section(self) -> MessageList:
+        return self.message_list
+
+    @property
+    def fields(self) -> Fields:
+        """The fields around its list of messages."""
+        return self.message_list.fields
 
     @property
     def host(self) -> str | None:
         """The program that wrote the file, where that can be told."""
-        return self.section.host
+        return self.message_list.host
 
     @property
     def file(self) -> str:
-        return self.section.file
+        return self.message_list.file
 
     @property
     def is_owner(self) -> bool:
@@ -91,17 +101,19 @@ class ToolCall(NamedTuple):
 
 @dataclass(slots=True)
 class Entry:
-    """A message, an action, something that the assistant ran or, with none of them, a reset."""
+    """A message, an action or a tool call. An entry with none of those is a reset."""
 
     thread: Thread
     timestamp: int | None = None
     model: str | None = None
     message: Message | None = None
-    """The person's holds only their own words."""
+    """A message of the person's holds only their own words."""
     action: Action | None = None
     tool: ToolCall | None = None
     labels: Fields | None = None
-    """The truth about the message, where the file gives it."""
+    """The message's labels, such as its tenant or its true mood, or a table's other columns."""
+    after_error: bool = False
+    """Whether this is the person's first message since a request to the model failed."""
 
     @property
     def is_reset(self) -> bool:

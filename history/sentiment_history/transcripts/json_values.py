@@ -1,4 +1,4 @@
-"""The values in a file of JSON or JSON Lines, however long it is."""
+"""Parses a file of JSON or JSON Lines into its top-level values, however long it is."""
 
 import json
 import re
@@ -11,8 +11,8 @@ from typing import Any
 
 import orjson
 
-from sentiment_history.transcripts.long_json import PIECE_BYTES, LongJson
-from sentiment_history.transcripts.open_file import OpenFile
+from sentiment_history.transcripts.file_state import FileState
+from sentiment_history.transcripts.json_stream import PIECE_BYTES, JsonStream
 from sentiment_history.transcripts.problems import NOT_UTF_8, TOO_DEEP, TranscriptError
 
 WHOLE_BYTES = 4_000_000
@@ -20,7 +20,6 @@ WHOLE_BYTES = 4_000_000
 
 # Files that were joined keep their byte-order marks between values.
 _TOKEN = re.compile(r"[^ \t\r\n\ufeff]")
-_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]++|\\.)*+"|\{')
 _DECODER = json.JSONDecoder()
 _ADVICE = {
     "": "it ends too soon",
@@ -34,39 +33,41 @@ _ADVICE = {
 class JsonValues:
     """A damaged line is left out with a warning. A fault in a document is the file's error."""
 
-    def __init__(self, file: OpenFile, stream: BufferedReader) -> None:
+    def __init__(self, file: FileState, stream: BufferedReader) -> None:
         self._file, self._stream = file, stream
-        self._line: int | None = None
+        self.line: int | None = None
+        """The line on which the latest value starts, if that is known."""
+        self.is_one_line = True
+        """Whether the latest value lies wholly on that line."""
         self._next_line = b""
-        self._lines_of_objects: Iterator[tuple[int, int]] = iter(())
-        self._line_of_object: dict[int, int] = {}
+        # A mapping may look into any field of a record, so its records are parsed whole.
+        self._streams_fields = file.table.mapping is None
 
     def __iter__(self) -> Iterator[Any]:
         number = 0
         while line := self._next_line or self._stream.readline(WHOLE_BYTES):
             self._next_line, number = b"", number + 1
-            self._line = number
+            self.line, self.is_one_line = number, True
             if len(line) == WHOLE_BYTES and not line.endswith(b"\n"):
                 yield from self._long_line(line, number)
+                continue
+            if line.isspace():
                 continue
             try:
                 value = orjson.loads(line)
             except orjson.JSONDecodeError:
                 # The standard parser is slower, but takes half an emoji, NaN and joined values.
-                yield from (self._document if self._runs_on(line) else self._odd_line)(line, number)
+                yield from (self._document if self._continues_below(line) else self._lenient_line)(
+                    line, number
+                )
             else:
                 yield value
 
-    def line_of(self, value: object) -> int | None:
-        """The line on which an object within the latest value starts, if that is known."""
-        self._line_of_object.update(self._lines_of_objects)
-        return self._line_of_object.get(id(value), self._line)
-
-    def _runs_on(self, line: bytes) -> bool:
+    def _continues_below(self, line: bytes) -> bool:
         """Whether the line opens a value that goes on below. A line that was cut looks the same,
         but what follows it is a whole object, or nothing."""
-        fault = _fault_in(line)
-        if not (isinstance(fault, json.JSONDecodeError) and fault.pos == len(fault.doc)):
+        error = _error_in(line)
+        if not (isinstance(error, json.JSONDecodeError) and error.pos == len(error.doc)):
             return False
         self._next_line = following = self._stream.readline(WHOLE_BYTES)
         if not following:
@@ -74,21 +75,23 @@ class JsonValues:
         if self._file.is_recognised and line.startswith(b'{"'):
             return not following.startswith((b'{"', b"\0"))
         opens_a_list = line.lstrip().startswith(b"[") or line.rstrip().endswith(b"[")
-        return opens_a_list or not following.startswith(b"{") or _fault_in(following) is not None
+        return opens_a_list or not following.startswith(b"{") or _error_in(following) is not None
 
-    def _odd_line(self, line: bytes, number: int) -> Iterator[Any]:
+    def _lenient_line(self, line: bytes, number: int) -> Iterator[Any]:
         try:
             yield from self._whole(line, number)
         except TranscriptError as error:
             self._file.warn_of_damage(error)
             # After a crash, the next line's text can follow a run of zero bytes directly.
             if b"\0" in line and (rest := line.rpartition(b"\0")[2]).startswith(b"{"):
-                yield from self._odd_line(rest, number)
+                yield from self._lenient_line(rest, number)
 
     def _long_line(self, start: bytes, number: int) -> Iterator[Any]:
         rest, is_one_of_many = self._rest_of_line(), self._file.is_recognised
         try:
-            yield from LongJson(self._file.name, chain([start], rest), number)
+            yield from JsonStream(
+                self._file.name, chain([start], rest), number, self._streams_fields
+            )
         except TranscriptError as error:
             if number == 1 and not is_one_of_many:
                 raise
@@ -105,9 +108,9 @@ class JsonValues:
         data, self._next_line = first_line + self._next_line + self._stream.read(WHOLE_BYTES), b""
         if not self._stream.peek():
             return self._whole(data, number)
-        self._line = None
+        self.line = None
         rest = iter(partial(self._stream.read, PIECE_BYTES), b"")
-        return iter(LongJson(self._file.name, chain([data], rest), None))
+        return iter(JsonStream(self._file.name, chain([data], rest), None, self._streams_fields))
 
     def _whole(self, data: bytes, first_line: int) -> Iterator[Any]:
         name, line, start, end = self._file.name, first_line, 0, 0
@@ -117,9 +120,8 @@ class JsonValues:
                 line += text.count("\n", start, token.start())
                 start = token.start()
                 value, end = _DECODER.raw_decode(text, start)
-                self._line, self._lines_of_objects = line, _lines(value, text, start, line)
+                self.line, self.is_one_line = line, text.find("\n", start, end) < 0
                 yield value
-                self._line_of_object, self._lines_of_objects = {}, iter(())
         except UnicodeDecodeError as error:
             line += data.count(b"\n", 0, error.start)
             raise TranscriptError(name, NOT_UTF_8, line) from None
@@ -132,7 +134,7 @@ class JsonValues:
             raise TranscriptError(name, TOO_DEEP, line) from None
 
 
-def _fault_in(line: bytes) -> Exception | None:
+def _error_in(line: bytes) -> Exception | None:
     try:
         json.loads(line.decode("utf-8-sig").strip() or "0")
     except (ValueError, RecursionError) as error:
@@ -143,17 +145,3 @@ def _fault_in(line: bytes) -> Exception | None:
 def _cause(error: json.JSONDecodeError) -> str:
     found = "" if error.msg.startswith("Unterminated") else error.doc[error.pos : error.pos + 1]
     return _ADVICE.get(found, error.msg.removesuffix(" at").lower())
-
-
-def _lines(value: Any, text: str, start: int, line: int) -> Iterator[tuple[int, int]]:
-    """Each object's `id` and line. The parser keeps no lines, but the braces come in order."""
-    braces = (each.start() for each in _STRING_OR_BRACE.finditer(text, start) if each[0] == "{")
-    ahead = [value]
-    while ahead:
-        if isinstance(each := ahead.pop(), dict):
-            brace = next(braces, start)
-            line, start = line + text.count("\n", start, brace), brace
-            yield id(each), line
-            ahead.extend(reversed(each.values()))
-        elif isinstance(each, list):
-            ahead.extend(reversed(each))

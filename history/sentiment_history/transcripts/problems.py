@@ -1,6 +1,6 @@
 """What can be wrong with a file. No message ever quotes what a person wrote."""
 
-import sys
+import logging
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,6 +8,8 @@ from typing import Any
 from sentiment_streams.errors import UserError
 from sentiment_streams.limits import MAX_NESTING
 from sentiment_streams.printable import plain
+
+_log = logging.getLogger(__name__)
 
 TOO_DEEP = f"nested over {MAX_NESTING} levels deep"
 NOT_UTF_8 = "not UTF-8 text. Save it as UTF-8."
@@ -27,7 +29,7 @@ class TranscriptError(UserError):
         self.file, self.cause, self.line = file, cause, line
 
     def __reduce__(self) -> tuple[Any, ...]:
-        """From a worker process it is copied as it is, and not worded a second time."""
+        """Unpickling must not call `__init__`, which would add to the message again."""
         return type(self).__new__, (type(self), self.message), vars(self)
 
 
@@ -48,16 +50,16 @@ ProblemListener = Callable[[TranscriptError], None]
 
 
 def warn_or_raise(problem: TranscriptError) -> None:
-    """The listener of a caller that needs every transcript."""
+    """The default listener. It logs damage, and raises for a transcript that cannot be read."""
     if isinstance(problem, Damage):
-        print(f"Warning: {problem.message}", file=sys.stderr)
+        _log.warning("%s", problem.message)
     elif not isinstance(problem, NotATranscript):
         raise problem
 
 
 @dataclass
 class ProblemLog:
-    """A listener that lets the reading go on, and speaks when it is over."""
+    """A listener that collects the problems, so that the reading goes on."""
 
     damage: list[TranscriptError] = field(default_factory=list)
     broken: list[TranscriptError] = field(default_factory=list)

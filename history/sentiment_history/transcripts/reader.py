@@ -2,17 +2,18 @@
 
 import io
 import re
-from collections.abc import Callable, Generator, Iterator, Sequence
-from functools import partial
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import IO, Any, cast
+from typing import IO, Any, TextIO, cast
 
-from sentiment_history.transcripts.entries import Entry
-from sentiment_history.transcripts.formats import specstory
+from sentiment_history.transcripts.entries import Entry, Thread
+from sentiment_history.transcripts.file_state import FileState
+from sentiment_history.transcripts.formats import cursor, specstory
 from sentiment_history.transcripts.formats.csv_table import read_csv
+from sentiment_history.transcripts.json_reader import JsonReader
 from sentiment_history.transcripts.json_values import JsonValues
-from sentiment_history.transcripts.mended_times import without_stray_times
-from sentiment_history.transcripts.open_file import OpenFile
 from sentiment_history.transcripts.openclaw_store import STORE_NAME, stored_sessions
 from sentiment_history.transcripts.problems import (
     NOT_UTF_8,
@@ -22,12 +23,12 @@ from sentiment_history.transcripts.problems import (
     warn_or_raise,
 )
 from sentiment_history.transcripts.sources import Source, find_sources, name_of, stem_of
-from sentiment_history.transcripts.table_layout import UNEXPLAINED, TableLayout
-from sentiment_history.transcripts.walk import Walk
-from sentiment_streams.limits import MAX_ENTRY_CHARACTERS
+from sentiment_history.transcripts.table_layout import DEFAULT_LAYOUT, TableLayout
+from sentiment_streams.clock import now_ms
+from sentiment_streams.records.stray_times import LOOK_AHEAD, believable_time
 
 ProgressListener = Callable[[int, int], None]
-"""Hears how many bytes have been read, and of how many (0 when that is unknown)."""
+"""Is told how many bytes have been read, and of how many (0 when that is unknown)."""
 
 _ENTRIES_PER_REPORT = 256
 _BUFFER_BYTES = 256 * 1024
@@ -44,10 +45,14 @@ def read_entries(
     paths: Path | str | Sequence[Path | str],
     on_progress: ProgressListener | None = None,
     on_problem: ProblemListener | None = None,
-    table: TableLayout = UNEXPLAINED,
+    table: TableLayout = DEFAULT_LAYOUT,
 ) -> Iterator[Entry]:
-    """Stream files, folders, ZIPs or `-`. `on_problem` hears of each damaged part, and of each
-    broken or unrelated file that is one of several. The reading then goes on."""
+    """Stream files, folders, ZIPs or `-`.
+
+    `on_problem` is called for each damaged part, and for each broken or unrelated file that is
+    one of several, and the reading then goes on. By default, damage is logged as a warning and a
+    broken file raises `TranscriptError`.
+    """
     named = [Path(each) for each in ([paths] if isinstance(paths, Path | str) else paths)]
     with find_sources(named) as sources:
         listener = on_problem or warn_or_raise
@@ -89,21 +94,24 @@ def read_stream(
     stream: IO[bytes],
     stem: str | None = None,
     on_problem: ProblemListener = warn_or_raise,
-    table: TableLayout = UNEXPLAINED,
+    table: TableLayout = DEFAULT_LAYOUT,
 ) -> Iterator[Entry]:
-    file = OpenFile(name, stem or stem_of(name), table)
+    """Read one open file, and close it."""
+    file = FileState(name, stem or stem_of(name), table)
     buffered: io.BufferedReader = io.BufferedReader(cast("Any", stream), _BUFFER_BYTES)
-    yield from without_stray_times(_in_its_format(file, buffered))
+    with buffered, file.resources:
+        yield from _with_believable_times(_parse(file, buffered))
     file.close(on_problem)
 
 
-def _in_its_format(file: OpenFile, stream: io.BufferedReader) -> Iterator[Entry]:
+def _parse(file: FileState, stream: io.BufferedReader) -> Iterator[Entry]:
     head = stream.peek()
     if file.name.endswith(STORE_NAME):
-        return Walk(file, lambda _: None).through(stored_sessions(file))
+        return JsonReader(file).read(stored_sessions(file))
+    if cursor.TEXT_MARK.match(head):
+        return _from_text(file, stream, cursor.read_cursor_text)
     if _is_json(file.name, head):
-        values = JsonValues(file, stream)
-        return Walk(file, values.line_of).through(values)
+        return JsonReader(file).read(JsonValues(file, stream))
     read = specstory.read_specstory if specstory.MARK.search(head) else read_csv
     return _from_text(file, stream, read)
 
@@ -117,13 +125,42 @@ def _is_json(name: str, head: bytes) -> bool:
 
 
 def _from_text(
-    file: OpenFile, stream: IO[bytes], read: Callable[[OpenFile, Iterator[str]], Iterator[Entry]]
+    file: FileState, stream: IO[bytes], read: Callable[[FileState, TextIO], Iterator[Entry]]
 ) -> Iterator[Entry]:
-    text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+    text = file.resources.enter_context(io.TextIOWrapper(stream, "utf-8-sig", newline=""))
     try:
-        yield from read(file, iter(partial(text.readline, MAX_ENTRY_CHARACTERS), ""))
+        yield from read(file, text)
     except UnicodeDecodeError:
         was_meant = file.is_recognised or Path(file.name).suffix.lower() in _TEXT_SUFFIXES
         raise (TranscriptError if was_meant else NotATranscript)(file.name, NOT_UTF_8) from None
-    finally:
-        text.detach()  # Or it would close the file, whose position the progress bar still asks.
+
+
+def _with_believable_times(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """Correct each time that leaps ahead of the few entries that follow it."""
+    now = now_ms()
+    ahead: deque[Entry] = deque()
+    for entry in entries:
+        ahead.append(entry)
+        if len(ahead) > LOOK_AHEAD:
+            yield _correct_time(ahead.popleft(), ahead, now)
+    while ahead:
+        yield _correct_time(ahead.popleft(), ahead, now)
+
+
+def _correct_time(entry: Entry, ahead: Iterable[Entry], now: int) -> Entry:
+    thread = entry.thread
+    if entry.timestamp is not None:
+        stamp = believable_time(entry.timestamp, thread.latest_ms, _times(thread, ahead), now)
+        thread.latest_ms = max(stamp, thread.latest_ms or 0)
+        if stamp != entry.timestamp:
+            entry.timestamp = stamp
+            entry.message = entry.message and replace(entry.message, timestamp=stamp)
+    elif entry.is_reset:
+        thread.latest_ms = None
+    return entry
+
+
+def _times(thread: Thread, entries: Iterable[Entry]) -> Iterator[int]:
+    for entry in entries:
+        if entry.thread is thread and entry.timestamp is not None:
+            yield entry.timestamp

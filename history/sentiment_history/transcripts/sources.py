@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path, PurePath
@@ -20,11 +20,15 @@ STANDARD_INPUT = "-"
 
 # OpenClaw renames a session that is reset or deleted. Its other suffixes mark copies.
 _SUFFIX = re.compile(
-    r"\.(?:json|jsonl(?:\.(?:reset|deleted)\.\d[\w.:-]*?)?|ndjson|csv|tsv|md)(?:\.gz|\.zst)?$",
+    r"\.(?:json|jsonl(?:\.(?:reset|deleted)\.\d[\w.:-]*?)?|ndjson|csv|tsv|md|txt)(?:\.gz|\.zst)?$",
     re.IGNORECASE,
 )
 _COPY = re.compile(r"^\.|\.bak\b|\.checkpoint\.|\.trajectory\.jsonl")
 _UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
+# zipfile raises these for a damaged index, a password or a feature that it lacks.
+_BAD_ZIP = (zipfile.BadZipFile, RuntimeError, ValueError, OverflowError)
+# zipfile unpacks bzip2 and LZMA with no limit on memory.
+_SAFE_COMPRESSION = (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
 
 
 @dataclass(slots=True)
@@ -47,7 +51,7 @@ class Source:
     def open(self) -> Iterator[tuple[IO[bytes], Callable[[], int]]]:
         """Yield the unpacked bytes, and a way to ask how much of `size` has been read."""
         assert self.open_raw
-        with _explained(self.name), self.open_raw() as raw, _unpacked(self.name, raw) as file:
+        with _read_errors(self.name), self.open_raw() as raw, _unpacked(self.name, raw) as file:
             yield file, raw.tell if self.size else lambda: 0
 
 
@@ -62,8 +66,7 @@ def stem_of(name: str) -> str:
     )
 
 
-def may_be_a_transcript(path: PurePath) -> bool:
-    """Whether a file that was found among others is worth opening."""
+def _may_be_a_transcript(path: PurePath) -> bool:
     is_known = path.name == STORE_NAME or _SUFFIX.search(path.name)
     return bool(is_known) and "subagents" not in path.parts and not _COPY.search(path.name)
 
@@ -73,13 +76,13 @@ def find_sources(paths: list[Path]) -> Iterator[list[Source]]:
     with ExitStack() as archives:
         sources = []
         for path in paths:
-            with _explained(str(path)):
+            with _read_errors(str(path)):
                 if str(path) == STANDARD_INPUT:
                     sources.append(Source(name_of(path), 0, lambda: nullcontext(sys.stdin.buffer)))
                 elif path.is_dir():
                     sources += _files_under(path)
                 elif path.suffix.lower() == ".zip":
-                    sources += _members(archives.enter_context(zipfile.ZipFile(path)))
+                    sources += _archive(path, archives, among_others=len(paths) > 1)
                 else:
                     sources.append(_named_file(path, among_others=len(paths) > 1))
         _give_stems(sources)
@@ -105,39 +108,61 @@ def _open_file(path: Path) -> IO[bytes]:
 
 def _files_under(folder: Path) -> Iterator[Source]:
     names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-    for name, is_wanted in _sifted(names):
+    for name, is_wanted in sift_names(names):
         path = folder / name
         size, opener = (path.stat().st_size, partial(_open_file, path)) if is_wanted else (0, None)
         yield Source(str(path), size, opener, True, str(name), is_on_disk=True)
 
 
-def _members(archive: zipfile.ZipFile) -> Iterator[Source]:
-    members = {PurePath(each.filename): each for each in archive.infolist() if not each.is_dir()}
-    for name, is_wanted in _sifted(members):
-        # A database has to be a file of its own, and so has an archive within this one.
-        needs_unzipping = name.name == STORE_NAME or name.suffix.lower() == ".zip"
-        opener = partial(_open_member, archive, None if needs_unzipping else members[name])
-        size, full_name = members[name].file_size, f"{archive.filename}/{name}"
-        yield Source(
-            full_name, size, opener if is_wanted or needs_unzipping else None, True, str(name)
-        )
-
-
-def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo | None) -> IO[bytes]:
+def _archive(path: Path, archives: ExitStack, among_others: bool) -> Iterable[Source]:
     try:
-        if member:
+        return _members(archives.enter_context(zipfile.ZipFile(path)))
+    except _BAD_ZIP:
+        refuse = partial(_refuse, "it is damaged, or not a zip file")
+        return [Source(str(path), 0, refuse, among_others)]
+
+
+def _refuse(cause: str) -> IO[bytes]:
+    raise OSError(cause)
+
+
+def _members(archive: zipfile.ZipFile) -> Iterator[Source]:
+    members = {
+        PurePath(each.filename): each
+        for each in archive.infolist()
+        if each.filename[-1:] not in "/"
+    }
+    for name, is_wanted in sift_names(members):
+        member = members[name]
+        opener = partial(_open_member, archive, member) if is_wanted else None
+        # A database has to be a file of its own, and so has an archive within this one.
+        if name.name == STORE_NAME or name.suffix.lower() == ".zip":
+            opener = partial(_refuse, "it is inside a ZIP; unzip that first")
+        yield Source(f"{archive.filename}/{name}", member.file_size, opener, True, str(name))
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if member.compress_type in _SAFE_COMPRESSION:
+        with suppress(*_BAD_ZIP):
             return archive.open(member)
-    except RuntimeError:  # That is how zipfile reports a password or an unknown compression.
-        raise OSError("it is encrypted or packed in an unknown way; unzip it first") from None
-    raise OSError("it is inside a ZIP; unzip that first")
+    raise OSError("it is damaged, encrypted or packed in an unusual way; unzip it first")
 
 
-def _sifted(names: Iterable[PurePath]) -> Iterator[tuple[PurePath, bool]]:
+def sift_names(names: Iterable[PurePath]) -> Iterator[tuple[PurePath, bool]]:
+    """Each name in order, and whether its file is worth opening."""
     names = set(names)
     for name in sorted(names):
-        # An OpenClaw bundle holds the same messages twice.
-        is_twin = name.name == "events.jsonl" and name.with_name("session-branch.json") in names
-        yield name, may_be_a_transcript(name) and not is_twin
+        yield name, _may_be_a_transcript(name) and names.isdisjoint(_better_copies(name))
+
+
+def _better_copies(name: PurePath) -> list[PurePath]:
+    """The files that hold the same messages in OpenClaw's bundle, or in Cursor's newer format."""
+    if name.name == "events.jsonl":
+        return [name.with_name("session-branch.json")]
+    if name.suffix == ".txt":
+        newer = name.with_suffix(".jsonl")
+        return [newer, name.parent / name.stem / newer.name]
+    return []
 
 
 @contextmanager
@@ -156,7 +181,7 @@ def _unpacked(name: str, raw: IO[bytes]) -> Iterator[Any]:
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
+def _read_errors(name: str) -> Iterator[None]:
     try:
         yield
     except _UNREADABLE as error:

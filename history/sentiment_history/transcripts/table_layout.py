@@ -1,17 +1,21 @@
-"""What the person who runs a command can say about a table that does not explain itself."""
+"""The options that say how to read a table whose names are not the usual ones."""
 
 from dataclasses import dataclass
+
+from sentiment_streams.mapping import FieldMapping
 
 
 @dataclass(frozen=True)
 class TableLayout:
     columns: tuple[tuple[str, str], ...] = ()
-    """Pairs of a meaning, such as `text`, and the name of the column that has it."""
+    """Pairs of a meaning, such as `text`, and the name or JMESPath of the column that has it."""
     people: tuple[str, ...] = ()
-    """The senders who are the person. All others are then the assistant."""
+    """Senders who are the person. If only these are given, unclear ones are the assistant."""
     assistants: tuple[str, ...] = ()
-    """The senders who are the assistant. All others are then the person."""
+    """Senders who are the assistant. If only these are given, unclear ones are the person."""
     day_first: bool | None = None
+    mapping: FieldMapping | None = None
+    """With this, JSON is read exactly as a source topic's records are, and in no other format."""
 
 
-UNEXPLAINED = TableLayout()
+DEFAULT_LAYOUT = TableLayout()

@@ -1,15 +1,14 @@
 """What people say and do in each coding host's transcripts, and where those are found."""
 
 import json
-import sqlite3
-from contextlib import closing
+import re
 
 import pytest
 import zstandard
 
-from sentiment_history.transcripts import ProblemLog, read_entries
+from sentiment_history.transcripts import ProblemLog, project_of, read_entries
 from sentiment_history.transcripts.discovery import find_transcripts
-from tests.support.commands import START, happened, save
+from tests.support.commands import START, happened, openclaw_store, said, save
 
 WHEN = "2026-01-01T10:00:00Z"
 REFUSED = "The user doesn't want to proceed with this tool use. It was rejected."
@@ -113,9 +112,9 @@ RAN, DONE = "Bash: make", "assistant: Built."
         ([{"type": "system", "userType": "external", "content": "Compacted"}], []),
     ],
 )
-def test_claude_code_gives_what_the_person_said_and_did_once(tmp_path, capsys, lines, expected):
+def test_claude_code_gives_what_the_person_said_and_did_once(tmp_path, caplog, lines, expected):
     assert happened(save(tmp_path / "a.jsonl", ASK, *lines)) == ["user: build it", *expected]
-    assert not capsys.readouterr().err
+    assert not caplog.text
 
 
 def test_a_session_that_opens_with_an_accepted_plan_has_no_friction(tmp_path):
@@ -237,17 +236,14 @@ def test_gemini_counts_a_message_once_however_often_it_is_rewritten(tmp_path):
 
 
 def test_copilot_gives_what_was_typed_and_not_what_was_sent(tmp_path):
-    def event(kind, **data):
-        return {"type": kind, "data": data, "timestamp": WHEN}
-
     path = save(
         tmp_path / "events.jsonl",
-        event("session.start", sessionId="s", context={"cwd": "/src/shop"}),
-        event("session.model_change", newModel="m1"),
-        event("session.info", message="Trusted"),
-        event("user.message", content="build it", transformedContent="build it, briefly"),
-        event("user.message", content="Follow the skill", source="skill-make"),
-        event("assistant.message", content="Built."),
+        copilot("session.start", sessionId="s", context={"cwd": "/src/shop"}),
+        copilot("session.model_change", newModel="m1"),
+        copilot("session.info", message="Trusted"),
+        copilot("user.message", content="build it", transformedContent="build it, briefly"),
+        copilot("user.message", content="Follow the skill", source="skill-make"),
+        copilot("assistant.message", content="Built."),
     )
     assert happened(path) == ["user: build it", DONE]
     assert about(path) == ("copilot", "/src/shop", "m1", "build it")
@@ -294,18 +290,10 @@ def test_openclaws_archives_are_read_and_their_copies_are_counted(tmp_path):
 
 
 def test_openclaws_database_is_read_without_its_machines_sessions(tmp_path):
-    path = tmp_path / "openclaw-agent.sqlite"
-    with closing(sqlite3.connect(path)) as database, database:
-        database.execute("CREATE TABLE session_windows (session_id, session_key, created_at)")
-        database.execute("CREATE TABLE transcript_events (session_id, seq, event_json, event_zstd)")
-        for name, key in enumerate(["agent:main:main", "agent:main:subagent:1"]):
-            database.execute("INSERT INTO session_windows VALUES (?, ?, 0)", (name, key))
-            for seq, event in enumerate(map(json.dumps, CLAW)):
-                stored = (event, None) if seq % 2 else (None, zstandard.compress(event.encode()))
-                database.execute(
-                    "INSERT INTO transcript_events VALUES (?, ?, ?, ?)", (name, seq, *stored)
-                )
-    assert happened(path) == IN_CLAW
+    events = [json.dumps(event) for event in CLAW]
+    events[::2] = [zstandard.compress(event.encode()) for event in events[::2]]
+    sessions = {"agent:main:main": events, "agent:main:subagent:1": events}
+    assert happened(openclaw_store(tmp_path, sessions)) == IN_CLAW
 
 
 def test_each_hosts_transcripts_are_found(tmp_path, monkeypatch):
@@ -329,8 +317,189 @@ def test_each_hosts_transcripts_are_found(tmp_path, monkeypatch):
     }
     others = [
         ".cursor/projects/shop/agent-transcripts/a/subagents/b.jsonl",
+        ".cursor/projects/shop/agent-transcripts/a.txt",
         ".openclaw/agents/ada/sessions/a.jsonl.bak-1",
     ]
     for name in [*expected.values(), *others]:
         save(tmp_path / name)
     assert find_transcripts() == {host: [tmp_path / name] for host, name in expected.items()}
+    older = save(tmp_path / ".cursor/projects/shop/agent-transcripts/b.txt")
+    assert find_transcripts()["cursor"] == [tmp_path / expected["cursor"], older]
+
+
+def test_a_scripts_claude_code_session_has_no_turns_until_a_person_types(tmp_path):
+    scripted = [
+        {**each, "entrypoint": "sdk-py"}
+        for each in (queue("enqueue", "build it"), ASK, call(), result(TOLD + "no"), STOPPED)
+    ]
+    assert happened(save(tmp_path / "a.jsonl", *scripted)) == [RAN]
+    typed = line("user", "and now?", entrypoint="sdk-ts", origin={"kind": "human"})
+    path = save(tmp_path / "a.jsonl", *scripted, typed, scripted[-1])
+    assert happened(path) == [RAN, "user: and now?", "interrupt"]
+
+
+def codex_turn(words, seconds, **turn):
+    lines = [codex("turn_context", **turn), codex("event_msg", type="user_message", message=words)]
+    return [{**each, "timestamp": START + seconds * 1000} for each in lines]
+
+
+def timed_id(millisecond):
+    return f"01a2d76b-{millisecond:04x}-7000-8000-000000000000"
+
+
+@pytest.mark.parametrize(
+    "lines",
+    [
+        [codex("session_meta", id="parent"), *codex_turn("old", 0), *codex_turn("new", 9)],
+        [
+            codex("session_meta", id="parent"),
+            *codex_turn("old", 0, turn_id=timed_id(1)),
+            *codex_turn("slow to copy", 3, turn_id=timed_id(2)),
+            *codex_turn("new", 3, turn_id=timed_id(6)),
+        ],
+        codex_turn("new", 0),
+    ],
+    ids=["by the pause", "by the turns' ids", "with no copy"],
+)
+def test_a_codex_fork_gives_only_its_own_turns(tmp_path, lines):
+    header = codex("session_meta", id=timed_id(5), forked_from_id="parent")
+    assert said(save(tmp_path / "rollout.jsonl", header, *lines)) == [(timed_id(5), ["user: new"])]
+
+
+@pytest.mark.parametrize(
+    ("folder", "project"),
+    [
+        ("/home/ana/.codex/worktrees/a1b2/shop/web", "shop"),
+        ("C:\\Users\\ana\\.cursor\\worktrees\\blog\\xyz", "blog"),
+        ("home-ana-cursor-worktrees-my-blog-xyz", "my-blog"),
+        ("/home/ana/.claude-worktrees/shop/calm-otter", "shop"),
+        ("/src/shop/.claude/worktrees/fix", "/src/shop"),
+        ("/src/shop/.worktrees/fix/web", "/src/shop"),
+        ("/src/shop.worktrees/fix", "/src/shop"),
+        ("/src/worktrees/shop", "/src/worktrees/shop"),
+    ],
+)
+def test_a_worktree_belongs_to_its_repository(tmp_path, folder, project):
+    assert about(save(tmp_path / "a.jsonl", {**ASK, "cwd": folder}))[1] == project
+
+
+def test_a_worktree_on_disk_gives_its_repositorys_path(tmp_path):
+    (tmp_path / "fix/web").mkdir(parents=True)
+    (tmp_path / "fix/.git").write_text(f"gitdir: {tmp_path}/shop/.git/worktrees/fix\n")
+    assert project_of(str(tmp_path / "fix/web")) == str(tmp_path.resolve() / "shop")
+
+
+CURSOR_TEXT = """user:
+<cursor_commands>Never fail again.</cursor_commands>
+<user_query>
+my config has
+assistant:
+in it
+</user_query>
+
+assistant:
+<think>Look first.</think>
+[Thinking] Then build.
+[Tool call] Bash
+  command: make
+
+[Tool result] Bash
+all done
+
+A:
+Built.
+"""
+
+
+def test_cursors_text_transcript_is_read_with_its_projects_real_folder(tmp_path):
+    (project := tmp_path / "my.shop").mkdir()
+    slug = re.sub("[^A-Za-z0-9]+", "-", str(project)).strip("-")
+    path = save(tmp_path / "projects" / slug / "agent-transcripts/a.txt")
+    path.write_text(CURSOR_TEXT, newline="\r\n")
+    assert happened(path.parent) == ["user: my config has\nassistant:\nin it", RAN, DONE]
+    assert about(path)[:2] == ("cursor", str(project))
+
+
+def gemini(kind, content, **fields):
+    return {"id": content, "timestamp": WHEN, "type": kind, "content": content, **fields}
+
+
+def test_geminis_commands_and_nudges_are_not_the_persons_words(tmp_path):
+    path = save(
+        tmp_path / "tmp/shop/chats/session.jsonl",
+        gemini("user", "Fix it NOW", displayContent="/fix"),
+        gemini("user", "I ran the following shell command:\n```sh\nmake\n```"),
+        gemini("user", "build it"),
+        gemini("user", "Please continue.", displayContent="build it"),
+    )
+    (tmp_path / "tmp/shop/.project_root").write_text("/src/shop")
+    assert happened(path) == ["user: build it"]
+    assert about(path)[1] == "/src/shop"
+
+
+def copilot(kind, **data):
+    return {"type": kind, "data": data, "timestamp": WHEN}
+
+
+DENIED = {"kind": "denied-interactively-by-user", "feedback": "not that"}
+
+
+@pytest.mark.parametrize(
+    ("event", "expected"),
+    [
+        (copilot("user.message", content="Keep going.", isAutopilotContinuation=True), []),
+        (copilot("abort", reason="autopilot_credit_limit"), []),
+        (copilot("abort", reason="user_initiated"), ["interrupt"]),
+        (copilot("permission.completed", result=DENIED), ["refusal", "user: not that"]),
+        (copilot("permission.completed", result=DENIED, decisionSource="host_policy"), []),
+        (copilot("permission.completed", result={"kind": "denied-by-rules"}), []),
+        (copilot("exit_plan_mode.completed", approved=False), ["refusal"]),
+    ],
+)
+def test_copilot_gives_only_what_the_person_did(tmp_path, event, expected):
+    path = save(tmp_path / "events.jsonl", copilot("user.message", content="build it"), event)
+    assert happened(path) == ["user: build it", *expected]
+
+
+@pytest.mark.parametrize(
+    ("envelopes", "senders"),
+    [
+        (["WhatsApp +15550121", "WhatsApp +15550122 +4m", "WhatsApp +15550121 +1h"], "-+-"),
+        (["Telegram Ana id:7", "Telegram Ana B id:7", "Telegram Ana id:8", "Signal Ana"], "--8-"),
+        (["WhatsApp 12@g.us", "Telegram Club id:-100", "WebChat a", "WebChat b"], "BB--"),
+    ],
+)
+def test_openclaws_envelopes_tell_senders_apart(tmp_path, envelopes, senders):
+    note = "Note: The previous agent run was aborted by the user. Resume carefully.\n\n"
+    turns = [claw("user", f"{note}[{each} 2026-01-01 10:00 UTC] Bo: hi") for each in envelopes]
+    entries = read_entries(save(tmp_path / "a.jsonl", *turns))
+    assert "".join((entry.thread.sender or "-")[0] for entry in entries) == senders
+
+
+@pytest.mark.parametrize(
+    ("turn", "error"),
+    [
+        (lambda words: line("user", words), line("assistant", "529", isApiErrorMessage=True)),
+        (
+            lambda words: codex("event_msg", type="user_message", message=words),
+            codex("event_msg", type="error", message="529"),
+        ),
+        (lambda words: gemini("user", words), gemini("error", "[API Error: 529]")),
+        (lambda words: copilot("user.message", content=words), copilot("session.error")),
+        (lambda words: claw("user", words), claw("assistant", [], stopReason="error")),
+        (
+            lambda words: {"role": "user", "message": {"content": words}},
+            {"type": "turn_ended", "status": "error"},
+        ),
+    ],
+    ids=["claude-code", "codex", "gemini", "copilot", "openclaw", "cursor"],
+)
+def test_the_message_after_an_api_error_is_marked(tmp_path, turn, error):
+    path = save(tmp_path / "a.jsonl", turn("one"), error, turn("two"), turn("three"))
+    assert [entry.after_error for entry in read_entries(path)] == [False, True, False]
+
+
+def test_an_api_error_from_which_the_assistant_recovered_marks_nothing(tmp_path):
+    error = {"type": "system", "subtype": "api_error", "parentUuid": "u"}
+    path = save(tmp_path / "a.jsonl", ASK, error, REPLY, ASK)
+    assert not any(entry.after_error for entry in read_entries(path))

@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentiment_history.transcripts import read_entries, read_stream
+from sentiment_history.transcripts import TableLayout, TranscriptError, read_entries, read_stream
+from sentiment_streams.mapping import FieldMapping
 from tests.support.commands import START, said, save, sentiment
 
 MINUTE = 60_000
@@ -57,9 +58,9 @@ def turns(path, *options):
         as_csv(ROWS).replace("\n8,", "\n8.0,", 1).replace("customer", "End-User."),
     ],
 )
-def test_a_table_reads_the_same_however_it_was_saved(tmp_path, capsys, text):
+def test_a_table_reads_the_same_however_it_was_saved(tmp_path, caplog, text):
     assert said(write(tmp_path, text)) == TICKETS
-    assert not capsys.readouterr().err
+    assert not caplog.text
 
 
 @pytest.mark.parametrize(
@@ -162,7 +163,7 @@ def test_the_order_of_day_and_month_is_never_guessed(tmp_path):
     [
         ("user,a secret, unquoted,2026-01-01", "has more cells than the header"),
         ('user,"secret"ly,', "a quotation mark is unpaired"),
-        ("Ana,secret,", "sender: is neither a customer nor an agent"),
+        (",secret,", "sender: is missing"),
         ("user", "text: is missing"),
         ("agent,secret,46023.41", "timestamp is a bare number"),
     ],
@@ -180,3 +181,146 @@ def test_rows_come_out_in_order_of_time_with_their_text_whole(order, text, separ
     data = as_csv([["sender", "text", "timestamp"], *rows], delimiter=separator).encode()
     read = [entry.message.content for entry in read_stream("desk", io.BytesIO(data))]
     assert read == [row[1] for row in sorted(rows, key=lambda row: row[2])]
+
+
+def test_a_row_with_no_time_follows_its_own_conversation(tmp_path):
+    rows = f"A,user,one,{START}\nB,user,other,{START - MINUTE}\nA,user,two,\nB,user,last,"
+    assert said(write(tmp_path, f"ticket,sender,text,time\n{rows}")) == [
+        ("A", ["user: one", "user: two"]),
+        ("B", ["user: other", "user: last"]),
+    ]
+
+
+def test_unclear_senders_are_named_with_the_options_that_settle_them(tmp_path):
+    senders = ["Ai Tanaka", "Support Bot", "Team Lead", "customer", "Customer Care"]
+    path = write(tmp_path, as_csv([["author", "text"], *([each, each] for each in senders)]))
+    error = sentiment("analyze", path, exit_code=1).stderr
+    assert "'Ai Tanaka', 'Team Lead'." in error and "--person" in error and "--assistant" in error
+    for option in ("--person=ai tanaka", "--assistant=Team Lead"):
+        assert turns(path, option) == [("Ai Tanaka", None), ("customer", None)]
+
+
+def test_a_named_sender_is_found_in_any_of_the_senders_columns(tmp_path):
+    path = write(tmp_path, "author,author_id,text\nAna,11,one\nAna,22,two\nTotal,2,")
+    assert turns(path, "--person=11") == [("one", None)]
+
+
+def test_message_ids_may_start_again_for_each_customer(tmp_path):
+    rows = "a,1,,user,one\nb,1,,user,two\na,2,1,bot,to one\nb,2,1,bot,to two"
+    assert said(write(tmp_path, f"customer_id,id,in_reply_to,sender,text\n{rows}")) == [
+        ("a#1", ["user: one", "assistant: to one"]),
+        ("b#1", ["user: two", "assistant: to two"]),
+    ]
+    with pytest.raises(TranscriptError, match=r"message ids repeat.*--column conversation"):
+        said(write(tmp_path, f"account,id,in_reply_to,sender,text\n{rows}"))
+
+
+NESTED = [
+    {"chat": {"id": "c"}, "author": {"kind": kind}, "text": text, "meta": {"at": START}}
+    for kind, text in (("customer", "<p>late</p>"), ("bot", "Sorry."))
+]
+
+
+def test_a_nested_field_is_named_by_its_path(tmp_path):
+    path = save(tmp_path / "a.json", [*NESTED, {**NESTED[0], "meta": None}])
+    paths = ["--column=sender=author.kind", "--column=time=meta.at"]
+    assert [text for text, _ in turns(path, *paths)] == ["late", "late"]
+    assert turns(path, *paths)[0] == ("late", START)
+
+
+@pytest.mark.parametrize("wrong", ["sender=author.type", "text=no such", "time=meta.on"])
+def test_a_name_that_no_row_has_is_an_error(tmp_path, wrong):
+    options = ["--column=sender=author.kind", f"--column={wrong}"]
+    error = sentiment("analyze", save(tmp_path / "a.json", NESTED), *options, exit_code=1).stderr
+    assert f"no column is called {wrong.partition('=')[2]!r}" in error
+
+
+@pytest.mark.parametrize(
+    "as_line",
+    [
+        lambda record: record,
+        lambda record: {"topic": "t", "offset": 0, "ts": START, "payload": json.dumps(record)},
+    ],
+    ids=["bare", "kcat"],
+)
+def test_a_topics_dump_is_read_by_the_topics_mapping(tmp_path, caplog, as_line):
+    mapping = FieldMapping(
+        session_id="chat.id",
+        role="author.kind",
+        content="text",
+        id="text",
+        labels={"tenant": "history[0]"},
+        filter="!typing",
+    )
+    first = {**NESTED[0], "history": ["acme"]}
+    records = [first, {"typing": True}, first, {"text": "secret"}, NESTED[1]]
+    path = save(tmp_path / "dump.jsonl", *map(as_line, records))
+    entries = read_entries(path, table=TableLayout(mapping=mapping))
+    assert [(each.thread.id, each.message.content, each.labels) for each in entries] == [
+        ("c", "late", {"tenant": "acme"}),
+        ("c", "Sorry.", None),
+    ]
+    assert caplog.messages == [f"{path}, line 4: role (author.kind): is missing"]
+
+
+def test_html_and_quoted_mail_are_left_out_of_csv_and_json(tmp_path):
+    body = "<p>It came.</p><div>On 2 Mar 2026, Bo wrote:</div><blockquote>late</blockquote>"
+    as_json = save(tmp_path / "desk.json", [{"role": "customer", "content": body}])
+    for path in (as_json, write(tmp_path, as_csv([["sender", "body"], ["customer", body]]))):
+        assert said(path) == [("desk", ["user: It came."])]
+
+
+def test_a_row_may_hold_a_whole_exchange(tmp_path):
+    rows = f"u,two,,{START + MINUTE}\nu,one,Sorry.,{START}"
+    path = write(tmp_path, f"user_id,user_message,bot_message,time\n{rows}")
+    assert said(path) == [("u", ["user: one", "assistant: Sorry.", "user: two"])]
+    path = save(tmp_path / "a.jsonl", {"author": "Ana", "Frage": "one", "Antwort": "Sorry."})
+    assert turns(path, "--column=text=Frage", "--column=reply=Antwort") == [("one", None)]
+
+
+def test_a_tables_other_columns_are_labels(tmp_path):
+    path = write(tmp_path, f"sender,text,bot_version,blank,long\nuser,hi,2.0,,{'x' * 200}")
+    assert [entry.labels for entry in read_entries(path)] == [{"bot_version": "2"}]
+
+
+HELPED = [("7", ["user: where is it?", "assistant: Sent."])]
+
+
+@pytest.mark.parametrize(
+    "wrap",
+    [
+        lambda ticket, comments: {**ticket, "comments": comments},
+        lambda ticket, comments: {"tickets": [{"comments": comments, **ticket}]},
+        lambda ticket, comments: {"ticket": ticket, "comments": comments},
+    ],
+)
+@pytest.mark.parametrize("whole_bytes", [20, 20_000])
+def test_zendesks_export_needs_no_options(tmp_path, monkeypatch, wrap, whole_bytes):
+    monkeypatch.setattr("sentiment_history.transcripts.json_values.WHOLE_BYTES", whole_bytes)
+    comments = [
+        {"type": "Comment", "author_id": author, "body": body, "public": public}
+        for author, body, public in [
+            (1, "where is it?", True),
+            (2, "ugh", False),
+            (2, "Sent.", True),
+        ]
+    ]
+    ticket = {"id": 7, "type": "incident", "subject": "Parcel", "requester_id": 1}
+    path = save(tmp_path / "a.json", wrap(ticket, comments))
+    assert said(path) == HELPED and next(read_entries(path)).thread.title == "Parcel"
+
+
+@pytest.mark.parametrize("kinds", [(0, 1, 2), ("incoming", "outgoing", "activity")])
+def test_chatwoots_export_needs_no_options(tmp_path, kinds):
+    rows = [
+        ["conversation_id", "message_type", "private", "sender_type", "content"],
+        [7, kinds[0], False, "Contact", "where is it?"],
+        [7, kinds[1], True, "User", "ugh"],
+        [7, kinds[2], False, None, "Assigned to Bo"],
+        [7, kinds[1], False, "User", "Sent."],
+    ]
+    messages = [dict(zip(rows[0], row, strict=True)) for row in rows[1:]]
+    listed = {"data": {"payload": [{"id": 7, "messages": messages}]}}
+    for export in (listed, {"meta": {}, "payload": messages}):
+        assert said(save(tmp_path / "a.json", export)) == HELPED
+    assert said(write(tmp_path, as_csv(rows))) == HELPED

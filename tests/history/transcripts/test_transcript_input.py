@@ -10,8 +10,8 @@ import pytest
 
 from sentiment_history.transcripts import (
     TranscriptError,
+    json_stream,
     json_values,
-    long_json,
     read_conversations,
     read_stream,
 )
@@ -55,7 +55,7 @@ def test_null_content_and_half_an_emoji_are_read(tmp_path):
     ("data", "problem"),
     [
         (FIRST + b'{"role": "wizard", "content": "secret"}', "line 2: role: must be one of"),
-        (b'{"messages": [\n' + FIRST + b',{"role": "user"}]}', "line 3: messages[1].content: is"),
+        (b'{"messages": [\n' + FIRST + b',{"role": "user"}]}', "jsonl: messages[1].content: is"),
         (b'[{"role": "user", "content": 7}]', "line 1: [0].content: must be text"),
         (b'{"role": "user", "content": "secret", "sesion_id": "a"}', "did you mean session_id?"),
         (b"[" + FIRST, "not valid JSON: it ends too soon"),
@@ -116,11 +116,11 @@ DAMAGE = {
 
 @pytest.mark.parametrize("cause", DAMAGE)
 @pytest.mark.parametrize("line", [1, 2, 3])
-def test_a_damaged_line_is_named_and_the_rest_is_read(tmp_path, capsys, cause, line):
+def test_a_damaged_line_is_named_and_the_rest_is_read(tmp_path, caplog, cause, line):
     data = FIRST * (line - 1) + DAMAGE[cause] + b"\n" + FIRST * (3 - line)
     assert [each.content for each in messages_in(tmp_path, data)] == ["one", "one"]
-    [warning] = capsys.readouterr().err.splitlines()
-    assert warning.startswith(f"Warning: {tmp_path / 'chat.jsonl'}, line {line}: {cause}")
+    [warning] = caplog.messages
+    assert warning.startswith(f"{tmp_path / 'chat.jsonl'}, line {line}: {cause}")
     assert "secret" not in warning
 
 
@@ -128,23 +128,23 @@ def test_a_line_that_follows_zero_bytes_directly_is_still_read(tmp_path):
     assert len(messages_in(tmp_path, FIRST + FIRST[:9] + b"\0" * 99 + FIRST)) == 2
 
 
-def test_a_line_past_the_limit_is_left_out_and_the_next_is_read(tmp_path, capsys, monkeypatch):
-    monkeypatch.setattr(long_json, "MAX_ENTRY_CHARACTERS", 1_000_000)
+def test_a_line_past_the_limit_is_left_out_and_the_next_is_read(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(json_stream, "MAX_ENTRY_CHARACTERS", 1_000_000)
     huge = json.dumps({"role": "tool", "content": "x" * 9_000_000}).encode()
     assert len(messages_in(tmp_path, FIRST + huge + b"\n" + FIRST)) == 2
-    assert "line 2: an entry is over the limit" in capsys.readouterr().err
+    assert "line 2: an entry is over the limit" in caplog.text
 
 
-def test_a_flood_of_damage_is_counted_rather_than_listed(tmp_path, capsys):
+def test_a_flood_of_damage_is_counted_rather_than_listed(tmp_path, caplog):
     assert len(messages_in(tmp_path, FIRST + b"{oops\n" * 25)) == 1
-    warnings = capsys.readouterr().err.splitlines()
+    warnings = caplog.messages
     assert len(warnings) == 11 and warnings[-1].endswith("15 more parts are left out")
 
 
-def test_a_mistake_in_one_conversation_of_several_is_only_a_warning(tmp_path, capsys):
+def test_a_mistake_in_one_conversation_of_several_is_only_a_warning(tmp_path, caplog):
     path = save(tmp_path / "a.json", [[user("one"), {"role": "user"}], [user("two")]])
     assert said(path) == [("a", ["user: one"]), ("a:2", ["user: two"])]
-    assert "[0][1].content: is missing" in capsys.readouterr().err
+    assert "[0][1].content: is missing" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -157,10 +157,10 @@ def test_a_time_is_used_whatever_its_field_is_called(tmp_path, field, time):
 
 
 @pytest.mark.parametrize(("time", "cause"), [("01/02/2026", "--date-order"), ("noon", "no known")])
-def test_a_time_that_cannot_be_read_is_named_and_the_words_are_kept(tmp_path, capsys, time, cause):
+def test_a_time_that_cannot_be_read_is_named_and_the_words_are_kept(tmp_path, caplog, time, cause):
     [message] = messages_in(tmp_path, json.dumps(user("hi", time)).encode())
     assert (message.content, message.timestamp) == ("hi", None)
-    assert cause in capsys.readouterr().err
+    assert cause in caplog.text
 
 
 @pytest.mark.parametrize("shift", range(0, 20, 3))

@@ -1,5 +1,6 @@
 """One module for each program's files."""
 
+from sentiment_history.transcripts.formats.base import Format
 from sentiment_history.transcripts.formats.chatgpt import ChatGptExport
 from sentiment_history.transcripts.formats.claude_ai import ClaudeAiExport
 from sentiment_history.transcripts.formats.claude_code import ClaudeCodeLines
@@ -10,7 +11,6 @@ from sentiment_history.transcripts.formats.gemini import GeminiChat
 from sentiment_history.transcripts.formats.json_table import JsonTable
 from sentiment_history.transcripts.formats.openclaw import OpenClawEvents
 from sentiment_history.transcripts.formats.own_records import OwnRecords, TopicDump
-from sentiment_history.transcripts.formats.shared import Format
 from sentiment_history.transcripts.formats.sharegpt import ShareGptTurns
 
 JSON_FORMATS: tuple[type[Format], ...] = (

@@ -2,7 +2,7 @@
 
 from sentiment_history.transcripts.entries import Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder
-from sentiment_history.transcripts.formats.shared import Format, part
+from sentiment_history.transcripts.formats.base import Format, object_at
 from sentiment_streams.errors import Refused
 
 
@@ -19,14 +19,14 @@ class ChatGptExport(Format):
         builder = EntryBuilder(
             self.builder.file, {k: v for k, v in fields.items() if k != "mapping"}
         )
-        builder.section.host, builder.model = self.host, fields.get("default_model_slug")
+        builder.message_list.host, builder.model = self.host, fields.get("default_model_slug")
         for message in _current_branch(fields):
-            role, time = part(message, "author").get("role"), message.get("create_time")
+            role, time = object_at(message, "author").get("role"), message.get("create_time")
             if role == "user":
-                builder.person(_visible_texts(message), time)
+                builder.add_user_turn(_visible_texts(message), time)
             elif role == "assistant":
-                builder.model = part(message, "metadata").get("model_slug") or builder.model
-                builder.assistant(_visible_texts(message), time)
+                builder.model = object_at(message, "metadata").get("model_slug") or builder.model
+                builder.add_reply(_visible_texts(message), time)
 
 
 def _current_branch(conversation: Fields) -> list[Fields]:
@@ -39,19 +39,19 @@ def _current_branch(conversation: Fields) -> list[Fields]:
     while node_id is not None:
         if not isinstance(node_id, str) or node_id in branch:
             raise Refused("mapping: the nodes' parents do not form a tree")
-        if not (node := part(nodes, node_id)):
+        if not (node := object_at(nodes, node_id)):
             raise Refused("mapping: a node of the current branch is missing")
-        branch[node_id] = part(node, "message")
+        branch[node_id] = object_at(node, "message")
         node_id = node.get("parent")
     return list(reversed(branch.values()))
 
 
 def _visible_texts(message: Fields) -> list[str]:
-    content = part(message, "content")
+    content = object_at(message, "content")
     if (
         content.get("content_type") not in ("text", "multimodal_text")
         or message.get("recipient") not in ("all", None)
-        or part(message, "metadata").get("is_visually_hidden_from_conversation")
+        or object_at(message, "metadata").get("is_visually_hidden_from_conversation")
         or not isinstance(parts := content.get("parts"), list)
     ):
         return []

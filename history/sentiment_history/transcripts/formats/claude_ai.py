@@ -2,7 +2,7 @@
 
 from sentiment_history.transcripts.entries import Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder
-from sentiment_history.transcripts.formats.shared import Format, objects, part, texts
+from sentiment_history.transcripts.formats.base import Format, object_at, objects, texts
 from sentiment_streams.errors import Refused
 
 
@@ -22,14 +22,17 @@ class ClaudeAiExport(Format):
             "model": fields.get("model"),
         }
         builder = EntryBuilder(self.builder.file, about)
-        builder.section.host, builder.project = self.host, part(fields, "project").get("name")
+        builder.message_list.host, builder.project = (
+            self.host,
+            object_at(fields, "project").get("name"),
+        )
         for message in objects(fields["chat_messages"]):
             # `text` repeats the blocks, with thinking and placeholders for tools among them.
             said = texts(message.get("content")) or texts(message.get("text"))
             sender = str(message.get("sender")).strip().lower()
             if sender == "human":
-                builder.person(said, message.get("created_at"))
+                builder.add_user_turn(said, message.get("created_at"))
             elif sender == "assistant":
-                builder.assistant(said, message.get("created_at"))
+                builder.add_reply(said, message.get("created_at"))
             else:
                 builder.file.warn("chat_messages: a sender is neither human nor assistant")

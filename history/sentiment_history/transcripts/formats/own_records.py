@@ -1,15 +1,16 @@
 """Our own records, and the messages of the OpenAI and Anthropic APIs."""
 
-from sentiment_engine import DEFAULT_SESSION, Message
+from sentiment_engine import DEFAULT_SESSION, Message, to_role
 from sentiment_engine.authorship import own_words
 from sentiment_engine.message import ASSISTANT, MACHINE, USER
 from sentiment_history.transcripts.entries import Fields
-from sentiment_history.transcripts.entry_builder import heard
-from sentiment_history.transcripts.formats.shared import Format, part, texts
+from sentiment_history.transcripts.entry_builder import own_words_in
+from sentiment_history.transcripts.formats.base import Format, object_at, texts
 from sentiment_history.transcripts.tables.columns import columns_of, role_of
 from sentiment_history.transcripts.tables.rows import identifier
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.records import ActionRecord, check_nesting, decode_json, to_record
+from sentiment_streams.records.bodies import new_text
 from sentiment_streams.records.fields import checked_content
 
 _WORDLESS = {"reset": "reset", "session.reset": "reset", "action": "action"}
@@ -31,7 +32,7 @@ class OwnRecords(Format):
         elif "role" in fields:
             self._message(fields)
         else:
-            self._wordless(_WORDLESS[kind.strip().lower()], fields)
+            self._reset_or_action(_WORDLESS[kind.strip().lower()], fields)
 
     def _plain_message(self, role: str, content: str, time: object) -> None:
         """Most messages need none of a record's other checks, which take longer than the rest."""
@@ -43,32 +44,32 @@ class OwnRecords(Format):
         except TooLarge as error:
             raise TooLarge(f"content: {error}") from None
         self.builder.session_id = None
-        self._write(Message(role, text, self.builder.time(time)), None)
+        self._write(Message(role, text, self.builder.parse_time(time)), None)
 
     def _message(self, fields: Fields) -> None:
         check_nesting(fields)
-        builder, labels = self.builder, part(fields, "labels")
+        builder, labels = self.builder, object_at(fields, "labels")
         role = role_of(fields["role"], builder.file.table) or fields["role"]
-        if (spoken := _spoken(role, fields)) is None:
+        if (role_and_text := _role_and_text(role, fields)) is None:
             return
         columns = columns_of(tuple(fields), builder.file.table)
         # Here the labels are the truth about a message, and need not be text.
-        given = {**fields, **spoken, "labels": None}
-        given["timestamp"] = builder.time(columns.time_in(fields))
+        given = {**fields, **role_and_text, "labels": None}
+        given["timestamp"] = builder.parse_time(columns.time_in(fields))
         if columns.conversation and fields.get("session_id") is None:
             given["session_id"] = identifier(given.pop(columns.conversation)) or None
         if isinstance(message := self._record(given), Message):
             model = labels.get("model") or fields.get("model")
-            builder.model = model or builder.section.fields.get("model")
+            builder.model = model or builder.message_list.fields.get("model")
             builder.project = labels.get("project")
             self._write(message, labels or None)
 
-    def _wordless(self, kind: str, fields: Fields) -> None:
+    def _reset_or_action(self, kind: str, fields: Fields) -> None:
         record = self._record({**fields, "type": kind})
         if isinstance(record, ActionRecord):
-            self.builder.action(record.action, record.timestamp)
+            self.builder.add_action(record.action, record.timestamp)
         else:
-            self.builder.reset()
+            self.builder.add_reset()
 
     def _record(self, fields: Fields) -> object:
         record = to_record(fields, DEFAULT_SESSION.encode())
@@ -78,14 +79,16 @@ class OwnRecords(Format):
     def _write(self, message: Message, labels: Fields | None) -> None:
         if message.role == USER:
             self.builder.sender = None
-        self.builder.message(message, labels)
+        self.builder.add_message(message, labels)
 
 
-def _spoken(role: object, fields: Fields) -> Fields | None:
+def _role_and_text(role: object, fields: Fields) -> Fields | None:
     """The role and the content to check, or None for only images, tool calls or their results."""
     content = fields.get("content")
     said = texts(content)
-    text = heard(said) if role == USER else "\n".join(said)
+    if role != fields["role"] and role != MACHINE and _is_a_support_desks(fields["role"]):
+        said = list(map(new_text, said))
+    text = own_words_in(said) if role == USER else "\n".join(said)
     # Nothing reads what a machine wrote, so it may be of any size and shape.
     if role == MACHINE or (not text and "".join(said).strip()):
         return {"role": MACHINE, "content": ""}
@@ -93,6 +96,15 @@ def _spoken(role: object, fields: Fields) -> Fields | None:
         return {"role": role, "content": text}
     only_calls_tools = "tool_calls" in fields and "content" not in fields
     return None if only_calls_tools or (content and isinstance(content, list)) else {"role": role}
+
+
+def _is_a_support_desks(sender: object) -> bool:
+    """A role such as `customer` shows a support desk's export, whose text may be HTML or mail."""
+    try:
+        to_role(str(sender))
+    except ValueError:
+        return True
+    return False
 
 
 class TopicDump(OwnRecords):
@@ -105,11 +117,17 @@ class TopicDump(OwnRecords):
         )
 
     def read(self, kind: str, fields: Fields) -> None:
-        record = fields.get("payload", fields.get("value"))
-        record = decode_json(record.encode(errors="replace")) if isinstance(record, str) else record
-        if not isinstance(record, dict):
-            raise Refused("a record must be a JSON object")
+        record, time = dumped_record(fields)
         record["session_id"] = record.get("session_id") or fields.get("key")
-        record["timestamp"] = record.get("timestamp") or fields.get("ts", fields.get("timestamp"))
+        record["timestamp"] = record.get("timestamp") or time
         if OwnRecords.recognises(kind := str(record.get("type", "")), record):
             super().read(kind, record)
+
+
+def dumped_record(line: Fields) -> tuple[Fields, object]:
+    """The record in a line of a topic's dump, and the time that Kafka gave it."""
+    record = line.get("payload", line.get("value"))
+    record = decode_json(record.encode(errors="replace")) if isinstance(record, str) else record
+    if not isinstance(record, dict):
+        raise Refused("a record must be a JSON object")
+    return record, line.get("ts", line.get("timestamp"))

@@ -2,7 +2,7 @@
 
 from sentiment_engine.message import ASSISTANT, USER
 from sentiment_history.transcripts.entries import Fields
-from sentiment_history.transcripts.formats.shared import Format, texts
+from sentiment_history.transcripts.formats.base import Format, texts
 from sentiment_history.transcripts.tables.columns import columns_of, role_of
 from sentiment_streams.errors import Refused
 
@@ -19,8 +19,8 @@ class ShareGptTurns(Format):
         role = role_of(fields["from"], layout)
         time = columns_of(tuple(fields), layout).time_in(fields)
         if role == USER:
-            self.builder.person(texts(fields["value"]), time)
+            self.builder.add_user_turn(texts(fields["value"]), time)
         elif role == ASSISTANT:
-            self.builder.assistant(texts(fields["value"]), time)
+            self.builder.add_reply(texts(fields["value"]), time)
         elif role is None:
             raise Refused("from: must be human, gpt or system")

@@ -1,27 +1,34 @@
-"""The usual names of a table's columns, and of its senders. Case and punctuation do not count."""
+"""Finds a table's columns by their usual names, and tells who sent a row."""
 
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 
-from sentiment_engine import to_role
-from sentiment_engine.message import ASSISTANT, MACHINE, USER
+from sentiment_engine.message import ASSISTANT, USER
 from sentiment_history.transcripts.entries import Fields
-from sentiment_history.transcripts.table_layout import UNEXPLAINED, TableLayout
+from sentiment_history.transcripts.table_layout import DEFAULT_LAYOUT, TableLayout
+from sentiment_history.transcripts.tables.support_desks import desk_of
+from sentiment_streams.limits import MAX_LABELS
+from sentiment_streams.mapping import compile_path
+from sentiment_streams.records.senders import name_key, role_of_sender
 
 # Columns of true and false, and who wrote the row when it is true.
 _FLAGS = {
     **dict.fromkeys(("inbound", "incoming", "iscustomer", "isuser", "iscreatedbyuser"), USER),
     **dict.fromkeys(("outbound", "isagent", "isbot", "isstaff"), ASSISTANT),
 }
-# For each meaning, the names in order of preference.
+# For each meaning, the names in order of preference. Case and punctuation do not count.
 _NAMES = {
     "text": "text content plainbody body message messagetext messagebody messagecontent comment "
-    "commentbody utterance",
+    "commentbody utterance htmlbody",
+    "reply": "botmessage botresponse botreply bottext assistantmessage assistantresponse "
+    "assistantreply agentmessage agentresponse agentreply aimessage airesponse modelresponse "
+    "answer response reply completion bot assistant",
     "sender": "role sendertype senderrole authortype authorrole usertype speaker "
-    f"{' '.join(_FLAGS)} direction sender author from sendername authorname sentby",
+    f"{' '.join(_FLAGS)} direction sender author from sendername authorname sentby "
+    "senderid authorid",
     "time": "timestamp createdat created createtime createddate creationdate sentat sent datetime "
     "time date ts when",
     "conversation": "sessionid conversationid conversation ticketid ticket ticketnumber threadid "
@@ -31,25 +38,24 @@ _NAMES = {
     "model": "model",
 }
 MEANINGS = tuple(_NAMES)
+# Where a row is a whole exchange, the person's words are in one of these.
+_PROMPT = (
+    "usermessage userinput usertext userquery userprompt userutterance customermessage question "
+    f"prompt query {_NAMES['text']} user human"
+)
 _CUSTOMER = "customerid visitorid userid"
 _ROW_ID = "tweetid messageid id"
 _PARENT_ID = "inresponsetotweetid inreplyto inreplytoid replytoid"
 _LIKE_A_TIME = re.compile(r"time|date|Time|Date|_(?:at|on)$| (?:at|At|on|On)$|[a-z]At$")
 _HOLDS_A_DATE = re.compile(r"\d[-/.]\d\d?[-/.]\d|\b\d{4}\b.*:|^1\d{9}(?:\d{3})?(?:\.\d+)?$")
 
-# "Customer support" is the assistant, so its words are looked for first.
-_SENDERS = {
-    ASSISTANT: "agent assistant support bot chatbot ai gpt chatgpt admin operator staff teammate "
-    "rep representative advisor outbound outgoing",
-    USER: "user human customer client enduser visitor contact requester lead guest inbound "
-    "incoming",
-    MACHINE: "system tool function observation note automation",
-}
 _TRUTH = {
     **dict.fromkeys(("true", "1", "10", "yes", "y", "t"), True),
     **dict.fromkeys(("false", "0", "00", "no", "n", "f"), False),
 }
-_WORD = re.compile(r"[^\W_]+")
+_LONGEST_SENDER = 200
+
+_key = lru_cache(maxsize=1024)(name_key)
 
 
 @dataclass(frozen=True)
@@ -57,6 +63,8 @@ class Columns:
     """Which of a table's columns has each meaning."""
 
     text: str | None
+    reply: str | None
+    """Set only where each row is an exchange: the person's `text`, and the answer to it."""
     senders: tuple[str, ...]
     times: tuple[str, ...]
     clock: str | None
@@ -70,12 +78,16 @@ class Columns:
     model: str | None
     row_id: str | None
     parent_id: str | None
-    unknown: tuple[str, ...]
+    labels: tuple[str, ...]
+    """The columns that have none of those meanings."""
+    desk: str | None
+    """The support desk whose export this is."""
+    missing: tuple[str, ...]
     """Names that the layout gives, and the table lacks."""
 
     @property
     def are_enough(self) -> bool:
-        return self.text is not None and bool(self.senders)
+        return self.text is not None and bool(self.senders or self.reply or self.desk)
 
     def time_in(self, row: Fields) -> object:
         for name in self.times:
@@ -85,16 +97,19 @@ class Columns:
         return next((time for time in likely if _HOLDS_A_DATE.search(str(time)[:80])), None)
 
     def role_in(self, row: Fields, layout: TableLayout) -> str | None:
-        for name in self.senders:
-            if role := _role_by_flag(name, row.get(name)) or role_of(row.get(name), layout):
-                return role
-        return None
+        return _role(
+            self.senders, tuple(_sender_name(row.get(name)) for name in self.senders), layout
+        )
+
+    def sender_in(self, row: Fields) -> str:
+        return next(filter(None, (_sender_name(row.get(name)) for name in self.senders)), "")
 
 
 @lru_cache(maxsize=1024)
-def columns_of(names: tuple[str, ...], layout: TableLayout = UNEXPLAINED) -> Columns:
+def columns_of(names: tuple[str, ...], layout: TableLayout = DEFAULT_LAYOUT) -> Columns:
     by_key = {_key(name): name for name in reversed(names)}
-    wanted = _NAMES | {meaning: _key(name) for meaning, name in layout.columns}
+    named = {meaning: _key(name) for meaning, name in layout.columns}
+    wanted = _NAMES | named
 
     def every(keys: str) -> tuple[str, ...]:
         return tuple(by_key[key] for key in keys.split() if key in by_key)
@@ -105,62 +120,72 @@ def columns_of(names: tuple[str, ...], layout: TableLayout = UNEXPLAINED) -> Col
     times, clock = every(wanted["time"]), None
     if times[:2] == every("time date") and len(times) >= 2:
         clock, times = times[0], times[1:2]
+    text, senders, reply = first(wanted["text"]), every(wanted["sender"]), first(wanted["reply"])
+    if reply and ("reply" in named or not (text and (senders or "sender" in named))):
+        text, senders = first(named.get("text", _PROMPT)), ()
+    else:
+        reply = None
+    others = {
+        "conversation": first(wanted["conversation"]),
+        "customer": first(_CUSTOMER),
+        "title": first(wanted["title"]),
+        "project": first(wanted["project"]),
+        "model": first(wanted["model"]),
+        "row_id": first(_ROW_ID),
+        "parent_id": first(_PARENT_ID),
+    }
+    used = {text, reply, clock, *senders, *times, *others.values(), *every(_NAMES["text"])}
     return Columns(
-        text=first(wanted["text"]),
-        senders=every(wanted["sender"]),
+        text=text,
+        reply=reply,
+        senders=senders,
         times=times,
         clock=clock,
         likely_times=() if times else tuple(filter(_LIKE_A_TIME.search, names)),
-        conversation=first(wanted["conversation"]),
-        customer=first(_CUSTOMER),
-        title=first(wanted["title"]),
-        project=first(wanted["project"]),
-        model=first(wanted["model"]),
-        row_id=first(_ROW_ID),
-        parent_id=first(_PARENT_ID),
-        unknown=tuple(name for _, name in layout.columns if _key(name) not in by_key),
+        **others,
+        labels=tuple(name for name in names if name and name not in used)[:MAX_LABELS],
+        desk=desk_of(names),
+        missing=tuple(name for _, name in layout.columns if _key(name) not in by_key),
     )
 
 
+def with_named_paths(row: Fields, parent: Fields, layout: TableLayout) -> Fields:
+    """The row with a column added for each path that the layout names, such as `author.type`."""
+    record, found = {"parent": parent, **row}, {}
+    for name in columns_of(tuple(row), layout).missing:
+        with suppress(ValueError):  # The name of a column need not be a valid path.
+            if (value := compile_path(name)(record)) is not None:
+                found[name] = value
+    return row | found
+
+
 def role_of(sender: object, layout: TableLayout) -> str | None:
-    """The role of a sender such as `customer` or `Support Bot`, or None for one that is unknown."""
-    if isinstance(sender, dict):
-        sender = sender.get("type") or sender.get("role") or sender.get("name")
-    return _role_of(str(sender), layout) if isinstance(sender, str | int) else None
+    """The role of a sender such as `customer` or `Support Bot`, or None if it is unclear."""
+    return _role(("",), (_sender_name(sender),), layout)
 
 
-@lru_cache(maxsize=1024)
-def _role_of(sender: str, layout: TableLayout) -> str | None:
-    if not (key := _key(sender)):
+def _sender_name(cell: object) -> str:
+    if isinstance(cell, dict):
+        cell = cell.get("type") or cell.get("role") or cell.get("name") or cell.get("id")
+    return str(cell)[:_LONGEST_SENDER].strip() if isinstance(cell, str | int | float) else ""
+
+
+@lru_cache(maxsize=4096)
+def _role(columns: Sequence[str], senders: Sequence[str], layout: TableLayout) -> str | None:
+    """A sender that the layout names comes first, then a usual word, then the layout's default."""
+    keys = set(map(name_key, senders)) - {""}
+    for role, named in ((USER, layout.people), (ASSISTANT, layout.assistants)):
+        if not keys.isdisjoint(map(_key, named)):
+            return role
+    for column, sender in zip(columns, senders, strict=True):
+        if usual := _role_by_flag(column, sender) or role_of_sender(sender):
+            return usual
+    if not keys or bool(layout.people) == bool(layout.assistants):
         return None
-    if key in map(_key, layout.people):
-        return USER
-    if key in map(_key, layout.assistants):
-        return ASSISTANT
-    role = _usual_role(key, _words(sender))
-    if role == MACHINE or not (layout.people or layout.assistants):
-        return role
     return ASSISTANT if layout.people else USER
 
 
-def _usual_role(key: str, words: Iterable[str]) -> str | None:
-    try:
-        return to_role(key)
-    except ValueError:
-        said = {key, *words}
-        return next((role for role in _SENDERS if said & set(_SENDERS[role].split())), None)
-
-
-def _role_by_flag(column: str, value: object) -> str | None:
-    if (role := _FLAGS.get(_key(column))) and (truth := _TRUTH.get(_key(str(value)))) is not None:
+def _role_by_flag(column: str, value: str) -> str | None:
+    if (role := _FLAGS.get(_key(column))) and (truth := _TRUTH.get(_key(value))) is not None:
         return role if truth else {USER: ASSISTANT, ASSISTANT: USER}[role]
     return None
-
-
-def _words(name: str) -> list[str]:
-    return _WORD.findall(unicodedata.normalize("NFKC", name).casefold())
-
-
-@lru_cache(maxsize=1024)
-def _key(name: str) -> str:
-    return "".join(_words(name))

@@ -1,10 +1,9 @@
-"""Gathers a table's rows into conversations, in order of time.
+"""Groups a table's rows into conversations, in order of time.
 
 Rows come in any order, and may not fit in memory. So they pass through a private SQLite database,
 which spills to a nameless temporary file.
 """
 
-import html
 import re
 import sqlite3
 import unicodedata
@@ -13,25 +12,43 @@ from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
 
-from sentiment_engine.message import ASSISTANT, MACHINE
-from sentiment_history.transcripts.entries import Entry, Fields, Section
+import orjson
+
+from sentiment_engine import Message
+from sentiment_engine.message import ASSISTANT, MACHINE, USER
+from sentiment_history.transcripts.dates import AmbiguousDate, puts_day_first, read_time
+from sentiment_history.transcripts.entries import Entry, Fields, MessageList
 from sentiment_history.transcripts.entry_builder import EntryBuilder
-from sentiment_history.transcripts.open_file import OpenFile
+from sentiment_history.transcripts.file_state import FileState
 from sentiment_history.transcripts.problems import NotATranscript, TranscriptError
-from sentiment_history.transcripts.tables.columns import Columns
-from sentiment_history.transcripts.written_dates import AmbiguousDate, puts_day_first, read_time
+from sentiment_history.transcripts.tables.columns import Columns, columns_of
+from sentiment_history.transcripts.tables.support_desks import with_usual_columns
 from sentiment_streams.errors import Refused
-from sentiment_streams.records.fields import checked_content
+from sentiment_streams.limits import MAX_LABEL_LENGTH
+from sentiment_streams.records.bodies import new_text
+from sentiment_streams.records.fields import checked_content, text_of
 
 _SCHEMA = """
 CREATE TABLE message (
-    conversation, id, parent, title, project, model, role, text, month_first_ms, day_first_ms,
-    is_timed
+    conversation, id, parent, title, project, model, labels, month_first_ms, day_first_ms,
+    role, text, message_id
 );
 CREATE INDEX by_parent ON message (parent) WHERE parent != '';
 CREATE INDEX by_id ON message (id) WHERE id != '';
 """
-_INSERT = "INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_INSERT = "INSERT INTO message VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+_IDS_REPEAT_ACROSS_CUSTOMERS = """
+SELECT 1 FROM message WHERE id != '' GROUP BY id HAVING count(DISTINCT conversation) > 1
+"""
+_PREFIX_IDS_WITH_CUSTOMER = """
+UPDATE message SET
+    id = iif(id = '', '', conversation || '#' || id),
+    parent = iif(parent = '', '', conversation || '#' || parent)
+"""
+_CHAINS_SHARE_AN_ID = """
+SELECT 1 FROM message WHERE id != '' AND parent = '' GROUP BY id, role
+HAVING count(DISTINCT text) > 1
+"""
 # Where no column names the conversation, a chain of replies is one. It is named by its first row.
 _IN_ORDER = """
 WITH RECURSIVE chain (id, first_id) AS (
@@ -41,80 +58,138 @@ WITH RECURSIVE chain (id, first_id) AS (
     UNION
     SELECT message.id, first_id FROM chain
     JOIN message ON parent = chain.id AND parent != '' AND message.id != ''
+), named AS (
+    SELECT
+        coalesce(first_id, conversation) AS name,
+        iif(:day_first, day_first_ms, month_first_ms) AS time_ms,
+        message.rowid AS number, *
+    FROM message LEFT JOIN (SELECT id, min(first_id) AS first_id FROM chain GROUP BY id) USING (id)
 )
-SELECT
-    coalesce(first_id, conversation) AS name,
-    iif(:day_first, day_first_ms, month_first_ms) AS time_ms,
-    is_timed, role, text, title, project, model
-FROM message LEFT JOIN (SELECT id, min(first_id) AS first_id FROM chain GROUP BY id) USING (id)
-ORDER BY name, time_ms, message.rowid
+SELECT name, time_ms, role, text, message_id, title, project, model, labels FROM named
+ORDER BY name, {time}, number
 """
+# A row with no time follows the rows above it in its own conversation. This takes a second sort.
+_TIME_OR_LATEST_ABOVE = "coalesce(time_ms, max(time_ms) OVER (PARTITION BY name ORDER BY number))"
+
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
-_ENTITY = re.compile(r"&#?\w{2,8};")
 _EARLIEST_MS = 100_000_000_000
 """A smaller number is a spreadsheet's count of days, or a date without its dashes."""
-_WHO = "is neither a customer nor an agent. Say who is which with --person or --assistant."
+_SENDERS_LISTED = 8
+_SENDER_CHARACTERS = 40
 
 
 class Rows:
-    def __init__(self, file: OpenFile, around: Section) -> None:
-        """`around` is the list of rows, with the fields beside it."""
-        self._file, self._around = file, around
-        self._database = sqlite3.connect("")
+    def __init__(self, file: FileState, parent: MessageList) -> None:
+        """`parent` is the list of rows, with the fields beside it."""
+        self._file, self._parent = file, parent
+        self._database = file.resources.enter_context(closing(sqlite3.connect("")))
         self._database.executescript(_SCHEMA)
         self._by_replies = False
-        self._last_times: tuple[int | None, int | None] = (None, None)
+        self._rows_are_timed: set[bool] = set()
         self._day_first = file.table.day_first
-        self._doubt: TranscriptError | None = None
+        self._ambiguous_date: TranscriptError | None = None
+        self._unclear_senders: dict[str, None] = {}
+        self._names_conversations = False
 
     def add(self, columns: Columns, row: Fields) -> None:
-        role = self._role(columns, row)
-        if role == MACHINE:
+        if columns.desk:
+            if not (usual := with_usual_columns(columns.desk, row, self._parent.fields)):
+                return
+            columns, row = columns_of(tuple(usual), self._file.table), usual
+        self._names_conversations |= bool(columns.conversation)
+        turns = [(role, _text(row, column)) for role, column in self._speakers(columns, row)]
+        if not turns:
             return
-        text = self._text(columns, row)
-        times = self._times(columns.time_in(row))
-        self._last_times = times or self._last_times  # A row with no time keeps its place.
-        self._by_replies |= columns.parent_id is not None and columns.conversation is None
+        times = self._times(columns.time_in(row)) or (None, None)
         # A list with an id of its own is one conversation, whoever wrote its rows.
-        conversation = columns.conversation or (None if self._around.own_id else columns.customer)
-        named = (conversation, columns.row_id, columns.parent_id)
-        about = (columns.title, columns.project, columns.model)
-        cells = [identifier(row.get(name)) if name else "" for name in (*named, *about)]
-        self._database.execute(_INSERT, (*cells, role, text, *self._last_times, bool(times)))
+        conversation = columns.conversation or (None if self._parent.own_id else columns.customer)
+        chain: tuple[str | None, str | None] = (None, None)
+        if columns.parent_id and not columns.conversation:
+            chain = (columns.row_id, columns.parent_id)
+        names = (conversation, *chain, columns.title, columns.project, columns.model)
+        cells = [identifier(row.get(name)) if name else "" for name in names]
+        self._by_replies |= bool(cells[2] or (chain[1] and not conversation))
+        labels = _labels(columns, row) if columns.labels else None
+        self._rows_are_timed.add(times[0] is not None)
+        for role, text in turns:
+            self._database.execute(_INSERT, (*cells, labels, *times, role, text, None))
+
+    def add_message(self, message: Message, time_ms: int | None) -> None:
+        """Add a message that a mapping has already found and validated."""
+        if message.role != MACHINE:
+            self._rows_are_timed.add(time_ms is not None)
+            labels = dict(message.labels)
+            about = (labels.get("title"), labels.get("project"), labels.get("model"))
+            cells = (message.session_id, "", "", *about, orjson.dumps(labels), time_ms, time_ms)
+            self._database.execute(_INSERT, (*cells, message.role, message.content, message.id))
 
     def in_order(self) -> Iterator[Entry]:
         with closing(self._database) as database:
-            if self._doubt and self._day_first is None:
-                raise self._doubt
+            self._refuse_if_ambiguous()
+            time = _TIME_OR_LATEST_ABOVE if len(self._rows_are_timed) > 1 else "time_ms"
             choices = {"by_replies": self._by_replies, "day_first": self._day_first}
-            for name, rows in groupby(database.execute(_IN_ORDER, choices), itemgetter(0)):
-                builder = EntryBuilder(self._file, {"id": name} if name else self._around.fields)
-                for _, time_ms, is_timed, role, text, title, project, model in rows:
+            ordered = database.execute(_IN_ORDER.format(time=time), choices)
+            for name, rows in groupby(ordered, itemgetter(0)):
+                builder = EntryBuilder(self._file, {"id": name} if name else self._parent.fields)
+                for _, time_ms, role, text, message_id, title, project, model, labels in rows:
                     builder.project, builder.model = project or None, model or None
                     if title:
-                        builder.section.fields.setdefault("title", title)
-                    say = builder.assistant if role == ASSISTANT else builder.person
-                    say([text], time_ms if is_timed else None)
+                        builder.message_list.fields.setdefault("title", title)
+                    add = builder.add_reply if role == ASSISTANT else builder.add_user_turn
+                    add([text], time_ms, message_id, labels and (orjson.loads(labels) or None))
                     yield from self._file.take_entries()
 
-    def _role(self, columns: Columns, row: Fields) -> str:
+    def _refuse_if_ambiguous(self) -> None:
+        if self._unclear_senders:
+            raise self._unclear_senders_error()
+        if self._ambiguous_date and self._day_first is None:
+            raise self._ambiguous_date
+        if self._by_replies:
+            if self._database.execute(_IDS_REPEAT_ACROSS_CUSTOMERS).fetchone():
+                self._database.execute(_PREFIX_IDS_WITH_CUSTOMER)
+            if self._database.execute(_CHAINS_SHARE_AN_ID).fetchone():
+                raise TranscriptError(
+                    self._file.name,
+                    "message ids repeat, so replies cannot be traced. "
+                    "Name the conversation's column with --column conversation=NAME.",
+                )
+
+    def _speakers(self, columns: Columns, row: Fields) -> list[tuple[str, str | None]]:
+        """The role of each message in the row, with the column that holds its text."""
         file = self._file
+        if not columns.are_enough:
+            raise Refused(f"no column is called {columns.missing[0]!r}")
+        if columns.reply:
+            file.is_recognised |= isinstance(row.get(columns.text or ""), str)
+            return [(USER, columns.text), (ASSISTANT, columns.reply)]
         if role := columns.role_in(row, file.table):
             file.is_recognised = True
-            return role
-        cause = f"{columns.senders[0]}: {_WHO}"
-        file.verdict = file.verdict or NotATranscript(file.name, *file.describe(cause))
-        raise Refused(cause)
+            return [] if role == MACHINE else [(role, columns.text)]
+        if not (sender := columns.sender_in(row)):
+            raise Refused(f"{columns.senders[0] if columns.senders else 'sender'}: is missing")
+        # A row with no text, such as a spreadsheet's total, is no message whoever it names.
+        if _text(row, columns.text).strip():
+            sender = sender[:_SENDER_CHARACTERS]
+            if (
+                sender not in self._unclear_senders
+                and len(self._unclear_senders) <= _SENDERS_LISTED
+            ):
+                self._unclear_senders[sender] = None
+                file.fallback_error = self._unclear_senders_error()
+            file.note_stray_value()
+        return []
 
-    def _text(self, columns: Columns, row: Fields) -> str:
-        try:
-            if columns.text not in row:
-                raise ValueError("is missing")
-            cell = row[columns.text]
-            text = checked_content(str(cell) if type(cell) is int else cell)
-        except ValueError as error:
-            raise Refused(f"{columns.text}: {error}") from None
-        return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
+    def _unclear_senders_error(self) -> TranscriptError:
+        senders = list(map(repr, self._unclear_senders))
+        listed = ", ".join(senders[:_SENDERS_LISTED])
+        cause = (
+            f"cannot tell whether these senders are customers or staff: {listed}"
+            f"{' and others' if len(senders) > _SENDERS_LISTED else ''}. "
+            "Name each customer with --person, or each agent and bot with --assistant."
+        )
+        # Many files that hold no chat have an author and a text too, and a folder skips those.
+        is_a_chat = self._file.is_recognised or self._names_conversations or self._parent.own_id
+        return (TranscriptError if is_a_chat else NotATranscript)(self._file.name, cause)
 
     def _times(self, cell: object) -> tuple[int, int] | None:
         """The time if the month comes first, and if the day does. Another row may settle which."""
@@ -133,10 +208,30 @@ class Rows:
         file = self._file
         try:
             time = read_time(cell, file.table.day_first)
-        except AmbiguousDate as doubt:
-            self._doubt = self._doubt or TranscriptError(file.name, *file.describe(str(doubt)))
+        except AmbiguousDate as ambiguous:
+            error = TranscriptError(file.name, *file.describe(str(ambiguous)))
+            self._ambiguous_date = self._ambiguous_date or error
             return read_time(cell, False) or 0, read_time(cell, True) or 0
         return None if time is None else (time, time)
+
+
+def _text(row: Fields, column: str | None) -> str:
+    try:
+        if column not in row:
+            raise ValueError("is missing")
+        cell = row[column]
+        return checked_content(new_text(str(cell) if type(cell) is int else text_of(cell)))
+    except ValueError as error:
+        raise Refused(f"{column}: {error}") from None
+
+
+def _labels(columns: Columns, row: Fields) -> bytes:
+    """The row's other short cells as JSON, so that a report can group turns by one of them."""
+    cells = ((name, row.get(name)) for name in columns.labels)
+    labels = {
+        identifier(name): identifier(cell) for name, cell in cells if not isinstance(cell, list)
+    }
+    return orjson.dumps({k: v for k, v in labels.items() if 0 < len(v) <= MAX_LABEL_LENGTH})
 
 
 def identifier(cell: object) -> str:
@@ -145,5 +240,6 @@ def identifier(cell: object) -> str:
         cell = cell.get("$oid") or cell.get("id")
     if cell is None or cell != cell:  # A data frame writes NaN for a blank.
         return ""
-    text = unicodedata.normalize("NFC", str(cell).strip()).encode(errors="replace").decode()
-    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+    if not (text := str(cell).strip()).isascii():
+        text = unicodedata.normalize("NFC", text).encode(errors="replace").decode()
+    return whole[1] if "." in text and (whole := _WHOLE_NUMBER.fullmatch(text)) else text

@@ -15,10 +15,10 @@ MOST_VALUES = 1_000_000
 """In one entry. Decoded, tiny values take over twenty times the room of their text."""
 LISTS = frozenset({"messages", "entries", "conversations", "conversation", "history", "loglines"})
 """The fields under which an object may list messages or conversations."""
-TABLE_LISTS = frozenset({"comments", "tickets", "rows", "records", "data"})
+TABLE_LISTS = frozenset({"comments", "tickets", "rows", "records", "data", "payload"})
 """The same, in an object that is not itself a row or an event."""
 
-_OF_A_ROW = frozenset({"type", "text", "body", "content", "message"})
+_FIELDS_OF_A_ROW = frozenset({"text", "body", "content", "message"})
 _END_OF_LIST, _END_OF_OBJECT = ("end_array", None), ("end_map", None)
 # A string that was cut in mid-emoji leaves half of a pair, which ijson garbles or refuses.
 _HALF_A_PAIR = re.compile(
@@ -28,34 +28,45 @@ _PAIR_BYTES = len(rb"\ud83d\ude00")
 
 
 def may_list_messages(key: str, fields: dict[str, Any]) -> bool:
-    is_a_tables = key in TABLE_LISTS and _OF_A_ROW.isdisjoint(fields)
-    return (key in LISTS or is_a_tables) and "role" not in fields
+    # An event has a `type`, but so has a ticket with its comments.
+    is_an_event = "type" in fields and key != "comments"
+    is_a_table = key in TABLE_LISTS and not is_an_event and _FIELDS_OF_A_ROW.isdisjoint(fields)
+    return (key in LISTS or is_a_table) and "role" not in fields
 
 
-class LongJson:
+class JsonStream:
     """One pass over the values. Each list that is an iterator must be read to its end."""
 
-    def __init__(self, name: str, pieces: Iterable[bytes], line: int | None) -> None:
-        self._name, self._line = name, line
+    def __init__(
+        self, name: str, pieces: Iterable[bytes], line: int | None, streams_fields: bool
+    ) -> None:
+        """Unless `streams_fields` is set, only lists outside any object are iterators."""
+        self._name, self._line, self._streams_fields = name, line, streams_fields
         self._characters = self._values = 0
-        file = ijson.from_iter(self._mended(pieces))
+        file = ijson.from_iter(self._without_half_pairs(pieces))
         self._events = ijson.basic_parse(file, buf_size=PIECE_BYTES, multiple_values=True)
         self._next = self._events.__next__
 
     def __iter__(self) -> Iterator[Any]:
-        return self._explained(self._lazy(*event) for event in self._events)
+        return self._with_our_errors(
+            self._lazy(event, value, is_top_level=True) for event, value in self._events
+        )
 
-    def _lazy(self, event: str, value: Any) -> Any:
+    def _lazy(self, event: str, value: Any, is_top_level: bool = False) -> Any:
         self._characters = self._values = 0
         if event == "start_array":
-            return self._explained(self._lazy(*each) for each in iter(self._next, _END_OF_LIST))
+            return self._with_our_errors(
+                self._lazy(*each) for each in iter(self._next, _END_OF_LIST)
+            )
         if event != "start_map":
             return value
         fields: dict[str, Any] = {}
         for _, key in iter(self._next, _END_OF_OBJECT):
             event, value = self._next()
-            if event == "start_array" and may_list_messages(key, fields):
-                fields[key] = self._explained(self._list_and_the_rest(fields))
+            # A ticket is parsed whole, because its requester may be named after its comments.
+            may_stream = self._streams_fields and (is_top_level or key != "comments")
+            if event == "start_array" and may_stream and may_list_messages(key, fields):
+                fields[key] = self._with_our_errors(self._list_and_the_rest(fields))
                 break
             fields[key] = self._whole(event, value)
         return fields
@@ -74,7 +85,7 @@ class LongJson:
             return [self._whole(*each) for each in iter(self._next, _END_OF_LIST)]
         return float(value) if type(value) is Decimal else value
 
-    def _mended(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
+    def _without_half_pairs(self, pieces: Iterable[bytes]) -> Iterator[bytes]:
         held = b""
         for piece in pieces:
             if self._characters > MAX_ENTRY_CHARACTERS:
@@ -89,7 +100,7 @@ class LongJson:
                 yield ready
         yield held
 
-    def _explained(self, values: Iterator[Any]) -> Iterator[Any]:
+    def _with_our_errors(self, values: Iterator[Any]) -> Iterator[Any]:
         try:
             yield from values
         except (ijson.JSONError, ValueError, RecursionError):

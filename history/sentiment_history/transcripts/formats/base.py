@@ -1,18 +1,25 @@
-"""What the formats have in common. They change without notice, so each is read leniently."""
+"""What the formats' parsers share. Formats change without notice, so each is read leniently."""
 
+import io
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import ClassVar
+from collections.abc import Iterable, Iterator
+from functools import partial
+from typing import ClassVar, TextIO
 
 from sentiment_history.transcripts.entries import Entry, Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder
+from sentiment_history.transcripts.file_state import FileState
 from sentiment_history.transcripts.tables.columns import columns_of
+from sentiment_streams.limits import MAX_ENTRY_CHARACTERS
 
 _TEXT_BLOCKS = ("text", "Text", "input_text", "output_text")
+_LONGEST_TURN = 8_000_000
+"""Characters kept of a turn in a text transcript, with its thinking and its tools' output."""
 
 
 class Format(ABC):
-    """Reads the JSON objects of one section that are in this format, in their order."""
+    """Reads the JSON objects of one list that are in this format, in their order."""
 
     host: ClassVar[str | None] = None
 
@@ -29,7 +36,7 @@ class Format(ABC):
         """Tell the builder what the object holds. A `ValueError` becomes a warning."""
 
     def finish(self) -> Iterable[Entry]:
-        """At the section's end, write down or return what was held back."""
+        """At the end of the list, add or return what was held back."""
         return ()
 
 
@@ -38,7 +45,7 @@ def is_a_row(fields: Fields) -> bool:
     return columns_of(tuple(fields)).are_enough
 
 
-def part(fields: Fields, name: str) -> Fields:
+def object_at(fields: Fields, name: str) -> Fields:
     """A nested object, or an empty one."""
     value = fields.get(name)
     return value if isinstance(value, dict) else {}
@@ -59,3 +66,22 @@ def texts(content: object) -> list[str]:
         if isinstance(block, str):
             found.append(block)
     return found
+
+
+def text_turns(
+    file: FileState, stream: TextIO, speaker_line: re.Pattern[str]
+) -> Iterator[tuple[re.Match[str] | None, str]]:
+    """Each speaker's line in a text transcript, with the text below it. The first has no line."""
+    speaker, first_line, is_in_query = None, 1, False
+    turn = io.StringIO()
+    file.position = lambda: (first_line, "")
+    for number, line in enumerate(iter(partial(stream.readline, MAX_ENTRY_CHARACTERS), ""), 1):
+        if not is_in_query and (next_speaker := speaker_line.match(line)):
+            yield speaker, turn.getvalue()
+            speaker, first_line, turn = next_speaker, number, io.StringIO()
+            continue
+        if "user_query>" in line:  # What the person pasted there may look like a speaker's line.
+            is_in_query = line.strip() == "<user_query>"
+        if turn.tell() < _LONGEST_TURN:
+            turn.write(line[:_LONGEST_TURN].rstrip("\r\n") + "\n")
+    yield speaker, turn.getvalue()

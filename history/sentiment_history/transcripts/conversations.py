@@ -1,4 +1,4 @@
-"""Picks and gathers conversations from a stream of entries."""
+"""Groups a stream of entries into conversations."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from pathlib import Path
 from sentiment_engine import Message
 from sentiment_history.transcripts.entries import Entry, Fields, Thread
 from sentiment_history.transcripts.reader import read_entries
-from sentiment_history.transcripts.table_layout import UNEXPLAINED, TableLayout
+from sentiment_history.transcripts.table_layout import DEFAULT_LAYOUT, TableLayout
 
 
 @dataclass(slots=True)
@@ -26,7 +26,7 @@ class Conversation:
     @property
     def fields(self) -> Fields:
         """Its other top-level fields."""
-        return self.thread.section.fields
+        return self.thread.fields
 
     @property
     def messages(self) -> list[Message]:
@@ -34,15 +34,15 @@ class Conversation:
 
 
 def read_conversations(
-    path: Path | str, table: TableLayout = UNEXPLAINED
+    path: Path | str, table: TableLayout = DEFAULT_LAYOUT
 ) -> Iterator[Conversation]:
     """Read a file, a folder, a ZIP or `-`, holding one list of messages in memory at a time."""
     return gather(read_entries(path, table=table))
 
 
-def by_section(entries: Iterable[Entry]) -> Iterator[Iterator[Entry]]:
-    """Split entries where no conversation runs on, so that a caller can let earlier ones go."""
-    return (section for _, section in groupby(entries, key=lambda entry: entry.thread.section))
+def by_message_list(entries: Iterable[Entry]) -> Iterator[Iterator[Entry]]:
+    """Split entries between lists. No conversation spans two, so a caller can free each list."""
+    return (group for _, group in groupby(entries, key=lambda entry: entry.thread.message_list))
 
 
 def only(entries: Iterable[Entry], wanted: str | None) -> Iterator[Entry]:
@@ -50,15 +50,15 @@ def only(entries: Iterable[Entry], wanted: str | None) -> Iterator[Entry]:
     if wanted is None:
         yield from entries
         return
-    for section in by_section(entries):
-        # The id or the title may follow the messages, so it is only certain at the section's end.
-        yield from (e for e in list(section) if wanted in (e.thread.id, e.thread.title))
+    for group in by_message_list(entries):
+        # The id or the title may follow the messages, so it is only certain at the list's end.
+        yield from (e for e in list(group) if wanted in (e.thread.id, e.thread.title))
 
 
 def gather(entries: Iterable[Entry]) -> Iterator[Conversation]:
-    for section in by_section(entries):
+    for group in by_message_list(entries):
         runs: dict[Thread, list[list[Entry]]] = {}
-        for entry in section:
+        for entry in group:
             thread_runs = runs.setdefault(entry.thread, [[]])
             if entry.message or entry.action:
                 thread_runs[-1].append(entry)
