@@ -4,6 +4,7 @@ It passes calls on to the service, so that the client's own settings need no tok
 """
 
 import asyncio
+from functools import partial
 from pathlib import Path
 
 import click
@@ -12,6 +13,7 @@ from mcp_sentiment.hooks.hosts import HOSTS
 from mcp_sentiment.mcp.stdio import serve_stdio
 from sentiment_cli.options import settings_from
 from sentiment_engine import DEFAULT_SESSION
+from sentiment_hosts.hook.host_process import current_chat
 from sentiment_hosts.setup.pairing import settings_for
 from sentiment_hosts.setup.plan import read_receipt
 from sentiment_streams.errors import UserError
@@ -28,7 +30,8 @@ def main(path: Path) -> None:
         raise click.ClickException(f"{path} is gone. Run `sentiment setup` again.")
     # A client that no hook feeds reaches the session that has its name.
     client = receipt.connection.client if receipt.name in HOSTS else DEFAULT_SESSION
-    asyncio.run(serve_stdio(settings_for(receipt.connection, settings_from(None)), client))
+    settings = settings_for(receipt.connection, settings_from(None))
+    asyncio.run(serve_stdio(settings, client, partial(current_chat, str(path), receipt.name)))
 
 
 if __name__ == "__main__":

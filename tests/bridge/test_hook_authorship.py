@@ -163,7 +163,7 @@ FAILS, WORKS = ("PostToolUseFailure", {}), ("PostToolUse", {})
         ("claude-code", [("PostToolUseFailure", {"agent_id": "a"})] * 3, None),
         ("cursor", [("stop", {"status": "aborted"})], "interrupt"),
         ("cursor", [("stop", {"status": "completed"})], None),
-        ("cursor", [("postToolUseFailure", {"failure_type": "permission_denied"})], "refus"),
+        ("cursor", [("postToolUseFailure", {"failure_type": "permission_denied"})] * 3, None),
         ("cursor", [("postToolUseFailure", {"failure_type": "error"})] * 3, "failing"),
         ("codex", [("Interrupt", {})], "interrupt"),
     ],

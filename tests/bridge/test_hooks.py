@@ -1,4 +1,4 @@
-"""The hook routes, and how MCP calls find the session that a hook feeds."""
+"""The hook routes."""
 
 import asyncio
 from contextlib import asynccontextmanager
@@ -14,13 +14,12 @@ from sentiment_streams.errors import Unavailable
 from sentiment_streams.limits import MAX_CONTENT_BYTES
 from sentiment_streams.settings import load_settings
 from tests.support.processes import eventually
-from tests.support.service import ANGRY, CALM, call, start_service
+from tests.support.service import ANGRY, CALM
 
 
-def claude(service, session_id, prompt=None, client=None, **fields):
+def claude(service, session_id, prompt=None, **fields):
     body = {"session_id": session_id, "hook_event_name": "UserPromptSubmit", "prompt": prompt}
-    headers = {"X-Sentiment-Client": client} if client else {}
-    response = service.http.post("/v1/hooks/claude-code", json=body | fields, headers=headers)
+    response = service.http.post("/v1/hooks/claude-code", json=body | fields)
     return response.raise_for_status().json()
 
 
@@ -159,34 +158,13 @@ async def test_a_failure_costs_the_hint_and_logs_no_words(monkeypatch, caplog, e
     assert caplog.text and ANGRY not in caplog.text + direct.text
 
 
-async def test_each_client_reaches_its_own_hooks_session(shared, session):
-    first, second = f"first-{session}", f"second-{session}"
-    claude(shared, f"{session}-angry", ANGRY, client=first)
-    claude(shared, f"{session}-calm", CALM, client=second)
-    async with shared.mcp({"X-Sentiment-Client": first}, mode="legacy") as client:
-        explanation = await call(client, "explain_state")
-        assert explanation == shared.http.get(f"/v1/explanations/{session}-angry").json()
-        assert explanation["text"] in (await client.get_prompt("mood")).messages[0].content.text
-        assert (await call(client, "get_strategy"))["style"] == "concise"
-
-        claude(shared, "background", "<task-notification>done</task-notification>", client=first)
-        assert (await call(client, "get_state"))["session_id"] == f"{session}-angry"
-        claude(shared, "new-window", "/mcp__sentiment__mood", client=first)
-        assert (await call(client, "get_state"))["session_id"] == "new-window"
-    assert {first, second} <= shared.http.get("/v1/status").json()["hooks"].keys()
-
-
-async def test_nobody_is_shown_another_clients_session():
-    with start_service() as service:
-        claude(service, "named", ANGRY, client="claude-code-1")
-        async with service.mcp() as plain, service.mcp({"X-Sentiment-Client": "cursor-2"}) as other:
-            assert (await call(plain, "explain_state"))["session_id"] == "main"
-
-            claude(service, "by-hand", ANGRY)
-            assert (await call(plain, "explain_state"))["session_id"] == "by-hand"
-            assert "frustrated" in (await plain.get_prompt("mood")).messages[0].content.text
-            assert (await call(plain, "reset_window"))["session_id"] == "main"
-
-            service.push(ANGRY, "main")
-            assert (await call(plain, "explain_state"))["session_id"] == "main"
-            assert (await call(other, "get_state"))["window_size"] == 0
+@pytest.mark.parametrize(
+    ("zone", "known"), [("Asia/Tokyo", True), ("Mars/Base", False), (5, False)]
+)
+async def test_the_persons_time_zone_goes_with_the_prompt_if_it_is_known(monkeypatch, zone, known):
+    async with in_process() as (runtime, http):
+        push, pushed = runtime.push, []
+        monkeypatch.setattr(runtime, "push", lambda record: pushed.append(record) or push(record))
+        body = {"session_id": "s", "prompt": CALM, "timezone": zone}
+        await http.post("/v1/hooks/codex", json=body)
+    assert [message.timezone for message in pushed] == [zone if known else None]

@@ -1,47 +1,64 @@
-"""A call that changes a session reaches the chat that made it, or is refused."""
+"""An MCP call that names no session reaches the chat that made it, or is refused."""
 
 import pytest
+from mcp import MCPError
 
+from mcp_sentiment.core.chats import UNKNOWN_CHAT
 from tests.support.service import ANGRY, call, refusal
 
-CHANGES = [
-    ("reset_window", {}),
+CALLS = [
+    ("get_state", {}),
+    ("get_strategy", {}),
+    ("explain_state", {}),
     ("give_feedback", {"verdict": "wrong", "actual": "calm"}),
     ("push_message", {"role": "user", "content": "thanks, all good"}),
+    ("reset_window", {}),
 ]
 
 
-def play(service, client, steps):
-    """`a` is a prompt in chat a, and `A` the end of its answer."""
-    for step in steps:
-        event = "UserPromptSubmit" if step.islower() else "Stop"
-        body = {"session_id": client + step.lower(), "hook_event_name": event}
-        body |= {"prompt": ANGRY, "last_assistant_message": "Done."}
-        service.http.post(
-            "/v1/hooks/claude-code", json=body, headers={"X-Sentiment-Client": client}
-        )
+def prompt(service, client, session_id, **fields):
+    headers = {"X-Sentiment-Client": client} if client else {}
+    body = {"session_id": session_id, "prompt": ANGRY, **fields}
+    service.http.post("/v1/hooks/claude-code", json=body, headers=headers).raise_for_status()
 
 
-@pytest.mark.parametrize(("tool", "arguments"), CHANGES)
-@pytest.mark.parametrize(
-    ("steps", "caller"), [("a", "a"), ("aA", "a"), ("aAb", "b"), ("abBa", "a")]
-)
-async def test_it_reaches_the_only_chat_that_can_be_calling(
-    shared, session, tool, arguments, steps, caller
-):
-    play(shared, session, steps)
-    async with shared.mcp({"X-Sentiment-Client": session}) as client:
-        assert (await call(client, tool, **arguments))["session_id"] == session + caller
+async def assert_refused(client):
+    for tool, arguments in CALLS:
+        assert UNKNOWN_CHAT in await refusal(client, tool, **arguments)
+    with pytest.raises(MCPError, match=UNKNOWN_CHAT):
+        await client.get_prompt("mood")
 
 
-@pytest.mark.parametrize(("steps", "read"), [("ab", "b"), ("aAbB", "b"), ("abB", "a")])
-async def test_it_is_refused_when_either_chat_could_be_calling(shared, session, steps, read):
-    play(shared, session, steps)
-    async with shared.mcp({"X-Sentiment-Client": session}) as client:
-        for tool, arguments in CHANGES:
-            assert "Another chat is open" in await refusal(client, tool, **arguments)
-        assert all(shared.read(session + chat)["hint"] for chat in "ab")
-        assert (await call(client, "get_state"))["session_id"] == session + read
+@pytest.mark.parametrize("mode", ["legacy", "auto"])
+@pytest.mark.parametrize("key", ["sentiment/sessionId", "threadId"])
+async def test_a_name_from_set_up_needs_the_chat_in_the_calls_meta(shared, session, key, mode):
+    prompt(shared, "codex-0123abcd", session)
+    async with shared.mcp({"X-Sentiment-Client": "codex-0123abcd"}, mode=mode) as client:
+        await assert_refused(client)
+        prompt(shared, "codex-0123abcd", f"{session}-other")
+        for tool, arguments in CALLS:
+            result = await client.call_tool(tool, arguments, meta={key: f"{session}-other"})
+            assert result.structured_content["session_id"] == f"{session}-other"
+        result = await client.call_tool("get_state", {}, meta={key: session})
+        assert result.structured_content["emotion"] == "frustrated"
+        assert (await client.call_tool("get_state", {}, meta={key: ["no id"]})).is_error
 
-        await call(client, "reset_window", session_id=f"{session}a")
-        assert [bool(shared.read(session + chat)["hint"]) for chat in "ab"] == [False, True]
+
+async def test_a_name_of_ones_own_stands_for_its_only_chat(shared, session):
+    name = f"editor-of-{session}"
+    async with shared.mcp({"X-Sentiment-Client": name}) as client:
+        assert (await call(client, "get_state"))["session_id"] == name
+        prompt(shared, name, session)
+        assert (await call(client, "get_state"))["session_id"] == session
+        assert "frustrated" in (await client.get_prompt("mood")).messages[0].content.text
+
+        prompt(shared, name, f"{session}-script", source="sdk")
+        await assert_refused(client)
+        assert (await call(client, "get_state", session_id=session))["emotion"] == "frustrated"
+    assert name in shared.http.get("/v1/status").json()["hooks"]
+
+
+async def test_a_caller_without_a_name_never_reaches_a_hooks_chat(shared, session):
+    prompt(shared, None, session)
+    async with shared.mcp() as client:
+        assert (await call(client, "explain_state"))["session_id"] == "main"

@@ -67,7 +67,7 @@ def test_a_wrong_token(service, sentiment, monkeypatch):
     ("damage", "complaint"),
     [
         (lambda folder: (folder / "hooks.json").unlink(), "hooks.beforeSubmitPrompt is missing"),
-        (lambda folder: (folder / "mcp.json").chmod(0o644), "other accounts can read it"),
+        (lambda folder: (folder / "mcp.json").write_text("{}"), "mcpServers.sentiment is missing"),
     ],
 )
 def test_a_damaged_client(service, home, sentiment, damage, complaint):

@@ -47,6 +47,10 @@ def token():
     return (data_dir() / "token").read_text().strip()
 
 
+def connection():
+    return read(data_dir() / "clients/cursor.json")["connection"]
+
+
 @pytest.fixture
 def offline(monkeypatch):
     """Set-up does not try the address that it was given."""
@@ -69,33 +73,6 @@ def test_set_up_is_repeatable_private_and_leaves_nothing_when_undone(client, hom
     sentiment("setup", client, "--undo")
     assert list(home.iterdir()) == []
     assert "Nothing to change." in sentiment("setup", client, "--undo")
-
-
-@pytest.mark.parametrize("secret", ["plain", 'a"quote', "back\\slash", "both'\"quotes"])
-@pytest.mark.parametrize(
-    ("client", "name"), [("claude-code", ".claude.json"), ("cursor", ".cursor/mcp.json")]
-)
-def test_a_file_that_gets_the_token_is_closed_however_json_spells_it(
-    client, name, secret, home, sentiment, monkeypatch
-):
-    monkeypatch.setenv("SENTIMENT_URL", f"http://127.0.0.1:{os.environ['SENTIMENT_PORT']}")
-    monkeypatch.setenv("SENTIMENT_TOKEN", secret)
-    path = write(home / name, {"mcpServers": {}})
-    assert '"Bearer ***"' in sentiment("setup", client)
-    assert read(path)["mcpServers"]["sentiment"]["headers"]["Authorization"] == f"Bearer {secret}"
-    assert path.stat().st_mode & 0o777 == 0o600
-
-    path.chmod(0o644)
-    assert "other accounts can read it" in sentiment("doctor", exit_code=1)
-
-
-@pytest.mark.parametrize(("client", "secret"), [("claude-code", "a${HOME}b"), ("gemini", "a$HOME")])
-def test_a_token_that_a_client_would_expand_is_refused(
-    home, sentiment, monkeypatch, client, secret
-):
-    monkeypatch.setenv("SENTIMENT_TOKEN", secret)
-    printed = sentiment("setup", client, "--url", REMOTE, "--dry-run", exit_code=1)
-    assert "Choose another token" in printed
 
 
 def test_an_undo_with_another_data_folder_says_why_nothing_changed(sentiment, home, monkeypatch):
@@ -183,15 +160,14 @@ def test_a_hosts_own_folder_is_followed(home, sentiment, monkeypatch, client, va
         'model = "m"\r\n[tui]\r\ntheme = "dark"',
     ],
 )
-@pytest.mark.parametrize("options", [(), ("--url", "http://localhost:1")])
-def test_codexs_settings_keep_their_values_and_comments(home, sentiment, theirs, options, offline):
+def test_codexs_settings_keep_their_values_and_comments(home, sentiment, theirs):
     path = write(home / ".codex/config.toml", theirs)
-    sentiment("setup", "codex", *options)
+    sentiment("setup", "codex")
     expected, changed = tomllib.loads(theirs), tomllib.loads(path.read_text())
     ours = {"sentiment": changed["mcp_servers"]["sentiment"]}
     assert changed == expected | {"mcp_servers": expected.get("mcp_servers", {}) | ours}
     assert "cwd" not in ours["sentiment"]
-    assert "Nothing to change." in sentiment("setup", "codex", *options)
+    assert "Nothing to change." in sentiment("setup", "codex")
 
     sentiment("setup", "codex", "--undo")
     assert tomllib.loads(path.read_text()) == expected
@@ -231,9 +207,8 @@ def test_a_remote_service_is_never_given_the_local_token(home, sentiment, offlin
     assert "remote-secret" not in sentiment(
         "setup", "cursor", "--url", REMOTE, typed="remote-secret\n"
     )
-    server = read(home / ".cursor/mcp.json")["mcpServers"]["sentiment"]
-    assert server["url"] == f"{REMOTE}/mcp"
-    assert server["headers"]["Authorization"] == "Bearer remote-secret"
+    assert (connection()["url"], connection()["token"]) == (REMOTE, "remote-secret")
+    assert b"remote-secret" not in b"".join(files_in(home).values())
     assert "Nothing to change." in sentiment("setup", "cursor", "--url", REMOTE)
 
 

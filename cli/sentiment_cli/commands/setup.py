@@ -11,7 +11,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from mcp_sentiment.hooks.hosts import HOSTS, Host
+from mcp_sentiment.hooks.hosts import CURSOR, HOSTS, Host
 from sentiment_cli.options import config_option, settings_from
 from sentiment_hosts.openclaw import home as openclaw_home
 from sentiment_hosts.openclaw import plans as openclaw
@@ -144,14 +144,15 @@ def _add_host(host: Host) -> None:
     @click.option(
         "--hear-scripts",
         is_flag=True,
-        hidden=not (host.script_variables or host.script_sources),
+        hidden=host is CURSOR,
         help="Also read prompts that come from a script, or from an app built on the host's SDK.",
     )
     @_service_address
     @_target
     def _host(setup: Setup, hear_scripts: bool) -> Plan:
         setup.receipt.hears_scripts = hear_scripts
-        return host_plan(host, setup.connect(), setup.settings)
+        setup.connect()
+        return host_plan(host, setup.settings)
 
 
 for _each in HOSTS.values():

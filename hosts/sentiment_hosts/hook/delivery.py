@@ -3,17 +3,19 @@
 import json
 import os
 import socket
-from http.client import HTTPConnection, HTTPSConnection
+from http import client
 from typing import Any
 from urllib.parse import urlsplit
 
-_MOST_ANSWER_BYTES = 65_536
+_MAX_ANSWER_BYTES = 65_536
 
 
 def post(service: dict[str, Any], path: str, body: object) -> Any:
-    """`service` is a receipt's connection. One with no socket is taken at its word."""
+    """`service` is a receipt's connection. Without a socket, its address is trusted."""
     url = urlsplit(service["url"])
-    connection = (HTTPSConnection if url.scheme == "https" else HTTPConnection)(url.netloc)
+    connection = (client.HTTPSConnection if url.scheme == "https" else client.HTTPConnection)(
+        url.netloc
+    )
     if service["socket"]:
         try:
             connection.sock = _our_socket(service["socket"])
@@ -28,7 +30,7 @@ def post(service: dict[str, Any], path: str, body: object) -> Any:
     response = connection.getresponse()
     if response.status != 200:
         raise ConnectionError(response.status)
-    return json.loads(response.read(_MOST_ANSWER_BYTES))
+    return json.loads(response.read(_MAX_ANSWER_BYTES))
 
 
 def _our_socket(path: str) -> socket.socket:
@@ -39,14 +41,14 @@ def _our_socket(path: str) -> socket.socket:
     return connected
 
 
-def _demand_proof(connection: HTTPConnection, token: str) -> None:
+def _demand_proof(connection: client.HTTPConnection, token: str) -> None:
     """For a service with no socket here, such as one in a container."""
     from mcp_sentiment.core.proof import CHALLENGE_HEADER, PROOF_HEADER, new_challenge, proof_for
 
     challenge = new_challenge(token, connection.port)
     connection.request("GET", "/healthz", headers={CHALLENGE_HEADER: challenge})
     response = connection.getresponse()
-    response.read(_MOST_ANSWER_BYTES)
+    response.read(_MAX_ANSWER_BYTES)
     if response.getheader(PROOF_HEADER) != proof_for(challenge, token, connection.port):
         raise PermissionError(connection.port)
     connection.auto_open = 0  # The proof holds for this connection, and not for a new one.

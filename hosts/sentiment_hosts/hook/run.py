@@ -6,41 +6,79 @@ import sys
 from threading import Timer
 from typing import Any
 
-from mcp_sentiment.hooks.hosts import HOSTS, Host
-from sentiment_hosts.hook.host_transcript import LABEL
-from sentiment_hosts.hook.outgoing import is_scripted, report_of
-from sentiment_hosts.installations import INSTALLATIONS
+from mcp_sentiment.hooks.hosts import CLAUDE_CODE, CODEX, CURSOR, GEMINI, HOSTS, Host
+from sentiment_hosts.hook.host_files import TRANSCRIPT_FIELD, codex_source
+from sentiment_hosts.hook.payload import payload_of
+from sentiment_hosts.hook.wordings import HINT_LABEL, UNKNOWN_CHAT
 from sentiment_hosts.receipt_format import parse_receipt
 
-_SECONDS_IN_THE_WAY = 1
-_SECONDS_IN_THE_BACKGROUND = 5
+_BLOCKING_SECONDS = 1
+_BACKGROUND_SECONDS = 5
 
 
 def run(receipt_path: str) -> None:
-    deadline = _exit_after(_SECONDS_IN_THE_WAY)
+    deadline = _exit_after(_BLOCKING_SECONDS)
     fields = json.loads(sys.stdin.buffer.read().decode("utf-8-sig"))
-    with open(receipt_path, encoding="utf-8-sig") as file:  # noqa: PTH123 - pathlib is slow
+    with open(receipt_path, encoding="utf-8-sig") as file:  # noqa: PTH123
         receipt = parse_receipt(file.read(), receipt_path)
     host = HOSTS[receipt["name"]]
+    if host.is_from_another_program(fields):
+        return
+    event, session_id = host.event_of(fields), fields[host.session_field]
+    if host.one_chat_per_process and event in (host.prompt_event, host.start_event):
+        from sentiment_hosts.hook.host_process import record_chat
+
+        # Also for a chat that is not heard, whose tool calls then reach its own empty session.
+        record_chat(receipt_path, host.name, session_id)
     # OpenClaw marks all that it starts. Its plugin knows who is speaking, and who has opted out.
-    if os.environ.get("OPENCLAW_CLI") or host.is_borrowed(fields):
+    if os.environ.get("OPENCLAW_CLI"):
         return
     if receipt.get("hears_scripts"):
         if fields.get("source") == "sdk":
             del fields["source"]  # The service would drop the prompt for it.
-    elif is_scripted(host, fields):
+    elif _is_scripted(host, fields):
         return
-    if host.event_of(fields) in host.side_events:
-        deadline.cancel()
-        if not INSTALLATIONS[host.name].has_async_hooks:
-            _leave_the_host()
-        _exit_after(_SECONDS_IN_THE_BACKGROUND)
-    if report := report_of(host, fields):
-        from sentiment_hosts.hook.delivery import post  # Slow, so not before the host is let go.
+    if host is CURSOR:
+        _name_the_chat_if_asked(fields, session_id)
 
-        answer = post(receipt["connection"], f"/v1/hooks/{host.name}", report)
-        if host.event_of(fields) == host.prompt_event:
-            print(json.dumps(host.output(_hint_in(host, answer))), flush=True)
+    is_side_event = event in host.side_events
+    if is_side_event and host.has_async_hooks:
+        deadline.cancel()
+        _exit_after(_BACKGROUND_SECONDS)
+    if not (payload := payload_of(host, fields)):
+        return
+    request = (receipt["connection"], f"/v1/hooks/{host.name}", payload)
+    if is_side_event and not host.has_async_hooks:
+        _post_in_background(request)
+        return
+    answer = _post(*request)
+    if event == host.prompt_event:
+        print(json.dumps(host.output(_hint_in(host, answer))), flush=True)
+
+
+def _is_scripted(host: Host, fields: dict[str, Any]) -> bool:
+    """Whether a script runs the host. No event says so, and so the service cannot tell."""
+    if host is CODEX:
+        transcript = fields.get(TRANSCRIPT_FIELD, "")
+        # `codex exec --ephemeral` keeps no transcript.
+        return transcript is None or codex_source(transcript) == "exec"
+    if host is CLAUDE_CODE and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
+        return True
+    if host not in (CLAUDE_CODE, GEMINI):
+        return False
+    from sentiment_hosts.hook.host_process import host_flags
+
+    # The flags count for Claude Code too, since a script inherits the entrypoint of the app whose
+    # agent started it. The apps themselves, such as the extension for VS Code, stream their input.
+    flags = host_flags(host.name)
+    return not flags.isdisjoint(("-p", "--print", "--prompt")) and "--input-format" not in flags
+
+
+def _name_the_chat_if_asked(fields: dict[str, Any], session_id: str) -> None:
+    """Nothing ties Cursor's MCP calls to a chat. When one is refused, the model is told the id."""
+    if UNKNOWN_CHAT in str(fields.get("tool_output") or fields.get("error_message")):
+        note = f"{HINT_LABEL} This chat's session_id is {json.dumps(session_id)}."
+        print(json.dumps({"additional_context": note}), flush=True)
 
 
 def _exit_after(seconds: float) -> Timer:
@@ -50,18 +88,36 @@ def _exit_after(seconds: float) -> Timer:
     return timer
 
 
-def _leave_the_host() -> None:
-    """Go on in a process that the host does not wait for."""
-    if os.fork():
-        os._exit(0)
-    os.setsid()
-    nowhere = os.open(os.devnull, os.O_RDWR)
-    for stream in (sys.stdin, sys.stdout, sys.stderr):
-        os.dup2(nowhere, stream.fileno())
+def _post(connection: dict[str, Any], path: str, payload: object) -> Any:
+    if not connection["url"].lower().startswith("https:"):
+        # Keeps http.client from loading OpenSSL, which is an eighth of the hook's time.
+        sys.modules["ssl"] = None  # type: ignore[assignment]
+    from sentiment_hosts.hook.delivery import post
+
+    return post(connection, path, payload)
+
+
+def _post_in_background(request: object) -> None:
+    """In a new interpreter, because a forked one crashes on macOS when it looks up a host name."""
+    from subprocess import DEVNULL, PIPE, Popen
+
+    command = [sys.executable, "-E", "-P", "-m", __name__]
+    child = Popen(command, stdin=PIPE, stdout=DEVNULL, stderr=DEVNULL, start_new_session=True)
+    assert child.stdin
+    with child.stdin:
+        child.stdin.write(json.dumps(request).encode())
 
 
 def _hint_in(host: Host, answer: Any) -> str:
     """One line under our label. Any other part of an answer could block or redirect the prompt."""
     hint = host.hint_in(answer)
-    is_hint = isinstance(hint, str) and hint.startswith(LABEL) and len(hint.splitlines()) == 1
+    is_hint = isinstance(hint, str) and hint.startswith(HINT_LABEL) and len(hint.splitlines()) == 1
     return str(hint) if is_hint else ""
+
+
+if __name__ == "__main__":  # The process that `_post_in_background` starts.
+    _exit_after(_BACKGROUND_SECONDS)
+    try:
+        _post(*json.load(sys.stdin))
+    finally:
+        os._exit(0)

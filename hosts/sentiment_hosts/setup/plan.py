@@ -25,9 +25,9 @@ class Connection:
     url: str
     token: str
     client: str
-    """Sent as `X-Sentiment-Client`, to tie the client's MCP calls to the session its hook feeds."""
+    """Sent as `X-Sentiment-Client`, by the client's hook and by its MCP entry."""
     socket: Path | None = None
-    """That of this account's own service. None when the user has named the address."""
+    """Where the service may also listen. With None, `url` is trusted and need not prove itself."""
 
 
 @dataclass
@@ -97,7 +97,7 @@ def receipt_path(settings: Settings, name: str) -> Path:
 
 
 def stdio_server(settings: Settings, name: str) -> dict[str, object]:
-    """The MCP entry for a connection with a socket. It holds no token."""
+    """An MCP entry that holds no token. It reads the connection from the receipt."""
     command, *args = python_command("sentiment_cli.mcp_entry", str(receipt_path(settings, name)))
     return {"command": command, "args": args}
 

@@ -8,7 +8,6 @@ from typing import Literal
 
 from mcp_sentiment.core.chats import Chats
 from mcp_sentiment.core.metrics import BridgeMetrics
-from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.metrics import new_registry
 from sentiment_streams.opening import open_runtime
 from sentiment_streams.records import Event, StateEvent
@@ -49,23 +48,6 @@ class Bridge:
         health = self.runtime.health()
         self._has_seen_workers |= health.workers_alive
         return health.problems or (() if self._has_seen_workers else (_NO_WORKER,))
-
-    async def calling_session(
-        self, client: str | None, *, follows_any_hook: bool, to_change: bool = False
-    ) -> str:
-        """The session of an MCP call that names none.
-
-        With `follows_any_hook`, a hook that names no client stands in for an empty `main`.
-        """
-        if client is None and not (follows_any_hook and await self._is_empty(DEFAULT_SESSION)):
-            return DEFAULT_SESSION
-        if to_change:
-            self.chats.require_one_caller(client)
-        # Until its hook has run, a client gets an empty session: `main` is somebody else's.
-        return self.chats.likely_caller(client) or client or DEFAULT_SESSION
-
-    async def _is_empty(self, session_id: str) -> bool:
-        return not (await self.runtime.read(session_id)).state.window_size
 
     def announce(self, event: Event) -> None:
         for listener in self.listeners:

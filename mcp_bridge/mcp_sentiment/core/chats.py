@@ -1,16 +1,35 @@
-"""The chats that each client's hook feeds, so that its MCP calls can reach the same ones."""
+"""Finds the session of an MCP call that names none. A caller that may be any chat is refused."""
 
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
 
+from cachetools import LRUCache, TTLCache
 from starlette.requests import Request
 
+from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse_session_id
 
 CLIENT_HEADER = "x-sentiment-client"
-_REMEMBERED_CLIENTS = 1024
-_REMEMBERED_CHATS = 64
+UNKNOWN_CHAT = "Sentiment Archaeology cannot tell which chat is calling."
+
+_SESSION_KEY = "sentiment/sessionId"
+_CODEX_SESSION_KEY = "threadId"
+# Set-up makes one such name for all of an assistant's chats, also those that its hook keeps from
+# the service. So hearing from only one chat under it does not show that there is no other.
+_NAME_FROM_SETUP = re.compile(r"(claude-code|cursor|codex|gemini)-[0-9a-f]{8}")
+_MAX_CLIENTS = 1024
+
+FindChat = Callable[[], str | None]
+"""Gives the session id of the chat that a stdio server works for, if that is known."""
+
+
+class Caller(NamedTuple):
+    client: str | None
+    chat: object = None
+    """The session id in the call's `_meta`, not yet validated."""
 
 
 def client_of(request: Request | None) -> str | None:
@@ -19,57 +38,52 @@ def client_of(request: Request | None) -> str | None:
     return parse_session_id(name) if name else None
 
 
-@dataclass
-class _Chat:
-    prompted_at_ms: int
-    is_answering: bool = True
+def caller_of(request: Request | None, params: Mapping[str, Any] | None) -> Caller:
+    return Caller(client_of(request), _chat_in(params))
+
+
+def chat_meta(params: Mapping[str, Any] | None, find_chat: FindChat | None) -> dict[str, object]:
+    """The `_meta` with which a stdio server passes a request on to the service."""
+    chat = _chat_in(params) or (find_chat and find_chat())
+    return {_SESSION_KEY: chat} if chat else {}
+
+
+def _chat_in(params: Mapping[str, Any] | None) -> object:
+    meta = (params or {}).get("_meta") or {}
+    return meta.get(_SESSION_KEY) or meta.get(_CODEX_SESSION_KEY)
 
 
 class Chats:
-    """A host's chats share one MCP entry, so only its hook can tell which of them is calling."""
+    """The chats whose prompts have lately come from each client's hook."""
 
     def __init__(self, window_ms: int) -> None:
         self._window_ms = window_ms
-        # By client and then by session, each in the order of its last prompt.
-        self._chats: dict[str | None, dict[str, _Chat]] = {}
+        self._last_prompt_ms = LRUCache[str, int](_MAX_CLIENTS)
+        self._recent = LRUCache[str, TTLCache[str, None]](_MAX_CLIENTS)
 
-    def prompted(self, client: str | None, session_id: str) -> None:
-        chats = self._chats[client] = self._chats.pop(client, {})
-        chats.pop(session_id, None)
-        chats[session_id] = _Chat(now_ms())
-        if len(chats) > _REMEMBERED_CHATS:
-            del chats[next(iter(chats))]
-        if len(self._chats) > _REMEMBERED_CLIENTS:
-            del self._chats[next(iter(self._chats))]
-
-    def replied(self, client: str | None, session_id: str) -> None:
-        if chat := self._chats.get(client, {}).get(session_id):
-            chat.is_answering = False
-
-    def likely_caller(self, client: str | None) -> str | None:
-        """The last chat to be prompted, unless only an earlier one is still being answered."""
-        candidates = self._candidates(client) or list(self._chats.get(client, ()))
-        return candidates[-1] if candidates else None
-
-    def require_one_caller(self, client: str | None) -> None:
-        candidates = self._candidates(client)
-        # A turn that was cut short may look open for good, so it must be the latest one too.
-        if candidates and candidates != list(self._chats[client])[-1:]:
-            raise Refused(
-                "Another chat is open, and this call could reach it. Ask again once that chat has "
-                "its answer, or give this one's session_id, which `sentiment watch` shows."
-            )
+    def note_prompt(self, client: str, session_id: str) -> None:
+        self._last_prompt_ms[client] = now_ms()
+        # Two are enough to tell one chat from several.
+        chats = self._recent.setdefault(client, TTLCache(2, self._window_ms / 1000))
+        chats[session_id] = None
 
     def last_heard(self) -> dict[str, int]:
-        return {
-            client: max(chat.prompted_at_ms for chat in chats.values())
-            for client, chats in self._chats.items()
-            if client
-        }
+        return dict(self._last_prompt_ms)
 
-    def _candidates(self, client: str | None) -> list[str]:
-        """The chats that are being answered or, if none is, all that are recent."""
-        since_ms = now_ms() - self._window_ms
-        chats = self._chats.get(client, {})
-        recent = [name for name, chat in chats.items() if chat.prompted_at_ms > since_ms]
-        return [name for name in recent if chats[name].is_answering] or recent
+    def session_of(self, caller: Caller) -> str:
+        if caller.client is None:
+            return DEFAULT_SESSION
+        if caller.chat:
+            return parse_session_id(caller.chat)
+        if _NAME_FROM_SETUP.fullmatch(caller.client):
+            raise Refused(
+                f"{UNKNOWN_CHAT} Give this chat's session_id if you were told it, and never "
+                "another's. Otherwise the person can run `sentiment doctor` to find the cause."
+            )
+        chats = list(self._recent.get(caller.client, ()))
+        if len(chats) > 1:
+            raise Refused(
+                f"{UNKNOWN_CHAT} Several chats use this client name. Give a session_id, or give "
+                "each chat a name of its own."
+            )
+        return chats[0] if chats else caller.client

@@ -10,11 +10,13 @@ EVENT_FIELD = "hook_event_name"
 PROMPT_FIELD = "prompt"
 HINT_STANDS_FIELD = "hint_stands"
 """Ours: whether the last note in the host's history is a hint, if the caller can tell."""
+TIMEZONE_FIELD = "timezone"
+"""Ours: the IANA name of the person's time zone."""
 
 Meaning = Literal["interrupt", "refusal", "tool_failed", "tool_worked", "nothing"]
 
 
-class Sign(NamedTuple):
+class EventRule(NamedTuple):
     """What an event without words means, if its fields have these values."""
 
     event: str
@@ -28,43 +30,44 @@ class Host(NamedTuple):
     session_field: str = "session_id"
     turn_field: str = ""
     prompt_event: str = "UserPromptSubmit"
+    start_event: str = ""
+    """Opens a chat. We need it where an MCP request can come before the chat's first prompt."""
     reply_event: str = "Stop"
     reply_field: str = "last_assistant_message"
     schedule_field: str = ""
     """Of the reply event: the jobs that will later send a prompt as if the person had."""
     tool_batch_event: str = ""
     """Holds what the person typed to refuse a tool call, or to answer a question."""
-    signs: tuple[Sign, ...] = ()
-    """The first that fits counts."""
+    rules: tuple[EventRule, ...] = ()
+    """The first rule that matches an event gives its meaning."""
     keeps_hints: bool = True
     """Whether a hint stays in the history that later turns send to the model."""
     nests_hint: bool = True
-    script_variables: Mapping[str, tuple[str, ...]] = {}
-    """Values in a hook's environment which say that a script is running the host."""
-    script_sources: tuple[str, ...] = ()
-    """Values of `source` in the first line of a transcript which say the same."""
+    one_chat_per_process: bool = False
+    has_async_hooks: bool = False
+    """Whether the host can run a hook without waiting for it."""
     own_fields: tuple[str, ...] = ()
-    borrowers_fields: tuple[str, ...] = ()
+    foreign_fields: tuple[str, ...] = ()
     """Other programs load this host's hooks. They send one of these, and none of `own_fields`."""
 
     @property
     def side_events(self) -> list[str]:
-        """Those that report on the work, and whose answer nobody needs."""
-        events = [self.tool_batch_event, *(sign.event for sign in self.signs)]
+        """The events about tools and interrupts. The host need not wait for the service then."""
+        events = [self.tool_batch_event, *(rule.event for rule in self.rules)]
         return list(filter(None, dict.fromkeys(events)))
 
     def event_of(self, fields: Mapping[str, Any]) -> object:
         return fields.get(EVENT_FIELD) or self.prompt_event
 
     def meaning_of(self, fields: Mapping[str, Any]) -> Meaning:
-        for event, values, meaning in self.signs:
+        for event, values, meaning in self.rules:
             if event == self.event_of(fields) and values.items() <= fields.items():
                 return meaning
         return "nothing"
 
-    def is_borrowed(self, fields: Mapping[str, Any]) -> bool:
+    def is_from_another_program(self, fields: Mapping[str, Any]) -> bool:
         names = fields.keys()
-        return names.isdisjoint(self.own_fields) and not names.isdisjoint(self.borrowers_fields)
+        return names.isdisjoint(self.own_fields) and not names.isdisjoint(self.foreign_fields)
 
     def output(self, hint: str) -> dict[str, Any]:
         """What the host's prompt hook prints."""
@@ -85,18 +88,19 @@ CLAUDE_CODE = Host(
     turn_field="prompt_id",
     schedule_field="session_crons",
     tool_batch_event="PostToolBatch",
-    signs=(
-        Sign("Interrupt", {"source": "user", "reason": "permission_denied"}, "refusal"),
-        Sign("Interrupt", {"source": "user", "reason": "stop"}, "interrupt"),
-        Sign("Interrupt", {"source": "user", "reason": "rewind"}, "interrupt"),
-        Sign("PostToolUseFailure", {"is_interrupt": True}, "interrupt"),
-        Sign("PostToolUseFailure", {}, "tool_failed"),
-        Sign("PostToolUse", {}, "tool_worked"),
+    rules=(
+        EventRule("Interrupt", {"source": "user", "reason": "permission_denied"}, "refusal"),
+        EventRule("Interrupt", {"source": "user", "reason": "stop"}, "interrupt"),
+        EventRule("Interrupt", {"source": "user", "reason": "rewind"}, "interrupt"),
+        EventRule("PostToolUseFailure", {"is_interrupt": True}, "interrupt"),
+        EventRule("PostToolUseFailure", {}, "tool_failed"),
+        EventRule("PostToolUse", {}, "tool_worked"),
     ),
-    script_variables={"CLAUDE_CODE_ENTRYPOINT": ("sdk-cli", "sdk-py", "sdk-ts")},
+    one_chat_per_process=True,
+    has_async_hooks=True,
     own_fields=("prompt_id", "permission_mode"),
     # VS Code's own agent stamps each event, and Cursor names itself.
-    borrowers_fields=("timestamp", "hookEventName", "cursor_version"),
+    foreign_fields=("timestamp", "hookEventName", "cursor_version"),
 )
 
 CURSOR = Host(
@@ -107,12 +111,13 @@ CURSOR = Host(
     prompt_event="beforeSubmitPrompt",
     reply_event="afterAgentResponse",
     reply_field="text",
-    signs=(
-        Sign("stop", {"status": "aborted"}, "interrupt"),
-        Sign("postToolUseFailure", {"is_interrupt": True}, "interrupt"),
-        Sign("postToolUseFailure", {"failure_type": "permission_denied"}, "refusal"),
-        Sign("postToolUseFailure", {}, "tool_failed"),
-        Sign("postToolUse", {}, "tool_worked"),
+    rules=(
+        EventRule("stop", {"status": "aborted"}, "interrupt"),
+        EventRule("postToolUseFailure", {"is_interrupt": True}, "interrupt"),
+        # Cursor does not say who denied the call. A rule or another hook may have.
+        EventRule("postToolUseFailure", {"failure_type": "permission_denied"}, "nothing"),
+        EventRule("postToolUseFailure", {}, "tool_failed"),
+        EventRule("postToolUse", {}, "tool_worked"),
     ),
     keeps_hints=False,
     nests_hint=False,
@@ -122,16 +127,17 @@ CODEX = Host(
     "codex",
     "Codex",
     turn_field="turn_id",
-    signs=(Sign("Interrupt", {}, "interrupt"),),
-    script_sources=("exec",),
+    rules=(EventRule("Interrupt", {}, "interrupt"),),
 )
 
 GEMINI = Host(
     "gemini",
     "Gemini CLI",
     prompt_event="BeforeAgent",
+    start_event="SessionStart",
     reply_event="AfterAgent",
     reply_field="prompt_response",
+    one_chat_per_process=True,
 )
 
 HOSTS = {host.name: host for host in (CLAUDE_CODE, CURSOR, CODEX, GEMINI)}

@@ -9,8 +9,7 @@ from fastapi import APIRouter, Request
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.chats import client_of
-from mcp_sentiment.hooks.chat_notes import ChatNotes
-from mcp_sentiment.hooks.hosted_chat import HostedChat
+from mcp_sentiment.hooks.hosted_chat import ChatMemory, HostedChat
 from mcp_sentiment.hooks.hosts import HOSTS, Host
 from sentiment_engine.authorship import marked_as_machine
 from sentiment_streams.errors import Refused
@@ -23,23 +22,24 @@ _logger = logging.getLogger(__name__)
 
 def hook_router(bridge: Bridge) -> APIRouter:
     @lru_cache(maxsize=_REMEMBERED_CHATS)
-    def notes_of(session_id: str) -> ChatNotes:
-        return ChatNotes()
+    def memory_of(session_id: str) -> ChatMemory:
+        return ChatMemory()
 
-    async def hear(host: Host, request: Request) -> str:
+    async def handle(host: Host, request: Request) -> str:
         fields = decode_json(await request.body())
         if not isinstance(fields, dict):
             raise Refused("The body must be a JSON object.")
-        if marked_as_machine(fields) or host.is_borrowed(fields):
-            return ""
         session_id = parse_session_id(fields.get(host.session_field))
-        chat = HostedChat(bridge, host, client_of(request), session_id, notes_of(session_id))
-        return await chat.hear(fields)
+        if host.event_of(fields) == host.prompt_event and (client := client_of(request)):
+            bridge.chats.note_prompt(client, session_id)
+        if marked_as_machine(fields) or host.is_from_another_program(fields):
+            return ""
+        return await HostedChat(bridge, host, session_id, memory_of(session_id)).handle(fields)
 
     def route_of(host: Host) -> Callable[[Request], Awaitable[dict[str, Any]]]:
         async def hook(request: Request) -> dict[str, Any]:
             try:
-                return host.output(await hear(host, request))
+                return host.output(await handle(host, request))
             except Refused as refusal:
                 _logger.warning("A hook's input was skipped: %s", refusal)
                 return host.output("")

@@ -1,4 +1,4 @@
-"""Of a batch of tool calls, what the person did and typed. The rest must stay with the host."""
+"""Reduces a batch of tool calls to what the person refused or typed, with no input or output."""
 
 from typing import Any
 
@@ -6,23 +6,23 @@ _QUESTION_TOOL = "AskUserQuestion"
 _OPENING_CHARACTERS = 200
 
 
-def persons_part(calls: object) -> list[dict[str, Any]]:
+def refusals_and_answers(calls: object) -> list[dict[str, Any]]:
     """The calls that the person refused or answered, as `{tool_use_id, refused, typed}`.
 
     Calls in that form pass unchanged, so the command hook can apply this before the route does.
     """
     listed = calls if isinstance(calls, list) else []
-    parts = [_part_of(call) for call in listed if isinstance(call, dict) and _may_be_theirs(call)]
-    return [part for part in parts if part["refused"] or part["typed"]]
+    candidates = [call for call in listed if isinstance(call, dict) and _may_involve_person(call)]
+    return [call for call in map(_reduced, candidates) if call["refused"] or call["typed"]]
 
 
-def _may_be_theirs(call: dict[str, Any]) -> bool:
+def _may_involve_person(call: dict[str, Any]) -> bool:
     """Spares the hook the engine's import after ordinary calls. Every refusal names the user."""
     opening = str(call.get("tool_response"))[:_OPENING_CHARACTERS]
     return "typed" in call or call.get("tool_name") == _QUESTION_TOOL or "user" in opening.lower()
 
 
-def _part_of(call: dict[str, Any]) -> dict[str, Any]:
+def _reduced(call: dict[str, Any]) -> dict[str, Any]:
     from sentiment_engine.authorship import is_refusal, refusal_words, typed_answers
 
     refused, typed = call.get("refused") is True, call.get("typed")

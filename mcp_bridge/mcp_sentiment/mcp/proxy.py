@@ -20,7 +20,7 @@ from pydantic import TypeAdapter
 
 from mcp_sentiment.core.addresses import may_use_proxy
 from mcp_sentiment.core.bridge import EventKind
-from mcp_sentiment.core.chats import CLIENT_HEADER
+from mcp_sentiment.core.chats import CLIENT_HEADER, FindChat, chat_meta
 from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.core.service_access import SOCKET_URL, ServiceAccess, UnprovenError
 from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server, protocol_errors
@@ -47,7 +47,9 @@ async def finds_service(settings: Settings) -> bool:
 
 
 @asynccontextmanager
-async def open_proxy(settings: Settings, client: str | None) -> AsyncIterator[Server[Any]]:
+async def open_proxy(
+    settings: Settings, client: str | None, find_chat: FindChat | None
+) -> AsyncIterator[Server[Any]]:
     http = _http_client(settings)
     if client:
         http.headers[CLIENT_HEADER] = client
@@ -60,7 +62,7 @@ async def open_proxy(settings: Settings, client: str | None) -> AsyncIterator[Se
         Client(transport, mode=LATEST_MODERN_VERSION) as upstream,
         asyncio.TaskGroup() as tasks,
     ):
-        proxy = _Proxy(upstream, http)
+        proxy = _Proxy(upstream, http, find_chat)
         following = tasks.create_task(proxy.follow_events())
         yield proxy.server
         following.cancel()
@@ -92,7 +94,10 @@ async def _raise_refusal(response: httpx2.Response) -> None:
 
 
 class _Proxy:
-    def __init__(self, upstream: Client, http: httpx2.AsyncClient) -> None:
+    def __init__(
+        self, upstream: Client, http: httpx2.AsyncClient, find_chat: FindChat | None
+    ) -> None:
+        self._find_chat = find_chat
         self._upstream = upstream
         self._http = http
         self._subscriptions = Subscriptions(before_subscribing=self._start_following)
@@ -112,7 +117,7 @@ class _Proxy:
             return tool_error(str(error))
 
     async def _request(self, context: Context) -> Json:
-        params = {**(context.params or {}), "_meta": {}}
+        params = {**(context.params or {}), "_meta": chat_meta(context.params, self._find_chat)}
         request = types.Request[Json, str](method=context.method, params=params)
         try:
             result: Json = await self._upstream.session.send_request(request, _ANY_RESULT)

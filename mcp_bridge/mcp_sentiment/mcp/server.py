@@ -15,7 +15,7 @@ from pydantic_core import to_json
 
 from mcp_sentiment.core.answers import explanation_answer
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.core.chats import client_of
+from mcp_sentiment.core.chats import caller_of
 from mcp_sentiment.core.inputs import refuse_unknown
 from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.mcp import resources
@@ -139,9 +139,7 @@ class _Methods:
             refuse_unknown(given, ["session_id"])
             session_id = parse_session_id(
                 given.get("session_id")
-                or await self._bridge.calling_session(
-                    client_of(context.request), follows_any_hook=True
-                )
+                or self._bridge.chats.session_of(caller_of(context.request, context.params))
             )
             explanation = await explanation_answer(self._bridge.runtime, session_id)
         content = types.TextContent(text=f"{MOOD_PROMPT_OPENING}\n\n{explanation.text}")

@@ -15,6 +15,7 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
 from mcp_sentiment.core.bridge import open_bridge
+from mcp_sentiment.core.chats import FindChat
 from mcp_sentiment.core.failures import REQUEST_TOO_LARGE
 from mcp_sentiment.mcp.proxy import finds_service, open_proxy
 from mcp_sentiment.mcp.server import open_server
@@ -28,13 +29,17 @@ _LONGEST_READ_BYTES = 8 * MAX_REQUEST_BYTES
 _logger = logging.getLogger(__name__)
 
 
-async def serve_stdio(settings: Settings, client: str | None) -> None:
+async def serve_stdio(
+    settings: Settings, client: str | None, find_chat: FindChat | None = None
+) -> None:
     """Serve until the input ends. `client` is what the service takes as `X-Sentiment-Client`."""
     # The thread that reads the input cannot be cancelled, so Ctrl-C has to end the process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with AsyncExitStack() as stack:
         with redirect_stdout(sys.stderr):  # An extractor may print as it loads.
-            server = await stack.enter_async_context(_proxy_or_own_server(settings, client))
+            server = await stack.enter_async_context(
+                _proxy_or_own_server(settings, client, find_chat)
+            )
         lines: Any = _lines_of_input(lambda refusal: replies.send(refusal))
         async with stdio_server(lines) as (requests, replies), requests, replies:
             await server.run(requests, replies, server.create_initialization_options())
@@ -42,11 +47,11 @@ async def serve_stdio(settings: Settings, client: str | None) -> None:
 
 @asynccontextmanager
 async def _proxy_or_own_server(
-    settings: Settings, client: str | None
+    settings: Settings, client: str | None, find_chat: FindChat | None
 ) -> AsyncIterator[Server[Any]]:
     # The service that `url` names, or that a client's hook feeds, may only be restarting.
     if settings.url or client or await finds_service(settings):
-        async with open_proxy(settings, client) as server:
+        async with open_proxy(settings, client, find_chat) as server:
             yield server
     else:
         _logger.warning("No service runs on port %d, so this client is on its own.", settings.port)

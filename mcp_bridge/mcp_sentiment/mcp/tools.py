@@ -11,7 +11,7 @@ from pydantic import Field, ValidationError
 from pydantic_core import to_json
 
 from mcp_sentiment.core.bridge import Bridge
-from mcp_sentiment.core.chats import client_of
+from mcp_sentiment.core.chats import Caller, caller_of
 from mcp_sentiment.core.failures import report_failure, status_of
 from mcp_sentiment.core.inputs import refuse_misspelt, refuse_unknown, without_nulls
 from mcp_sentiment.core.schemas import Json, inline_references
@@ -31,7 +31,6 @@ CallersSession = Annotated[SessionId, Field(default_factory=str)]
 
 # This tool's arguments are one record, which is parsed as on every other route.
 _TAKES_A_RECORD = "push_message"
-_FOLLOW_ANY_HOOK = ("explain_state", "give_feedback")
 
 
 def tool_error(message: str) -> types.CallToolResult:
@@ -57,8 +56,8 @@ class Tools:
             raise MCPError(types.INVALID_PARAMS, f"No such tool. There are: {choices}.")
         started = time.perf_counter()
         try:
-            client = client_of(context.request)
-            arguments = await self._checked_arguments(tool, params.arguments or {}, client)
+            caller = caller_of(context.request, context.params)
+            arguments = self._checked_arguments(tool, params.arguments or {}, caller)
             result, status = await self._run(tool.name, arguments), 200
         except (Refused, Unavailable) as error:
             result, status = tool_error(str(error)), status_of(error)
@@ -69,7 +68,7 @@ class Tools:
         self._bridge.metrics.tool_calls.labels(tool.name, outcome).inc()
         return result
 
-    async def _checked_arguments(self, tool: types.Tool, given: Json, client: str | None) -> Json:
+    def _checked_arguments(self, tool: types.Tool, given: Json, caller: Caller) -> Json:
         """The SDK drops unknown arguments, so `sessionId` would reach the wrong session."""
         check_nesting(given)
         known = tool.input_schema["properties"]
@@ -79,11 +78,7 @@ class Tools:
             refuse_unknown(given, known)
             given = without_nulls(given)
         if "session_id" in known and given.get("session_id") is None:
-            given["session_id"] = await self._bridge.calling_session(
-                client,
-                follows_any_hook=tool.name in _FOLLOW_ANY_HOOK,
-                to_change=tool.annotations != READS,
-            )
+            given["session_id"] = self._bridge.chats.session_of(caller)
         return {"record": given} if tool.name == _TAKES_A_RECORD else given
 
     async def _run(self, name: str, arguments: Json) -> types.CallToolResult:

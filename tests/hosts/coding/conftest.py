@@ -27,24 +27,28 @@ class Chat:
         self._model = model
         self._service = service
 
-    def send(self, prompt):
-        """Return the first request that the prompt brings, as text."""
+    def send(self, prompt, expanded=None):
+        """Return the first request that the prompt, or the text that it expands to, is in."""
         earlier = len(self._model.requests)
         self.terminal.say(prompt)
 
         def sent():
             # Hosts also ask a model for a title, and offer it no tools then.
             turns = (json.dumps(r) for r in self._model.requests[earlier:] if r.get("tools"))
-            return next((turn for turn in turns if prompt in turn), None)
+            return next((turn for turn in turns if (expanded or prompt) in turn), None)
 
         return wait_until(sent)
 
-    def turn(self, prompt):
+    def turn(self, prompt, expanded=None):
         """As `send`, but wait until the host has reported the reply."""
         earlier = self.replies
-        request = self.send(prompt)
+        request = self.send(prompt, expanded)
         self.wait_for_reply(earlier)
         return request
+
+    def command(self, typed, opening):
+        """Run a command, and return what the model is sent from the command's `opening` on."""
+        return self.turn(typed, opening).rpartition(opening)[2]
 
     def wait_for_reply(self, earlier):
         wait_until(lambda: self.replies > earlier)

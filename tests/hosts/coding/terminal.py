@@ -46,7 +46,7 @@ class Terminal:
 
     def say(self, text):
         """Enter waits for the words to show, or the host would take it for part of a paste."""
-        ending = text[-20:]
+        ending = text.rstrip()[-20:]
         shown = self.screen.count(ending)
         self.press("-l", text)
         wait_until(lambda: self.screen.count(ending) > shown, interval=0.25)

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
+from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
 from tests.hosts.coding.programs import CLAUDE, needs, prepare_claude_code
 from tests.hosts.coding.terminal import open_terminal
 from tests.support.model import REPLY
@@ -15,6 +16,7 @@ from tests.support.service import ANGRY, CALM, start_service
 pytestmark = needs(CLAUDE)
 
 HINT = f"{HINT_LABEL} The user seems frustrated. Answer as suits that, without remarking on it."
+MOOD_COMMAND = "/mcp__sentiment__mood "  # Without the space, Enter only completes its name.
 THANKS = "Perfect, that works now. Thank you very much."
 
 
@@ -54,25 +56,43 @@ def script(env, project, model):
     return run
 
 
+def last_tool_result(model):
+    return json.dumps(model.requests).rpartition('"tool_use_id"')[2]
+
+
 def choose_no(terminal):
     terminal.wait_for("Do you want to proceed?")
     terminal.choose("Up", "❯ 4. No")
 
 
-def test_a_hint_reaches_the_model_and_is_withdrawn_once(chat, model, sentiment):
+def test_a_hint_reaches_the_model_and_tools_reach_the_chat(chat, model, service, script, sentiment):
     assert HINT_LABEL not in chat.turn(CALM)
 
     model.next_call = ("mcp__sentiment__get_state", {})
     request = chat.turn(ANGRY)
     assert HINT in request
     assert WITHDRAWAL not in request
-    tool_result = json.dumps(model.requests).rpartition('"tool_use_id"')[2]
-    assert chat.sessions[0] in tool_result
+    [session] = chat.sessions
+    assert session in last_tool_result(model)
+
+    # A script that the agent of VS Code's extension starts inherits the extension's entrypoint.
+    model.next_call = ("mcp__sentiment__reset_window", {})
+    allowed = "--allowedTools=mcp__sentiment"
+    scripts_session, sent = script(ANGRY, allowed, CLAUDE_CODE_ENTRYPOINT="claude-vscode")
+    assert scripts_session in last_tool_result(model)
+    assert HINT_LABEL not in sent
+    assert service.read(session)["hint"]
 
     request = chat.turn(THANKS)
     assert request.index(HINT) < request.index(WITHDRAWAL)
     assert chat.turn("Now please rename that column.").count(WITHDRAWAL) == 1
     assert "its last prompt arrived" in sentiment("doctor")
+
+    chat.turn(ANGRY)
+    assert "frustrated" in chat.command(MOOD_COMMAND, MOOD_PROMPT_OPENING)
+    chat.terminal.say("/clear")
+    wait_until(lambda: ANGRY not in chat.terminal.screen)
+    assert "frustrated" not in chat.command(MOOD_COMMAND, MOOD_PROMPT_OPENING)
 
 
 def test_what_is_typed_outside_the_prompt_is_heard(chat, model):

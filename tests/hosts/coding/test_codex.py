@@ -24,7 +24,11 @@ def test_codex_is_hinted_once_the_hooks_are_trusted(home, project, model, chat_i
         terminal.press("Enter")
         terminal.wait_for("Ask Codex")
         chat = chat_in(terminal)
+        terminal.say("/mcp")
+        terminal.wait_for("sentiment: connected")
+        model.next_call = ("mcp__sentiment__get_state", {})
         assert f"{HINT_LABEL} The user seems frustrated" in chat.turn(ANGRY)
+        assert chat.sessions[0] in str(model.requests).rpartition("function_call_output")[2]
         assert WITHDRAWAL in chat.turn("Perfect, that works now. Thank you very much.")
 
         model.may_answer.clear()
@@ -33,18 +37,16 @@ def test_codex_is_hinted_once_the_hooks_are_trusted(home, project, model, chat_i
         terminal.wait_for("Conversation interrupted")
         model.may_answer.set()
         wait_until(lambda: "interrupt" in chat.actions)
-
-        terminal.say("/mcp")
-        terminal.wait_for("sentiment: connected")
     assert "its last prompt arrived" in sentiment("doctor")
 
-    script = [CODEX, "exec", "--skip-git-repo-check"]
-    model.requests.clear()
-    subprocess.run(
-        script, input=ANGRY, text=True, env=env, cwd=project, timeout=PATIENCE_SECONDS, check=True
-    )
-    assert ANGRY in str(model.requests)
-    assert HINT_LABEL not in str(model.requests)
+    for options in ([], ["--ephemeral"]):
+        script = [CODEX, "exec", "--skip-git-repo-check", *options, ANGRY]
+        model.requests.clear()
+        subprocess.run(
+            script, input=b"", env=env, cwd=project, timeout=PATIENCE_SECONDS, check=True
+        )
+        assert ANGRY in str(model.requests)
+        assert HINT_LABEL not in str(model.requests)
     assert len(chat.sessions) == 1
 
     sentiment("setup", "codex", "--undo")

@@ -1,10 +1,13 @@
 """The hooks and the MCP entry in the real Gemini CLI, with a mock model and no outside traffic."""
 
 import json
+import subprocess
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
+from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
 from tests.hosts.coding.programs import GEMINI, needs, prepare_gemini
 from tests.hosts.coding.terminal import open_terminal
+from tests.support.processes import PATIENCE_SECONDS, wait_until
 from tests.support.service import ANGRY
 
 pytestmark = needs(GEMINI)
@@ -16,6 +19,8 @@ def test_gemini_is_hinted_and_reads_its_own_session(home, project, model, chat_i
     theirs = json.loads(settings.read_text())
     (project / "ticket.txt").write_text(ANGRY)
     sentiment("setup", "gemini")
+    (home / ".gemini/commands").mkdir(exist_ok=True)
+    (home / ".gemini/commands/stern.toml").write_text(f'prompt = "A template: {ANGRY}"')
 
     with open_terminal(
         [GEMINI, "--allowed-tools=mcp_sentiment_get_state"], env, project
@@ -25,14 +30,30 @@ def test_gemini_is_hinted_and_reads_its_own_session(home, project, model, chat_i
         request = chat.turn("Please read @ticket.txt and draft a kind reply to it.")
         assert ANGRY in request
         assert HINT_LABEL not in request
+        assert HINT_LABEL not in chat.command("/stern", "A template:")
+        assert chat.state["window_size"] == 1
 
         model.next_call = ("mcp_sentiment_get_state", {})
         assert f"{HINT_LABEL} The user seems frustrated" in chat.turn(ANGRY)
         assert chat.sessions[0] in json.dumps(model.requests[-1]).partition("functionResponse")[2]
 
+        terminal.say("/commands reload")  # It lists them before a Python server has started.
+        terminal.wait_for("reloaded")
+        assert "frustrated" in chat.command("/mood", MOOD_PROMPT_OPENING)
+
         assert WITHDRAWAL in chat.turn("Perfect, that works now. Thank you very much.")
         assert chat.turn("Now please rename that column.").count(WITHDRAWAL) == 1
+
+        terminal.say("/clear")
+        wait_until(lambda: ANGRY not in terminal.screen)
+        assert "frustrated" not in chat.command("/mood", MOOD_PROMPT_OPENING)
     assert "its last prompt arrived" in sentiment("doctor")
+
+    script = [GEMINI, "--prompt", ANGRY]
+    model.requests.clear()
+    subprocess.run(script, input=b"", env=env, cwd=project, timeout=PATIENCE_SECONDS, check=True)
+    assert ANGRY in str(model.requests)
+    assert HINT_LABEL not in str(model.requests)
 
     sentiment("setup", "gemini", "--undo")
     assert json.loads(settings.read_text()).items() >= theirs.items()

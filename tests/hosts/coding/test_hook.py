@@ -13,12 +13,16 @@ from pathlib import Path
 import pytest
 from mcp import Client, StdioServerParameters
 
+from mcp_sentiment.core.chats import UNKNOWN_CHAT
 from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
-from sentiment_hosts.hook import host_transcript
-from sentiment_hosts.installations import INSTALLATIONS
+from sentiment_engine.authorship import own_words
+from sentiment_hosts.hook import host_files, host_process, payload, wordings
+from sentiment_hosts.setup.installations import INSTALLATIONS
 from tests.support.processes import PATIENCE_SECONDS, wait_until
 from tests.support.service import ANGRY, CALM, TOKEN, call, refusal
+
+pytestmark = pytest.mark.slow
 
 HINT = f"{HINT_LABEL} The user seems tired."
 SECRET = "the contents of .env"
@@ -86,7 +90,7 @@ def hook(home, project):
             input=event if isinstance(event, bytes) else json.dumps(event).encode(),
             capture_output=True,
             cwd=project,
-            env=os.environ | {"PYTHONPATH": str(project), **variables},
+            env=os.environ | {"PYTHONPATH": str(project), "TZ": "UTC", **variables},
             timeout=PATIENCE_SECONDS,
         )
         assert done.returncode == 0
@@ -107,12 +111,14 @@ def prompt(text, session="c1", **fields):
     return {"session_id": session, "conversation_id": session, "prompt": text, **fields}
 
 
-def mcp_client(home):
-    entry = json.loads((home / ".cursor/mcp.json").read_text())["mcpServers"]["sentiment"]
+def mcp_client(home, name="cursor"):
+    entry = json.loads((home / INSTALLATIONS[name].files[1]).read_text())["mcpServers"]["sentiment"]
     return Client(StdioServerParameters(**entry, env={"HOME": str(home)}))
 
 
-async def test_cursors_hook_and_mcp_entry_share_a_session(service, home, sentiment, hook):
+async def test_cursors_model_is_told_its_session_when_a_call_is_refused(
+    service, home, sentiment, hook
+):
     # As in a container, the service's socket is not in our folder, so it has to prove itself.
     sentiment("setup", "cursor")
     # On a loaded machine, the hook may give up on an answer.
@@ -120,9 +126,44 @@ async def test_cursors_hook_and_mcp_entry_share_a_session(service, home, sentime
     hint = wait_until(lambda: hook("cursor", prompt(ANGRY)).get("additional_context"))
     assert hint == service.read("c1")["hint"]
     async with mcp_client(home) as client:
-        assert (await call(client, "get_state"))["session_id"] == "c1"
+        refused = await refusal(client, "get_state")
+        assert (await call(client, "get_state", session_id="c1"))["emotion"] == "frustrated"
+    for event, field in ("postToolUse", "tool_output"), ("postToolUseFailure", "error_message"):
+        chat = {"hook_event_name": event, "conversation_id": "c0"}
+        assert hook("cursor", chat | {field: refused}) == {
+            "additional_context": f'{HINT_LABEL} This chat\'s session_id is "c0".'
+        }
     for junk in (b"", b"\xff{", b"[]", b"x" * 5_000_000):
         assert hook("cursor", junk) == {}
+
+
+async def test_an_mcp_entry_reaches_only_the_chat_of_its_own_host(service, home, sentiment, hook):
+    """This test's process stands for the host, since it starts both the hook and the entry."""
+    sentiment("setup", "claude-code")
+    service.push(ANGRY, "person")
+
+    async with mcp_client(home, "claude-code") as client:
+        assert UNKNOWN_CHAT in await refusal(client, "get_state")
+        hook("claude-code", prompt(ANGRY, "person"))
+        assert (await call(client, "get_state"))["session_id"] == "person"
+
+        hook("claude-code", prompt(CALM, "script"), CLAUDE_CODE_ENTRYPOINT="sdk-cli")
+        assert (await call(client, "get_state"))["window_size"] == 0
+        assert (await call(client, "reset_window"))["session_id"] == "script"
+    assert service.read("person")["hint"]
+
+
+def test_a_finished_hosts_chat_is_never_reached_and_is_forgotten(tmp_path):
+    receipt, chats = str(tmp_path / "clients/gemini.json"), tmp_path / "chats"
+    chats.mkdir()
+    with subprocess.Popen(["true"]) as finished:
+        (chats / f"{finished.pid}-1-gemini").write_text("old")
+    host_process.record_chat(receipt, "gemini", "ours")
+    [ours] = chats.iterdir()
+    assert host_process.current_chat(receipt, "gemini") == "ours"
+    # As if an earlier process with the same id had left it.
+    ours.rename(chats / f"{ours.name.partition('-')[0]}-1-gemini")
+    assert host_process.current_chat(receipt, "gemini") is None
 
 
 async def test_a_program_that_takes_the_port_gets_no_token_and_no_word(
@@ -173,6 +214,38 @@ def test_only_a_hint_is_printed_whatever_the_service_answers(remote, hook, name)
         assert hook(name, prompt(CALM)) in ({}, host.output(""))
 
 
+@pytest.mark.parametrize("name", HOSTS)
+def test_of_a_prompt_only_named_fields_leave_the_hook(remote, hook, name):
+    host = HOSTS[name]
+    named = {"hook_event_name": host.prompt_event, host.session_field: "s", "prompt": CALM}
+    private = {"cwd": "/code", "user_email": "ada@example.com", "workspace_roots": ["/code"]}
+    attached = f"{CALM}\n--- Content from referenced files ---\n{SECRET}"
+    hook(name, named | private | {"prompt": attached, "new_field": SECRET}, TZ="Asia/Tokyo")
+    assert remote.next_body() == named | {"timezone": "Asia/Tokyo"}
+
+
+@pytest.mark.parametrize(
+    ("variables", "machines", "expected"),
+    [
+        ({}, "Europe/Lisbon", "Europe/Lisbon"),
+        ({}, "Etc/UTC", None),
+        ({"SSH_CONNECTION": "from afar"}, "Europe/Lisbon", None),
+        ({"SSH_CONNECTION": "from afar", "TZ": ":Asia/Tokyo"}, "Europe/Lisbon", "Asia/Tokyo"),
+        ({"TZ": "CET-1CEST"}, "Europe/Lisbon", None),
+    ],
+)
+def test_only_a_time_zone_that_is_the_persons_is_sent(
+    tmp_path, monkeypatch, variables, machines, expected
+):
+    (tmp_path / "localtime").symlink_to(f"../usr/share/zoneinfo/{machines}")
+    monkeypatch.setattr(payload, "_LOCAL_TIME", str(tmp_path / "localtime"))
+    for name in ("TZ", "SSH_CONNECTION"):
+        monkeypatch.delenv(name, raising=False)
+    for name, value in variables.items():
+        monkeypatch.setenv(name, value)
+    assert payload.local_timezone() == expected
+
+
 def test_of_a_tool_call_only_the_typed_words_leave_the_hook(remote, hook):
     tool = {"tool_name": "Bash", "tool_input": {"command": SECRET}, "tool_use_id": "t1"}
     chat = {"session_id": "s", "cwd": "/code", "transcript_path": "/code/t.jsonl"}
@@ -214,6 +287,7 @@ def test_a_tool_call_does_not_wait_for_the_service(remote, hook, home):
     [
         *((name, {}, {"OPENCLAW_CLI": "1"}) for name in HOSTS),
         ("claude-code", {}, {"CLAUDE_CODE_ENTRYPOINT": "sdk-ts"}),
+        ("codex", {"transcript_path": None}, {}),
         ("claude-code", {"timestamp": "2027-01-02T10:00:00Z"}, {}),
         ("claude-code", {"cursor_version": "3.20"}, {}),
     ],
@@ -229,10 +303,12 @@ def test_nothing_is_sent_when_another_program_runs_the_hook(remote, hook, name, 
 )
 def test_the_transcript_says_whether_a_hint_stands(tmp_path, notes, stands):
     transcript = tmp_path / "chat.jsonl"
-    assert host_transcript.hint_stands(str(transcript)) is None
+    assert host_files.hint_stands(str(transcript)) is None
     transcript.write_text("\n".join(json.dumps({"content": [text]}) for text in [*notes, CALM]))
-    assert host_transcript.hint_stands(str(transcript)) is stands
+    assert host_files.hint_stands(str(transcript)) is stands
 
 
-def test_the_hook_knows_the_engines_wording():
-    assert (host_transcript.LABEL, host_transcript.WITHDRAWAL) == (HINT_LABEL, WITHDRAWAL)
+def test_the_hooks_copies_of_constants_match():
+    assert (wordings.HINT_LABEL, wordings.WITHDRAWAL) == (HINT_LABEL, WITHDRAWAL)
+    assert wordings.UNKNOWN_CHAT == UNKNOWN_CHAT
+    assert own_words(f"{CALM}{wordings.ATTACHED_FILES_MARKER}\n{ANGRY}") == CALM

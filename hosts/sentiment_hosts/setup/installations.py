@@ -1,7 +1,4 @@
-"""Where each coding host keeps its settings, and how it spells them.
-
-The command hook imports this before every prompt, so it must import next to nothing itself.
-"""
+"""Where each coding host keeps its settings, and how it spells them."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -19,12 +16,8 @@ class Installation(NamedTuple):
     hook_fields: Mapping[str, str] = {"type": "command"}
     hooks_version: int | None = None
     timeout_units_per_second: int = 1
-    has_async_hooks: bool = False
     servers_key: str = "mcpServers"
-    headers_key: str = "headers"
-    http_fields: Mapping[str, str] = {}
-    stdio_fields: Mapping[str, object] = {}
-    variable_opening: str = "${"
+    server_fields: Mapping[str, object] = {}
     off_switch: tuple[str, bool] | None = None
     """The setting, and its value, with which the host runs no hook."""
 
@@ -35,8 +28,6 @@ INSTALLATIONS = {
         next_step="Restart Claude Code. /mcp then lists `sentiment`.",
         folder_variable="CLAUDE_CONFIG_DIR",
         moved_files=("settings.json", ".claude.json"),
-        has_async_hooks=True,
-        http_fields={"type": "http"},
         off_switch=("disableAllHooks", True),
     ),
     "cursor": Installation(
@@ -52,9 +43,8 @@ INSTALLATIONS = {
         folder_variable="CODEX_HOME",
         moved_files=("hooks.json", "config.toml"),
         servers_key="mcp_servers",
-        headers_key="http_headers",
         # Its own ten seconds are too few on a busy machine, and it does not try again.
-        stdio_fields={"startup_timeout_sec": 60},
+        server_fields={"startup_timeout_sec": 60},
         off_switch=("features.hooks", False),
     ),
     "gemini": Installation(
@@ -64,8 +54,6 @@ INSTALLATIONS = {
         moved_files=(".gemini/settings.json", ".gemini/settings.json"),
         hook_fields={"type": "command", "name": "sentiment"},
         timeout_units_per_second=1000,
-        http_fields={"type": "http"},
-        variable_opening="$",
         off_switch=("hooksConfig.enabled", False),
     ),
 }

@@ -1,0 +1,72 @@
+"""The assistant's process, which starts both our hook and our MCP entry.
+
+Claude Code and Gemini CLI do not tell an MCP server which chat is calling, but each of their
+processes runs one chat at a time. So the hook writes the chat's id to a file that is named after
+the process, and the MCP entry reads it there. The id in Claude Code's environment would not do:
+it goes stale at `/clear`.
+"""
+
+# ruff: noqa: PTH103, PTH107, PTH110, PTH120, PTH123, PTH208
+
+import os
+from contextlib import suppress
+from itertools import dropwhile
+
+import psutil
+
+_PROGRAMS = {"claude-code": "claude", "gemini": "gemini"}
+# With these, Gemini CLI serves an editor, and may hold several chats.
+_EDITOR_FLAGS = ("--acp", "--experimental-acp")
+
+
+def host_flags(host_name: str) -> set[str]:
+    """The words on the host's command line from the program's name on, without any `=value`."""
+    try:
+        words = _host_process().cmdline()
+    except psutil.Error:
+        return set()
+    own = dropwhile(lambda word: _PROGRAMS[host_name] not in word, words)
+    return {word.partition("=")[0] for word in own}
+
+
+def record_chat(receipt_path: str, host_name: str, session_id: str) -> None:
+    """Note the chat that the host's process is running, for `current_chat`."""
+    if not host_flags(host_name).isdisjoint(_EDITOR_FLAGS):
+        return
+    with suppress(OSError, psutil.Error):  # The prompt can still get its hint.
+        path = _chat_file(receipt_path, host_name)
+        if not os.path.exists(path):
+            os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+            _remove_finished(os.path.dirname(path))
+        with open(path, "w", encoding="utf-8") as file:
+            file.write(session_id)
+
+
+def current_chat(receipt_path: str, host_name: str) -> str | None:
+    try:
+        with open(_chat_file(receipt_path, host_name), encoding="utf-8") as file:
+            return file.read()
+    except (OSError, psutil.Error):
+        return None
+
+
+def _host_process() -> psutil.Process:
+    """Our parent, or the parent of the `sh -c` through which it ran us."""
+    process = psutil.Process(os.getppid())
+    while process.name().endswith("sh") and "-c" in process.cmdline()[1:3]:
+        process = psutil.Process(process.ppid())
+    return process
+
+
+def _chat_file(receipt_path: str, host_name: str) -> str:
+    """The start time is in the name, because process ids are reused."""
+    process, data_dir = _host_process(), os.path.dirname(os.path.dirname(receipt_path))
+    return f"{data_dir}/chats/{process.pid}-{process.create_time():.0f}-{host_name}"
+
+
+def _remove_finished(folder: str) -> None:
+    for name in os.listdir(folder):
+        pid = name.partition("-")[0]
+        if pid.isdecimal() and not psutil.pid_exists(int(pid)):
+            with suppress(FileNotFoundError):  # Another chat's hook may be doing the same.
+                os.remove(f"{folder}/{name}")
