@@ -1,12 +1,11 @@
 """`sentiment report`: where the assistant went wrong in past chats, and what to tell it."""
 
 import os
-import re
 import sys
 import webbrowser
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import datetime, timedelta, tzinfo
+from datetime import time
 from io import BytesIO
 from pathlib import Path
 
@@ -20,21 +19,24 @@ from sentiment_cli.options import (
     transcript_path,
 )
 from sentiment_cli.terminal import echo_lines, json_line, progress_bar
+from sentiment_cli.times import parse_time, zone_of
+from sentiment_cli.views.comparison import comparison_table
 from sentiment_cli.views.problems import show_problems
-from sentiment_engine import Engine, to_zone
-from sentiment_history.report.collecting import collect, dialogues_in
-from sentiment_history.report.coverage import Coverage
-from sentiment_history.report.dialogues import Dialogue
+from sentiment_engine import Engine
+from sentiment_history.adopted_rules import RuleStore
+from sentiment_history.report import digest, turn_events
+from sentiment_history.report.chats import Chat
 from sentiment_history.report.findings import Findings, whole_turn
 from sentiment_history.report.page import render
+from sentiment_history.report.projects import resolve_project
+from sentiment_history.report.recording import record_chats
+from sentiment_history.report.selection import Coverage, select
+from sentiment_history.report.summary import SETBACKS
 from sentiment_history.transcripts import Entry, ProblemLog, TableLayout, TranscriptError
 from sentiment_history.transcripts.discovery import find_transcripts
 from sentiment_history.transcripts.in_parallel import digest_files
 from sentiment_streams.printable import plain
 from sentiment_streams.private_files import private_draft
-
-_AGE = re.compile(r"(\d{1,4}) ?(h|hours?|d|days?|w|weeks?)")
-_AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(weeks=1)}
 
 
 @click.command()
@@ -43,9 +45,34 @@ _AGE_UNITS = {"h": timedelta(hours=1), "d": timedelta(days=1), "w": timedelta(we
     "-o",
     "--output",
     type=click.Path(dir_okay=False, readable=False, path_type=Path),
-    help="Where to write the page. By default, report.html in the data folder.",
+    help="Where to write. By default the page is report.html in the data folder.",
 )
 @click.option("--since", metavar="WHEN", help="Only turns since 2026-03-01, 30d, 2w or 12h.")
+@click.option("--until", metavar="WHEN", help="Only turns up to and including this date or age.")
+@click.option(
+    "--project",
+    "projects",
+    multiple=True,
+    metavar="PROJECT",
+    help="Only this project: a name, a path, or `.` for this folder's. Repeatable.",
+)
+@click.option(
+    "--exclude-project",
+    "excluded",
+    multiple=True,
+    metavar="PROJECT",
+    help="Leave out this project. Repeatable.",
+)
+@click.option("--by", metavar="LABEL", help="Print setback rates by this label of the messages.")
+@click.option("--digest", "as_digest", is_flag=True, help="Print your turns for an assistant.")
+@click.option(
+    "--digest-size",
+    type=click.IntRange(min=digest.FEWEST_KILOBYTES),
+    default=digest.DEFAULT_KILOBYTES,
+    show_default=True,
+    metavar="KB",
+    help="The digest's size limit.",
+)
 @click.option("--no-words", is_flag=True, help="Leave out text, titles and paths, for sharing.")
 @click.option("--json", "as_json", is_flag=True, help="Print the findings as JSON.")
 @click.option("--no-open", is_flag=True, help="Do not open the page in a browser.")
@@ -55,6 +82,12 @@ def command(
     paths: tuple[Path, ...],
     output: Path | None,
     since: str | None,
+    until: str | None,
+    projects: tuple[str, ...],
+    excluded: tuple[str, ...],
+    by: str | None,
+    as_digest: bool,
+    digest_size: int,
     no_words: bool,
     as_json: bool,
     no_open: bool,
@@ -63,49 +96,58 @@ def command(
 ) -> None:
     """Write a page that shows where the assistant went wrong, and what you keep telling it.
 
-    PATH is a transcript, a folder of them or an export. With none, this account's transcripts
-    are found for every assistant that is supported.
+    PATH is a transcript, a folder of them or an export. With --by it can also be a dump of turn
+    events. With no PATH, this account's transcripts are found for every supported assistant.
     """
-    settings = settings_from(config)
-    engine = engine_from(settings)
-    zone = to_zone(engine.config.timezone) if engine.config.timezone else None
-    coverage = Coverage(since=None if since is None else _since_ms(since, zone))
+    if as_digest and (as_json or no_words or by):
+        raise click.UsageError("--digest cannot be combined with --json, --no-words or --by.")
     if output:
         _check_output(output, paths)
+    settings = settings_from(config)
+    engine = engine_from(settings)
+    zone = zone_of(engine)
+    coverage = Coverage(
+        since=None if since is None else parse_time(since, zone, "--since"),
+        until=None if until is None else parse_time(until, zone, "--until", time.max),
+    )
+    if coverage.since and coverage.until and coverage.since > coverage.until:
+        raise click.BadParameter("it is earlier than --since", param_hint="--until")
+    is_dump = bool(by and paths) and all(map(turn_events.is_dump, paths))
+    rules = [] if as_digest or is_dump else RuleStore(settings.data_dir).read()
+    chats = select(
+        _read(paths, is_dump, table, engine, by, coverage),
+        coverage,
+        [*map(resolve_project, projects)],
+        [*map(resolve_project, excluded)],
+    )
+    if as_digest:
+        _show_digest(digest.digest(chats, zone, digest_size * 1000), output)
+        return
 
-    findings = Findings(_read(paths, table, engine, coverage), coverage, zone, words=not no_words)
-    if not as_json:
+    findings = Findings(chats, coverage, zone, rules, by, words=not (no_words or is_dump))
+    if by and chats and all(group.name is None for group in findings.summary.by[by]):
+        raise click.ClickException(plain(f"No turn has a label named {by!r}."))
+    if as_json and output and output.suffix == ".json":
+        _write(output, [json_line(findings.document(whole_turn)), "\n"])
+    elif as_json or by:
+        if output:
+            _write(output, render(findings))
+        echo_lines(
+            [json_line(findings.document(whole_turn))] if as_json else comparison_table(findings)
+        )
+    else:
         # Not the working folder, where the next `git add .` would publish people's words.
-        page = output or settings.data_dir / "report.html"
+        page = output or settings.data_dir / ("shared-report.html" if no_words else "report.html")
         _write(page, render(findings))
         echo_lines(_outcome(findings, page))
         if not no_open and _can_show_a_page():
             webbrowser.open(page.resolve().as_uri())
-    elif output and output.suffix == ".json":
-        _write(output, [json_line(findings.document(whole_turn)), "\n"])
-    else:
-        if output:
-            _write(output, render(findings))
-        echo_lines([json_line(findings.document(whole_turn))])
-
-
-def _since_ms(since: str, zone: tzinfo | None) -> int:
-    try:
-        if age := _AGE.fullmatch(since.strip().lower()):
-            start = datetime.now(zone) - int(age[1]) * _AGE_UNITS[age[2][0]]
-        else:
-            start = datetime.fromisoformat(since.strip())
-        return max(1, round(start.replace(tzinfo=start.tzinfo or zone).timestamp() * 1000))
-    except (ValueError, OverflowError):
-        raise click.BadParameter(
-            "give a date such as 2026-03-01, or an age such as 12h, 30d or 2w", param_hint="--since"
-        ) from None
 
 
 def _check_output(output: Path, paths: Iterable[Path]) -> None:
     if str(output) == "-" or output.is_symlink() or (output.exists() and not output.is_file()):
         raise click.BadParameter("it must be an ordinary file", param_hint="--output")
-    # A page or the findings may lie among the transcripts, and be written again.
+    # An earlier report may lie among the transcripts, and may be replaced.
     is_read = any(output.resolve().is_relative_to(path.resolve()) for path in paths)
     if is_read and output.exists() and not _is_a_report(output):
         raise click.BadParameter("it would replace one of the transcripts", param_hint="--output")
@@ -113,25 +155,36 @@ def _check_output(output: Path, paths: Iterable[Path]) -> None:
 
 def _is_a_report(file: Path) -> bool:
     with suppress(OSError), file.open("rb") as opened:
-        return file.suffix == ".html" or b'"sentiment-report"' in opened.read(40)
+        start = opened.read(40).decode(errors="replace")
+        is_digest = start.startswith(digest.FIRST_LINE)
+        return file.suffix == ".html" or is_digest or '"sentiment-report"' in start
     return False
 
 
 def _read(
-    paths: tuple[Path, ...], table: TableLayout, engine: Engine, coverage: Coverage
-) -> list[Dialogue]:
+    paths: tuple[Path, ...],
+    is_dump: bool,
+    table: TableLayout,
+    engine: Engine,
+    label: str | None,
+    coverage: Coverage,
+) -> list[Chat]:
     problems = ProblemLog()
 
-    def digest(entries: Iterator[Entry]) -> list[Dialogue]:
-        return dialogues_in(entries if paths else _forgiving(entries, problems), engine)
+    def record(entries: Iterator[Entry]) -> list[Chat]:
+        return record_chats(entries if paths else _forgiving(entries, problems), engine, label)
 
-    with progress_bar("Reading", always=not paths) as advance:
-        dialogues = digest_files(paths or _discover(coverage), digest, advance, problems, table)
+    if is_dump:
+        frustrated_from = engine.thresholds["frustration"]["enter"]
+        chats = turn_events.read_dumps(paths, label, frustrated_from, coverage, problems)
+    else:
+        with progress_bar("Reading", always=not paths) as advance:
+            chats = digest_files(paths or _discover(coverage), record, advance, problems, table)
     show_problems(problems)
     coverage.files_passed_over = problems.passed_over
     coverage.files_broken, coverage.parts_damaged = len(problems.broken), len(problems.damage)
     coverage.problems = [each.message for each in (*problems.broken, *problems.damage)]
-    return collect(dialogues, coverage)
+    return chats
 
 
 def _discover(coverage: Coverage) -> list[Path]:
@@ -144,7 +197,7 @@ def _discover(coverage: Coverage) -> list[Path]:
 
 
 def _forgiving(entries: Iterator[Entry], problems: ProblemLog) -> Iterator[Entry]:
-    """The reader refuses a lone file that it cannot read, but nobody asked for this one."""
+    """The reader raises if its only file is unreadable, but the person did not name this one."""
     try:
         yield from entries
     except TranscriptError as problem:
@@ -156,6 +209,13 @@ def _is_older(file: Path, since_ms: int | None) -> bool:
         return since_ms is not None and file.stat().st_mtime * 1000 < since_ms
     except OSError:
         return False  # The reader will name it.
+
+
+def _show_digest(lines: Iterable[str], output: Path | None) -> None:
+    if output:
+        _write(output, (f"{line}\n" for line in lines))
+        lines = [digest.FIRST_LINE, f"Read all of it in {plain(str(output))}", digest.LAST_LINE]
+    echo_lines(lines)
 
 
 def _write(path: Path, pieces: Iterable[str]) -> None:
@@ -177,7 +237,7 @@ def _outcome(findings: Findings, page: Path) -> Iterator[str]:
     if overall.turns:
         yield (
             f"Conversations: {overall.conversations:,}. Turns: {overall.turns:,}. "
-            f"With friction: {overall.rates['friction'].count:,}."
+            f"Setbacks: {overall.rates[SETBACKS].count:,}."
         )
     else:
         yield "No turns of yours were found."

@@ -1,4 +1,4 @@
-"""Where the marks of the summary's charts go, in percent of each chart's width and height."""
+"""Lays out the summary's charts. Positions are in percent of a chart's width."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -6,24 +6,41 @@ from datetime import date
 from itertools import pairwise
 from math import ceil
 
-from sentiment_history.report.breakdowns import Slice, Trend
+from sentiment_history.report.summary import MEASURES, SETBACKS, Group, Trend
 
 _SCALES = (4, 10, 20, 30, 40, 60, 80, 100)
 _MOST_LABELS = 5
+_LARGEST_SHOWN = 6
 
 
 @dataclass(slots=True)
 class Dot:
-    period: Slice
+    period: Group
     x: float
     label: str
     shows_label: bool
 
 
-def scale(slices: Iterable[Slice], measure: str) -> int:
-    """The end of the axis. A slice with too little in it may run off, and not squash the rest."""
-    slices = list(slices)
-    solid = [each for each in slices if not each.too_few] or slices
+def measures_to_show(overall: Group) -> list[str]:
+    """The total, and the kinds that occur if there is more than one."""
+    kinds = [kind for kind in MEASURES[1:] if overall.rates[kind].count]
+    return [SETBACKS, *kinds] if len(kinds) > 1 else [SETBACKS]
+
+
+def fold(groups: list[Group], measure: str) -> tuple[list[Group], list[Group]]:
+    """The groups that are shown at once, which include any that stands out, and the others."""
+    shown: list[Group] = []
+    folded: list[Group] = []
+    for rank, group in enumerate(groups):
+        is_shown = rank < _LARGEST_SHOWN or measure in group.above_the_rest
+        (shown if is_shown else folded).append(group)
+    return shown, folded
+
+
+def scale(groups: Iterable[Group], measure: str) -> int:
+    """The end of the axis. A group with too little in it may run off, and not squash the rest."""
+    groups = list(groups)
+    solid = [each for each in groups if not each.too_few] or groups
     most = max((each.rates[measure].high for each in solid), default=0)
     return next(top for top in _SCALES if top >= most)
 

@@ -3,45 +3,51 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import tzinfo
 from typing import Any
 
-from sentiment_history.report.breakdowns import summarise
-from sentiment_history.report.coverage import Coverage
-from sentiment_history.report.dialogues import Dialogue, Place, Words
-from sentiment_history.report.episodes import Episode, worst_first
-from sentiment_history.report.groups import CorrectionGroup, find_groups
-from sentiment_history.report.uncertain_turns import most_doubtful
+from sentiment_history.adopted_rules import Rule
+from sentiment_history.report.chats import Chat, Turn, Words
+from sentiment_history.report.masking import mask
+from sentiment_history.report.moments import Moment, count_causes, worst_moments
+from sentiment_history.report.repeats import Repeat, find_repeats
+from sentiment_history.report.rule_changes import RuleChange, rule_changes
+from sentiment_history.report.selection import Coverage
+from sentiment_history.report.summary import summarise
+from sentiment_history.report.uncertain_turns import most_uncertain
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _FOLDERS = re.compile(r".*[/\\](?=.)", re.DOTALL)
 
 Document = dict[str, Any]
-Quote = Callable[[Place], Document]
+Quote = Callable[[Turn], Document]
 
 
 class Findings:
     def __init__(
-        self, dialogues: Iterable[Dialogue], coverage: Coverage, zone: tzinfo | None, words: bool
+        self,
+        chats: Sequence[Chat],
+        coverage: Coverage,
+        zone: tzinfo | None = None,
+        rules: Iterable[Rule] = (),
+        label: str | None = None,
+        words: bool = True,
     ) -> None:
-        """Without `words`, the dialogues lose theirs for good once they have been ranked."""
-        self.dialogues = sorted(dialogues, key=lambda each: each.started or 0, reverse=True)
-        self.coverage, self.words, self.zone = coverage, words, zone
-        self.episodes = worst_first(self.dialogues)
-        self.groups = find_groups(self.dialogues)
-        self.doubtful = most_doubtful(self.dialogues) if words else []
+        """Without `words`, the chats lose theirs for good once they have been analysed."""
+        self.chats, self.coverage, self.zone = chats, coverage, zone
+        self.label, self.words = label, words
+        self.moments = worst_moments(chats)
+        self.causes = count_causes(self.moments)
+        self.repeats = find_repeats(chats)
+        self.rules = list(rule_changes(rules, chats))
+        for each in self.rules:
+            text, patterns = mask(each.rule.text), list(map(mask, each.rule.patterns))
+            each.rule = replace(each.rule, text=text, patterns=patterns)
         if not words:
-            _forget_words(self.dialogues)
-            self.groups = [each for each in self.groups if each.joined_by != "nothing"]
-            coverage.problems.clear()
-        self.summary = summarise(self.dialogues, zone)
-
-    @property
-    def causes(self) -> list[tuple[str, int]]:
-        """How many episodes each named cause had, the most frequent first."""
-        causes = (each.cause for each in self.episodes)
-        return Counter(cause for cause in causes if cause and cause != "other").most_common()
+            self._forget_words()
+        self.uncertain = most_uncertain(chats)
+        self.summary = summarise([turn for chat in chats for turn in chat.turns], zone, label)
 
     def document(self, quote: Quote) -> Document:
         """`quote` gives what stands for a turn: the turn itself, or only where it is."""
@@ -51,85 +57,111 @@ class Findings:
             "words": self.words,
             "coverage": asdict(self.coverage),
             "summary": asdict(self.summary) | {"causes": dict(self.causes)},
-            "moments": [_moment(episode, quote) for episode in self.episodes],
-            "groups": [self._group(group, quote) for group in self.groups],
-            "uncertain": [quote(place) for place in self.doubtful],
-            "conversations": [_conversation(dialogue) for dialogue in self.dialogues],
+            "moments": [_moment(moment, quote) for moment in self.moments],
+            "groups": [_repeat(repeat, quote) for repeat in self.repeats],
+            "rules": [_rule(rule, quote) for rule in self.rules],
+            "uncertain": list(map(quote, self.uncertain)),
+            "conversations": list(map(_conversation, self.chats)),
         }
 
-    def _group(self, group: CorrectionGroup, quote: Quote) -> Document:
-        return {
-            "joined_by": group.joined_by,
-            "cause": group.cause,
-            "count": len(group.places),
-            "conversations": group.conversations,
-            "shared_words": group.shared_words if self.words else [],
-            "rule": group.rule.sentence.text if self.words else None,
-            "reads_as_rule": group.says_what_to_do,
-            "turns": [quote(place) for place in group.places],
+    def _forget_words(self) -> None:
+        self.coverage.problems.clear()
+        for repeat in self.repeats:
+            repeat.text, repeat.words = "", []
+        for each in self.rules:
+            each.rule = Rule(each.rule.id, f"Rule {each.rule.id}", each.rule.adopted, [])
+        projects = Counter(chat.project for chat in self.chats if chat.project)
+        numbered: dict[str | None, str] = {
+            project: f"Project {number}"
+            for number, (project, _) in enumerate(projects.most_common(), 1)
         }
+        for number, chat in enumerate(reversed(self.chats), 1):
+            chat.key, chat.title = str(number), f"Conversation {number}"
+            chat.file, chat.last_reply, chat.project = "", "", numbered.get(chat.project)
+            # A request may be from before the first turn that the report covers.
+            for turn in (*chat.turns, *filter(None, (each.request for each in chat.turns))):
+                turn.words, turn.cues = Words(), None
+                # A local model is often named by its path.
+                turn.model = turn.model and _FOLDERS.sub("", turn.model)
 
 
-def pointer(place: Place) -> Document:
-    return {"conversation": place.dialogue.key, "turn": place.turn}
+def pointer(turn: Turn) -> Document:
+    return {"conversation": turn.chat.key, "turn": turn.number}
 
 
-def whole_turn(place: Place) -> Document:
-    exchange, words = place.exchange, place.exchange.words
-    return pointer(place) | {
-        "timestamp": exchange.timestamp,
-        "model": exchange.model,
-        "friction": exchange.friction,
-        "frustration": round(exchange.frustration, 2),
-        "mood": exchange.mood,
-        "cause": exchange.cause,
-        "reasons": exchange.reasons,
-        "pointed": exchange.is_pointed,
-        "conceded": exchange.conceded,
+def whole_turn(turn: Turn) -> Document:
+    words = turn.words
+    return pointer(turn) | {
+        "timestamp": turn.timestamp,
+        "model": turn.model,
+        "label": turn.label,
+        "action": turn.action,
+        "setbacks": turn.kinds,
+        "setback": round(turn.setback, 2),
+        "frustration": round(turn.frustration, 2),
+        "mood": turn.mood,
+        "cause": turn.cause,
+        "reasons": turn.reasons,
+        "pointed": turn.is_setback and bool(words.spans),
+        "conceded": turn.conceded,
         "text": words.text,
         "marked": words.spans,
+        "follows_own_turn": turn.follows_own_turn,
         "assistant_said": words.said,
         "assistant_ran": words.ran,
         "assistant_answered": words.answer,
     }
 
 
-def _moment(episode: Episode, quote: Quote) -> Document:
+def _moment(moment: Moment, quote: Quote) -> Document:
+    chat, request = moment.peak.chat, moment.turns[0].request
+    # A pointer would lead nowhere if the request is from before the report's first turn.
+    quote_request = whole_turn if request and request.number < chat.turns[0].number else quote
     return {
-        "conversation": episode.dialogue.key,
-        "title": episode.dialogue.title,
-        "severity": episode.severity,
-        "cause": episode.cause,
-        "turns_to_recover": episode.turns_to_recover,
-        "asked": quote(episode.request) if episode.request else None,
-        "peak": episode.peak.turn,
-        "turns": [quote(Place(episode.dialogue, position)) for position in episode.positions],
+        "conversation": chat.key,
+        "title": chat.title,
+        "severity": moment.severity,
+        "cause": moment.cause,
+        "stuck": moment.is_stuck,
+        "turns_to_recover": moment.turns_to_recover,
+        "asked": request and quote_request(request),
+        "peak": moment.peak.number,
+        "turns": list(map(quote, moment.turns)),
     }
 
 
-def _conversation(dialogue: Dialogue) -> Document:
+def _repeat(repeat: Repeat, quote: Quote) -> Document:
     return {
-        "key": dialogue.key,
-        "title": dialogue.title,
-        "file": dialogue.source,
-        "host": dialogue.host,
-        "project": dialogue.project,
-        "started": dialogue.started,
-        "turns": len(dialogue.exchanges),
-        "friction": sum(bool(each.friction) for each in dialogue.exchanges),
+        "rule": repeat.text or None,
+        "count": len(repeat.turns),
+        "conversations": repeat.conversations,
+        "shared_words": repeat.words,
+        "turns": list(map(quote, repeat.turns)),
+        # These three no longer vary, but programs that were written for version 1 read them.
+        "joined_by": "wording",
+        "cause": None,
+        "reads_as_rule": True,
     }
 
 
-def _forget_words(dialogues: Sequence[Dialogue]) -> None:
-    projects = Counter(each.project for each in dialogues if each.project)
-    stand_ins: dict[str | None, str] = {
-        project: f"Project {number}"
-        for number, (project, _) in enumerate(projects.most_common(), 1)
+def _rule(found: RuleChange, quote: Quote) -> Document:
+    return asdict(found.rule) | {
+        "before": asdict(found.before),
+        "after": asdict(found.after),
+        "change": asdict(found.change),
+        "turns": list(map(quote, found.matches)),
     }
-    for number, dialogue in enumerate(reversed(dialogues), 1):
-        dialogue.key, dialogue.title, dialogue.source = str(number), f"Conversation {number}", ""
-        dialogue.project = stand_ins.get(dialogue.project)
-        for exchange in dialogue.exchanges:
-            exchange.words, exchange.cues = Words(), None
-            # A local model is often named by its path.
-            exchange.model = exchange.model and _FOLDERS.sub("", exchange.model)
+
+
+def _conversation(chat: Chat) -> Document:
+    return {
+        "key": chat.key,
+        "title": chat.title,
+        "file": chat.file,
+        "host": chat.host,
+        "project": chat.project,
+        "started": chat.started,
+        "turns": len(chat.turns),
+        "setbacks": sum(turn.is_setback for turn in chat.turns),
+        "last_reply": chat.last_reply,
+    }

@@ -1,9 +1,9 @@
-"""Renders findings as one HTML file that needs, and may ask for, nothing else."""
+"""Renders findings as one self-contained HTML file, which is not allowed to make any request."""
 
 import base64
 import hashlib
 from collections.abc import Iterator
-from datetime import datetime
+from datetime import date, datetime
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
@@ -12,14 +12,14 @@ from markupsafe import Markup
 
 from sentiment_engine import MOODS
 from sentiment_engine.lexicon.cues import DESCRIPTIONS
-from sentiment_history.report import charts
-from sentiment_history.report.breakdowns import FEW_CONVERSATIONS, FEW_TURNS, MEASURES
-from sentiment_history.report.dialogues import Dialogue, Place
+from sentiment_history.report import charts, repeats, summary
+from sentiment_history.report.chats import Chat
 from sentiment_history.report.findings import Document, Findings, pointer, whole_turn
 
 _SCRIPTS = (
     "data.js",
     "elements.js",
+    "search.js",
     "marking.js",
     "turn_view.js",
     "viewer.js",
@@ -33,12 +33,11 @@ _STYLES = ("page.css", "summary.css", "lists.css", "viewer.css", "media.css")
 def render(findings: Findings) -> Iterator[str]:
     """The page in pieces, so that a long one is never in memory twice."""
     script, style = _joined(_SCRIPTS), _joined(_STYLES)
-    times = [t for one in findings.dialogues for each in one.exchanges if (t := each.timestamp)]
+    times = [t for chat in findings.chats for turn in chat.turns if (t := turn.timestamp)]
     zone = {"timezone": findings.zone.key} if isinstance(findings.zone, ZoneInfo) else {}
 
     def day(timestamp: int) -> str:
-        time = datetime.fromtimestamp(timestamp / 1000, findings.zone)
-        return f"{time.day} {time:%b %Y}"
+        return _written(datetime.fromtimestamp(timestamp / 1000, findings.zone))
 
     environment = _environment()
     environment.filters["day"] = day
@@ -46,6 +45,8 @@ def render(findings: Findings) -> Iterator[str]:
         findings=findings,
         summary=findings.summary,
         coverage=findings.coverage,
+        # One group alone has nothing to be compared with, and nothing to filter.
+        facets={name: groups for name, groups in findings.summary.by.items() if groups[1:]},
         times=(min(times), max(times)) if times else None,
         data=findings.document(pointer) | {"cue_names": DESCRIPTIONS, "moods": MOODS} | zone,
         turns_of=_turns,
@@ -66,20 +67,27 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     environment.filters["number"] = "{:,}".format
+    environment.filters["date"] = lambda iso: _written(date.fromisoformat(iso))
     environment.globals.update(
-        charts=charts, MEASURES=MEASURES, FEW_TURNS=FEW_TURNS, FEW_CONVERSATIONS=FEW_CONVERSATIONS
+        charts=charts,
+        MEASURES=summary.MEASURES,
+        FEWEST_TURNS=summary.FEWEST_TURNS,
+        FEWEST_CONVERSATIONS=summary.FEWEST_CONVERSATIONS,
+        FEWEST_FOR_A_REPEAT=repeats.FEWEST_CONVERSATIONS,
     )
     return environment
 
 
-def _turns(dialogue: Dialogue) -> list[Document]:
+def _written(day: date) -> str:
+    return f"{day.day} {day:%b %Y}"
+
+
+def _turns(chat: Chat) -> list[Document]:
     """Empty fields are left out, which keeps a long page small."""
     turns = []
-    for position, exchange in enumerate(dialogue.exchanges):
-        turn = {
-            name: value for name, value in whole_turn(Place(dialogue, position)).items() if value
-        }
-        turns.append(turn | {"cues": exchange.cues} if exchange.is_read else turn)
+    for turn in chat.turns:
+        fields = {name: value for name, value in whole_turn(turn).items() if value}
+        turns.append(fields if turn.cues is None else fields | {"cues": turn.cues})
     return turns
 
 

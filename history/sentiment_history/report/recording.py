@@ -1,35 +1,47 @@
-"""Keeps, as a conversation is played, each turn of the person's and what led to it."""
+"""Scores transcripts, and keeps each turn of the person's with the reply that led to it."""
 
 from collections import deque
+from collections.abc import Iterable
+from functools import partial
 
-from sentiment_engine import DIMENSION_OF_MOOD, Engine, Reading, StrategyMood, reasons
-from sentiment_engine.lexicon.cues import CAUSES, CORRECTING, Cues
+from sentiment_engine import DIMENSION_OF_MOOD, Engine, Reading, reasons, setback_reasons
 from sentiment_engine.message import ASSISTANT
 from sentiment_history.report import excerpts
-from sentiment_history.report.dialogues import Exchange, Span, Words
-from sentiment_history.report.uncertain_turns import doubt
-from sentiment_history.scoring import FRICTIONS, ScoredTurn, Scorer
+from sentiment_history.report.chats import Chat, Span, Turn, Words, setback_kinds
+from sentiment_history.report.masking import mask, mask_line
+from sentiment_history.report.prose import own_prose
+from sentiment_history.report.uncertain_turns import uncertainty
+from sentiment_history.scoring import ScoredTurn, Scorer, play
 from sentiment_history.transcripts import Entry, Thread, ToolCall
 
 _TOOLS_KEPT = 2
 _REASONS_KEPT = 4
-_ONE_THOUGHT_CHARACTERS = 160
-_TELLING_WEIGHT = 0.6
-_NOTABLE_DOUBT = 0.6
-_PROPOSALS = frozenset(("exitplanmode", "askuserquestion", "createplan", "askuser", "updateplan"))
-"""Tools that ask for the person's view, in lower case and without underscores."""
+_TITLE_CHARACTERS = 120
+_LEAST_WEIGHT_TO_HIGHLIGHT = 0.6
+_NOTABLE_UNCERTAINTY = 0.6
 
 
-class Recording(Scorer):
-    def __init__(self, thread: Thread, engine: Engine) -> None:
+def record_chats(entries: Iterable[Entry], engine: Engine, label: str | None = None) -> list[Chat]:
+    """Each turn also keeps its value of `label`."""
+    recorders = play(entries, engine, partial(_Recorder, label=label))
+    return [recorder.finish() for recorder in recorders if recorder.chat.turns]
+
+
+class _Recorder(Scorer):
+    def __init__(self, thread: Thread, engine: Engine, label: str | None) -> None:
         super().__init__(thread, engine)
-        self.exchanges: list[Exchange] = []
+        self.chat = Chat()
         self._engine = engine
-        self._said = ""
+        self._label_name = label
+        self._label: str | None = None
+        self._reply = ""
         self._ran: deque[ToolCall] = deque(maxlen=_TOOLS_KEPT)
-        self._awaiting_answer: Exchange | None = None
+        self._previous: Turn | None = None
+        self._last_message: Turn | None = None
 
     def add(self, entry: Entry) -> ScoredTurn | None:
+        if entry.labels and (value := entry.labels.get(self._label_name or "")) is not None:
+            self._label = mask(str(value))
         scored = super().add(entry)
         if scored:
             self._note_turn(scored)
@@ -38,84 +50,99 @@ class Recording(Scorer):
         elif entry.message and entry.message.role == ASSISTANT:
             self._note_reply(entry.message.content)
         elif entry.is_reset:
-            self._said, self._awaiting_answer = "", None
+            self._reply, self._previous, self._last_message = "", None, None
             self._ran.clear()
         return scored
+
+    def finish(self) -> Chat:
+        thread, chat = self.thread, self.chat
+        chat.id, chat.file, chat.host = thread.id, thread.file, thread.host
+        chat.folder, chat.is_owners = thread.project, thread.is_owner
+        chat.title = mask_line(thread.title)[:_TITLE_CHARACTERS]
+        chat.last_reply = excerpts.of_reply(mask(self._reply))
+        # A turn that came before any reply belongs to the model and the label of the first reply.
+        model, label = thread.model, self._label
+        for turn in reversed(chat.turns):
+            turn.model = model = turn.model or model
+            turn.label = label = turn.label or label
+            turn.message_id = turn.message_id or thread.id
+        return chat
 
     def _note_reply(self, text: str) -> None:
         if not text.strip():
             return
-        self._said = text
+        # Only the first part of an answer counts: later parts apologise for their own slips.
+        turn = None if self._reply else self._previous
+        if turn and turn.is_setback and "after_apology" in self.window.reply_cues():
+            turn.conceded, turn.words.answer = True, excerpts.opening(mask(text))
+        self._reply = text
         self._ran.clear()
-        # Only the first part of an answer counts: later ones apologise for its own finds.
-        if self._awaiting_answer and "after_apology" in self.window.reply_cues():
-            self._awaiting_answer.conceded = True
-            self._awaiting_answer.words.answer = excerpts.opening(text)
-        self._awaiting_answer = None
 
     def _note_turn(self, scored: ScoredTurn) -> None:
-        message = scored.entry.message
-        exchange = self._new_exchange(scored.entry) if scored.starts_turn else self.exchanges[-1]
-        kinds = {*exchange.friction, *scored.friction}
-        exchange.friction = tuple(kind for kind in FRICTIONS if kind in kinds)
-        self._awaiting_answer = exchange
-        if message:
-            exchange.origin = message.id or exchange.origin
-            self._read(exchange, message.content, scored.reading)
+        entry, state = scored.entry, scored.reading.state
+        turn = self._new_turn(entry) if scored.starts_turn else self.chat.turns[-1]
+        turn.setback, turn.frustration = state.setback, state.frustration
+        turn.kinds, turn.cause, turn.setbacks_in_a_row = (), None, 0
+        if scored.is_setback:
+            is_frustrated = state.frustration >= self._engine.thresholds["frustration"]["enter"]
+            turn.kinds = setback_kinds(is_frustrated, turn.action)
+            turn.cause, turn.setbacks_in_a_row = state.cause, state.setbacks_in_a_row
+        self._previous = turn
+        if entry.message:
+            turn.message_id = entry.message.id or turn.message_id
+            self._note_words(turn, mask(entry.message.content), scored.reading)
+            self._last_message = turn
 
-    def _new_exchange(self, entry: Entry) -> Exchange:
-        words = Words(said=excerpts.of_reply(self._said), ran=tuple(map(self._line, self._ran)))
-        origin = self.exchanges[-1].origin if self.exchanges else None
-        exchange = Exchange(words, entry.timestamp, entry.model, origin)
-        if entry.action == "interrupt" and not (self._said or self._ran):
-            exchange.stopped = "nothing"
-        elif entry.action:
-            tool = self._ran[-1].name.lower().replace("_", "") if self._ran else None
-            exchange.stopped = "proposal" if tool in _PROPOSALS else "work"
-        self._said = ""
+    def _new_turn(self, entry: Entry) -> Turn:
+        turns, previous = self.chat.turns, self._previous
+        turn = Turn(self.chat, len(turns) + 1, Words(), entry.timestamp, entry.model, self._label)
+        turn.action, turn.message_id = entry.action, turns[-1].message_id if turns else None
+        if previous and not (self._reply or self._ran):
+            # The person wrote twice, so both turns respond to the same reply.
+            turn.follows_own_turn, turn.request = True, previous.request
+            turn.words.said, turn.words.ran = previous.words.said, previous.words.ran
+            if not (turn.words.said or turn.words.ran):
+                turn.request = self._last_message
+        else:
+            turn.request = self._last_message
+            turn.words.said = excerpts.of_reply(mask(self._reply))
+            turn.words.ran = tuple(map(self._describe, self._ran))
+        self._reply = ""
         self._ran.clear()
-        self.exchanges.append(exchange)
-        return exchange
+        turns.append(turn)
+        return turn
 
-    def _line(self, call: ToolCall) -> str:
+    def _describe(self, call: ToolCall) -> str:
         project = self.thread.project
         summary = call.summary.replace(f"{project}/", "") if project else call.summary
-        return f"{call.name}: {summary}" if summary else call.name
+        return f"{call.name}: {mask_line(summary)}" if summary else call.name
 
-    def _read(self, exchange: Exchange, text: str, reading: Reading) -> None:
-        state, mood, own_cues = reading.state, reading.strategy.mood, self.window.last_cues()
-        exchange.frustration, exchange.mood = state.frustration, mood
+    def _note_words(self, turn: Turn, text: str, reading: Reading) -> None:
+        state = reading.state
+        turn.mood = reading.strategy.mood
         if self.window.last_turn == "read":
-            exchange.cues = self.window.cues()
-            exchange.doubt = doubt(state, self._engine.thresholds)
+            turn.cues = self.window.cues()
+            turn.uncertainty = uncertainty(state, self._engine.thresholds)
+        spans: list[Span] = []
+        # Locating the cues costs more than the reading did, so plain turns go without.
+        if turn.is_setback or turn.mood or turn.uncertainty >= _NOTABLE_UNCERTAINTY:
+            why = [*setback_reasons(state)[: 2 * turn.is_setback], *reasons(state, self._engine)]
+            turn.reasons = tuple(dict.fromkeys(why))[:_REASONS_KEPT]
+            if kinds := self._cues_to_highlight(turn):
+                marks = self._engine.marks(text)
+                spans = [Span(m.start, m.end, m.kind) for m in marks if m.kind in kinds]
+        turn.words.text, turn.words.spans = excerpts.of_message(text, spans)
+        turn.words.prose, _ = excerpts.of_message(own_prose(text))
 
-        # Finding the words costs more than the reading did, so plain turns go without.
-        is_notable = bool(exchange.friction) or exchange.doubt >= _NOTABLE_DOUBT
-        frustrating = self._telling(own_cues, "frustrated")
-        kinds = frustrating | self._telling(own_cues, mood)
-        marks = self._engine.marks(text) if is_notable and kinds else []
-        spans = (Span(mark.start, mark.end, mark.kind) for mark in marks if mark.kind in kinds)
-        exchange.words.text, exchange.words.spans = excerpts.of_person(text, spans)
-        if is_notable or mood:
-            exchange.reasons = tuple(reasons(state)[:_REASONS_KEPT])
-
-        # Frustration and its cause can both be left over from an earlier turn.
-        vents = "frustrated" in exchange.friction and bool(frustrating)
-        exchange.is_pointed = vents or _leads_with_correction(text, own_cues)
-        if exchange.is_pointed and state.cause:
-            is_own = not own_cues.keys().isdisjoint(CAUSES.get(state.cause, ()))
-            exchange.cause = state.cause if is_own else "other"
-
-    def _telling(self, cues: Cues, mood: StrategyMood | None) -> set[str]:
-        """The cues that weigh enough for a mood to be shown. `_wording` ones are everyday words."""
-        if mood is None or mood not in DIMENSION_OF_MOOD:
-            return set()
-        weights = self._engine.weights[DIMENSION_OF_MOOD[mood]]
-        heavy = (kind for kind in cues if weights.get(kind, 0) >= _TELLING_WEIGHT)
-        return {kind for kind in heavy if not kind.endswith("_wording")}
-
-
-def _leads_with_correction(text: str, cues: Cues) -> bool:
-    """The engine gives a cue its full strength only among a message's opening words."""
-    is_short = len(text) <= _ONE_THOUGHT_CHARACTERS
-    return any(is_short or cues[kind] >= 1 for kind in CORRECTING.intersection(cues))
+    def _cues_to_highlight(self, turn: Turn) -> set[str]:
+        """Those that weigh much in the turn's scores. A `_wording` cue is on everyday words."""
+        scores = ["frustration", *["setback"] * turn.is_setback]
+        if turn.mood in DIMENSION_OF_MOOD:
+            scores.append(DIMENSION_OF_MOOD[turn.mood])
+        weights = [self._engine.weights[score] for score in scores]
+        return {
+            kind
+            for kind in self.window.last_cues()
+            if not kind.endswith("_wording")
+            and any(each.get(kind, 0) >= _LEAST_WEIGHT_TO_HIGHLIGHT for each in weights)
+        }

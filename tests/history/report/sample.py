@@ -53,9 +53,11 @@ def interrupt(session):
 
 TROUBLES = (
     refusal("Add the date picker.", "npm install flatpickr", "Always use pnpm, never npm."),
-    refusal("Update the lock file.", "npm update", "no, use pnpm"),
-    refusal("Install the chart library.", "npm i uplot", "we use pnpm here"),
-    refusal("Publish the branch.", "git push --force", "Rebase on main before you push."),
+    refusal("Update the lock file.", "npm update", "no, use pnpm, never npm"),
+    refusal(
+        "Install the chart library.", "npm i uplot", "I already told you: use pnpm, never npm."
+    ),
+    refusal("Publish the branch.", "git push --force", "No, that's wrong. Rebase before you push."),
     refusal("Open a pull request.", "git push origin HEAD", "rebase first"),
     lost_row,
     skipped_test,

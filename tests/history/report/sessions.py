@@ -7,6 +7,9 @@ from itertools import count
 from tests.support.commands import START, save, sentiment
 
 DAY_MS = 86_400_000
+CALM = ("Add a page for returns.", "Link it from the footer.", "Give it a title.")
+FAILED = "That didn't work, same error."
+ANGRY = "This is useless, I already told you. It is still broken!"
 REFUSED = (
     "The user doesn't want to proceed with this tool use. The tool use was rejected (eg. if it was "
     "a file edit, the new_string was NOT written to the file). "
@@ -64,6 +67,11 @@ class Session:
 
     def save(self, folder):
         return save(folder / f"{self.name}.jsonl", *self.lines)
+
+
+def one_each(*messages):
+    """A conversation for each message, a day apart."""
+    return [Session(f"s{day}", day).chats(message) for day, message in enumerate(messages)]
 
 
 def findings_of(folder, *sessions, options=()):

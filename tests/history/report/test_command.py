@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.history.report.sample import lost_row
-from tests.history.report.sessions import Session, findings_of
+from tests.history.report.sessions import CALM, FAILED, Session, findings_of
 from tests.support.commands import minutes_ago, save, sentiment, user
 
 
@@ -75,12 +75,14 @@ def test_json_goes_to_the_terminal_or_a_json_file_and_makes_no_page(chat, tmp_pa
 
 def test_no_words_leaves_out_text_titles_and_paths(tmp_path):
     folder, page = tmp_path / "zebra-folder", tmp_path / "page.html"
-    for day in range(2):
+    for day in range(3):
         session = Session(f"zebra{day}", day, "/zebra/zebra-project", "/zebra/models/small")
-        session.says("Feed the zebra.").answers("The zebra is fed.")
-        session.is_refused("zebra --now", "No! Never wake the zebra.", tool="mcp__zebra")
+        session.says("Always feed the zebra.").answers("The zebra is fed.")
+        session.is_refused("zebra --now", f"{FAILED} Never wake the zebra.", tool="mcp__zebra")
         file = session.answers("Sorry about the zebra.").save(folder)
     file.write_text(file.read_text().replace("\n", '\n{"zebra\n', 1))
+
+    sentiment("rules", "add", "Let the zebra sleep.", "--pattern", "zebra", "--project", "/zebra")
 
     shared = sentiment("report", folder, "--no-words", "--json", "--output", page).stdout
 
@@ -89,7 +91,8 @@ def test_no_words_leaves_out_text_titles_and_paths(tmp_path):
     whole, shared = findings_of(folder), json.loads(shared)
     assert shared["summary"]["overall"] == whole["summary"]["overall"]
     assert shared["coverage"]["parts_damaged"] == 1 and whole["coverage"]["problems"]
-    assert [group["count"] for group in shared["groups"]] == [2]
+    assert [group["count"] for group in shared["groups"]] == [3, 3]
+    assert [rule["before"]["rate"]["count"] for rule in shared["rules"]] == [6]
     assert [m["severity"] for m in shared["moments"]] == [m["severity"] for m in whole["moments"]]
 
 
@@ -108,6 +111,59 @@ def test_since_takes_an_age_or_a_date(tmp_path, since, turns):
     assert findings["summary"]["overall"]["turns"] == turns
     assert findings["coverage"]["conversations_without_times"] == 1
     assert max(turn["turn"] for turn in findings["uncertain"]) == 4
+
+
+def test_until_includes_its_whole_day(tmp_path):
+    days = [Session(f"s{day}", day).chats(*CALM) for day in range(4)]
+    options = ("--since", "2026-01-02", "--until", "2026-01-03")
+
+    findings = findings_of(tmp_path, *days, options=options)
+
+    coverage = findings["coverage"]
+    assert len(findings["conversations"]) == 2
+    assert coverage["conversations_before_since"] == coverage["conversations_after_until"] == 1
+    reversed_dates = ("--since", "2026-01-03", "--until", "2026-01-02")
+    assert "earlier" in sentiment("report", tmp_path, *reversed_dates, exit_code=2).stderr
+
+
+def test_a_moment_keeps_its_request_from_before_since_unless_words_are_left_out(tmp_path):
+    session = Session("a").chats("Feed the zebra.", FAILED)
+    options = ["--since", "2026-01-01T10:01:30Z"]
+    [moment] = findings_of(tmp_path, session, options=options)["moments"]
+    assert moment["asked"]["text"] == "Feed the zebra."
+    assert "zebra" not in str(findings_of(tmp_path, options=[*options, "--no-words"]))
+
+
+@pytest.mark.parametrize(
+    ("folder", "options", "projects"),
+    [
+        ("", ["--project", "shop"], {"shop"}),
+        ("", ["--project", "shop", "--project", "blog"], {"shop", "blog"}),
+        ("", ["--exclude-project", "shop"], {"shop-admin", "blog"}),
+        ("shop", ["--project", "."], {"shop"}),
+        ("shop", ["--exclude-project", "../blog"], {"shop", "shop-admin"}),
+        ("", ["--project", "."], set()),
+    ],
+)
+def test_projects_are_chosen_by_name_or_by_folder(home, monkeypatch, folder, options, projects):
+    for name in ("shop", "shop-admin", "blog"):
+        (home / name / ".git").mkdir(parents=True)
+        Session(name, project=str(home / name)).chats(CALM[0]).save(home / "chats")
+    monkeypatch.chdir(home / folder)
+    findings = findings_of(home / "chats", options=options)
+    assert {each["project"] for each in findings["conversations"]} == projects
+
+
+def test_a_mistyped_project_is_refused_and_not_let_through(chat):
+    error = sentiment("report", chat, "--exclude-project", "shpo", exit_code=1).stderr
+    assert "'shpo'" in error and "shop" in error
+
+
+def test_the_page_for_sharing_does_not_replace_the_private_one(chat, tmp_path):
+    sentiment("report", chat)
+    sentiment("report", chat, "--no-words")
+    assert "missing row" in (tmp_path / "data/report.html").read_text()
+    assert "missing row" not in (tmp_path / "data/shared-report.html").read_text()
 
 
 def test_a_since_that_could_mean_two_things_is_refused(chat):
@@ -145,6 +201,7 @@ def test_only_the_owners_turns_are_taken(tmp_path):
     ("on_terminal", "options", "opens"),
     [(True, (), True), (True, ["--no-open"], False), (False, (), False)],
 )
+@pytest.mark.slow
 def test_the_page_opens_only_from_a_terminal(chat, tmp_path, on_terminal, options, opens):
     opened, browser = tmp_path / "opened", tmp_path / "browser"
     browser.write_text(f'#!/bin/sh\necho "$1" > {opened}\n')

@@ -1,202 +1,115 @@
-"""What a report finds: the summary, the worst moments and the repeated corrections."""
+"""What a report finds: the summary, the worst moments and the repeated instructions."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sentiment_history.report import excerpts
-from sentiment_history.report.dialogues import Span, Words
-from sentiment_history.report.sentences import sentences
+from sentiment_history.report.chats import Span
 from tests.history.report.sample import lost_row
-from tests.history.report.sessions import Session, findings_of
-from tests.support.commands import START, save, sentiment, user
-
-CALM = ("Add a page for returns.", "Link it from the footer.", "Give it a title.")
+from tests.history.report.sessions import ANGRY, CALM, FAILED, Session, findings_of, one_each
+from tests.support.commands import START, save, user
 
 
 def counts(findings):
     return {name: rate["count"] for name, rate in findings["summary"]["overall"]["rates"].items()}
 
 
-def refusing(*words):
-    """One conversation for each, in which a command is refused with these words."""
-    return [
-        Session(f"s{day}", day).says("Carry on with the plan.").is_refused("make", said).answers()
-        for day, said in enumerate(words)
-    ]
+def test_each_setback_counts_once_so_the_kinds_add_up(tmp_path):
+    session = Session("a").says(CALM[0]).is_refused("rm -r old", FAILED).answers().chats(*CALM)
+    session.runs("ls").is_interrupted().says(ANGRY).answers()
 
+    findings = findings_of(tmp_path, session, Session("b", 1).chats(CALM[0], FAILED))
 
-def test_an_action_and_the_words_that_follow_it_are_one_turn(tmp_path):
-    session = Session("a").says("Tidy the imports.").is_refused("rm -r old", "Keep that folder.")
-    session.answers().runs("ls").is_interrupted().says("Open the readme.").answers()
-    session.is_refused("git push").runs("git status")
-
-    findings = findings_of(tmp_path, session)
-
-    assert findings["summary"]["overall"]["turns"] == 4
+    assert (findings["version"], findings["summary"]["overall"]["turns"]) == (2, 8)
     found = counts(findings)
-    assert (found["friction"], found["refusal"], found["interrupt"]) == (3, 2, 1)
-    friction, turns, *_ = sentiment("analyze", tmp_path).stdout.splitlines()[1].split()
-    assert (friction, turns) == ("3", "4")
+    assert found.pop("setbacks") == sum(found.values()) == 3
+    assert found["frustrated"] >= 1 and found["interrupt"] == 0
+
+
+def test_an_opening_complaint_is_no_setback(tmp_path):
+    assert findings_of(tmp_path, Session("a").chats(ANGRY))["moments"] == []
 
 
 def test_a_moment_tells_what_was_asked_done_said_and_how_it_ended(tmp_path):
     [moment] = findings_of(tmp_path, lost_row(Session("a")))["moments"]
 
-    peak = moment["turns"][0]
+    [peak] = moment["turns"]
     assert moment["asked"]["text"].startswith("The invoice export drops")
     assert peak["assistant_said"].startswith("Fixed. I also moved")
     assert peak["assistant_answered"].startswith("You're right")
-    assert any("ask for" in peak["text"][start:end] for start, end, _ in peak["marked"])
-    assert moment["cause"] in ("unasked_change", "still_failing")
+    assert peak["marked"] and moment["cause"] in ("unasked_change", "still_failing")
     assert moment["turns_to_recover"] == 1
 
 
-def test_one_calm_turn_does_not_end_an_episode_and_an_ending_is_no_recovery(tmp_path):
-    session = Session("a").says(CALM[0]).is_refused("a").answers().chats(CALM[1]).is_refused("b")
-    session.answers().chats(*CALM).is_refused("c")
+@pytest.mark.parametrize("request_", ["Go on.", "Add a page for each of the shops. " * 20])
+def test_the_request_is_the_one_that_was_answered_whatever_its_length(tmp_path, request_):
+    [moment] = findings_of(tmp_path, Session("a").chats(*CALM, request_, FAILED))["moments"]
+    assert moment["asked"]["text"] == request_
 
-    moments = findings_of(tmp_path, session)["moments"]
+
+def test_a_complaint_sent_after_another_message_is_about_the_reply_before_both(tmp_path):
+    session = Session("a").says(CALM[0]).answers("The page is up.").says("Let me see.").says(ANGRY)
+    [moment] = findings_of(tmp_path, session)["moments"]
+    assert moment["asked"]["text"] == CALM[0]
+    assert moment["turns"][0]["assistant_said"] == "The page is up."
+
+
+def test_one_good_turn_does_not_end_a_moment_and_an_ending_is_no_recovery(tmp_path):
+    session = Session("a").chats(CALM[0], FAILED, "Thanks, great.", FAILED, "Thanks, great.", *CALM)
+
+    moments = findings_of(tmp_path, session.says(FAILED))["moments"]
 
     assert [([t["turn"] for t in m["turns"]], m["turns_to_recover"]) for m in moments] == [
         ([2, 4], 3),
-        ([8], None),
+        ([9], None),
     ]
 
 
-def test_an_admitted_mistake_outranks_a_long_review_of_a_plan(tmp_path):
-    review = Session("review").says("Plan the move to the new queue.")
-    for step in range(8):
-        review.is_refused("plan", f"Add a step for region {step}.", tool="ExitPlanMode")
-    mistake = Session("mistake", 1).says("Drop the unused column.")
-    mistake.is_refused("drop table orders", "Only the column.").answers("My mistake, sorry.")
-
-    moments = findings_of(tmp_path, review, mistake)["moments"]
-
-    assert [moment["title"] for moment in moments] == [
-        "Drop the unused column.",
-        "Plan the move to the new queue.",
+def test_being_stuck_outranks_one_outburst(tmp_path):
+    outburst = Session("outburst", 1).chats(CALM[0]).says(ANGRY).answers("I apologise.")
+    stuck = Session("stuck").chats(CALM[1], FAILED, FAILED, FAILED)
+    moments = findings_of(tmp_path, outburst, stuck)["moments"]
+    assert [(each["title"], each["stuck"]) for each in moments] == [
+        (CALM[1], True),
+        (CALM[0], False),
     ]
 
 
 @pytest.mark.parametrize(
-    ("said", "shared", "rule"),
+    "said",
     [
-        (("no, pnpm", "Hmm. Always use pnpm for installs.", "why not pnpm?"), "pnpm", 1),
-        (("Quita los comentarios.", "Nunca añadas comentarios."), "comentarios", 1),
-        (("Никогда не трогай миграции.", "Верни миграцию."), "миграции", 0),
-        (("以后不要写注释。", "删掉注释"), "注释", 0),
+        ("Always use pnpm.", "no, use pnpm", "Add a page. Can you use pnpm, please?"),
+        ("Never push to main.", "Don't push to main!", "I told you, do not push to main"),
+        ("Run the linter first.", "- run linter first", "Also, run the linter first."),
+        ("Nunca añadas comentarios.", "nunca añadas los comentarios", "Nunca añadas comentarios"),
+        ("Не трогай миграции.", "нет, не трогай миграции", "Пожалуйста, не трогай миграции"),
+        ("不要写注释。", "不要写注释", "不对，不要写注释。"),
     ],
 )
-def test_shared_wording_joins_corrections_and_the_clearest_is_offered(tmp_path, said, shared, rule):
-    group = findings_of(tmp_path, *refusing(*said, "Put the logo on the left."))["groups"][0]
-
-    assert (group["joined_by"], group["count"]) == ("wording", len(said))
-    assert group["shared_words"] == [shared]
-    assert group["rule"] == said[rule].removeprefix("Hmm. ")
-
-
-def test_objections_to_one_thing_meet_in_any_words_and_the_general_one_is_offered(tmp_path):
-    said = ("who told you to deploy the staging cluster?", "I never asked for a deploy of billing")
-    calm = Session("calm", 5).chats("Rename the worker's retry queue, don't deploy.")
-    welcome = Session("welcome", 6).chats("Deploy it.", "I don't know how deploys work here.")
-
-    [group] = findings_of(tmp_path, calm, welcome, *refusing(*said))["groups"]
-
-    assert (group["rule"], group["count"], group["reads_as_rule"]) == ("don't deploy.", 3, True)
+def test_an_instruction_in_almost_the_same_words_in_three_conversations_is_found(tmp_path, said):
+    [group] = findings_of(tmp_path, *one_each(*said))["groups"]
+    assert (group["count"], group["conversations"]) == (3, 3)
+    assert any(group["rule"] in each for each in said)
 
 
 @pytest.mark.parametrize(
-    ("said", "counts"),
+    "said",
     [
-        (("no more docstrings", "don't write comments on getters and setters"), [2]),
-        (("run the formatter", "Run the formatter on the handlers."), [2]),
-        (("don't touch the schema", "don't touch the colours of the header"), [1, 1]),
-        (("Nunca cambies el esquema de pagos", "Nunca cambies los colores del menú"), [1, 1]),
-        (("the formatter is slow", "which formatter?"), []),
+        ("Use pnpm.", "Use pnpm."),
+        ("Always use mocks.", "Use mocks.", "Don't use mocks."),
+        ("Always push to main.", "Push to main.", "Never push to main."),
+        ("Use tabs, not spaces.", "Use tabs, not spaces.", "Use spaces, not tabs."),
+        ("Add a test for carts.", "Add a test for logins.", "Add a test for prices."),
+        ["Fix it."] * 3,
+        ["It's still broken."] * 3,
+        ["Should we use a queue?"] * 3,
+        ["See:\n```\nAlways use the force flag.\n```"] * 3,
     ],
 )
-def test_an_instruction_makes_a_group_and_a_shared_verb_or_subject_does_not(tmp_path, said, counts):
-    assert [each["count"] for each in findings_of(tmp_path, *refusing(*said))["groups"]] == counts
-
-
-def test_what_holds_for_one_task_is_not_offered_as_a_rule(tmp_path):
-    calm = Session("calm", 5).chats("Don't round the totals in the footer.")
-    particular = refusing(
-        "do not call ledger.Flush from the exporter",
-        "Those should always be sorted by date",
-        "could we just keep the totals in the sidebar?",
-        "use @cart.py for the discounts",
-    )
-    assert findings_of(tmp_path, calm, *particular)["groups"] == []
-
-
-def test_the_most_frequent_group_is_first_and_one_conversation_makes_none(tmp_path):
-    alone = Session("alone", 9).says("Carry on.")
-    for _ in range(5):
-        alone.is_refused("make", "use tabs").answers()
-    sessions = refusing(*["rebase first"] * 2, *["use pnpm"] * 3)
-
-    groups = findings_of(tmp_path, alone, *sessions)["groups"]
-
-    assert [(group["rule"], group["joined_by"]) for group in groups] == [
-        ("use pnpm", "wording"),
-        ("rebase first", "wording"),
-        ("use tabs", "nothing"),
-    ]
-
-
-def test_a_long_instruction_and_a_calm_one_are_found_too(tmp_path):
-    long = "Keep the schema, seed data, fixtures, docs, changelog, client and server types in step."
-    calm = Session("calm", 5).chats(CALM[0], "Never commit to main.", "The hook is never called.")
-    told = "I told you to k" + long[1:]
-
-    groups = findings_of(tmp_path, calm, *refusing(long, told))["groups"]
-
-    assert [(group["rule"].lower(), group["count"]) for group in groups] == [
-        (long.lower(), 2),
-        ("never commit to main.", 1),
-    ]
-
-
-def test_editing_ones_own_message_ranks_below_stopping_the_assistant(tmp_path):
-    edit = Session("edit", 1).says("Add a page.").is_interrupted().says("Add a returns page.")
-    stop = Session("stop").says("Add a page.").runs("ls").is_interrupted().says("Add a help page.")
-    moments = findings_of(tmp_path, edit, stop)["moments"]
-    assert [each["turns"][0]["text"] for each in moments] == [
-        "Add a help page.",
-        "Add a returns page.",
-    ]
-
-
-def test_complaints_are_grouped_by_cause_and_not_passed_off_as_rules(tmp_path):
-    complaints = ("ugh, it's still broken!!", "Still broken. Same error, for the third time.")
-    [group] = findings_of(tmp_path, *refusing(*complaints))["groups"]
-    assert (group["joined_by"], group["cause"]) == ("cause", "still_failing")
-    assert not group["reads_as_rule"]
-
-
-@pytest.mark.parametrize(
-    ("text", "expected"),
-    [
-        ("no, ok so use `uv run` here. Thanks", ["use `uv run` here.", "Thanks"]),
-        ("no mocks in the tests", ["no mocks in the tests"]),
-        ("No, never push to main", ["never push to main"]),
-        (
-            "Look at the log first, but keep v1.2 as it is",
-            ["Look at the log first, but keep v1.2 as it is"],
-        ),
-        ("Stop.\n```\nalways use force\n```\n> never ask first", ["Stop."]),
-        ("never\u202e push\x1b[2J", []),
-    ],
-)
-def test_a_sentence_is_the_persons_own_and_keeps_its_meaning(text, expected):
-    assert [sentence.text for sentence in sentences(Words(text))] == expected
-
-
-@given(st.text("ab no,.!?\n`>é😀。", max_size=80))
-def test_no_sentence_is_invented(text):
-    assert all(sentence.text in text for sentence in sentences(Words(text)))
+def test_nothing_else_counts_as_a_repeated_instruction(tmp_path, said):
+    again = Session("s0").chats(said[0], said[0])
+    assert findings_of(tmp_path, *one_each(*said), again)["groups"] == []
 
 
 @given(st.integers(0, 4000), st.lists(st.tuples(st.integers(0, 4000), st.integers(1, 30))))
@@ -205,34 +118,47 @@ def test_a_cut_message_keeps_each_mark_on_its_words(length, places):
     spans = [
         Span(at, at + size, text[at : at + size]) for at, size in places if at + size <= length
     ]
-    cut, kept = excerpts.of_person(text, spans)
+    cut, kept = excerpts.of_message(text, spans)
     assert all(cut[span.start : span.end] == span.kind for span in kept)
 
 
 def two_weeks(sessions_a_week):
     for number in range(sessions_a_week):
         yield Session(f"calm{number}", number / 100, "/w/calm", "model-a").chats(*CALM)
-        rough = Session(f"rough{number}", 21 + number / 100, "/w/rough", "model-b").says(CALM[0])
-        yield rough.is_refused("a").answers().is_refused("b")
+        rough = Session(f"rough{number}", 21 + number / 100, "/w/rough", "model-b")
+        yield rough.chats(CALM[0], FAILED, FAILED)
 
 
 def test_a_difference_is_named_when_there_is_enough_behind_it(tmp_path):
     summary = findings_of(tmp_path, *two_weeks(12))["summary"]
 
     assert (summary["trend"]["unit"], len(summary["trend"]["periods"])) == ("week", 2)
-    assert summary["trend"]["direction"]["refusal"] == "up"
+    assert summary["trend"]["direction"]["setbacks"] == "up"
     assert summary["trend"]["direction"]["interrupt"] == "unclear"
     for facet, names in {"project": ("calm", "rough"), "model": ("model-a", "model-b")}.items():
-        found = [(each["name"], each["above_the_rest"]) for each in summary["by"][facet]]
-        assert found == [(names[0], []), (names[1], ["friction", "refusal"])]
+        found = [
+            (each["name"], "setbacks" in each["above_the_rest"]) for each in summary["by"][facet]
+        ]
+        assert found == [(names[0], False), (names[1], True)]
 
 
-def test_a_dozen_turns_are_no_trend(tmp_path):
+def test_a_dozen_turns_are_too_few_to_tell(tmp_path):
     summary = findings_of(tmp_path, *two_weeks(2))["summary"]
 
-    assert set(summary["trend"]["direction"].values()) == {"unclear"}
-    slices = [*summary["trend"]["periods"], *summary["by"]["project"]]
-    assert all(each["too_few"] and not each["above_the_rest"] for each in slices)
+    assert set(summary["trend"]["direction"].values()) == {"too_few"}
+    groups = [*summary["trend"]["periods"], *summary["by"]["project"]]
+    assert all(each["too_few"] and not each["above_the_rest"] for each in groups)
+
+
+def test_a_few_old_chats_do_not_hide_a_fall(tmp_path):
+    old = [Session(f"old{day}", day).chats(CALM[0]) for day in (0, 35, 70)]
+    rough = [Session(f"rough{n}", 100).chats(CALM[0], FAILED, FAILED) for n in range(15)]
+    calm = [Session(f"calm{n}", 130).chats(*CALM) for n in range(15)]
+
+    trend = findings_of(tmp_path, *old, *rough, *calm)["summary"]["trend"]
+
+    assert trend["direction"]["setbacks"] == "down"
+    assert [half["turns"] for half in trend["halves"]] == [48, 45]
 
 
 @pytest.mark.parametrize(
@@ -250,7 +176,7 @@ def test_worktrees_are_one_project_and_namesakes_are_two(tmp_path):
     assert {each["name"]: each["turns"] for each in projects} == {"shop": 2, "a/api": 1, "b/api": 1}
 
 
-def test_a_forked_session_does_not_make_one_correction_a_habit(tmp_path):
+def test_the_turns_that_a_fork_copies_count_once(tmp_path):
     first, fork = (Session("b").says(CALM[0]).is_refused("a", "use pnpm") for _ in range(2))
     fork.name = "a"
 
@@ -258,7 +184,6 @@ def test_a_forked_session_does_not_make_one_correction_a_habit(tmp_path):
 
     assert findings["summary"]["overall"]["turns"] == 3
     assert findings["coverage"]["copied_turns"] == 2
-    assert [group["count"] for group in findings["groups"]] == [1]
 
 
 def test_two_sessions_given_one_prompt_at_once_both_count(tmp_path):
@@ -273,6 +198,5 @@ def test_two_customers_who_write_the_same_at_once_both_count(tmp_path):
 
 
 def test_the_readings_nearest_a_threshold_are_offered_first(tmp_path):
-    texts = (CALM[0], "That doesn't work.", "You useless idiot, I TOLD you, it is STILL broken!!!")
-    sessions = [Session(f"s{day}", day).chats(text) for day, text in enumerate(texts)]
-    assert findings_of(tmp_path, *sessions)["uncertain"][0]["text"] == texts[1]
+    sessions = one_each(CALM[0], "ugh, hmm", "You useless idiot, I TOLD you, it is STILL broken!!!")
+    assert findings_of(tmp_path, *sessions)["uncertain"][0]["text"] == "ugh, hmm"

@@ -1,4 +1,4 @@
-// The findings, and which turns the filters let through.
+// The findings, and the turns that they point to.
 
 const byId = (id) => document.getElementById(id);
 const embedded = (id) => JSON.parse(byId(id).textContent);
@@ -15,36 +15,29 @@ function turnsOf(key) {
   return parsedTurns.get(key);
 }
 
-function turnAt(place) {
-  const turns = turnsOf(place.conversation);
-  return turns[place.turn - turns[0].turn];
+/** The turn that a `{conversation, turn}` points to, if this report has it. */
+function turnAt({ conversation, turn }) {
+  if (!conversations.has(conversation)) return undefined;
+  const turns = turnsOf(conversation);
+  return turns[turn - turns[0].turn];
 }
 
-const addressOf = (place) => `${place.conversation}-${place.turn}`;
+const addressOf = (turn) => `${turn.conversation}-${turn.turn}`;
 
 /** The turn that an address such as "3fa9c2d41b07-7" names, if this report has it. */
 function turnWithAddress(address) {
-  const [conversation, turn] = address.trim().split("-");
-  return conversations.has(conversation) ? turnAt({ conversation, turn }) : undefined;
+  const [, conversation, turn] = /^(\w+)-(\d+)$/.exec(address.trim()) ?? [];
+  return turnAt({ conversation, turn });
 }
 
-/** A test of a place against the filters, or null when none is set. */
-function filterFor({ search, trouble, project, model, host }) {
-  const terms = search.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!(terms.length || trouble || project || model || host)) return null;
-  return (place) => {
-    const conversation = conversations.get(place.conversation);
-    if (project && conversation.project !== project) return false;
-    if (host && conversation.host !== host) return false;
-    const turn = turnAt(place);
-    if (model && turn.model !== model) return false;
-    if (trouble && turn.cause !== trouble && !turn.friction?.includes(trouble)) return false;
-    return terms.every((term) => searchable(conversation, turn).includes(term));
-  };
+/** The assistant's part of a turn, unless the previous turn already has it. */
+function replyBefore(turn) {
+  const isRepeat = turn.follows_own_turn && turnAt({ ...turn, turn: turn.turn - 1 });
+  return isRepeat ? {} : { said: turn.assistant_said, ran: turn.assistant_ran };
 }
 
-function searchable(conversation, turn) {
-  const assistant = [turn.assistant_said, turn.assistant_ran];
-  turn.searchable ??= [conversation.title, turn.text, ...assistant].join("\n").toLowerCase();
-  return turn.searchable;
+/** The assistant's reply after a turn, if that is the conversation's last. */
+function lastReplyAfter(turn) {
+  const isLast = turnsOf(turn.conversation).at(-1) === turn;
+  return isLast ? conversations.get(turn.conversation).last_reply : "";
 }

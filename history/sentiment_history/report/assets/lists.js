@@ -1,186 +1,211 @@
-// The four lists under the filters: moments, groups, conversations and readings.
+// The four lists under the filters: moments, repeated instructions, conversations and readings.
 
-const TURNS_IN_A_MOMENT = 3;
-const SAYINGS_IN_A_GROUP = 50;
+const SHORT_REQUEST_CHARACTERS = 20;
+const QUOTATIONS_AT_ONCE = 20;
 const BARS_IN_A_STRIP = 30;
-const CHARACTERS_IN_A_ROW = 60;
 const COPIED_NOTICE_MS = 2000;
 
 const LISTS = {
   moments: {
     all: () => findings.moments,
-    places: (moment) => [...moment.turns, moment.asked ?? moment.turns[0]],
+    passes: (moment) =>
+      moment.turns.some((each) => matchesFilters(turnAt(each), moment.cause)) &&
+      (matchesTitle(moment) ||
+        [...moment.turns, moment.asked ?? {}].map(turnAt).filter(Boolean).some(matchesSearch)),
     draw: momentCard,
     atOnce: 10,
+    noun: "moment",
   },
   groups: {
     all: () => findings.groups,
-    places: (group) => group.turns,
+    passes: (group) => group.turns.map(turnAt).some(matches),
     draw: groupCard,
     atOnce: 8,
+    noun: "instruction",
   },
   conversations: {
-    all: () => sortedBy(byId("order").value, findings.conversations),
-    places: (conversation) => turnsOf(conversation.key),
+    all: () => findings.conversations.toSorted((a, b) => b[order.value] - a[order.value]),
+    passes: (conversation) =>
+      turnsOf(conversation.key).some(
+        matchesTitle(conversation) ? (turn) => matchesFilters(turn) : matches,
+      ),
     draw: conversationRow,
     atOnce: 10,
+    noun: "conversation",
   },
   readings: {
     all: () => findings.uncertain,
-    places: (place) => [place],
+    passes: (pointer) => matches(turnAt(pointer)),
     draw: readingCard,
     atOnce: 5,
   },
 };
+const order = byId("order");
 
-const sortedBy = (field, items) => [...items].sort((a, b) => b[field] - a[field]);
-
-/** Draws the first items that pass the filter, and returns how many pass. */
-function showList(name, filter) {
-  const { all, places, draw, atOnce } = LISTS[name];
+/** Draws the first items that pass the filters, and returns all that pass. */
+function showList(name) {
+  const { all, passes, draw, atOnce } = LISTS[name];
   const [items, more, empty] = ["items", "more", "empty"].map((part) => byId(`${name}-${part}`));
-  if (!items) return 0;
-  const passing = filter ? all().filter((item) => places(item).some(filter)) : all();
+  if (!items) return [];
+  const passing = isFiltering() ? all().filter(passes) : all();
+  drawInBatches(items, more, passing, draw, atOnce);
+  empty.hidden = passing.length > 0;
+  empty.textContent = all().length ? "Nothing here matches the filters." : empty.dataset.none;
+  return passing;
+}
 
+function drawInBatches(list, moreButton, items, draw, atOnce) {
   function drawMore() {
-    const done = items.children.length;
-    const drawn = passing.slice(done, done + atOnce).map((item) => draw(item, filter));
-    items.append(...drawn);
-    const left = passing.length - items.children.length;
-    more.hidden = !left;
-    more.textContent = `Show more (${left.toLocaleString("en")} left)`;
+    const drawn = items.slice(list.children.length, list.children.length + atOnce).map(draw);
+    list.append(...drawn);
+    const left = items.length - list.children.length;
+    moreButton.hidden = !left;
+    moreButton.textContent = `Show more (${left.toLocaleString("en")} left)`;
     return drawn;
   }
 
-  items.replaceChildren();
+  list.replaceChildren();
   drawMore();
-  more.onclick = () =>
+  moreButton.onclick = () =>
     drawMore()[0].querySelector("button, summary").focus({ preventScroll: true });
-  empty.hidden = passing.length > 0;
-  empty.textContent = all().length ? "Nothing here matches the filters." : empty.dataset.none;
-  return passing.length;
 }
 
-function opens(button, place) {
-  button.addEventListener("click", () => openTurn(place));
+function opens(button, turn) {
+  button.addEventListener("click", () => openTurn(turn));
   return button;
 }
 
-const isTelling = (turn) => turn.pointed || turn.conceded || turn.friction.join() !== "correction";
+/** The first turn that the search finds, for preference in the person's own words. */
+function firstHit(turns) {
+  const hits = isSearching() ? turns.filter(matchesSearch) : [];
+  return hits.find(isInOwnWords) ?? hits[0];
+}
 
 function momentCard(moment) {
   const turns = moment.turns.map(turnAt);
   const peak = turns.find((turn) => turn.turn === moment.peak);
-  const telling = turns.filter((turn) => turn !== peak && isTelling(turn));
-  const shown = [peak, ...telling].slice(0, TURNS_IN_A_MOMENT).sort((a, b) => a.turn - b.turn);
-  const asked = moment.asked && turnAt(moment.asked).text;
+  const request = moment.asked && turnAt(moment.asked);
+  const hit = firstHit(request ? [...turns, request] : turns);
+  const shown = turns.filter((turn) => [turns[0], peak, hit, turns.at(-1)].includes(turn));
+  const ending = moment.turns_to_recover
+    ? "The turn after that was no setback."
+    : "This report has no later turn of the conversation.";
   const card = piece("moment", {
     rank: `${findings.moments.indexOf(moment) + 1}`,
-    title: moment.title,
+    title: highlighted(moment.title),
     meta: dotted(whenAndWhere(conversations.get(moment.conversation), peak.timestamp), peak.model),
+    stuck: moment.stuck && "Stuck",
     cause: names.causes[moment.cause],
     lines: [
-      asked && line("asked", { who: "You had asked", words: asked }),
-      ...shown.flatMap((turn) => (turn === peak ? peakLines(turn) : personLine(turn, "brief"))),
+      ...requestLines(request ?? moment.asked),
+      ...shown.flatMap((turn, at) => setbackLines(turn, shown[at - 1])),
+      shown.at(-1).conceded &&
+        assistantLine({ said: shown.at(-1).assistant_answered ?? "Admitted it" }, "It answered"),
     ],
-    recovery: moment.turns_to_recover
-      ? `Calm again after ${counted(moment.turns_to_recover, "turn")}`
-      : "The conversation stopped before it was calm again",
-    open:
-      turns.length > shown.length ? `Open all ${turns.length} turns` : "Open in the conversation",
+    ending: `${counted(turns.length, "setback")}. ${ending}`,
   });
-  opens(card.querySelector("button"), peak);
+  opens(card.querySelector("button"), hit ?? turns[0]);
   return card;
 }
 
-function peakLines(turn) {
-  return [assistantLine(turn), personLine(turn, "excerpt"), answerLine(turn)];
+/** A request such as "yes, do it" means little without the message before it. */
+function requestLines(request) {
+  if (!request?.text) return [];
+  const isShort = request.text.length < SHORT_REQUEST_CHARACTERS;
+  const earlier = isShort && turnAt({ ...request, turn: request.turn - 1 });
+  return [
+    [earlier?.text, "Before that"],
+    [request.text, "You had said"],
+  ].map(([text, who]) => text && line("asked", { who, words: highlighted(text, [], true) }));
+}
+
+function setbackLines(turn, previous) {
+  const skipped = previous ? turn.turn - previous.turn - 1 : 0;
+  const reply = { said: turn.assistant_said, ran: turn.assistant_ran };
+  const silence = findings.words && line("assistant", { who: "Assistant", words: "(no reply)" });
+  const isReplyAbove = previous && !skipped && turn.follows_own_turn;
+  return [
+    skipped > 0 && line("gap", { words: `${counted(skipped, "turn")} not shown` }),
+    !isReplyAbove && (assistantLine(reply) ?? silence),
+    personLine(turn, true),
+  ];
 }
 
 function groupCard(group) {
-  const byWording = group.shared_words.length
-    ? `“${group.shared_words.join(", ")}”`
-    : "The same wording";
-  const name = {
-    wording: byWording,
-    cause: names.causes[group.cause],
-    nothing: "Reads like a rule",
-  };
-  const times = `${group.count} times in ${counted(group.conversations, "conversation")}`;
   const card = piece("group", {
-    name: name[group.joined_by],
-    cause: group.joined_by !== "cause" && names.causes[group.cause],
-    count: group.count > 1 ? times : "Said once",
-    rule: group.rule,
-    caveat:
-      group.rule &&
-      !group.reads_as_rule &&
-      "This says what went wrong. Reword it to say what to do.",
+    instruction: highlighted(group.rule ?? `Instruction ${findings.groups.indexOf(group) + 1}`),
+    copy: group.rule && "Copy",
+    count: `${group.count} times in ${counted(group.conversations, "conversation")}`,
   });
-  if (group.rule) {
-    card.querySelector(".copy").addEventListener("click", copyRule);
-    // For browsers that do not size a field to its content.
-    card.querySelector("textarea").rows = Math.ceil(group.rule.length / CHARACTERS_IN_A_ROW);
-  }
-  card.querySelector("details").addEventListener(
-    "toggle",
-    () => {
-      card
-        .querySelector(".sayings")
-        .replaceChildren(...group.turns.slice(0, SAYINGS_IN_A_GROUP).map(saying));
-    },
-    { once: true },
-  );
+  card.querySelector(".copy")?.addEventListener("click", ({ target }) => copy(target, group.rule));
+  quoteWhenOpened(card.querySelector("details"), group.turns);
   return card;
 }
 
-function saying(place) {
-  const turn = turnAt(place);
-  const item = piece("saying", {
-    words: markedWords(turn, excerptStart(turn)),
-    open: titleAndDay(turn),
-  });
-  opens(item.querySelector("button"), place);
-  return item;
+async function copy(button, text) {
+  try {
+    await navigator.clipboard.writeText(text);
+    button.textContent = "Copied";
+  } catch {
+    getSelection().selectAllChildren(button.previousElementSibling);
+    button.textContent = "Selected";
+  }
+  setTimeout(() => (button.textContent = "Copy"), COPIED_NOTICE_MS);
+}
+
+/** Fills a `<details>` with turns. `noteOn` gives a few words to put before each one's source. */
+function quoteWhenOpened(details, pointers, noteOn = () => "") {
+  function quotation(turn) {
+    const words = highlighted(turn.text, [], true);
+    const item = piece("quotation", { words, open: dotted(noteOn(turn), titleAndDay(turn)) });
+    opens(item.querySelector("button"), turn);
+    return item;
+  }
+
+  function fill() {
+    const list = element("ul", { className: "quotations" });
+    const more = element("button", { type: "button", className: "more" });
+    details.append(list, more);
+    drawInBatches(list, more, pointers.map(turnAt), quotation, QUOTATIONS_AT_ONCE);
+  }
+
+  details.addEventListener("toggle", fill, { once: true });
 }
 
 function titleAndDay({ conversation, timestamp }) {
   return dotted(conversations.get(conversation).title, timestamp && DAY.format(timestamp));
 }
 
-async function copyRule({ target: button }) {
-  const box = button.previousElementSibling;
-  try {
-    await navigator.clipboard.writeText(box.value);
-    button.textContent = "Copied";
-  } catch {
-    box.select();
-    button.textContent = "Press Ctrl+C";
-  }
-  setTimeout(() => (button.textContent = "Copy"), COPIED_NOTICE_MS);
-}
-
-function conversationRow(conversation, filter) {
+function conversationRow(conversation) {
   const turns = turnsOf(conversation.key);
   const turnsInABar = Math.ceil(turns.length / BARS_IN_A_STRIP);
   const strip = [];
   for (let start = 0; start < turns.length; start += turnsInABar) {
     strip.push(bar("span", turns.slice(start, start + turnsInABar)));
   }
+  const passing = turns.filter((turn) => matchesFilters(turn));
+  const hit = firstHit(passing);
   const row = piece("conversation", {
-    title: conversation.title,
+    title: highlighted(conversation.title),
     meta: whenAndWhere(conversation),
     strip,
     tally: tallyOf(conversation),
+    snippet: hit && snippetOf(hit),
   });
-  opens(row.querySelector("button"), filter ? turns.find(filter) : turns[0]);
+  opens(row.querySelector("button"), hit ?? passing[0]);
   return row;
 }
 
-function readingCard(place) {
-  const turn = turnAt(place);
+function snippetOf(turn) {
+  const isOwn = addressed || hitsIn(turn.text ?? "").length > 0;
+  const words = highlighted(isOwn ? turn.text : assistantText(turn), [], true);
+  return [element("b", {}, isOwn ? "You: " : "Assistant: "), ...words];
+}
+
+function readingCard(pointer) {
+  const turn = turnAt(pointer);
   const source = element("button", { type: "button", className: "link" }, titleAndDay(turn));
-  const card = turnItem(turn, opens(source, place), "excerpt");
+  const card = turnItem(turn, opens(source, turn), true);
   card.classList.add("card");
   return card;
 }

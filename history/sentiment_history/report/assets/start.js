@@ -1,69 +1,111 @@
 // Connects the controls, and draws the lists.
 
 const TYPING_PAUSE_MS = 150;
-const filters = byId("filters");
-const chosenFilter = () => filterFor(Object.fromEntries(new FormData(filters)));
-
-function showLists() {
-  const filter = chosenFilter();
-  const [moments, groups, matching] = Object.keys(LISTS).map((name) => showList(name, filter));
-  const found = [
-    counted(moments, "moment"),
-    counted(groups, "group"),
-    counted(matching, "conversation"),
-  ];
-  byId("matches").textContent = filter ? found.join(", ") : "";
-  byId("clear").hidden = !filter;
-}
-
-function openAddress(address) {
-  const turn = turnWithAddress(address);
-  if (turn) openTurn(turn);
-}
-
+const form = byId("filters");
+const searchBox = form.elements.search;
 let pendingSearch;
-filters.addEventListener("input", ({ target }) => {
-  clearTimeout(pendingSearch);
-  pendingSearch = setTimeout(showLists, target.type === "search" ? TYPING_PAUSE_MS : 0);
-});
-filters.addEventListener("submit", (event) => {
-  event.preventDefault();
-  openAddress(filters.elements.search.value);
-});
-filters.addEventListener("reset", () => {
-  setTimeout(showLists); // The fields are emptied only after this event.
-  filters.elements.search.focus({ preventScroll: true });
-});
-byId("order").addEventListener("change", () => showList("conversations", chosenFilter()));
 
-for (const button of document.querySelectorAll("[data-facet]")) {
-  button.addEventListener("click", () => {
-    filters.elements[button.dataset.facet].value = button.value;
-    showLists();
-    location.hash = "";
-    location.hash = "moments";
-  });
+/** Redraws every list, and returns the items that pass, by list. */
+function showLists() {
+  clearTimeout(pendingSearch);
+  setFilters(Object.fromEntries(new FormData(form)));
+  const passing = Object.fromEntries(Object.keys(LISTS).map((name) => [name, showList(name)]));
+  searchHits = isSearching()
+    ? passing.conversations.flatMap(({ key }) => turnsOf(key).filter(matches))
+    : [];
+
+  const chosen = [...form.querySelectorAll("select")].filter((select) => select.value);
+  byId("chosen").replaceChildren(...chosen.map(filterChip));
+  const named = Object.keys(LISTS).filter((name) => LISTS[name].noun);
+  byId("matches").replaceChildren(...named.map((name) => listLink(name, passing[name].length)));
+  byId("active").hidden = !isFiltering();
+  return passing;
 }
 
-document.querySelector(".measures").addEventListener("change", ({ target }) => {
+function filterChip(select) {
+  const name = select.selectedOptions[0].text;
+  const ariaLabel = `Remove the filter ${name}`;
+  const chip = element("button", { type: "button", className: "chip", ariaLabel }, `× ${name}`);
+  chip.addEventListener("click", () => {
+    select.value = "";
+    showListsInPlace();
+    select.focus({ preventScroll: true });
+  });
+  return chip;
+}
+
+function listLink(name, amount) {
+  const text = counted(amount, LISTS[name].noun);
+  if (!amount) return element("span", {}, text);
+  const link = element("button", { type: "button", className: "link" }, text);
+  link.addEventListener("click", () => goToList(name));
+  return link;
+}
+
+function scrollToList(name) {
+  scrollBy(0, byId(name).getBoundingClientRect().top - form.offsetHeight - 16);
+}
+
+function goToList(name) {
+  scrollToList(name);
+  byId(`${name}-title`).focus({ preventScroll: true });
+}
+
+/** Lists change length, so scroll to the one that was being read, or else to the first with items. */
+function showListsInPlace() {
+  const lists = Object.keys(LISTS).filter(byId);
+  const current = lists.findLast((name) => byId(name).getBoundingClientRect().top < innerHeight / 2);
+  const passing = showLists();
+  scrollToList([current, ...lists].find((name) => passing[name]?.length) ?? lists[0]);
+}
+
+/** A link from the summary shows what it names, whatever was chosen before. */
+function followSummaryLink({ dataset, value }) {
+  for (const field of form.querySelectorAll("input, select")) {
+    field.value = field.name === dataset.filter ? value : "";
+  }
+  const passing = showLists();
+  goToList(dataset.list ?? (passing.moments.length ? "moments" : "conversations"));
+}
+
+form.addEventListener("input", ({ target }) => {
+  clearTimeout(pendingSearch);
+  pendingSearch = setTimeout(showListsInPlace, target === searchBox ? TYPING_PAUSE_MS : 0);
+});
+form.addEventListener("submit", (event) => {
+  event.preventDefault();
+  showListsInPlace();
+  if (searchHits.length) openTurn(firstHit(searchHits));
+});
+form.addEventListener("reset", () => {
+  setTimeout(showListsInPlace); // The fields are emptied only after this event.
+  searchBox.focus({ preventScroll: true });
+});
+order.addEventListener("change", showLists);
+
+for (const button of document.querySelectorAll("[data-filter], [data-list]")) {
+  button.addEventListener("click", () => followSummaryLink(button));
+}
+for (const details of document.querySelectorAll("[data-rule]")) {
+  const { turns, adopted } = findings.rules[details.dataset.rule];
+  quoteWhenOpened(details, turns, (turn) => (turn.timestamp < adopted ? "Before" : "After"));
+}
+document.querySelector(".measures")?.addEventListener("change", ({ target }) => {
   for (const panels of document.querySelectorAll("[data-measure]")) {
     panels.hidden = panels.dataset.measure !== target.value;
   }
 });
 
-byId("viewer-timeline").addEventListener("keydown", moveAlongTimeline);
-byId("viewer").addEventListener("click", ({ target }) => {
-  if (target === byId("viewer")) target.close(); // Only the backdrop is the dialog itself.
-});
-byId("download")?.addEventListener("click", downloadMarks);
-
 addEventListener("keydown", (event) => {
-  if (event.key !== "/" || event.target.matches("[type=search], textarea, dialog *")) return;
+  if (event.key !== "/" || event.target === searchBox || viewer.open) return;
   event.preventDefault();
-  filters.elements.search.focus();
+  searchBox.focus();
 });
-addEventListener("beforeunload", (event) => hasUnsavedMarks && event.preventDefault());
-addEventListener("hashchange", () => openAddress(location.hash.slice(1)));
+// Links and keyboard focus must not end up under the bar of filters, whose height varies.
+new ResizeObserver(() => {
+  document.documentElement.style.setProperty("--filters-height", `${form.offsetHeight}px`);
+}).observe(form);
 
 showLists();
-openAddress(location.hash.slice(1));
+connectViewer();
+if (byId("readings")) connectMarking();

@@ -1,35 +1,31 @@
 // Draws a turn: the assistant's part, the person's words with their cues, and its timeline bar.
 
-const FRICTION_NAMES = {
-  frustrated: "Frustrated",
-  correction: "Correction",
-  refusal: "Refused a tool",
-  interrupt: "Interrupted",
-};
-
-const IN_SIGHT_CHARACTERS = 200;
+const ACTION_NAMES = { refusal: "Refused a tool", interrupt: "Interrupted" };
 const LEAD_IN_CHARACTERS = 60;
 
-/** Where to begin words that will be cut short, so that the first cue is in sight. */
-function excerptStart(turn) {
-  const cue = turn.marked?.[0][0] ?? 0;
-  if (cue < IN_SIGHT_CHARACTERS) return 0;
-  const space = Array.from(turn.text).indexOf(" ", cue - LEAD_IN_CHARACTERS);
-  return space < 0 ? cue : Math.min(cue, space + 1);
-}
-
-function markedWords(turn, from = 0) {
+/** Text with its search hits highlighted or, if it has none, its cues. */
+function highlighted(text = "", cues = [], isExcerpt = false) {
+  const hits = hitsIn(text);
+  const spans = hits.length ? hits : cues;
   // Offsets count code points, where a string's own indexes count UTF-16 units.
-  const characters = Array.from(turn.text ?? "");
+  const characters = Array.from(text);
   const between = (start, end) => characters.slice(start, end).join("");
-  const parts = from ? ["… "] : [];
-  let done = from;
-  for (const [start, end, kind] of turn.marked ?? []) {
-    const cue = element("mark", { title: findings.cue_names[kind] }, between(start, end));
-    parts.push(between(done, start), cue);
+  let done = isExcerpt && spans.length ? excerptStart(characters, spans[0][0]) : 0;
+  const parts = done ? ["… "] : [];
+  for (const [start, end, cue] of spans) {
+    if (start < done) continue;
+    const properties = cue ? { title: findings.cue_names[cue] } : { className: "hit" };
+    parts.push(between(done, start), element("mark", properties, between(start, end)));
     done = end;
   }
   return [...parts, between(done)];
+}
+
+/** Where to begin an excerpt, so that its first highlight is in sight even on a phone. */
+function excerptStart(characters, highlight) {
+  if (highlight < 2 * LEAD_IN_CHARACTERS) return 0;
+  const space = characters.indexOf(" ", highlight - LEAD_IN_CHARACTERS);
+  return space < 0 ? highlight : Math.min(highlight, space + 1);
 }
 
 function line(classes, values) {
@@ -38,39 +34,38 @@ function line(classes, values) {
   return made;
 }
 
-function assistantLine(turn) {
-  const ran = turn.assistant_ran?.map((call) => element("code", { title: call }, call));
-  if (!(ran || turn.assistant_said)) return null;
-  return line("assistant", { who: "Assistant", words: turn.assistant_said, ran });
+function assistantLine({ said, ran }, who = "Assistant") {
+  if (!(said || ran)) return null;
+  const calls = ran?.map((call) => element("code", { title: call }, ...highlighted(call)));
+  return line("assistant", { who, words: highlighted(said), ran: calls });
 }
 
-/** `length` is "whole", "excerpt" or "brief". */
-function personLine(turn, length) {
-  const chip = (kind) => element("span", { className: "chip" }, FRICTION_NAMES[kind]);
-  const chips = turn.friction?.map(chip);
-  const from = length === "whole" ? 0 : excerptStart(turn);
-  const words = turn.text || chips ? markedWords(turn, from) : "A turn without friction";
-  return line(`${chips ? "rough" : "person"} ${length}`, { who: "You", words, chips });
+/** What the person did in a turn, in a word or two each. */
+function tagsOf(turn) {
+  const setback = turn.setbacks?.includes("frustrated") ? "Setback, frustrated" : "Setback";
+  return [turn.setbacks && setback, ACTION_NAMES[turn.action]].filter(Boolean);
 }
 
-function answerLine(turn) {
-  const words = turn.assistant_answered ?? "Conceded the point";
-  return turn.conceded ? line("assistant", { who: "It answered", words }) : null;
+function personLine(turn, isExcerpt) {
+  const chips = tagsOf(turn).map((tag) => element("span", { className: "chip" }, tag));
+  const words = turn.text || chips.length ? highlighted(turn.text, turn.marked, isExcerpt) : "…";
+  return line(turn.setbacks ? "person setback" : "person", { who: "You", words, chips });
 }
 
 /** A turn with the reasons for its reading, and the buttons that say whether that is right. */
-function turnItem(turn, about, length) {
+function turnItem(turn, about, isExcerpt) {
   const because = turn.reasons && `Cues: ${turn.reasons.join(", ")}`;
   return piece("turn", {
-    lines: [assistantLine(turn), personLine(turn, length)],
+    lines: [assistantLine(replyBefore(turn)), personLine(turn, isExcerpt)],
     about: [about, because && element("span", { className: "because" }, because)],
     verdict: turn.cues && verdictControl(turn),
+    reply: !isExcerpt && assistantLine({ said: lastReplyAfter(turn) }),
   });
 }
 
 function bar(tag, turns) {
   const made = element(tag, {
-    className: turns.some((turn) => turn.friction) ? "bar rough" : "bar",
+    className: turns.some((turn) => turn.setbacks) ? "bar setback" : "bar",
   });
   made.style.setProperty("--height", Math.max(...turns.map((turn) => turn.frustration ?? 0)));
   return made;

@@ -1,0 +1,42 @@
+"""The lines of a message that the person typed, word for word.
+
+The engine's own split decides what a paste is. Its result cannot be quoted, because it keeps only
+a few hundred characters and blanks out inline code.
+"""
+
+import re
+
+from sentiment_engine.text.prose import EDGE, OMITTED, split
+
+_FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
+_INDENTED = re.compile(r"(?: {4}|\t)\s*+(?![-*•] |\d\d?[.)] )")
+_OPENS_WITH_WORDS = re.compile(
+    r"\s*+(?:[-*•] |\d\d?[.)] )?(?:(?:[^\W\d_][\w'’]*,? ){3}|[^\0-\u2fff]{4})"
+)
+_LINES_AT_EACH_END = 2
+
+
+def own_prose(message: str) -> str:
+    whole = split(message)
+    if whole is None:
+        return ""
+    if not (whole.pasted or whole.skipped):
+        return message
+    text = _FENCED.sub("\n", message)
+    if len(text) > 2 * EDGE:
+        # A line that is cut loses the opening that shows it to be a paste, so it goes too.
+        text = text[:EDGE] + "\n" + text[-EDGE:].split("\n", 1)[-1]
+    lines = list(filter(str.strip, text.splitlines()))
+    # Between the ends of a message with a paste, a line must also look typed.
+    middle = slice(_LINES_AT_EACH_END, max(_LINES_AT_EACH_END, len(lines) - _LINES_AT_EACH_END))
+    if whole.pasted:
+        lines[middle] = filter(_OPENS_WITH_WORDS.match, lines[middle])
+    return "\n".join(dict.fromkeys(filter(None, map(_typed_part, lines))))
+
+
+def _typed_part(line: str) -> str:
+    if _INDENTED.match(line) or line.rstrip().endswith((";", "{", "}")):
+        return ""
+    if (own := split(line)) is None:
+        return ""
+    return own.text.replace(OMITTED, " … ").strip() if own.pasted else line.strip()

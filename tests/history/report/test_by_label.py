@@ -1,0 +1,66 @@
+"""`sentiment report --by`, from transcripts and from a dump of turn events."""
+
+import json
+
+import pytest
+
+from tests.history.report.sessions import CALM, FAILED
+from tests.support.commands import START, save, sentiment, user
+
+RELEASES = {"1.0": (CALM[0], FAILED, FAILED), "1.1": CALM}
+CONVERSATIONS = [(f"{release}-{n}", release) for release in RELEASES for n in range(15)]
+
+
+def transcripts():
+    for session, release in CONVERSATIONS:
+        for text in RELEASES[release]:
+            yield user(text, session_id=session, labels={"release": release})
+            yield {"role": "assistant", "content": "Done.", "session_id": session}
+
+
+def events():
+    for session, release in CONVERSATIONS:
+        for turn, text in enumerate(RELEASES[release]):
+            yield {
+                "event_id": f"{session}-{turn}",
+                "session_id": session,
+                "timestamp": START + turn,
+                "labels": {"release": release},
+                "setback": 0.9 if text == FAILED else 0.1,
+                "hint": None,
+            }
+
+
+def delivered_twice():
+    return [*events(), *events()]
+
+
+def as_kcat_prints_them():
+    return [{"topic": "sentiment.turns", "payload": json.dumps(each)} for each in events()]
+
+
+@pytest.mark.parametrize("lines", [transcripts, events, delivered_twice, as_kcat_prints_them])
+def test_setback_rates_are_compared_by_a_label(tmp_path, lines):
+    file = save(tmp_path / "lines.jsonl", *lines())
+
+    printed = sentiment("report", file, "--by", "release").stdout.splitlines()
+    findings = json.loads(sentiment("report", file, "--by", "release", "--json").stdout)
+
+    assert [line.split()[:5] for line in printed[1:3]] == [
+        ["1.0", "15", "45", "30", "66.7"],
+        ["1.1", "15", "45", "0", "0.0"],
+    ]
+    change = findings["summary"]["by"]["release"][1]["against_the_rest"]
+    assert change["low"] < change["per_100"] == -66.7 < change["high"] < 0
+    assert not (tmp_path / "data").exists()
+
+
+def test_a_label_that_no_turn_has_is_refused(tmp_path):
+    file = save(tmp_path / "turns.jsonl", *events())
+    assert "'relase'" in sentiment("report", file, "--by", "relase", exit_code=1).stderr
+
+
+def test_a_damaged_event_is_named_and_the_rest_are_counted(tmp_path):
+    file = save(tmp_path / "turns.jsonl", *events(), {"event_id": "x", "setback": "high"}, [])
+    result = sentiment("report", file, "--by", "release")
+    assert "line 91" in result.stderr and "line 92" in result.stderr and "66.7" in result.stdout
