@@ -13,7 +13,7 @@ import pytest
 from mcp_sentiment.mcp.resources import RESOURCES, TEMPLATES
 from mcp_sentiment.memory.emotion_fields import memory_fields
 from sentiment_engine import EMOTIONS, Engine, Message
-from tests.support.service import ANGRY
+from tests.support.service import ANGRY, call
 
 DOCS = Path(__file__).parents[2] / "docs"
 API, MEMORY = (DOCS / "api.md").read_text(), (DOCS / "memory.md").read_text()
@@ -32,8 +32,9 @@ def run(service, command, example):
 
 @pytest.mark.slow
 def test_the_curl_example_and_the_banners_run(shared):
-    output = run(shared, ["bash", "-ec"], *blocks(API, "sh"))
+    output = run(shared, ["bash", "-ec"], "".join(blocks(API, "sh")))
     assert '"style":"concise"' in output and "Reading: frustrated" in output
+    assert '"error"' not in output
 
     shared.program.wait_for_output("curl")
     banner = shared.program.output[shared.program.output.index("curl") :].split("\n\n")[0]
@@ -54,6 +55,18 @@ async def test_the_pages_list_every_route_tool_and_resource(shared, operations):
     names += [resource.uri for resource in RESOURCES]
     names += [template.uri_template for template in TEMPLATES]
     assert [name for name in names if f"`{name}`" not in API + MEMORY] == []
+
+
+async def test_the_pattern_example_raises_the_urgency(shared, session):
+    async with shared.mcp() as client:
+        await call(client, "register_extractor", **json.loads(*blocks(API, "json")))
+    assert shared.push("we have a Sev 1", session)["state"]["urgency"] > 0.5
+
+
+def test_the_api_page_lists_every_field_of_an_answer(shared):
+    answer = shared.read("nobody")
+    names = [*answer, *answer["state"], *answer["strategy"]]
+    assert [name for name in names if f"`{name}`" not in API] == []
 
 
 def test_the_memory_pages_examples_have_the_true_shapes():
