@@ -16,11 +16,11 @@ from tests.support.service import TOKEN
 
 
 @asynccontextmanager
-async def proxy_client(env, client=None, **options):
+async def proxy_client(env, **options):
     """Like `stdio_client` in front of a running service, but with the proxy in this process."""
     with mock.patch.dict(os.environ, env):
         settings = load_settings()
-    async with open_proxy(settings, client) as server, Client(server, **options) as connected:
+    async with open_proxy(settings, None, None) as server, Client(server, **options) as connected:
         yield connected
 
 
