@@ -1,44 +1,32 @@
-"""Fuzzes the transcript reader. It needs `pip install atheris`.
+"""Fuzzes the transcript readers for as long as you like. It needs `pip install atheris`.
 
-python tests/fuzz/fuzz_transcripts.py -max_total_time=60 -dict=tests/fuzz/transcripts.dict \
-    "$(mktemp -d)" fixtures
+python -m tests.fuzz.fuzz_transcripts -max_total_time=300 -dict=tests/fuzz/transcripts.dict
 """
 
-import io
-import json
 import sys
+import tempfile
+from pathlib import Path
 
 import atheris
 
-with atheris.instrument_imports(include=["sentiment_cli", "sentiment_streams"]):
-    from sentiment_history.transcripts import TranscriptError, gather, read_stream
-
-
-def read(data):
-    try:
-        conversations = list(gather(read_stream("chat", io.BytesIO(data))))
-    except TranscriptError as error:
-        assert "\n" not in error.message and "\x1b" not in error.message
-        return error.message
-    for conversation in conversations:
-        assert isinstance(conversation.id, str)
-        for message, _ in zip(conversation.messages, conversation.labels, strict=True):
-            assert message.role in ("user", "assistant", "system")
-            assert message.timestamp is None or message.timestamp >= 0
-            message.content.encode()
-    return ""
+with atheris.instrument_imports(include=["sentiment_history", "sentiment_engine.authorship"]):
+    from tests.fuzz import readers, samples
 
 
 def check(data):
-    problem = read(data)
-    if "not valid JSON" in problem:
-        try:
-            json.loads(data.decode("utf-8-sig"))
-        except (ValueError, RecursionError):
-            return
-        raise AssertionError(f"Sound JSON was refused: {problem}")
+    """The first byte chooses a layout, or the kind of packed file."""
+    choice, rest = sum(data[:1]) % (len(readers.LAYOUTS) + len(readers.PACKED_NAMES)), data[1:]
+    if choice < len(readers.LAYOUTS):
+        readers.check_stream(rest, readers.LAYOUTS[choice])
+    else:
+        readers.check_file(readers.PACKED_NAMES[choice - len(readers.LAYOUTS)], rest)
 
 
 if __name__ == "__main__":
-    atheris.Setup(sys.argv, check)
+    seeds = [(choice, data) for choice in range(len(readers.LAYOUTS)) for data in samples.streams()]
+    seeds += enumerate(samples.packed_files(), len(readers.LAYOUTS))
+    corpus = tempfile.mkdtemp(prefix="corpus-")
+    for number, (choice, data) in enumerate(seeds):
+        Path(corpus, str(number)).write_bytes(bytes([choice]) + data)
+    atheris.Setup([*sys.argv, corpus], check)
     atheris.Fuzz()

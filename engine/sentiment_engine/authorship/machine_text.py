@@ -205,6 +205,8 @@ class Envelope(NamedTuple):
 
 def envelope_of(text: str) -> Envelope | None:
     """The envelope of the turn's own message, unless it has none or the owner's account sent it."""
+    if "[" not in text:
+        return None
     current = _CURRENT_MESSAGE.split(text)[-1]
     found = _ENVELOPE.match(_without_preface(_BLOCK.sub("", current)).lstrip())
     if not found or found["channel"] == "WebChat" or found["speaker"] == "(self)":

@@ -97,9 +97,7 @@ class Columns:
         return next((time for time in likely if _HOLDS_A_DATE.search(str(time)[:80])), None)
 
     def role_in(self, row: Fields, layout: TableLayout) -> str | None:
-        return _role(
-            self.senders, tuple(_sender_name(row.get(name)) for name in self.senders), layout
-        )
+        return _role(self.senders, tuple(map(_sender_name, map(row.get, self.senders))), layout)
 
     def sender_in(self, row: Fields) -> str:
         return next(filter(None, (_sender_name(row.get(name)) for name in self.senders)), "")
@@ -134,7 +132,7 @@ def columns_of(names: tuple[str, ...], layout: TableLayout = DEFAULT_LAYOUT) -> 
         "row_id": first(_ROW_ID),
         "parent_id": first(_PARENT_ID),
     }
-    used = {text, reply, clock, *senders, *times, *others.values(), *every(_NAMES["text"])}
+    used = {"", text, reply, clock, *senders, *times, *others.values(), *every(_NAMES["text"])}
     return Columns(
         text=text,
         reply=reply,
@@ -143,7 +141,9 @@ def columns_of(names: tuple[str, ...], layout: TableLayout = DEFAULT_LAYOUT) -> 
         clock=clock,
         likely_times=() if times else tuple(filter(_LIKE_A_TIME.search, names)),
         **others,
-        labels=tuple(name for name in names if name and name not in used)[:MAX_LABELS],
+        labels=tuple(name for name in names if name.isprintable() and name not in used)[
+            :MAX_LABELS
+        ],
         desk=desk_of(names),
         missing=tuple(name for _, name in layout.columns if _key(name) not in by_key),
     )
@@ -167,7 +167,7 @@ def role_of(sender: object, layout: TableLayout) -> str | None:
 def _sender_name(cell: object) -> str:
     if isinstance(cell, dict):
         cell = cell.get("type") or cell.get("role") or cell.get("name") or cell.get("id")
-    return str(cell)[:_LONGEST_SENDER].strip() if isinstance(cell, str | int | float) else ""
+    return str(cell)[:_LONGEST_SENDER].strip() if isinstance(cell, (str, int, float)) else ""
 
 
 @lru_cache(maxsize=4096)

@@ -74,6 +74,7 @@ _TIME_OR_LATEST_ABOVE = "coalesce(time_ms, max(time_ms) OVER (PARTITION BY name 
 _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _EARLIEST_MS = 100_000_000_000
 """A smaller number is a spreadsheet's count of days, or a date without its dashes."""
+_BATCH_ROWS = 32
 _SENDERS_LISTED = 8
 _SENDER_CHARACTERS = 40
 
@@ -84,6 +85,7 @@ class Rows:
         self._file, self._parent = file, parent
         self._database = file.resources.enter_context(closing(sqlite3.connect("")))
         self._database.executescript(_SCHEMA)
+        self._batch: list[tuple[object, ...]] = []
         self._by_replies = False
         self._rows_are_timed: set[bool] = set()
         self._day_first = file.table.day_first
@@ -112,7 +114,7 @@ class Rows:
         labels = _labels(columns, row) if columns.labels else None
         self._rows_are_timed.add(times[0] is not None)
         for role, text in turns:
-            self._database.execute(_INSERT, (*cells, labels, *times, role, text, None))
+            self._insert((*cells, labels, *times, role, text, None))
 
     def add_message(self, message: Message, time_ms: int | None) -> None:
         """Add a message that a mapping has already found and validated."""
@@ -121,10 +123,11 @@ class Rows:
             labels = dict(message.labels)
             about = (labels.get("title"), labels.get("project"), labels.get("model"))
             cells = (message.session_id, "", "", *about, orjson.dumps(labels), time_ms, time_ms)
-            self._database.execute(_INSERT, (*cells, message.role, message.content, message.id))
+            self._insert((*cells, message.role, message.content, message.id))
 
     def in_order(self) -> Iterator[Entry]:
         with closing(self._database) as database:
+            database.executemany(_INSERT, self._batch)
             self._refuse_if_ambiguous()
             time = _TIME_OR_LATEST_ABOVE if len(self._rows_are_timed) > 1 else "time_ms"
             choices = {"by_replies": self._by_replies, "day_first": self._day_first}
@@ -138,6 +141,12 @@ class Rows:
                     add = builder.add_reply if role == ASSISTANT else builder.add_user_turn
                     add([text], time_ms, message_id, labels and (orjson.loads(labels) or None))
                     yield from self._file.take_entries()
+
+    def _insert(self, cells: tuple[object, ...]) -> None:
+        self._batch.append(cells)
+        if len(self._batch) == _BATCH_ROWS:
+            self._database.executemany(_INSERT, self._batch)
+            self._batch.clear()
 
     def _refuse_if_ambiguous(self) -> None:
         if self._unclear_senders:
@@ -220,26 +229,29 @@ def _text(row: Fields, column: str | None) -> str:
         if column not in row:
             raise ValueError("is missing")
         cell = row[column]
-        return checked_content(new_text(str(cell) if type(cell) is int else text_of(cell)))
+        return checked_content(new_text(str(cell) if type(cell) in (str, int) else text_of(cell)))
     except ValueError as error:
         raise Refused(f"{column}: {error}") from None
 
 
 def _labels(columns: Columns, row: Fields) -> bytes:
     """The row's other short cells as JSON, so that a report can group turns by one of them."""
-    cells = ((name, row.get(name)) for name in columns.labels)
     labels = {
-        identifier(name): identifier(cell) for name, cell in cells if not isinstance(cell, list)
+        name: text
+        for name in columns.labels
+        if type(cell := row.get(name)) in (str, int, float, bool)
+        and 0 < len(text := identifier(cell)) <= MAX_LABEL_LENGTH
     }
-    return orjson.dumps({k: v for k, v in labels.items() if 0 < len(v) <= MAX_LABEL_LENGTH})
+    return orjson.dumps(labels)
 
 
 def identifier(cell: object) -> str:
     """A name or an id, the same however a spreadsheet or a data frame has saved it."""
+    if isinstance(cell, str) and cell.isascii() and "." not in cell:
+        return cell.strip()
     if isinstance(cell, dict):
         cell = cell.get("$oid") or cell.get("id")
     if cell is None or cell != cell:  # A data frame writes NaN for a blank.
         return ""
-    if not (text := str(cell).strip()).isascii():
-        text = unicodedata.normalize("NFC", text).encode(errors="replace").decode()
-    return whole[1] if "." in text and (whole := _WHOLE_NUMBER.fullmatch(text)) else text
+    text = unicodedata.normalize("NFC", str(cell).strip()).encode(errors="replace").decode()
+    return whole[1] if (whole := _WHOLE_NUMBER.fullmatch(text)) else text
