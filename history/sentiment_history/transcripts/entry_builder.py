@@ -49,9 +49,15 @@ class EntryBuilder:
     ) -> None:
         """A turn in the user's role. Only the person's own words are kept, if it has any."""
         if words := own_words_in(texts):
-            self._failures.note(False)
-            self._stops.note_activity()
-            self._add_text(USER, words, time, id, labels)
+            self.add_own_words(words, time, id, labels)
+
+    def add_own_words(
+        self, words: str, time: object, id: object = None, labels: Fields | None = None
+    ) -> None:
+        """A turn from which the host's text has already been removed."""
+        self._failures.note(False)
+        self._stops.note_activity()
+        self._add_text(USER, words, time, id, labels)
 
     def add_reply(
         self, texts: Iterable[str], time: object, id: object = None, labels: Fields | None = None

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Iterable
-from contextlib import ExitStack
 from dataclasses import dataclass, field
+from sqlite3 import Connection
+from typing import TextIO
 
 from sentiment_history.transcripts.entries import Entry
 from sentiment_history.transcripts.problems import (
@@ -35,8 +36,8 @@ class FileState:
     entries: list[Entry] = field(default_factory=list)
     """Those that have not been handed on yet."""
     retries: Retries = field(default_factory=Retries)
-    resources: ExitStack = field(default_factory=ExitStack)
-    """Closed when the reading ends, however it ends."""
+    resources: set[Connection | TextIO] = field(default_factory=set)
+    """What must be closed when the reading ends, however it ends."""
     is_recognised: bool = False
     threads: int = 0
     has_turns: bool = False
@@ -90,7 +91,7 @@ class FileState:
         if self._stray_values > MOST_STRAY_VALUES and not self.is_recognised:
             raise self.fallback_error or NotATranscript(self.name)
 
-    def close(self, on_problem: ProblemListener) -> None:
+    def report_problems(self, on_problem: ProblemListener) -> None:
         """Report the warnings, or raise an error if the file gave nothing that can be used."""
         if self.missing_columns:
             raise TranscriptError(self.name, f"no column is called {min(self.missing_columns)!r}")

@@ -51,11 +51,11 @@ class JsonValues:
             if len(line) == WHOLE_BYTES and not line.endswith(b"\n"):
                 yield from self._long_line(line, number)
                 continue
-            if line.isspace():
-                continue
             try:
                 value = orjson.loads(line)
             except orjson.JSONDecodeError:
+                if line.isspace():
+                    continue
                 # The standard parser is slower, but takes half an emoji, NaN and joined values.
                 yield from (self._document if self._continues_below(line) else self._lenient_line)(
                     line, number

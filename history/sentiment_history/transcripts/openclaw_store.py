@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from sentiment_engine.authorship import is_scripted
@@ -36,7 +36,8 @@ def stored_sessions(file: FileState) -> Iterator[Fields]:
     """Each session as an export would have it, with its events read as they are used."""
     address = f"{Path(file.name).absolute().as_uri()}?mode=ro"
     with _database_errors(file):
-        database = file.resources.enter_context(closing(sqlite3.connect(address, uri=True)))
+        database = sqlite3.connect(address, uri=True)
+        file.resources.add(database)
         database.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, MAX_ENTRY_CHARACTERS)
         # The error for text that is not UTF-8 would quote it.
         database.text_factory = lambda data: data.decode(errors="replace")

@@ -99,9 +99,12 @@ def read_stream(
     """Read one open file, and close it."""
     file = FileState(name, stem or stem_of(name), table)
     buffered: io.BufferedReader = io.BufferedReader(cast("Any", stream), _BUFFER_BYTES)
-    with buffered, file.resources:
+    try:
         yield from _with_believable_times(_parse(file, buffered))
-    file.close(on_problem)
+    finally:
+        for resource in (*file.resources, buffered):
+            resource.close()
+    file.report_problems(on_problem)
 
 
 def _parse(file: FileState, stream: io.BufferedReader) -> Iterator[Entry]:
@@ -127,7 +130,8 @@ def _is_json(name: str, head: bytes) -> bool:
 def _from_text(
     file: FileState, stream: IO[bytes], read: Callable[[FileState, TextIO], Iterator[Entry]]
 ) -> Iterator[Entry]:
-    text = file.resources.enter_context(io.TextIOWrapper(stream, "utf-8-sig", newline=""))
+    text = io.TextIOWrapper(stream, "utf-8-sig", newline="")
+    file.resources.add(text)
     try:
         yield from read(file, text)
     except UnicodeDecodeError:

@@ -200,6 +200,12 @@ def test_unclear_senders_are_named_with_the_options_that_settle_them(tmp_path):
         assert turns(path, option) == [("Ai Tanaka", None), ("customer", None)]
 
 
+def test_a_user_beside_contacts_may_be_staff(tmp_path):
+    path = write(tmp_path, "sender_type,text\nContact,one\nUser,two\nAgentBot,three")
+    assert "customers or staff: 'User'" in sentiment("analyze", path, exit_code=1).stderr
+    assert turns(path, "--assistant=User") == [("one", None)]
+
+
 def test_a_named_sender_is_found_in_any_of_the_senders_columns(tmp_path):
     path = write(tmp_path, "author,author_id,text\nAna,11,one\nAna,22,two\nTotal,2,")
     assert turns(path, "--person=11") == [("one", None)]
@@ -310,7 +316,9 @@ def test_zendesks_export_needs_no_options(tmp_path, monkeypatch, wrap, whole_byt
     assert said(path) == HELPED and next(read_entries(path)).thread.title == "Parcel"
 
 
-@pytest.mark.parametrize("kinds", [(0, 1, 2), ("incoming", "outgoing", "activity")])
+@pytest.mark.parametrize(
+    "kinds", [(0, 1, 2), (0.0, 1.0, 2.0), ("incoming", "outgoing", "activity")]
+)
 def test_chatwoots_export_needs_no_options(tmp_path, kinds):
     rows = [
         ["conversation_id", "message_type", "private", "sender_type", "content"],

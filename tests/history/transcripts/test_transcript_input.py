@@ -220,6 +220,7 @@ def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
     assert file.given < 1.25 * MAX_ENTRY_CHARACTERS
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("opening", "repeated", "cause"),
     [
@@ -301,7 +302,7 @@ def test_memory_does_not_grow_with_the_conversation(opening, comma):
         ([FUTURE, FUTURE + DAY], None),
     ],
 )
-def test_a_time_is_mended_only_when_it_leaps_ahead_on_its_own(tmp_path, written, read):
+def test_a_time_is_corrected_only_when_it_leaps_ahead_on_its_own(tmp_path, written, read):
     path = save(tmp_path / "chat.json", [user("hello", START + time) for time in written])
     [conversation] = read_conversations(path)
     assert [message.timestamp - START for message in conversation.messages] == (read or written)

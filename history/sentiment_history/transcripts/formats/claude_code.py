@@ -117,9 +117,9 @@ class ClaudeCodeLines(Format):
         if any(text.startswith(_INTERRUPTED) for text in said) and not self._plan_refused_at:
             self.builder.add_stop("interrupt", time)
         self._queue.deliver(said)
-        if not marked_as_machine(line) and own_words_in(said):
+        if not marked_as_machine(line) and (words := own_words_in(said)):
             self._flush_pending()
-            self.builder.add_user_turn(said, time, line.get("uuid"))
+            self.builder.add_own_words(words, time, line.get("uuid"))
 
     def _tool_result(self, result: Fields, line: Fields, time: object) -> None:
         call = self._last_calls.get(str(result.get("tool_use_id")), {})

@@ -66,8 +66,8 @@ class OpenClawEvents(Format):
         is_stop, is_denial = _STOP.search(text), _DENIAL.search(text)
         if (words := own_words(text)) or is_stop or is_denial:
             self.builder.sender = self._sender(details, text)
-        if words:
-            self.builder.add_user_turn([words], time)
+        if words and not words.isspace():
+            self.builder.add_own_words(words, time)
         elif is_stop or is_denial:
             self.builder.add_stop("interrupt" if is_stop else "refusal", time)
 

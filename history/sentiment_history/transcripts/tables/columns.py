@@ -1,7 +1,7 @@
 """Finds a table's columns by their usual names, and tells who sent a row."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
@@ -162,6 +162,15 @@ def with_named_paths(row: Fields, parent: Fields, layout: TableLayout) -> Fields
 def role_of(sender: object, layout: TableLayout) -> str | None:
     """The role of a sender such as `customer` or `Support Bot`, or None if it is unclear."""
     return _role(("",), (_sender_name(sender),), layout)
+
+
+def user_may_be_staff(senders: Iterable[str], layout: TableLayout) -> bool:
+    """Whether a table's senders are those of a desk that calls its staff `User`."""
+    keys = set(map(_key, senders))
+    is_settled = "user" in map(_key, layout.people + layout.assistants)
+    has_staff = not keys.isdisjoint(("agent", "admin", "assistant", "staff"))
+    has_customers = not keys.isdisjoint(("contact", "customer"))
+    return "user" in keys and has_customers and not has_staff and not is_settled
 
 
 def _sender_name(cell: object) -> str:

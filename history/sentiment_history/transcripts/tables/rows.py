@@ -21,7 +21,7 @@ from sentiment_history.transcripts.entries import Entry, Fields, MessageList
 from sentiment_history.transcripts.entry_builder import EntryBuilder
 from sentiment_history.transcripts.file_state import FileState
 from sentiment_history.transcripts.problems import NotATranscript, TranscriptError
-from sentiment_history.transcripts.tables.columns import Columns, columns_of
+from sentiment_history.transcripts.tables.columns import Columns, columns_of, user_may_be_staff
 from sentiment_history.transcripts.tables.support_desks import with_usual_columns
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_LABEL_LENGTH
@@ -75,6 +75,7 @@ _WHOLE_NUMBER = re.compile(r"(\d+)\.0+")
 _EARLIEST_MS = 100_000_000_000
 """A smaller number is a spreadsheet's count of days, or a date without its dashes."""
 _BATCH_ROWS = 32
+_SENDERS_COMPARED = 100
 _SENDERS_LISTED = 8
 _SENDER_CHARACTERS = 40
 
@@ -83,7 +84,8 @@ class Rows:
     def __init__(self, file: FileState, parent: MessageList) -> None:
         """`parent` is the list of rows, with the fields beside it."""
         self._file, self._parent = file, parent
-        self._database = file.resources.enter_context(closing(sqlite3.connect("")))
+        self._database = sqlite3.connect("")
+        file.resources.add(self._database)
         self._database.executescript(_SCHEMA)
         self._batch: list[tuple[object, ...]] = []
         self._by_replies = False
@@ -91,6 +93,7 @@ class Rows:
         self._day_first = file.table.day_first
         self._ambiguous_date: TranscriptError | None = None
         self._unclear_senders: dict[str, None] = {}
+        self._known_senders: set[str] = set()
         self._names_conversations = False
 
     def add(self, columns: Columns, row: Fields) -> None:
@@ -126,6 +129,7 @@ class Rows:
             self._insert((*cells, message.role, message.content, message.id))
 
     def in_order(self) -> Iterator[Entry]:
+        self._file.resources.remove(self._database)
         with closing(self._database) as database:
             database.executemany(_INSERT, self._batch)
             self._refuse_if_ambiguous()
@@ -149,6 +153,8 @@ class Rows:
             self._batch.clear()
 
     def _refuse_if_ambiguous(self) -> None:
+        if user_may_be_staff(self._known_senders, self._file.table):
+            self._unclear_senders["User"] = None
         if self._unclear_senders:
             raise self._unclear_senders_error()
         if self._ambiguous_date and self._day_first is None:
@@ -173,6 +179,8 @@ class Rows:
             return [(USER, columns.text), (ASSISTANT, columns.reply)]
         if role := columns.role_in(row, file.table):
             file.is_recognised = True
+            if columns.senders and len(self._known_senders) < _SENDERS_COMPARED:
+                self._known_senders.add(str(row.get(columns.senders[0]))[:_SENDER_CHARACTERS])
             return [] if role == MACHINE else [(role, columns.text)]
         if not (sender := columns.sender_in(row)):
             raise Refused(f"{columns.senders[0] if columns.senders else 'sender'}: is missing")

@@ -11,7 +11,8 @@ from typing import Any
 from sentiment_history.transcripts.entries import Fields
 from sentiment_streams.mapping import FieldMapping
 
-_REQUESTER = "not_null(parent.requester_id, parent.requester.id, parent.ticket.requester_id)"
+_REQUESTER = "to_number(parent.requester_id || parent.requester.id || parent.ticket.requester_id)"
+_DIRECTION = "not_null(to_number(message_type), message_type)"
 
 # For each desk, the columns that identify its rows, and its mapping.
 _DESKS: dict[str, tuple[set[str], dict[str, Any]]] = {
@@ -19,7 +20,8 @@ _DESKS: dict[str, tuple[set[str], dict[str, Any]]] = {
         {"author_id", "public"},
         {
             "session_id": "parent.id || parent.ticket.id",
-            "role": f"{_REQUESTER} && (author_id == {_REQUESTER} && 'customer' || 'agent')",
+            "role": f"{_REQUESTER} && (to_number(author_id) == {_REQUESTER}"
+            " && 'customer' || 'agent')",
             "content": "plain_body || body || html_body",
             "labels": {"title": "parent.subject || parent.ticket.subject"},
             "filter": "public != `false`",
@@ -30,9 +32,9 @@ _DESKS: dict[str, tuple[set[str], dict[str, Any]]] = {
         {"message_type", "private", "content"},
         {
             "session_id": "conversation_id || conversation.id",
-            "role": "contains(['0', 'incoming'], to_string(message_type)) && 'customer'"
-            " || contains(['1', '3', 'outgoing', 'template'], to_string(message_type)) && 'agent'"
-            " || contains(['2', 'activity'], to_string(message_type)) && 'system'",
+            "role": f"contains([`0`, 'incoming'], {_DIRECTION}) && 'customer'"
+            f" || contains([`1`, `3`, 'outgoing', 'template'], {_DIRECTION}) && 'agent'"
+            f" || contains([`2`, 'activity'], {_DIRECTION}) && 'system'",
             "content": "content",
             "filter": "!contains([`true`, 'true', 'True', 'TRUE', 't', '1'], private)",
         },
