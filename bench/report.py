@@ -9,16 +9,13 @@ alike. The page is opened in the `chromium` on PATH.
 
 import argparse
 import random
-import shutil
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from playwright.sync_api import sync_playwright
-
 from bench.cli import SENTIMENT, run
-from tests.history.report.conftest import QUIET
+from tests.history.report import browsers
 from tests.history.report.sample import PARTS, TASKS
 from tests.history.report.sessions import Session
 
@@ -84,15 +81,13 @@ def many_sessions(folder: Path, sessions: int) -> None:
     page = folder / "many.html"
     print(f"{sessions} sessions of 12 turns on average")
     print(f"  report  {run(SENTIMENT, 'report', folder / 'many', '--output', page)}")
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=QUIET)
-        tab = browser.new_page()
+    with browsers.start("chromium", folder) as driver:
         start = time.perf_counter()
-        tab.goto(page.as_uri())
-        tab.locator(".moment").first.wait_for()
+        tab = browsers.Page(driver, page)
+        tab.find(".moment")
         opened = time.perf_counter()
-        tab.get_by_role("searchbox").fill("invoice")
-        tab.locator("#clear").wait_for()
+        tab.search("invoice")
+        tab.find("#active")
         print(
             f"  the page, {page.stat().st_size / 1e6:.0f} MB, opens in {opened - start:.2f} s; "
             f"its first search takes {time.perf_counter() - opened:.2f} s"

@@ -6,12 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from importlib.resources import files
 
+from sentiment_engine.authorship import DIGEST_LABEL
 from sentiment_engine.text.tokens import BREAKS, tokenize
 from sentiment_history.report.chats import Chat, Turn
 from sentiment_history.report.repeats import instruction_score
 from sentiment_streams.printable import plain
 
-FIRST_LINE = "[Sentiment Archaeology digest]"
+FIRST_LINE = DIGEST_LABEL
+"""The readers know this line, and never take a digest for the person's own words."""
 LAST_LINE = "[End of the digest]"
 DEFAULT_KILOBYTES = 150
 FEWEST_KILOBYTES = 4

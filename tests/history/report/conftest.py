@@ -1,20 +1,22 @@
-import shutil
-
 import pytest
-from playwright.sync_api import sync_playwright
 
+from tests.history.report import browsers
 from tests.history.report.sample import write_sample
 from tests.support.commands import sentiment
 
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
 
-
-# Playwright's own event loop must be gone before another module's asyncio tests start.
 @pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.skip("run scripts/install/deploy-tools")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
+def downloads(tmp_path_factory):
+    return tmp_path_factory.mktemp("downloads")
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, downloads):
+    driver = browsers.start(request.param, downloads)
+    with driver or pytest.skip("run scripts/install/deploy-tools"):
+        driver.faults = []
+        driver.script.add_javascript_error_handler(lambda error: driver.faults.append(error.text))
+        yield driver
 
 
 @pytest.fixture(scope="session")
@@ -24,20 +26,13 @@ def sample(tmp_path_factory):
 
 @pytest.fixture
 def open_report(browser, tmp_path):
-    """Opens the report on a path. The test fails if the page logs an error or makes a request."""
-    context = browser.new_context(permissions=["clipboard-read", "clipboard-write"])
-    file, faults = tmp_path / "report.html", []
+    """Opens the report on a path. The test fails if the page's script throws."""
 
-    def opened(path, *options):
-        sentiment("report", path, "--output", file, *options)
-        page = context.new_page()
-        page.on("pageerror", faults.append)
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("request", lambda request: request.url == file.as_uri() or faults.append(request))
-        page.goto(file.as_uri())
-        return page
+    def opened(path, *options, **size):
+        sentiment("report", path, "--output", tmp_path / "report.html", *options)
+        browser.get("about:blank")
+        return browsers.Page(browser, tmp_path / "report.html", **size)
 
-    opened.faults = faults
+    browser.faults.clear()
     yield opened
-    context.close()
-    assert not faults
+    assert not browser.faults

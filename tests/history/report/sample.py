@@ -2,6 +2,7 @@
 
 import random
 import sys
+from itertools import product
 from pathlib import Path
 
 from tests.history.report.sessions import Session
@@ -9,6 +10,11 @@ from tests.history.report.sessions import Session
 PROJECTS = ("/home/ada/storefront", "/home/ada/billing-api", "/home/ada/docs-site")
 TASKS = ("Add a test for", "Tidy the logging in", "Document", "Add paging to", "Add types to")
 PARTS = ("the basket", "the invoice export", "the search page", "the login form", "the price feed")
+PLACES = [
+    f"in the {shop} {app}."
+    for shop in ("Irish", "Danish", "Swiss", "Polish", "Greek")
+    for app in ("shop", "kiosk", "app")
+]
 
 
 def lost_row(session):
@@ -71,14 +77,17 @@ TROUBLES = (
 
 def write_sample(folder):
     chance = random.Random(5)
+    requests = list(product(TASKS, PARTS, PLACES))
+    chance.shuffle(requests)
     troubled = chance.sample(range(56), len(TROUBLES))
     for number in range(56):
         model = "model-b" if number % 3 else "model-a"
         session = Session(f"session-{number}", number + 4, PROJECTS[number % 5 // 2], model)
         if number in troubled:
             TROUBLES[troubled.index(number)](session).answers()
-        requests = chance.randint(3, 6)
-        session.chats(*(f"{chance.choice(TASKS)} {chance.choice(PARTS)}." for _ in range(requests)))
+        session.chats(*(" ".join(requests.pop()) for _ in range(chance.randint(3, 6))))
+        if number in range(1, 30, 2):
+            session.chats("Always run the linter before you commit.")
         session.save(folder)
     return folder
 

@@ -170,10 +170,10 @@ def test_thin_periods_are_joined_while_three_are_left(tmp_path, days, unit):
 
 
 def test_worktrees_are_one_project_and_namesakes_are_two(tmp_path):
-    paths = ("/w/shop", "/w/shop/.claude/worktrees/x", "/a/api", "C:\\b\\api")
+    paths = ("/w/shop", "/w/shop/.claude/worktrees/x", "shop", "/a/api", "C:\\b\\api")
     sessions = [Session(f"s{day}", day, path).chats("Hello.") for day, path in enumerate(paths)]
     projects = findings_of(tmp_path, *sessions)["summary"]["by"]["project"]
-    assert {each["name"]: each["turns"] for each in projects} == {"shop": 2, "a/api": 1, "b/api": 1}
+    assert {each["name"]: each["turns"] for each in projects} == {"shop": 3, "a/api": 1, "b/api": 1}
 
 
 def test_the_turns_that_a_fork_copies_count_once(tmp_path):

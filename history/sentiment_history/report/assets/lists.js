@@ -24,7 +24,7 @@ const LISTS = {
     noun: "instruction",
   },
   conversations: {
-    all: () => findings.conversations.toSorted((a, b) => b[order.value] - a[order.value]),
+    all: sortedConversations,
     passes: (conversation) =>
       turnsOf(conversation.key).some(
         matchesTitle(conversation) ? (turn) => matchesFilters(turn) : matches,
@@ -41,6 +41,13 @@ const LISTS = {
   },
 };
 const order = byId("order");
+
+/** A search puts the conversations in which the person used the words first. */
+function sortedConversations() {
+  const sorted = findings.conversations.toSorted((a, b) => b[order.value] - a[order.value]);
+  const own = new Set(sorted.filter(({ key }) => terms.length && turnsOf(key).some(isInOwnWords)));
+  return [...new Set([...own, ...sorted])];
+}
 
 /** Draws the first items that pass the filters, and returns all that pass. */
 function showList(name) {

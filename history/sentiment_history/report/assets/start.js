@@ -68,10 +68,11 @@ function followSummaryLink({ dataset, value }) {
   goToList(dataset.list ?? (passing.moments.length ? "moments" : "conversations"));
 }
 
-form.addEventListener("input", ({ target }) => {
+searchBox.addEventListener("input", () => {
   clearTimeout(pendingSearch);
-  pendingSearch = setTimeout(showListsInPlace, target === searchBox ? TYPING_PAUSE_MS : 0);
+  pendingSearch = setTimeout(showListsInPlace, TYPING_PAUSE_MS);
 });
+form.addEventListener("change", ({ target }) => target !== searchBox && showListsInPlace());
 form.addEventListener("submit", (event) => {
   event.preventDefault();
   showListsInPlace();
