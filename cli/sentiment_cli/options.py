@@ -1,4 +1,4 @@
-"""Options and arguments that commands share, and settings errors without a traceback."""
+"""The options and arguments that commands share, and the loading of their settings."""
 
 from collections.abc import Callable
 from functools import wraps

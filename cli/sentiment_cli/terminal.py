@@ -1,4 +1,4 @@
-"""Writes to the terminal, and keeps other people's text from acting on it."""
+"""Writes to the terminal, with no control characters from a transcript's text."""
 
 import json
 import os
@@ -17,7 +17,7 @@ _WORTH_A_BAR_BYTES = 1_000_000
 
 
 def clip(text: str, width: int) -> str:
-    """Make text plain, and cut it to so many terminal cells."""
+    """Make text plain, and cut it to `width` terminal cells."""
     text = plain(text)
     if text.isascii():
         return text if len(text) <= width else f"{text[: width - 1].rstrip()}…"
@@ -27,7 +27,7 @@ def clip(text: str, width: int) -> str:
 
 
 def paint(text: str, colour: str | None = None, *, dim: bool = False, bold: bool = False) -> str:
-    """Colour text, if a person is looking and has not asked for none."""
+    """Colour the text, unless the output is not a terminal or `NO_COLOR` is set."""
     if not sys.stdout.isatty() or os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb":
         return text
     return click.style(text, fg=colour, dim=dim or None, bold=bold or None)

@@ -1,6 +1,6 @@
-"""The one rule for which words of a "user" turn are the person's, as tables of hosts' wordings.
+"""Removes what hosts add to a "user" turn, by tables of their wordings.
 
-Every window applies it, and so do the hooks and the readers of transcripts.
+Every window applies it, and so do the hooks and the transcript readers.
 """
 
 import json

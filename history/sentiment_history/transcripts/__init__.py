@@ -1,4 +1,4 @@
-"""The one reader of conversations, whichever program saved them."""
+"""Reads conversations from files, whichever program saved them."""
 
 from sentiment_history.transcripts.conversations import (
     Conversation,

@@ -21,7 +21,7 @@ _FILES_AT_A_TIME = 4
 
 T = TypeVar("T")
 Digest = Callable[[Iterator[Entry]], list[T]]
-"""Keeps what is wanted of whole files' entries. What it returns must be fit to pickle."""
+"""Reduces the entries of whole files to results, which must be picklable."""
 
 _task: tuple[Digest[Any], TableLayout]
 """Set in each worker."""
@@ -72,7 +72,7 @@ def _workers_for(sources: list[Source], digest: Digest[Any], table: TableLayout)
 def _start_worker(digest: Digest[Any], table: TableLayout) -> None:
     global _task
     _task = digest, table
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent hears Ctrl+C, and ends the pool.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent handles Ctrl+C, and ends the pool.
 
 
 def _digest_one(source: Source) -> tuple[list[Any], list[TranscriptError]]:

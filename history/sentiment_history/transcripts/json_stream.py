@@ -1,4 +1,4 @@
-"""JSON too long to parse whole. Its lists of messages are iterators, read as they are used."""
+"""Streams JSON that is too long to parse whole. Its lists of messages become iterators."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,8 +11,9 @@ from sentiment_history.transcripts.problems import TranscriptError
 from sentiment_streams.limits import MAX_ENTRY_CHARACTERS
 
 PIECE_BYTES = 1_000_000
+_PARSED_AT_ONCE_BYTES = 65_536
 MOST_VALUES = 1_000_000
-"""In one entry. Decoded, tiny values take over twenty times the room of their text."""
+"""The limit for one entry. Once parsed, tiny values take twenty times the room of their text."""
 LISTS = frozenset({"messages", "entries", "conversations", "conversation", "history", "loglines"})
 """The fields under which an object may list messages or conversations."""
 TABLE_LISTS = frozenset({"comments", "tickets", "rows", "records", "data", "payload"})
@@ -43,8 +44,8 @@ class JsonStream:
         """Unless `streams_fields` is set, only lists outside any object are iterators."""
         self._name, self._line, self._streams_fields = name, line, streams_fields
         self._characters = self._values = 0
-        file = ijson.from_iter(self._without_half_pairs(pieces))
-        self._events = ijson.basic_parse(file, buf_size=PIECE_BYTES, multiple_values=True)
+        file = ijson.from_iter(self._without_half_pairs(_small_pieces(pieces)))
+        self._events = ijson.basic_parse(file, buf_size=_PARSED_AT_ONCE_BYTES, multiple_values=True)
         self._next = self._events.__next__
 
     def __iter__(self) -> Iterator[Any]:
@@ -109,3 +110,10 @@ class JsonStream:
 
     def _error(self, cause: str) -> TranscriptError:
         return TranscriptError(self._name, cause, self._line)
+
+
+def _small_pieces(pieces: Iterable[bytes]) -> Iterator[bytes]:
+    """ijson makes all the events of a piece at once, before any limit can be checked."""
+    for piece in pieces:
+        for start in range(0, len(piece), _PARSED_AT_ONCE_BYTES):
+            yield piece[start : start + _PARSED_AT_ONCE_BYTES]

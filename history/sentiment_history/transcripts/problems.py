@@ -1,4 +1,4 @@
-"""What can be wrong with a file. No message ever quotes what a person wrote."""
+"""The reader's errors and warnings. None of them quotes the text of a message."""
 
 import logging
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""The files that a path stands for: itself, standard input, a folder's or a ZIP's."""
+"""Lists and opens the files behind a path: a file, standard input, a folder or a ZIP."""
 
 import gzip
 import re
@@ -90,7 +90,7 @@ def find_sources(paths: list[Path]) -> Iterator[list[Source]]:
 
 
 def _give_stems(sources: list[Source]) -> None:
-    """The file's own, or its path if two files share one."""
+    """Give each source its file's stem, or its path if two files share a stem."""
     counts = Counter(stem_of(source.name) for source in sources if source.open_raw)
     for source in sources:
         stem = stem_of(source.name)

@@ -39,6 +39,13 @@ def test_an_event_that_unpacks_past_the_limit_is_left_out(tmp_path):
     assert peak < 2 * MAX_ENTRY_CHARACTERS
 
 
+def test_an_event_of_countless_tiny_values_is_left_out(tmp_path, monkeypatch):
+    monkeypatch.setattr("sentiment_history.transcripts.json_stream.MOST_VALUES", 1000)
+    packed = zstandard.compress(b'{"a": [' + b"[]," * 3 * MEGABYTE + b"[]]}")
+    texts, [_], peak = read(openclaw_store(tmp_path, {"main": [packed, EVENT]}))
+    assert texts == ["hi"] and peak < 2 * MAX_ENTRY_CHARACTERS
+
+
 def test_a_stored_event_past_the_limit_spoils_only_its_session(tmp_path, monkeypatch):
     monkeypatch.setattr("sentiment_history.transcripts.openclaw_store.MAX_ENTRY_CHARACTERS", 1000)
     texts, [problem], _ = read(openclaw_store(tmp_path, {"a": ["x" * 2000], "b": [EVENT]}))

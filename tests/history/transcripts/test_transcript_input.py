@@ -220,7 +220,6 @@ def test_an_endless_entry_is_refused_as_soon_as_it_passes_the_limit():
     assert file.given < 1.25 * MAX_ENTRY_CHARACTERS
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(
     ("opening", "repeated", "cause"),
     [
