@@ -1,4 +1,4 @@
-"""What `sentiment doctor` looks at. Every fault comes with its fix."""
+"""The checks of `sentiment doctor`. Every fault comes with its fix."""
 
 import asyncio
 from collections.abc import Iterator
@@ -9,10 +9,10 @@ from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_hosts.openclaw import checks as openclaw_checks
 from sentiment_hosts.openclaw import home as openclaw_home
 from sentiment_hosts.service_client import Service, ServiceError
+from sentiment_hosts.setup.coding_hosts import LAYOUTS
 from sentiment_hosts.setup.documents import read_document
 from sentiment_hosts.setup.edits import Document, Edit, lookup
 from sentiment_hosts.setup.finding import Finding
-from sentiment_hosts.setup.installations import INSTALLATIONS
 from sentiment_hosts.setup.pairing import broker_problem, settings_for
 from sentiment_hosts.setup.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
 from sentiment_hosts.setup.system import SetupError, file_mode, read_file, run
@@ -120,7 +120,9 @@ def _check_age(receipt: Receipt) -> Iterator[Finding]:
         )
         yield Finding("fail", receipt.name, text, receipt.command)
     elif receipt.release != today.release or (connection and receipt.version != today.version):
-        text = f"This is an old set-up, by version {receipt.release}."
+        text = "This is an old set-up, by an earlier release."
+        if receipt.name in HOSTS and connection and not connection.socket:
+            text += " If its MCP entry has a `url`, the tools may need a session_id."
         yield Finding("note", receipt.name, text, receipt.command)
 
 
@@ -132,6 +134,9 @@ def _drift(receipt: Receipt) -> Iterator[str]:
     for path in [*plan.files, *plan.undo_folders]:
         if not path.exists():
             yield f"{path} is missing."
+        elif receipt.name in HOSTS and read_file(path) != plan.files[path]:
+            # An edit could let the model invoke the digest command.
+            yield f"{path} was changed."
     for path, passage in plan.passages.items():
         if passage not in (read_file(path) or ""):
             yield f"{path} has lost its passage."
@@ -180,13 +185,13 @@ def _check_connection(
             yield Finding("ok", receipt.name, f"its last prompt arrived {_ago(heard)}")
         else:
             text = "No prompt has come from it since the service started."
-            fix = f"{INSTALLATIONS[host.name].next_step} Then send a prompt."
+            fix = f"{LAYOUTS[host.name].next_step} Then send a prompt."
             yield Finding("note", receipt.name, text, fix)
 
 
 def _check_off_switch(receipt: Receipt) -> Iterator[Finding]:
     host = HOSTS.get(receipt.name)
-    if host and (off_switch := INSTALLATIONS[host.name].off_switch):
+    if host and (off_switch := LAYOUTS[host.name].off_switch):
         setting, off = off_switch
         for path in receipt.plan.documents:
             if lookup(read_document(path), *setting.split(".")) is off:

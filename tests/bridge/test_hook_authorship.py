@@ -136,6 +136,12 @@ def test_a_typed_refusal_is_heard_but_leaves_nothing_to_withdraw(claude):
     assert claude.say(THANKS) == ""
 
 
+def test_words_that_refuse_several_calls_at_once_count_once(claude):
+    calls = [{"tool_use_id": name, "refused": True, "typed": ANGRY} for name in "ab"]
+    claude.post("PostToolBatch", tool_calls=calls)
+    assert claude.state["window_size"] == 1
+
+
 def test_a_typed_answer_is_heard_and_a_picked_one_or_a_tools_output_is_not(claude):
     answer = 'The user answered: "Which?"="{}". Read the answers carefully.'
     claude.run_tool(answer.format("It is still broken"), "AskUserQuestion", QUESTIONS)

@@ -68,6 +68,8 @@ def test_a_wrong_token(service, sentiment, monkeypatch):
     [
         (lambda folder: (folder / "hooks.json").unlink(), "hooks.beforeSubmitPrompt is missing"),
         (lambda folder: (folder / "mcp.json").write_text("{}"), "mcpServers.sentiment is missing"),
+        (lambda folder: (folder / "commands/sentiment-rules.md").unlink(), "rules.md is missing"),
+        (lambda folder: (folder / "commands/sentiment-rules.md").write_text(""), "was changed"),
     ],
 )
 def test_a_damaged_client(service, home, sentiment, damage, complaint):

@@ -62,6 +62,7 @@ def test_set_up_is_repeatable_private_and_leaves_nothing_when_undone(client, hom
     printed = sentiment("setup", client)
     written = files_in(home)
     assert all(str(path) in printed for path in written)
+    assert any("sentiment-rules" in str(path) for path in written)
     assert token() not in printed
     assert all(token().encode() not in content for content in written.values())
     for path, content in files_in(data_dir()).items():
@@ -145,7 +146,8 @@ def test_a_linked_settings_file_stays_a_link(home, sentiment):
 def test_a_hosts_own_folder_is_followed(home, sentiment, monkeypatch, client, variable, names):
     monkeypatch.setenv(variable, str(home / "work"))
     sentiment("setup", client)
-    assert set(files_in(home)) == {home / "work" / name for name in names}
+    assert set(files_in(home)) >= {home / "work" / name for name in names}
+    assert list(home.iterdir()) == [home / "work"]
 
 
 @pytest.mark.parametrize(
@@ -210,6 +212,18 @@ def test_a_remote_service_is_never_given_the_local_token(home, sentiment, offlin
     assert (connection()["url"], connection()["token"]) == (REMOTE, "remote-secret")
     assert b"remote-secret" not in b"".join(files_in(home).values())
     assert "Nothing to change." in sentiment("setup", "cursor", "--url", REMOTE)
+
+
+def test_a_plain_set_up_keeps_the_address_and_its_token(sentiment, offline, monkeypatch):
+    sentiment("setup", "cursor", "--url", REMOTE, typed="remote-secret\n")
+    monkeypatch.setenv("SENTIMENT_TOKEN", "the-local-one")
+    for _ in range(2):
+        assert "Nothing to change." in sentiment("setup", "cursor")
+    assert (connection()["url"], connection()["token"]) == (REMOTE, "remote-secret")
+
+    sentiment("setup", "cursor", "--undo")
+    sentiment("setup", "cursor")
+    assert connection()["token"] == "the-local-one"
 
 
 @pytest.mark.parametrize(
@@ -360,6 +374,7 @@ def test_launchd_gets_an_agent_for_the_service_and_one_for_the_timer(
     agents = sorted((home / "Library/LaunchAgents").iterdir())
     timer, service = (plistlib.loads(path.read_bytes()) for path in agents)
     assert (service["ProgramArguments"][-1], service["RunAtLoad"]) == ("serve", True)
+    assert service["ExitTimeOut"] == 90
     times = timer["StartCalendarInterval"]
     assert (len(times), times[-1]) == (48, {"Hour": 16, "Minute": 50})
     assert f"launchctl bootstrap gui/{os.getuid()} {agents[1]}" in managers.calls

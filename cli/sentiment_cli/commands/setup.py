@@ -15,10 +15,14 @@ from mcp_sentiment.hooks.hosts import CURSOR, HOSTS, Host
 from sentiment_cli.options import config_option, settings_from
 from sentiment_hosts.openclaw import home as openclaw_home
 from sentiment_hosts.openclaw import plans as openclaw
-from sentiment_hosts.service_client import Service, ServiceError
 from sentiment_hosts.setup.changes import steps_between, take_all, writing
 from sentiment_hosts.setup.coding_hosts import host_plan
-from sentiment_hosts.setup.pairing import connect, settings_for
+from sentiment_hosts.setup.pairing import (
+    connect,
+    has_named_address,
+    is_unproven_loopback,
+    service_problem,
+)
 from sentiment_hosts.setup.plan import (
     Connection,
     Plan,
@@ -28,6 +32,7 @@ from sentiment_hosts.setup.plan import (
     receipt_text,
 )
 from sentiment_hosts.setup.scheduler import Job, carried_variables, schedule
+from sentiment_streams.printable import plain
 from sentiment_streams.settings import Settings, SettingsError
 
 
@@ -68,7 +73,11 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
         old, new = read_receipt(path) or Receipt(name), Receipt(name, _as_typed(context))
 
         def connection() -> Connection:
-            new.connection = connect(settings, old, allow_http=allow_http, dry_run=dry_run)
+            new.connection = connect(
+                settings, old, _ask_for_token, allow_http=allow_http, dry_run=dry_run
+            )
+            if not url and (settings.url or has_named_address(old)):
+                new.command += _address_options(new.connection.url)
             return new.connection
 
         setup = Setup(settings, config, new, connection)
@@ -76,9 +85,9 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
             new.plan = Plan() if undo else make_plan(setup, **options)
         except SettingsError as error:
             raise click.ClickException(str(error)) from None
-        steps = list(steps_between(old, new, openclaw_home))
+        steps = list(steps_between(old, new, openclaw_home, _show))
         steps += writing(path, None if undo else receipt_text(new), private=True)
-        take_all(steps, new.plan, dry_run)
+        take_all(steps, new.plan, dry_run, _show)
         if not steps:
             click.echo("Nothing to change.")
         if undo and not steps:
@@ -96,10 +105,24 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
 
 def _service_address(function: Callable[..., None]) -> Callable[..., None]:
     url = click.option(
-        "--url", help="A remote service. Its token is asked for, or read from SENTIMENT_TOKEN."
+        "--url",
+        help="A remote service, which later runs keep. Its token is asked for, or read from "
+        "SENTIMENT_TOKEN.",
     )
     allow_http = click.option("--allow-http", is_flag=True, help="Accept a remote http:// --url.")
     return url(allow_http(function))
+
+
+def _address_options(url: str) -> str:
+    return f" --url {shlex.quote(url)}" + (" --allow-http" if url.startswith("http:") else "")
+
+
+def _ask_for_token(url: str) -> str:
+    return str(click.prompt(f"The token of {url}", hide_input=True))
+
+
+def _show(line: str) -> None:
+    click.echo(plain(line))
 
 
 def _hours(text: str) -> list[int]:
@@ -140,7 +163,7 @@ def _openclaw(setup: Setup, route: str, observe_only: bool, hours: str, heartbea
 
 
 def _add_host(host: Host) -> None:
-    @command.command(host.name, help=f"Add the hooks and the MCP entry to {host.title}.")
+    @command.command(host.name, help=f"Add the hooks, the MCP entry and a command to {host.title}.")
     @click.option(
         "--hear-scripts",
         is_flag=True,
@@ -183,9 +206,12 @@ def _as_typed(context: click.Context) -> str:
 def _conclude(receipt: Receipt, settings: Settings) -> None:
     for note in receipt.plan.notes:
         click.echo(note)
-    if receipt.connection:
-        try:
-            with Service(settings_for(receipt.connection, settings)) as service:
-                service.get("/v1/status")
-        except ServiceError as error:
-            click.echo(f"No hints will come yet. {error.message}")
+    if not (connection := receipt.connection):
+        return
+    if is_unproven_loopback(connection):
+        click.echo(
+            f"{connection.url} did not prove that it is the service, and a forwarded port cannot. "
+            "Any program that listens there will get the token and your prompts."
+        )
+    if error := service_problem(connection, settings):
+        click.echo(f"No hints will come yet. {error.message}")

@@ -14,6 +14,8 @@ from sentiment_hosts.receipt_format import parse_receipt
 
 _BLOCKING_SECONDS = 1
 _BACKGROUND_SECONDS = 5
+# People start a host in these ways. Their prompts are spared the engine's import.
+_USUAL_LAUNCHERS = (None, "cli", "vscode", "claude-vscode", "claude-desktop")
 
 
 def run(receipt_path: str) -> None:
@@ -61,8 +63,10 @@ def _is_scripted(host: Host, fields: dict[str, Any]) -> bool:
     if host is CODEX:
         transcript = fields.get(TRANSCRIPT_FIELD, "")
         # `codex exec --ephemeral` keeps no transcript.
-        return transcript is None or codex_source(transcript) == "exec"
-    if host is CLAUDE_CODE and os.environ.get("CLAUDE_CODE_ENTRYPOINT", "").startswith("sdk-"):
+        return transcript is None or _is_script_launcher("source", codex_source(transcript))
+    if host is CLAUDE_CODE and _is_script_launcher(
+        "entrypoint", os.getenv("CLAUDE_CODE_ENTRYPOINT")
+    ):
         return True
     if host not in (CLAUDE_CODE, GEMINI):
         return False
@@ -72,6 +76,15 @@ def _is_scripted(host: Host, fields: dict[str, Any]) -> bool:
     # agent started it. The apps themselves, such as the extension for VS Code, stream their input.
     flags = host_flags(host.name)
     return not flags.isdisjoint(("-p", "--print", "--prompt")) and "--input-format" not in flags
+
+
+def _is_script_launcher(field: str, launcher: object) -> bool:
+    """Applies the same rule as the readers of transcripts."""
+    if launcher in _USUAL_LAUNCHERS:
+        return False
+    from sentiment_engine.authorship import is_scripted
+
+    return is_scripted({field: launcher})
 
 
 def _name_the_chat_if_asked(fields: dict[str, Any], session_id: str) -> None:

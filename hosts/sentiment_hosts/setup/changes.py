@@ -1,7 +1,7 @@
 """Works out the steps from one receipt to the next, and takes all of them or none.
 
-Each file is first imagined with the old receipt undone, and then with the new plan made. So a
-second run finds nothing to do, and undoing is moving to an empty plan.
+A file's new content is computed by undoing the old receipt's edits and then applying the new
+plan's. So a second run finds nothing to do, and `--undo` is the same as applying an empty plan.
 """
 
 import re
@@ -15,8 +15,6 @@ from functools import partial
 from pathlib import Path
 from typing import Protocol
 
-import click
-
 from sentiment_hosts.setup.documents import document_text, read_document
 from sentiment_hosts.setup.edits import Document, Edit, WrongShape, merge_patch
 from sentiment_hosts.setup.plan import Plan, Receipt
@@ -28,17 +26,19 @@ from sentiment_hosts.setup.system import (
     run_when_ready,
     write_file,
 )
-from sentiment_streams.printable import plain
 
 _BEGIN, _END = "<!-- sentiment:begin -->", "<!-- sentiment:end -->"
 _PASSAGE = re.compile(rf"\n?{_BEGIN}.*?{_END}\r?\n?", re.DOTALL)
+
+Show = Callable[[str], None]
+"""Takes a line for the user to read."""
 
 
 @dataclass(frozen=True)
 class Step:
     summary: list[str]
     take: Callable[[], object]
-    take_back: Callable[[], object] = lambda: None
+    roll_back: Callable[[], object] = lambda: None
 
 
 class ConfigKeeper(Protocol):
@@ -49,18 +49,18 @@ class ConfigKeeper(Protocol):
     def patch_config(self, path: Path, patch: Document) -> None: ...
 
 
-def take_all(steps: list[Step], plan: Plan, dry_run: bool) -> None:
+def take_all(steps: list[Step], plan: Plan, dry_run: bool, show: Show) -> None:
     with ExitStack() as on_failure:
         for step in steps:
             for number, line in enumerate(step.summary):
-                click.echo(("    " if number else "") + plain(plan.masked(line)))
+                show(("    " if number else "") + plan.masked(line))
             if not dry_run:
                 step.take()
-                on_failure.callback(step.take_back)
+                on_failure.callback(step.roll_back)
         on_failure.pop_all()
 
 
-def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper) -> Iterator[Step]:
+def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper, show: Show) -> Iterator[Step]:
     """Also completes `new` with what the steps create and displace."""
     files = [*new.plan.files, *new.plan.passages, *new.plan.documents]
     paths = {path for file in files for path in (file, *file.parents)}
@@ -71,8 +71,8 @@ def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper) -> Iterato
         restart = old.plan.commands if command in old.plan.undo_commands else []
         yield Step(
             [f"run {shlex.join(command)}"],
-            partial(_run_if_possible, old.plan, [command]),
-            partial(_run_if_possible, old.plan, restart),
+            partial(_run_if_possible, old.plan, [command], show),
+            partial(_run_if_possible, old.plan, restart, show),
         )
     # A file is there before a configuration points to it, and stays until none does.
     for path, text in new.plan.files.items():
@@ -84,8 +84,8 @@ def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper) -> Iterato
         text = _with_passage(read_file(path) or "", new.plan.passages.get(path))
         yield from writing(path, text if text or _was_there(path, old) else None)
     if new.plan.commands:
-        # A step of its own, so that it is also taken back after a failure among the commands.
-        yield Step([], lambda: None, partial(_take_back_commands, old.plan, new.plan))
+        # A step of its own, so that it is also rolled back after a failure among the commands.
+        yield Step([], lambda: None, partial(_roll_back_commands, old.plan, new.plan, show))
     for command in new.plan.commands:
         run = partial(run_when_ready, command, new.plan.busy_exit_codes)
         yield Step([f"run {shlex.join(command)}"], run)
@@ -177,18 +177,19 @@ def _was_there(path: Path, old: Receipt) -> bool:
     return path.exists() and path not in old.created
 
 
-def _take_back_commands(old: Plan, new: Plan) -> None:
-    _run_if_possible(new, [each for each in new.undo_commands if each not in old.undo_commands])
+def _roll_back_commands(old: Plan, new: Plan, show: Show) -> None:
+    commands = [each for each in new.undo_commands if each not in old.undo_commands]
+    _run_if_possible(new, commands, show)
     for folder in set(new.undo_folders) - set(old.undo_folders):
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _run_if_possible(plan: Plan, commands: list[list[str]]) -> None:
+def _run_if_possible(plan: Plan, commands: list[list[str]], show: Show) -> None:
     for command in commands:
         try:
             run_when_ready(command, plan.busy_exit_codes if command in plan.commands else [])
         except SetupError as error:
-            click.echo(f"    Going on, although {plain(error.message)}")
+            show(f"    Going on, although {error.message}")
 
 
 def _remove_if_empty(folder: Path) -> None:

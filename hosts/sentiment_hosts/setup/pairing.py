@@ -1,13 +1,15 @@
-"""Chooses the address and the token that a client is given, and tries the broker."""
+"""Chooses the address and the token that a client is given, and tests them."""
 
 import asyncio
 import secrets
+from collections.abc import Callable
+from dataclasses import replace
 from urllib.parse import urlsplit
 
-import click
 from pydantic import SecretStr
 
 from mcp_sentiment.core.addresses import host_name, is_loopback
+from sentiment_hosts.service_client import Service, ServiceError
 from sentiment_hosts.setup.plan import Connection, Receipt
 from sentiment_hosts.setup.system import SetupError
 from sentiment_streams.settings import Settings
@@ -16,7 +18,17 @@ from sentiment_streams.settings.token import ensure_token, find_token
 _BROKER_SECONDS = 10
 
 
-def connect(settings: Settings, old: Receipt, *, allow_http: bool, dry_run: bool) -> Connection:
+def connect(
+    settings: Settings,
+    old: Receipt,
+    ask_for_token: Callable[[str], str],
+    *,
+    allow_http: bool,
+    dry_run: bool,
+) -> Connection:
+    """Without a `url` in the settings, an address that was named earlier is kept with its token."""
+    if not settings.url and old.connection and has_named_address(old):
+        return _with_proof_if_possible(old.connection, settings)
     url = settings.service_url
     is_local = settings.url is None or is_loopback(host_name(url))
     _check_address(url, allow_http or is_local)
@@ -26,15 +38,54 @@ def connect(settings: Settings, old: Receipt, *, allow_http: bool, dry_run: bool
     else:
         # The token in this machine's file is for this machine's service, and is sent to no other.
         known = earlier.token if earlier and earlier.url == url else None
-        token = known or click.prompt(f"The token of {url}", hide_input=True).strip()
+        token = known or ask_for_token(url).strip()
     if "${" in token:
         raise SetupError("Clients read `${` in their settings as a variable. Choose another token.")
     client = earlier.client if earlier else f"{old.name}-{secrets.token_hex(4)}"
-    return Connection(url, token, client, None if settings.url else settings.socket_path)
+    if not settings.url:
+        return Connection(url, token, client, settings.socket_path)
+    return _with_proof_if_possible(Connection(url, token, client), settings)
+
+
+def has_named_address(receipt: Receipt) -> bool:
+    """Whether the set-up was given `--url` or SENTIMENT_URL."""
+    connection = receipt.connection
+    return bool(connection and (connection.socket is None or "--url" in receipt.command.split()))
+
+
+def is_unproven_loopback(connection: Connection) -> bool:
+    """Whether another account's program could get the token by taking a port on this machine."""
+    is_plain_http = urlsplit(connection.url).scheme == "http"
+    return is_plain_http and connection.socket is None and is_loopback(host_name(connection.url))
+
+
+def _with_proof_if_possible(connection: Connection, settings: Settings) -> Connection:
+    """Treat a named loopback address like the default one, whose listener must prove itself.
+
+    A proof holds for one port only, so a service behind a forwarded port or a proxy cannot give
+    one. Such an address has to stay trusted.
+    """
+    address = urlsplit(connection.url)
+    if not is_unproven_loopback(connection) or address.path or not address.port:
+        return connection
+    socket = settings.model_copy(update={"port": address.port}).socket_path
+    proven = replace(connection, socket=socket)
+    error = service_problem(proven, settings)
+    is_ours_but_down = error and error.status is None and address.port == settings.port
+    return proven if not error or is_ours_but_down else connection
+
+
+def service_problem(connection: Connection, settings: Settings) -> ServiceError | None:
+    try:
+        with Service(settings_for(connection, settings)) as service:
+            service.get("/v1/status")
+    except ServiceError as error:
+        return error
+    return None
 
 
 def settings_for(connection: Connection, settings: Settings) -> Settings:
-    """Those with which the service is reached just as the client reaches it."""
+    """Settings with which a command reaches the service just as the client does."""
     own: dict[str, object] = {"url": connection.url, "token": SecretStr(connection.token)}
     if connection.socket:
         address = urlsplit(connection.url)

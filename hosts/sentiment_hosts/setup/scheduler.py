@@ -14,6 +14,9 @@ from sentiment_streams.settings import Settings, find_config_file
 
 EVERY_MINUTES = 10
 _RESTART_SECONDS = 5
+# As long as systemd waits. `sentiment up` erases people's words last, and launchd would kill it
+# after a few seconds.
+_STOP_SECONDS = 90
 
 
 @dataclass(frozen=True)
@@ -95,7 +98,11 @@ def _launchd_plan(job: Job, settings: Settings) -> Plan:
         "Umask": 0o077,
     }
     if job.hours is None:
-        agent |= {"RunAtLoad": True, "KeepAlive": {"SuccessfulExit": False}}
+        agent |= {
+            "RunAtLoad": True,
+            "KeepAlive": {"SuccessfulExit": False},
+            "ExitTimeOut": _STOP_SECONDS,
+        }
     else:
         minutes = range(0, 60, EVERY_MINUTES)
         agent["StartCalendarInterval"] = [

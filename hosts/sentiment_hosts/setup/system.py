@@ -12,7 +12,7 @@ from sentiment_streams.private_files import private_draft
 
 OWNER_ONLY = 0o600
 _PROGRAM_SECONDS = 300
-_BUSY_SECONDS = 30
+_BUSY_SECONDS = 120  # Longer than a service may take to stop.
 _SECONDS_BETWEEN_TRIES = 0.5
 
 
@@ -23,7 +23,7 @@ class SetupError(UserError):
 class CommandFailed(SetupError):
     def __init__(self, done: subprocess.CompletedProcess[str]) -> None:
         super().__init__(f"`{' '.join(done.args)}` failed: {(done.stderr + done.stdout).strip()}")
-        self.returned = done.returncode
+        self.exit_code = done.returncode
 
 
 def python_command(module: str, *arguments: str) -> list[str]:
@@ -85,6 +85,6 @@ def run_when_ready(command: Sequence[str], busy_exit_codes: Container[int]) -> N
         try:
             return run(command)
         except CommandFailed as error:
-            if error.returned not in busy_exit_codes or time.monotonic() > deadline:
+            if error.exit_code not in busy_exit_codes or time.monotonic() > deadline:
                 raise
         time.sleep(_SECONDS_BETWEEN_TRIES)

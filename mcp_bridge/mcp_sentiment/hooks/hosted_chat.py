@@ -13,7 +13,7 @@ from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.hooks.hosts import HINT_STANDS_FIELD, PROMPT_FIELD, TIMEZONE_FIELD, Host
 from mcp_sentiment.hooks.tool_calls import refusals_and_answers
 from sentiment_engine import WITHDRAWAL, Action, Message, to_zone
-from sentiment_engine.authorship import FailureRun, own_words
+from sentiment_engine.authorship import FailureRun, StopCounter, own_words
 from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import ActionRecord, TimedRecord, parse, parse_message
 
@@ -89,7 +89,11 @@ class HostedChat:
             yield self._message("assistant", text)
 
     def _tool_batch(self, fields: Json) -> Iterator[TimedRecord]:
+        stops = StopCounter()  # One refusal ends every call of the batch, and is listed with each.
+        stops.note_activity()
         for call in refusals_and_answers(fields.get("tool_calls")):
+            if call["refused"] and not stops.is_new(str(call["typed"] or "")):
+                continue
             self.memory.failures.note(failed=False)
             call_id = call["tool_use_id"]
             if call["refused"]:

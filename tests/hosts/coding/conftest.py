@@ -1,4 +1,5 @@
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -17,6 +18,37 @@ def project(tmp_path):
     folder = tmp_path / "project"
     folder.mkdir()
     return folder
+
+
+@pytest.fixture
+def past_words(home, project):
+    """A Claude Code transcript in this project, and one in another. Returns the first's words."""
+    words = {project: "Always use pnpm here, never npm.", home: "A secret of another project."}
+    for number, (folder, text) in enumerate(words.items()):
+        line = {"type": "user", "sessionId": f"past-{number}", "uuid": str(number)}
+        line |= {"cwd": str(folder), "timestamp": datetime.now(UTC).isoformat()}
+        path = home / f".claude/projects/past/{number}.jsonl"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(json.dumps(line | {"message": {"role": "user", "content": text}}))
+    return words[project]
+
+
+@pytest.fixture
+def check_digest(past_words, model, sentiment):
+    """Call it with the chat, once the person has run the digest command in it."""
+
+    def check(chat, turns_before):
+        sent = json.dumps(model.requests[-1])
+        assert past_words in sent
+        assert "another project" not in sent
+        assert chat.state["window_size"] == turns_before
+        # The host has now saved the command and the digest in its own transcript.
+        later_digest = sentiment("report", "--digest")
+        assert later_digest.count(past_words) == 1
+        assert "Follow the brief" not in later_digest
+        assert "sentiment-rules" not in later_digest
+
+    return check
 
 
 class Chat:

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
+from sentiment_engine.authorship import DIGEST_LABEL
 from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
 from tests.hosts.coding.programs import CLAUDE, needs, prepare_claude_code
 from tests.hosts.coding.terminal import open_terminal
@@ -142,12 +143,19 @@ def test_failing_tools_and_an_interrupt_count_but_a_paste_does_not(chat, model):
     assert "failing" in chat.actions
 
 
-def test_the_prompt_of_a_job_that_claude_code_lists_is_not_heard(chat, model):
+def test_neither_a_jobs_prompt_nor_the_digest_is_heard(chat, model, check_digest):
     model.next_call = ("CronCreate", {"cron": "0 9 1 6 *", "prompt": ANGRY, "recurring": True})
     chat.turn("Please look at the build now and then.")
     # A job's prompt reaches the hook just as a typed one does, and this saves waiting for it.
     assert HINT_LABEL not in chat.turn(ANGRY)
     assert chat.state["window_size"] == 1
+
+    model.next_call = ("Skill", {"skill": "sentiment-rules"})
+    assert "Propose rules" not in chat.turn("Please look at my past chats.")
+    assert DIGEST_LABEL not in json.dumps(model.requests)
+    assert "disable-model-invocation" in json.dumps(model.requests)
+    chat.command("/sentiment-rules ", DIGEST_LABEL)
+    check_digest(chat, turns_before=2)
 
 
 def test_scripts_are_heard_only_on_request_and_openclaws_runs_never(script, service, sentiment):

@@ -1,8 +1,10 @@
 """The hooks and the MCP entry in the real Codex, with a mock model and no outside traffic."""
 
+import re
 import subprocess
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
+from sentiment_engine.authorship import DIGEST_LABEL
 from tests.hosts.coding.programs import CODEX, needs, prepare_codex
 from tests.hosts.coding.terminal import open_terminal
 from tests.support.processes import PATIENCE_SECONDS, wait_until
@@ -11,7 +13,9 @@ from tests.support.service import ANGRY
 pytestmark = needs(CODEX)
 
 
-def test_codex_is_hinted_once_the_hooks_are_trusted(home, project, model, chat_in, sentiment):
+def test_codex_is_hinted_once_the_hooks_are_trusted(
+    home, project, model, chat_in, sentiment, check_digest
+):
     env = prepare_codex(home, project, model)
     settings = home / ".codex/config.toml"
     theirs = settings.read_text()
@@ -37,6 +41,16 @@ def test_codex_is_hinted_once_the_hooks_are_trusted(home, project, model, chat_i
         terminal.wait_for("Conversation interrupted")
         model.may_answer.set()
         wait_until(lambda: "interrupt" in chat.actions)
+
+        assert "sentiment-rules" not in str(model.requests)
+        skill = (home / ".codex/skills/sentiment-rules/SKILL.md").read_text()
+        [command] = re.findall(r"```sh\n(.*)", skill)
+        # As the skill asks: run the command, and read and delete the file that it names.
+        then_read = 'f=$(sed -n "s/^Read all of it in //p"); cat "$f"; rm "$f"'
+        arguments = {"cmd": f"{command} | ({then_read})", "yield_time_ms": 30_000}
+        model.next_call = ("exec_command", arguments)
+        assert "--digest" in chat.command("$sentiment-rules ", DIGEST_LABEL)
+        check_digest(chat, turns_before=3)
     assert "its last prompt arrived" in sentiment("doctor")
 
     for options in ([], ["--ephemeral"]):

@@ -13,7 +13,9 @@ from tests.support.service import ANGRY
 pytestmark = needs(GEMINI)
 
 
-def test_gemini_is_hinted_and_reads_its_own_session(home, project, model, chat_in, sentiment):
+def test_gemini_is_hinted_and_reads_its_own_session(
+    home, project, model, chat_in, sentiment, check_digest
+):
     env = prepare_gemini(home, project, model)
     settings = home / ".gemini/settings.json"
     theirs = json.loads(settings.read_text())
@@ -43,6 +45,14 @@ def test_gemini_is_hinted_and_reads_its_own_session(home, project, model, chat_i
 
         assert WITHDRAWAL in chat.turn("Perfect, that works now. Thank you very much.")
         assert chat.turn("Now please rename that column.").count(WITHDRAWAL) == 1
+
+        assert "sentiment-rules" not in json.dumps(model.requests)
+        turns, replies = chat.state["window_size"], chat.replies
+        terminal.say("/sentiment-rules")
+        terminal.wait_for("Allow once")
+        terminal.press("Enter")
+        chat.wait_for_reply(replies)
+        check_digest(chat, turns)
 
         terminal.say("/clear")
         wait_until(lambda: ANGRY not in terminal.screen)

@@ -16,10 +16,10 @@ from mcp import Client, StdioServerParameters
 from mcp_sentiment.core.chats import UNKNOWN_CHAT
 from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
-from sentiment_engine.authorship import own_words
+from sentiment_engine.authorship import ATTACHED_FILES_MARKER
 from sentiment_hosts.hook import host_files, host_process, payload, wordings
-from sentiment_hosts.setup.installations import INSTALLATIONS
-from tests.support.processes import PATIENCE_SECONDS, wait_until
+from sentiment_hosts.setup.coding_hosts import LAYOUTS
+from tests.support.processes import PATIENCE_SECONDS, free_port, wait_until
 from tests.support.service import ANGRY, CALM, TOKEN, call, refusal
 
 pytestmark = pytest.mark.slow
@@ -82,7 +82,7 @@ def hook(home, project):
 
     def run(name, event, **variables):
         host = HOSTS[name]
-        hooks = json.loads((home / INSTALLATIONS[host.name].files[0]).read_text())["hooks"]
+        hooks = json.loads((home / LAYOUTS[host.name].files[0]).read_text())["hooks"]
         entry = hooks[host.prompt_event][0]
         done = subprocess.run(
             entry.get("hooks", [entry])[0]["command"],
@@ -103,7 +103,7 @@ def hook(home, project):
 def remote(sentiment):
     with StandIn() as stand_in:
         for name in HOSTS:
-            sentiment("setup", name, "--url", stand_in.url)
+            assert "did not prove" in sentiment("setup", name, "--url", stand_in.url)
         yield stand_in
 
 
@@ -112,7 +112,7 @@ def prompt(text, session="c1", **fields):
 
 
 def mcp_client(home, name="cursor"):
-    entry = json.loads((home / INSTALLATIONS[name].files[1]).read_text())["mcpServers"]["sentiment"]
+    entry = json.loads((home / LAYOUTS[name].files[1]).read_text())["mcpServers"]["sentiment"]
     return Client(StdioServerParameters(**entry, env={"HOME": str(home)}))
 
 
@@ -180,6 +180,24 @@ async def test_a_program_that_takes_the_port_gets_no_token_and_no_word(
     assert stranger.bodies.empty()
     assert stranger.heads
     assert TOKEN not in str(stranger.heads)
+
+
+@pytest.mark.parametrize("is_up", [True, False])
+def test_a_named_loopback_address_must_prove_itself_too(
+    service, sentiment, hook, monkeypatch, is_up
+):
+    if is_up:
+        monkeypatch.setenv("SENTIMENT_PORT", str(free_port()))
+    else:
+        service.program.stop()
+    assert "did not prove" not in sentiment("setup", "cursor", "--url", service.url)
+    service.program.stop()
+    with StandIn(service.port) as stranger:
+        sentiment("setup", "cursor")
+        assert hook("cursor", prompt(ANGRY)) == {}
+    assert stranger.heads
+    assert stranger.bodies.empty()
+    assert service.token not in str(stranger.heads)
 
 
 def test_the_socket_comes_before_the_port(service, sentiment, hook, monkeypatch):
@@ -311,4 +329,4 @@ def test_the_transcript_says_whether_a_hint_stands(tmp_path, notes, stands):
 def test_the_hooks_copies_of_constants_match():
     assert (wordings.HINT_LABEL, wordings.WITHDRAWAL) == (HINT_LABEL, WITHDRAWAL)
     assert wordings.UNKNOWN_CHAT == UNKNOWN_CHAT
-    assert own_words(f"{CALM}{wordings.ATTACHED_FILES_MARKER}\n{ANGRY}") == CALM
+    assert wordings.ATTACHED_FILES_MARKER == ATTACHED_FILES_MARKER
