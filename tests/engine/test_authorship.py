@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 from sentiment_engine.authorship import (
     FailureRun,
     StopCounter,
-    is_command,
     is_refusal,
     marked_as_machine,
     own_words,
@@ -121,11 +120,6 @@ def test_what_only_looks_like_a_hosts_wording_is_kept_whole(text):
 )
 def test_a_machines_turn_or_a_bare_command_has_no_words(text):
     assert own_words(text) is None
-
-
-def test_a_command_shows_that_the_person_is_there_and_a_path_is_none():
-    assert is_command("/new") and is_command("/mcp__sentiment__mood")
-    assert not is_command("/usr/bin/env") and not is_command("try /new")
 
 
 @given(st.text(st.characters(exclude_characters="</[⟦")))

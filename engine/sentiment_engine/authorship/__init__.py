@@ -10,7 +10,6 @@ from sentiment_engine.authorship.machine_text import (
     DIGEST_LABEL,
     own_words,
 )
-from sentiment_engine.authorship.slash_commands import is_command
 from sentiment_engine.authorship.tool_results import (
     FailureRun,
     StopCounter,
@@ -24,7 +23,6 @@ __all__ = [
     "DIGEST_LABEL",
     "FailureRun",
     "StopCounter",
-    "is_command",
     "is_refusal",
     "is_scripted",
     "marked_as_machine",

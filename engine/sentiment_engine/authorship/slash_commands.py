@@ -19,11 +19,6 @@ _SETTINGS = frozenset({
 })  # fmt: skip
 
 
-def is_command(text: str) -> bool:
-    """Whether the text opens like a slash command. A sentence about a route does too."""
-    return _COMMAND.match(text) is not None or text.startswith(MOOD_PROMPT_OPENING)
-
-
 def without_command(text: str) -> str | None:
     """The text, the prose after its command, or None for a command with no prose."""
     if not (command := _COMMAND.match(text)):

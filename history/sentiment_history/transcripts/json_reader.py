@@ -32,7 +32,7 @@ class _Formats(dict[type[Format], Format]):
     def __missing__(self, kind: type[Format]) -> Format:
         message_list = self.builder.message_list
         message_list.host = message_list.host or kind.host
-        # Many other files have columns like a table's, so only a row that can be read tells.
+        # Many other files have columns like a table's, so a table counts once a row is read.
         self.builder.file.is_recognised |= kind is not JsonTable
         return self.setdefault(kind, kind(self.builder))
 
@@ -94,7 +94,7 @@ class JsonReader:
         lists = [(prefix + key, fields[key]) for key in _keys_of_lists(fields)]
         builder = EntryBuilder(self._file, _other_fields(fields))
         yield from self._message_list(lists, builder, depth)
-        # In a long file, the fields that follow a list are there only now.
+        # When a file is streamed, the fields that follow a list are known only after it.
         builder.message_list.fields.update(_other_fields(fields) | builder.message_list.fields)
 
     def _message_list(

@@ -173,7 +173,7 @@ class Rows:
         """The role of each message in the row, with the column that holds its text."""
         file = self._file
         if not columns.are_enough:
-            raise Refused(f"no column is called {columns.missing[0]!r}")
+            raise Refused("lacks a column that --column names")
         if columns.reply:
             file.is_recognised |= isinstance(row.get(columns.text or ""), str)
             return [(USER, columns.text), (ASSISTANT, columns.reply)]
@@ -239,7 +239,7 @@ def _text(row: Fields, column: str | None) -> str:
         cell = row[column]
         return checked_content(new_text(str(cell) if type(cell) in (str, int) else text_of(cell)))
     except ValueError as error:
-        raise Refused(f"{column}: {error}") from None
+        raise Refused(f"{column or 'text'}: {error}") from None
 
 
 def _labels(columns: Columns, row: Fields) -> bytes:
