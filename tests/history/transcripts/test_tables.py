@@ -234,6 +234,12 @@ def test_a_nested_field_is_named_by_its_path(tmp_path):
     assert turns(path, *paths)[0] == ("late", START)
 
 
+def test_a_path_may_lead_to_the_fields_around_the_rows(tmp_path):
+    path = save(tmp_path / "a.json", {"uuid": "u", "messages": NESTED})
+    layout = TableLayout((("sender", "author.kind"), ("conversation", "parent.uuid")))
+    assert {entry.thread.id for entry in read_entries(path, table=layout)} == {"u"}
+
+
 @pytest.mark.parametrize("wrong", ["sender=author.type", "text=no such", "time=meta.on"])
 def test_a_name_that_no_row_has_is_an_error(tmp_path, wrong):
     options = ["--column=sender=author.kind", f"--column={wrong}"]
