@@ -4,16 +4,20 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from sentiment_engine import Cause
+from sentiment_engine import SETBACK_FROM, Cause
 from sentiment_history.report.chats import Chat, Turn
 
 _TURNS_TO_END_A_MOMENT = 2
 _STUCK_FROM = 3
 
-_SETBACK_POINTS = 3.0
+_CERTAINTY_POINTS = 4.0
+"""For a setback score of 1. A score on the threshold gets none."""
 _FRUSTRATION_POINTS = 1.0
 _CONCEDED_POINTS = 1.0
 _STUCK_POINTS = 1.5
+_LONG_CHARACTERS = 400
+_DISCOUNT_FOR_A_LONG_MESSAGE = 0.7
+"""A long message is more often a new brief that only happens to hold words of complaint."""
 _DISCOUNT_PER_STRONGER_TURN = 0.5
 """Keeps a long run of doubtful setbacks from ranking first by its length alone."""
 
@@ -75,8 +79,9 @@ def _moment(run: list[Turn]) -> Moment:
 
 def _points(turn: Turn) -> float:
     """Signs of different kinds add up, since each can be wrong in its own way."""
-    return (
-        _SETBACK_POINTS * turn.setback
+    points = (
+        _CERTAINTY_POINTS * (turn.setback - SETBACK_FROM) / (1 - SETBACK_FROM)
         + _FRUSTRATION_POINTS * turn.frustration
         + _CONCEDED_POINTS * turn.conceded
     )
+    return points * _DISCOUNT_FOR_A_LONG_MESSAGE if len(turn.words.prose) > _LONG_CHARACTERS else points
