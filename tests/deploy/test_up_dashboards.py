@@ -11,8 +11,8 @@ import yaml
 from click.testing import CliRunner
 
 from sentiment_cli.main import main
-from sentiment_streams.metrics.arms import ARMS, COUNTERS, PREFIX
-from sentiment_streams.metrics.effect import Sums, effect
+from sentiment_streams.intervals import Sums
+from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, effect
 from tests.deploy.containers import ROOT
 from tests.deploy.prometheus import DASHBOARDS, ZERO_WHEN_HEALTHY, Prometheus, queries, write_config
 from tests.deploy.test_up import start_up
@@ -112,7 +112,7 @@ def test_the_panel_gives_the_commands_interval_or_says_that_there_is_too_little_
     shown = [prometheus.values(QUERIES[name], time=now)[0] for name in EFFECT]
     printed = CliRunner().invoke(main, ["holdout", "--json", "--prometheus", prometheus.url]).output
 
-    assert shown == pytest.approx([found.difference, found.low, found.high])
+    assert shown == pytest.approx([found.value, found.low, found.high])
     assert shown == pytest.approx(list(json.loads(printed)["effect"].values()), abs=0.02)
     assert early == ["NaN"] * 3
     assert "Too little data" in json.dumps(DASHBOARDS["holdout"])

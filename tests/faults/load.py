@@ -38,6 +38,7 @@ PRODUCERS = {
 }
 _SESSIONS_AT_ONCE = 12
 _RECORDS_PER_BURST = 5
+_BURST_SECONDS = 0.25
 
 
 class Source(threading.Thread):
@@ -69,6 +70,8 @@ class Publisher(Source):
         self._options = kafka.confluent | PRODUCERS[script.name]
         self._options |= {"enable.idempotence": True, "log_level": 0, "linger.ms": 20}
         self._options |= {"reconnect.backoff.max.ms": 500}
+        # So that a session moves to a new partition soon after the topic grows.
+        self._options |= {"topic.metadata.refresh.interval.ms": 1000}
         if script.name == "transactional":
             self._options["transactional.id"] = kafka.prefix
 
@@ -76,7 +79,7 @@ class Publisher(Source):
         if "transactional.id" in self._options:
             return self._publish_transactions()
         producer = Producer(self._options)
-        while not self.finishing.wait(0.1):
+        while not self.finishing.wait(_BURST_SECONDS):
             self._publish(producer)
         assert producer.flush(60) == 0
         return None
@@ -89,7 +92,7 @@ class Publisher(Source):
 
     def _publish_transactions(self):
         producer = None
-        while not self.finishing.wait(0.1) or producer is None:
+        while not self.finishing.wait(_BURST_SECONDS) or producer is None:
             try:
                 if producer is None:
                     producer = Producer(self._options)
@@ -113,30 +116,27 @@ class Script:
         self._numbers = count()
         self._sessions = [self._new_session() for _ in range(_SESSIONS_AT_ONCE)]
         self._previous = None
-        self._started = now_ms()
+        self.count = 0
 
     def _new_session(self):
         return f"{self.name}-{next(self._numbers)}"
 
     def next_record(self):
+        self.count += 1
         slot = self.random.randrange(_SESSIONS_AT_ONCE)
         if self.random.random() < 0.07:
             self._sessions[slot] = self._new_session()
         session_id = self._sessions[slot]
-        if self.name == "keyless":
-            # Such records have no order, so only ones that are all alike have one right result.
-            fields = {"role": "user", "content": LINES[0], "timestamp": self._started}
-            return None, json.dumps(fields | {"session_id": session_id})
         roll = self.random.random()
         if roll < 0.02:
             return session_id, self.random.choice(BAD_RECORDS)
         if roll > 0.05 or not self._previous:
             fields = self._fields() | {"session_id": session_id}
-            self._previous = session_id, json.dumps(fields)
+            self._previous = None if self.name == "keyless" else session_id, json.dumps(fields)
         return self._previous
 
     def next_headers(self):
-        if self.name == "keyless" or self.random.random() < 0.5:
+        if self.random.random() < 0.5:
             return None
         return {"traceparent": f"00-{next(self._numbers) + 1:032x}-{'1' * 16}-01"}
 
@@ -166,7 +166,7 @@ class Caller(Source):
     def __init__(self, url, numbers):
         super().__init__()
         self._url, self._numbers = url, numbers
-        self.answers = 0
+        self.answers = self.outages = 0
 
     def work(self):
         headers = {"Authorization": f"Bearer {TOKEN}"}
@@ -177,7 +177,7 @@ class Caller(Source):
                     message = {"role": "user", "content": LINES[size % len(LINES)], "id": size}
                     message["session_id"] = session_id
                     assert self._window_size("POST", "/v1/messages", message) == size
-                    time.sleep(0.05)
+                    self.finishing.wait(0.05)
                     assert self._window_size("GET", f"/v1/sessions/{session_id}") == size
 
     def _window_size(self, method, path, body=None):
@@ -189,4 +189,5 @@ class Caller(Source):
             if response is not None and response.status_code not in (503, 504):
                 self.answers += 1
                 return response.raise_for_status().json()["state"]["window_size"]
+            self.outages += response is not None and "is not answering" in response.text
             time.sleep(0.2)

@@ -5,6 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import orjson
+
 from sentiment_engine import Engine, Message
 from sentiment_streams.kafka.wire import (
     HEARTBEAT_KEY,
@@ -45,16 +47,48 @@ class Picture:
     sessions: dict = field(default_factory=lambda: defaultdict(Session))
     dead_letters: int = 0
     verdicts: int = 0
+    late_records: int = 0
     repeated_events: int = 0
     outdated_rows: int = 0
     """Written over a later row of the same session, and so by a former owner."""
 
 
+class Landing(NamedTuple):
+    """Where and when a record first landed."""
+
+    partition: int
+    offset: int
+    arrival: int
+
+    def is_older_than(self, other):
+        return bool(other and other.partition != self.partition and self.arrival < other.arrival)
+
+
+def is_refused(record):
+    return record.value() in (*BAD_RECORDS, TOO_LARGE) or has_bad_header(record)
+
+
 def published(kafka):
-    """The records that producers committed, without the copies that workers forwarded."""
-    records = kafka.read(kafka.topics.messages)
-    records.sort(key=lambda record: record.timestamp()[1])  # Added partitions move a session.
-    return [record for record in records if ORIGIN not in headers_of(record)]
+    """Each record that a producer committed, by its landing, in the order that it got home.
+
+    That order is the only thing taken from the workers' forwarded copies. A record that they have
+    not forwarded comes last, so it is expected all the same.
+    """
+    homes = kafka.partition_count(kafka.topics.windows)
+    originals, order = {}, {}
+    for record in kafka.read(kafka.topics.messages):
+        if origin := headers_of(record).get(ORIGIN):
+            order.setdefault(Landing(*map(int, origin.split(b":"))))
+            continue
+        landing = Landing(record.partition(), record.offset(), record.timestamp()[1])
+        originals[landing] = record
+        if not is_refused(record):
+            session_id = json.loads(record.value()).get("session_id")
+            key = session_id.encode() if session_id else record.key()
+            if home_partition(key, homes) == landing.partition:
+                order.setdefault(landing)
+    # A copy may have been written after its original's partition was read to the end.
+    return [(landing, originals[landing]) for landing in order | originals if landing in originals]
 
 
 def headers_of(record):
@@ -69,6 +103,17 @@ def last_change(session):
     return session.changes[-1] if session.changes else Change(None, "neutral", *[None] * 8)
 
 
+@dataclass
+class History:
+    """What the rules for late records need to know of a session."""
+
+    newest: dict = field(default_factory=dict)
+    last_turn: Landing | None = None
+    last_reset: Landing | None = None
+    ids: set = field(default_factory=set)
+    labels: dict = field(default_factory=dict)
+
+
 def expect(kafka, records, config):
     picture, plain, patterned = Picture(), Engine(config), Engine(config)
     patterned_from = float("inf")
@@ -77,59 +122,78 @@ def expect(kafka, records, config):
         patterned.register_extractor(PatternExtractor(pattern))
         patterned_from = min(patterned_from, entry.timestamp()[1] + PATTERN_DELAY_MS)
 
-    ids, labels = set(), defaultdict(dict)
-    for record in records:
-        if record.value() in (*BAD_RECORDS, TOO_LARGE) or has_bad_header(record):
+    histories = defaultdict(History)
+    for landing, record in records:
+        if is_refused(record):
             picture.dead_letters += 1
             continue
-        fields, arrival = json.loads(record.value()), record.timestamp()[1]
-        if (
-            fields.get("type") in ("reset", "feedback")
-            and fields["session_id"] not in picture.sessions
-        ):
-            continue
-        session = picture.sessions[fields["session_id"]]
-        session.records += 1
-        if fields.get("id"):
-            if (fields["session_id"], fields["id"]) in ids:
-                continue
-            ids.add((fields["session_id"], fields["id"]))
-        window = (patterned if arrival >= patterned_from else plain).window(session.window)
-        session_id, before = fields["session_id"], last_change(session)
-        labels[session_id] = fields.get("labels") or labels[session_id]
-        time = min(fields.get("timestamp") or arrival, arrival)
-        if fields.get("type") == "reset":
-            window.reset()
-            reading = window.read(arrival)
-        elif fields.get("type") == "feedback":
-            if not len(window):
-                continue
-            picture.verdicts += 1
-            reading = window.correct(fields["actual"], arrival)
-        elif fields.get("type") == "action":
-            reading = window.act(fields["action"], time)
+        fields = json.loads(record.value())
+        history = histories[fields["session_id"]]
+        if landing.is_older_than(history.last_reset):
+            picture.late_records += 1
         else:
-            reading = window.push(Message(fields["role"], fields["content"], time))
-        if reading.strategy.mood != before.mood:
-            change = Change(
-                previous_style=before.style,
-                style=reading.strategy.style,
-                timestamp=reading.state.timestamp,
-                previous_mood=before.mood,
-                mood=reading.strategy.mood,
-                cause=reading.state.cause,
-                lapses_at=window.style_ends_at,
-                message_id=fields.get("id"),
-                labels=labels[session_id],
-                traceparent=traceparent_of(record),
-            )
-            session.changes.append(change)
-        session.window = json.loads(json.dumps(window.snapshot()))
+            engine = patterned if landing.arrival >= patterned_from else plain
+            apply(picture, history, engine, fields, landing, traceparent_of(record))
     return without_scoring(picture)
 
 
+def apply(picture, history, engine, fields, landing, traceparent):
+    kind, arrival = fields.get("type"), landing.arrival
+    is_behind_any = any(map(landing.is_older_than, history.newest.values()))
+    history.newest[landing.partition] = landing
+    if kind == "reset":
+        history.last_reset = landing
+    if kind in ("reset", "feedback") and fields["session_id"] not in picture.sessions:
+        return
+
+    session = picture.sessions[fields["session_id"]]
+    session.records += 1
+    if fields.get("id") in history.ids:
+        return
+    history.ids |= {fields.get("id")} - {None}
+    if not (is_behind_any and history.labels):
+        history.labels = fields.get("labels") or history.labels
+    is_late = landing.is_older_than(history.last_turn)
+    picture.late_records += is_late
+    window, before = engine.window(session.window), last_change(session)
+    time = min(fields.get("timestamp") or arrival, arrival)
+    if kind == "reset" and is_late:
+        window.forget_before(arrival)
+        reading = window.read()
+    elif kind == "reset":
+        window.reset()
+        reading = window.read(arrival)
+    elif kind == "feedback":
+        if is_late or not len(window):
+            return
+        picture.verdicts += 1
+        reading, history.last_turn = window.correct(fields["actual"], arrival), landing
+    elif kind == "action":
+        reading = window.read() if is_late else window.act(fields["action"], time)
+    elif is_late:
+        reading = window.insert(Message(fields["role"], fields["content"]), time)
+    else:
+        reading = window.push(Message(fields["role"], fields["content"], time))
+        history.last_turn = landing if fields["role"] == "user" else history.last_turn
+    if reading.strategy.mood != before.mood:
+        change = Change(
+            previous_style=before.style,
+            style=reading.strategy.style,
+            timestamp=reading.state.timestamp,
+            previous_mood=before.mood,
+            mood=reading.strategy.mood,
+            cause=reading.state.cause,
+            lapses_at=window.style_ends_at,
+            message_id=fields.get("id"),
+            labels=history.labels,
+            traceparent=traceparent,
+        )
+        session.changes.append(change)
+    session.window = orjson.loads(orjson.dumps(window.snapshot()))
+
+
 def without_scoring(picture):
-    """A window notes which patterns it last met, and records with no key come in any order."""
+    """A window notes which patterns it last met, which is no part of what it holds."""
     for session in picture.sessions.values():
         (session.window or {}).pop("scoring", None)
     return picture
@@ -137,14 +201,14 @@ def without_scoring(picture):
 
 def observe(kafka):
     picture, topics = Picture(), kafka.topics
-    partitions = len(
-        kafka.admin().list_topics(topics.windows, 90).topics[topics.windows].partitions
-    )
+    partitions = kafka.partition_count(topics.windows)
     for record in kafka.read(topics.windows):
         is_row = record.key() != HEARTBEAT_KEY and (record.value() or b"").startswith(b"{")
         if is_row and record.partition() == home_partition(record.key(), partitions):
             # The last one written counts, since that is the one that compaction keeps.
-            row, session = json.loads(record.value()), picture.sessions[record.key().decode()]
+            if not (row := orjson.loads(record.value()))["revision"]:
+                continue  # A placeholder for a session that did not exist.
+            session = picture.sessions[record.key().decode()]
             picture.outdated_rows += row["revision"] < session.records
             session.records, session.window = row["revision"], row["window"]
 

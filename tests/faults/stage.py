@@ -2,23 +2,26 @@
 
 import asyncio
 import json
-import time
 from contextlib import asynccontextmanager
 
 from confluent_kafka import Consumer, Producer, TopicPartition
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 from prometheus_client import CollectorRegistry
 
+from sentiment_engine import Engine, Message
+from sentiment_streams.clock import now_ms
 from sentiment_streams.kafka.topics import ensure_topics
-from sentiment_streams.kafka.wire import home_partition
+from sentiment_streams.kafka.wire import HEARTBEAT_KEY, home_partition
 from sentiment_streams.opening import open_runtime
+from sentiment_streams.sessions.row import Origin
+from sentiment_streams.sessions.step import step
 from tests.faults import oracle
-from tests.support.kafka import Kafka, shared_broker
+from tests.support.kafka import PARTITIONS, Kafka, shared_broker
 from tests.support.processes import Sentiment, wait_until
 
 ANGRY = "still broken, this is the third time. wtf"
 KEY = b"main"
-HOME = home_partition(KEY, 6)
+HOME = home_partition(KEY, PARTITIONS)
 PATIENCE = 40
 
 
@@ -56,23 +59,43 @@ class Stage:
         assert row["revision"] == revision
         return row
 
+    def revisions(self):
+        return {name: each.records for name, each in oracle.observe(self.kafka).sessions.items()}
+
     def changes(self):
         return [change[:2] for change in oracle.observe(self.kafka).sessions["main"].changes]
 
-    def limit_size(self, topic, size):
-        entry = ConfigEntry("max.message.bytes", size, incremental_operation=AlterConfigOpType.SET)
-        resource, admin = (
-            ConfigResource("topic", topic, incremental_configs=[entry]),
+    def configure(self, topic, key, value):
+        entry = ConfigEntry(key, value, incremental_operation=AlterConfigOpType.SET)
+        admin, changed = (
             self.kafka.admin(),
+            ConfigResource("topic", topic, incremental_configs=[entry]),
         )
-        admin.incremental_alter_configs([resource])[resource].result()
-        time.sleep(0.5)
+        admin.incremental_alter_configs([changed])[changed].result()
+        asked = ConfigResource("topic", topic)
+        wait_until(lambda: admin.describe_configs([asked])[asked].result()[key].value == value)
+
+    def wait_for_heartbeats(self, count):
+        """Until a worker has written this many more, and so has run its timers."""
+
+        def beats():
+            records = self.kafka.read(self.topics.windows)
+            return sum((r.key(), r.partition()) == (HEARTBEAT_KEY, HOME) for r in records)
+
+        enough = beats() + count
+        wait_until(lambda: beats() >= enough, PATIENCE, interval=0.5)
 
     def commit(self, offset, partition=HOME, **note):
         consumer = Consumer(self.kafka.confluent | {"group.id": self.topics.workers_group})
         place = TopicPartition(self.topics.messages, partition, offset, **note)
         consumer.commit(offsets=[place], asynchronous=False)
         consumer.close()
+
+
+def expired_row():
+    """That of an angry session, as it was written five hours ago."""
+    long_ago = Origin(HOME, 0, now_ms() - 5 * 3_600_000)
+    return step(Engine(), None, Message("user", ANGRY), long_ago).row.pack().data
 
 
 @asynccontextmanager

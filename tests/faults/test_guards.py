@@ -3,15 +3,15 @@
 import asyncio
 import json
 import signal
-import time
 
 import pytest
 from confluent_kafka import Producer
 
 from sentiment_engine import Message
 from sentiment_streams.clock import now_ms
-from sentiment_streams.errors import NotCountedYet, Unavailable
+from sentiment_streams.errors import NoRoom, NotCountedYet, Unavailable
 from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.kafka.wire import PATTERN_DELAY_MS
 from tests.faults import oracle
 from tests.faults.stage import ANGRY, HOME, KEY, PATIENCE, bridge
 from tests.faults.trial import QUICK_RESTART
@@ -20,21 +20,67 @@ from tests.support.processes import Sentiment, answers, eventually, free_port, w
 
 pytestmark = pytest.mark.integration
 
+VERDICT = '{"type": "feedback", "verdict": "right"}'
+
 
 @pytest.mark.parametrize("topic", ["strategy", "windows"])
 def test_a_worker_that_cannot_write_stops_and_loses_nothing(stage, topic):
-    stage.limit_size(getattr(stage.topics, topic), "250")  # Room for a heartbeat, and no more.
+    stage.configure(
+        getattr(stage.topics, topic), "max.message.bytes", "250"
+    )  # Room for a heartbeat, and no more.
     worker = stage.worker()
     wait_until(lambda: stage.kafka.read(stage.topics.windows))
     stage.say()
     wait_until(lambda: not worker.running)
     assert "Kafka refuses what the worker writes" in worker.output
 
-    stage.limit_size(getattr(stage.topics, topic), "1048588")
+    stage.configure(getattr(stage.topics, topic), "max.message.bytes", "1048588")
     stage.worker()
 
     stage.wait_for_revision(1)
     assert stage.changes() == [("neutral", "concise")]
+
+
+def test_a_verdict_that_kafka_will_never_take_stops_the_worker_with_the_cause(stage):
+    worker = stage.worker()
+    stage.say()
+    stage.wait_for_revision(1)
+    stage.configure(stage.topics.feedback, "message.timestamp.before.max.ms", "86400000")
+
+    stage.write(stage.topics.messages, VERDICT)
+
+    wait_until(lambda: not worker.running)
+    assert "InvalidTimestampError" in worker.output
+
+
+async def test_erased_verdicts_stay_erased_when_the_changelog_is_rebuilt(stage):
+    stage.say()
+    stage.write(stage.topics.messages, VERDICT)
+    stage.worker()
+    stage.wait_for_revision(2)
+    async with bridge(stage.kafka) as runtime:
+        assert await runtime.erase_feedback() == 1
+    stage.write(stage.topics.messages, '{"type": "feedback", "verdict": "wrong"}')
+    stage.wait_for_revision(3)
+
+    admin, changelog = stage.kafka.admin(), stage.topics.windows
+    admin.delete_topics([changelog])[changelog].result()
+    wait_until(lambda: changelog not in admin.list_topics(timeout=PATIENCE).topics)
+    stage.wait_for_revision(3)
+
+    async with bridge(stage.kafka) as runtime:
+        assert [kept.verdict for kept in await runtime.feedback()] == ["wrong"]
+
+
+async def test_a_caller_hears_at_once_that_a_worker_refused_its_record(stage):
+    stage.env["SENTIMENT_MAX_SESSIONS"] = "1"
+    stage.say()
+    stage.worker()
+    stage.wait_for_revision(1)
+    async with bridge(stage.kafka, reply_timeout_ms=60_000) as runtime:
+        await eventually(lambda: not runtime.health().problems)
+        with pytest.raises(NoRoom):
+            await runtime.push(Message("user", ANGRY, session_id="one too many"))
 
 
 def test_a_replay_changes_nothing_even_for_forwarded_records(stage):
@@ -52,7 +98,7 @@ def test_a_replay_changes_nothing_even_for_forwarded_records(stage):
 
     wait_until(lambda: len(stage.kafka.read(stage.topics.messages)) == 6, PATIENCE)
     stage.write(stage.topics.messages, '{"role": "assistant", "content": "the last"}')
-    wait_until(lambda: json.loads(stage.rows()[-1])["window"].get("interlude"), PATIENCE)
+    wait_until(lambda: json.loads(stage.rows()[-1])["seen"][str(HOME)][0] == 4, PATIENCE)
     stage.wait_for_revision(4)
 
 
@@ -63,8 +109,8 @@ def test_a_former_owners_old_row_is_written_over_and_never_believed(stage):
         stage.wait_for_revision(revision)
     old, new = stage.rows()
 
-    for spoiler in (old, None):
-        stage.write(stage.topics.windows, spoiler)
+    for outdated in (old, None):
+        stage.write(stage.topics.windows, outdated)
         wait_until(lambda: stage.rows()[-1] == new, PATIENCE)
 
     worker.stop()
@@ -129,7 +175,7 @@ def test_after_a_restart_the_timer_waits_for_the_backlog(stage):
     producer.flush()
     stage.say()
     worker.kill()
-    assert oracle.published(stage.kafka)[-1].timestamp()[1] < style_ends_at, "too slow a machine"
+    assert oracle.published(stage.kafka)[-1][0].arrival < style_ends_at, "too slow a machine"
     wait_until(lambda: now_ms() > style_ends_at)
 
     stage.worker()
@@ -141,14 +187,19 @@ def test_after_a_restart_the_timer_waits_for_the_backlog(stage):
     assert changes[1][2] in stage.wait_for_revision(3002)["due"]
 
 
+def wait_out_the_pattern_delay(stage):
+    applies_at = stage.kafka.read(stage.topics.patterns)[-1].timestamp()[1] + PATTERN_DELAY_MS
+    wait_until(lambda: now_ms() > applies_at)
+
+
 def test_a_late_record_is_read_with_the_patterns_of_its_arrival(stage):
     pattern = {"name": "zorp", "patterns": ["zorp"], "dimension": "fatigue"}
     stage.say("before the zorp")
     stage.write(stage.topics.patterns, json.dumps({"name": "zorp", "pattern": pattern}), 0)
-    time.sleep(0.6)
+    wait_out_the_pattern_delay(stage)
     stage.say("during the zorp")
     stage.write(stage.topics.patterns, json.dumps({"name": "zorp"}), 0)
-    time.sleep(0.6)
+    wait_out_the_pattern_delay(stage)
     stage.say("after the zorp")
     stage.worker()
 

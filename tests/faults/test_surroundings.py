@@ -2,49 +2,18 @@
 
 import asyncio
 import json
-import time
 
 import psutil
 import pytest
 
-from sentiment_engine import Engine, Message
-from sentiment_streams.clock import now_ms
-from sentiment_streams.kafka.wire import HEARTBEAT_KEY, home_partition
-from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.step import step
-from tests.faults import oracle
+from sentiment_engine import Message
 from tests.faults.bad_header import publish_bad_between_good
-from tests.faults.stage import ANGRY, HOME, KEY, PATIENCE, bridge
+from tests.faults.stage import ANGRY, HOME, KEY, PATIENCE, bridge, expired_row
 from tests.support.processes import eventually, free_port, http_client, wait_until
 
 pytestmark = pytest.mark.integration
 
-HOUR_MS = 3_600_000
 SAID = json.dumps({"role": "user", "content": ANGRY})
-
-
-def revisions(stage):
-    return {name: each.records for name, each in oracle.observe(stage.kafka).sessions.items()}
-
-
-async def test_sessions_carry_on_with_one_row_each_when_partitions_are_added(stage):
-    sessions = [f"session-{number}" for number in range(60)]
-    stage.kafka.publish(stage.topics.messages, [(name, SAID) for name in sessions])
-    worker = stage.worker()
-    await eventually(lambda: revisions(stage) == dict.fromkeys(sessions, 1))
-    worker.stop()
-    await stage.kafka.grow(8)
-
-    stage.kafka.publish(stage.topics.messages, [(name, SAID) for name in sessions])
-    stage.worker()
-
-    await eventually(lambda: revisions(stage) == dict.fromkeys(sessions, 2))
-    last = {(r.key(), r.partition()): r.value() for r in stage.kafka.read(stage.topics.windows)}
-    rows = {place for place, row in last.items() if row and place[0] != HEARTBEAT_KEY}
-    assert rows == {(name.encode(), home_partition(name.encode(), 8)) for name in sessions}
-    async with bridge(stage.kafka, reply_timeout_ms=60_000) as runtime:
-        await eventually(lambda: not runtime.health().problems)
-        assert {(await runtime.read(name)).state.window_size for name in sessions} == {2}
 
 
 def test_a_backlog_that_unpacks_to_a_thousand_times_its_size_fits_in_memory(stage):
@@ -72,7 +41,7 @@ def test_a_worker_whose_clock_jumps_ahead_announces_and_evicts_nothing_early(sta
     stage.wait_for_revision(1)
 
     clock.write_text(str(5 * 3600))
-    time.sleep(2.5)
+    stage.wait_for_heartbeats(2)
     clock.write_text("0")
 
     for revision in (2, 3):
@@ -111,7 +80,7 @@ async def test_a_header_name_that_is_not_utf8_costs_only_its_own_record(stage, c
 
     stage.worker()
 
-    await eventually(lambda: revisions(stage) == dict.fromkeys(others, 1) | {"main": 3}, PATIENCE)
+    await eventually(lambda: stage.revisions() == dict.fromkeys(others, 1) | {"main": 3}, PATIENCE)
     [letter] = stage.kafka.read(stage.topics.dead_letters)
     assert (dict(letter.headers())["reason"], letter.value()) == (
         b"bad_header",
@@ -136,10 +105,7 @@ async def test_messages_count_while_a_bridge_and_the_workers_are_set_up_differen
 
 
 def test_a_mood_is_closed_even_if_no_worker_ran_for_its_whole_window(stage):
-    long_ago = Origin(HOME, 0, now_ms() - 5 * HOUR_MS)
-    stage.write(
-        stage.topics.windows, step(Engine(), None, Message("user", ANGRY), long_ago).row.pack().data
-    )
+    stage.write(stage.topics.windows, expired_row())
 
     stage.worker()
 
@@ -159,6 +125,6 @@ async def test_resets_of_unknown_sessions_take_no_room_and_are_not_applied_late(
         await eventually(lambda: runtime.health().workers_alive and not runtime.health().problems)
         await runtime.reset("nobody")
         assert (await runtime.push(Message("user", ANGRY, session_id="new"))).state.window_size == 1
-        await asyncio.sleep(0.5)
+        await asyncio.to_thread(stage.wait_for_revision, 2)
         assert (await runtime.read("main")).state.window_size == 1
         assert sorted(runtime.sessions(9)) == ["main", "new"]

@@ -5,10 +5,10 @@ import json
 import random
 import signal
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import count
 
-from confluent_kafka import KafkaException
+from confluent_kafka import Consumer, KafkaException, TopicCollection, TopicPartition
 
 from sentiment_engine import Config
 from tests.faults import oracle
@@ -28,13 +28,19 @@ FAULTS_UNDER_LOAD = (
     "send_bad_header",
     "change_bridge_settings",
     "stop_all_workers",
+    "add_partitions",
+    "add_partitions_under_backlog",
+    "expire_logins",
 )
 # In this order, since a changelog can be rebuilt only from messages that are still in place.
-CHANGES_TO_TOPICS = ("recreate_changelog", "recreate_messages", "add_partitions")
+CHANGES_TO_TOPICS = ("recreate_changelog", "recreate_messages")
 FAULTS = (*FAULTS_UNDER_LOAD, *CHANGES_TO_TOPICS)
-PAST_THE_SESSION_TIMEOUT = 9
+PAST_THE_SESSION_TIMEOUT = 8
+LOGIN_SECONDS = 8
 # A killed broker may not come back until its old registration has lapsed.
 QUICK_RESTART = {"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500}
+# Only our own clients log in this way. Their logins expire all through a round.
+SHORT_LOGINS = {"listener.name.client.oauthbearer.connections.max.reauth.ms": LOGIN_SECONDS * 1000}
 # A round must end before silence can change a strategy, which `test_guards.py` covers instead.
 CONFIG = Config(half_life_ms=24 * 3_600_000)
 
@@ -58,7 +64,7 @@ class Trial:
             self._start_load()
             self._register_pattern()
             for fault in self._shuffled(faults):
-                time.sleep(self.random.uniform(0.5, 2))
+                time.sleep(self.random.uniform(0, 1))  # So that faults strike at any moment.
                 getattr(self, fault)()
             self._finish_load()
             pictures = self._settle()
@@ -77,11 +83,12 @@ class Trial:
                 program.kill()
 
     def kill_worker(self):
+        self._wait_until_answering()  # Or the one that we kill may have no work in hand.
         self._take_worker().kill()
         self._start_worker()
 
     def add_worker(self):
-        if len(self.workers) > 3:
+        if len(self.workers) > 2:
             self._take_worker().stop()
         self._start_worker().wait_for_output("Worker ready")
 
@@ -107,14 +114,14 @@ class Trial:
         place = self.random.choice(list(wait_until(self._replicated_partitions).values()))
         broker = self.kafka.brokers[place.leader - 1]
         broker.kill()
-        # A cluster takes nine seconds to give up on a broker and elect other leaders.
-        time.sleep(self.random.uniform(1, 8) if len(self.kafka.brokers) == 1 else 14)
+        # Long enough for a cluster to give up on the broker and elect other leaders.
+        time.sleep(self.random.uniform(1, 4) if len(self.kafka.brokers) == 1 else 8)
         broker.start()
 
     def jump_clock(self):
         clock = self.clocks[self.random.choice(self.workers)]
         clock.write_text(str(self.random.choice((2, 5, 50)) * 3600))
-        time.sleep(1.5)
+        time.sleep(0.5)
         clock.write_text("0")
 
     def flood_with_large_records(self):
@@ -136,22 +143,29 @@ class Trial:
     def stop_all_workers(self):
         while self.workers:
             self._take_worker().stop()
-        time.sleep(self.random.uniform(0, 2))
         self._start_worker()
         self._start_worker()
 
     def add_partitions(self):
-        """Records that wait in a session's old partition have no order beside newer ones."""
-        self._finish_load()
-        self._settle()
+        """With everything running, and no other topic touched."""
+        self.kafka.grow(len(wait_until(self._replicated_partitions)) + 1)
+
+    def add_partitions_under_backlog(self):
+        """Sessions leave a backlog in their old partitions, and go on writing to new ones."""
         while self.workers:
             self._take_worker().stop()
-        self.bridge.stop()
-        asyncio.run(self.kafka.grow(len(wait_until(self._replicated_partitions)) + 2))
-        self._start_worker().wait_for_output("Worker ready")
+        self._wait_for_backlog()
+        self.add_partitions()
         self._start_worker()
-        self._start_bridge()
-        self._start_load()
+        self._start_worker()
+
+    def expire_logins(self):
+        """Nothing else goes wrong while every login runs out, so no call may fail."""
+        self._wait_until_answering()
+        caller, until = self.sources[-1], time.monotonic() + LOGIN_SECONDS
+        before = caller.outages
+        wait_until(lambda: time.monotonic() > until)
+        assert caller.outages == before, "a caller took a new login for an outage"
 
     def recreate_messages(self):
         """Deleting unread records loses them by definition, so the workers catch up first."""
@@ -175,10 +189,20 @@ class Trial:
 
     def _recreate(self, topic):
         """The service makes it again by itself."""
-        admin = self.kafka.admin()
+        admin, before = self.kafka.admin(), wait_until(lambda: self._topic_id(topic))
         admin.delete_topics([topic], operation_timeout=30)[topic].result()
-        time.sleep(1)
+        wait_until(lambda: self._topic_id(topic) not in (None, before))
         wait_until(lambda: self._replicated_partitions(topic))
+
+    def _topic_id(self, topic):
+        with suppress(KafkaException):
+            admin = self.kafka.admin()
+            return str(admin.describe_topics(TopicCollection([topic]))[topic].result().topic_id)
+        return None
+
+    def _wait_for_backlog(self):
+        enough = sum(script.count for script in self.scripts) + 100
+        wait_until(lambda: sum(script.count for script in self.scripts) >= enough)
 
     def _replicated_partitions(self, topic=None):
         with suppress(KafkaException, KeyError):
@@ -193,7 +217,7 @@ class Trial:
         for worker in self.workers:
             worker.wait_for_output("Worker ready")
         caller = self.sources[-1]
-        enough = caller.answers + 20
+        enough = caller.answers + 10
         wait_until(lambda: caller.answers >= enough or not caller.is_alive(), self.patience)
 
     def _start(self, *args, clock=None, **variables):
@@ -231,16 +255,29 @@ class Trial:
         change = (
             '{"name":"zorp","pattern":{"name":"zorp","patterns":["zorp"],"dimension":"fatigue"}}'
         )
-        time.sleep(1)
+        self._wait_for_backlog()  # So that some records come before it.
         self.kafka.publish(self.kafka.topics.patterns, [("zorp", change)])
 
     def _settle(self):
-        records = self.before_recreation + oracle.published(self.kafka)
-        expected = oracle.expect(self.kafka, records, CONFIG)
         deadline = time.monotonic() + self.patience
-        while found := oracle.differences(expected, actual := oracle.observe(self.kafka)):
-            assert time.monotonic() < deadline, f"{len(found)} differences:\n" + "\n".join(
-                found[:5]
+        while True:
+            wait_until(self._is_all_committed, self.patience, interval=0.5)
+            records = self.before_recreation + oracle.published(self.kafka)
+            expected, actual = (
+                oracle.expect(self.kafka, records, CONFIG),
+                oracle.observe(self.kafka),
             )
-            time.sleep(1)
-        return expected, actual
+            if not (found := oracle.differences(expected, actual)):
+                return expected, actual
+            report = f"{len(found)} differences:\n" + "\n".join(found[:5])
+            assert time.monotonic() < deadline, report
+
+    def _is_all_committed(self):
+        """Comparing is costly, so it waits until the workers say that they have read everything."""
+        topics = self.kafka.topics
+        group = Consumer(self.kafka.confluent | {"group.id": topics.workers_group})
+        with closing(group), suppress(KafkaException):
+            numbers = range(self.kafka.partition_count(topics.messages))
+            commits = group.committed([TopicPartition(topics.messages, n) for n in numbers], 10)
+            return all(c.offset >= group.get_watermark_offsets(c, 10)[1] for c in commits)
+        return False

@@ -172,7 +172,7 @@ async def test_waiting_for_a_message_that_never_comes_is_an_error(deployment, se
 async def test_a_wrong_clock_neither_freezes_nor_wipes_a_window(say):
     future = await say(CALM, timestamp=now_ms() + 10**10)
     ancient = await say(CALM, timestamp=1_000_000_000)
-    await asyncio.sleep(0.01)
+    await eventually(lambda: now_ms() > ancient.state.timestamp)
     present = await say(ANGRY)
 
     assert future.state.timestamp == ancient.state.timestamp < present.state.timestamp <= now_ms()

@@ -12,9 +12,9 @@ from prometheus_client import CollectorRegistry
 
 from sentiment_cli.main import main
 from sentiment_engine import Engine, Message
+from sentiment_streams.intervals import ENOUGH_CONVERSATIONS, Sums
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.metrics.arms import ARMS, COUNTERS, PREFIX
-from sentiment_streams.metrics.effect import ENOUGH_CONVERSATIONS, Sums, effect
+from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, effect
 from sentiment_streams.records import ResetRecord
 from sentiment_streams.sessions.holdout import MOST_FOLLOW_UPS, is_held_out, withhold
 from sentiment_streams.sessions.live_sessions import LiveSessions

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import time
 
 import pytest
 from click.testing import CliRunner
@@ -13,10 +12,11 @@ from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.admin import Admin
 from sentiment_streams.kafka.retention import Cluster
 from sentiment_streams.kafka.topics import ensure_topics
+from tests.faults.soak import SIGNS_OF_OUTAGE, Traffic
 from tests.support.kafka import as_variables
 from tests.support.managed_kafka import SECRET, start_managed_cluster
 from tests.support.processes import Sentiment, eventually
-from tests.support.service import ANGRY, start_service
+from tests.support.service import start_service
 
 pytestmark = pytest.mark.integration
 
@@ -108,24 +108,23 @@ def test_topics_and_doctor_say_how_long_words_last(cluster):
         assert re.search(rf"{mark} +retention", doctor.output, re.IGNORECASE)
 
 
-def test_every_client_logs_in_with_oauth_and_outlives_its_token(cluster, monkeypatch):
+@pytest.mark.parametrize("mechanism", ["OAUTHBEARER", "PLAIN"])
+def test_no_caller_notices_logins_expiring(cluster, monkeypatch, mechanism):
     monkeypatch.setattr(cluster.oauth, "lifetime_seconds", 8)
-    kafka = cluster.like("few")
-    login = {**cluster.oauth_login(), "retention_allowance_ms": str(2 * WEEK_MS)}
-    env = kafka.env | as_variables(login)
+    login = cluster.oauth_login() if mechanism == "OAUTHBEARER" else cluster.brief_login()
+    env = cluster.like("few").env | as_variables(
+        login | {"retention_allowance_ms": str(2 * WEEK_MS)}
+    )
 
     with Sentiment("worker", env=env) as worker, start_service(env=env) as service:
         worker.wait_for_output("Worker ready")
-        assert service.push(ANGRY, id="first")["strategy"]["style"] == "concise"
-        time.sleep(9)  # Kafka ends each connection at its first request after the token expires.
+        traffic = Traffic(service.http)
+        traffic.run(seconds=10, routes=["post"])
+        logs = worker.output + service.program.output
 
-        def push_again():
-            message = {"role": "user", "content": ANGRY, "id": "second"}
-            return service.http.post("/v1/messages", json=message).is_success
-
-        worker.wait_until(push_again)
-        assert service.read()["state"]["window_size"] == 2
-        assert SECRET not in worker.output + service.program.output
+    assert not traffic.failures
+    assert "Unable to request metadata" in logs, "no login expired"
+    assert not any(sign in logs for sign in (*SIGNS_OF_OUTAGE, SECRET))
 
 
 async def test_a_function_of_ones_own_can_provide_the_token(cluster, tmp_path, monkeypatch):

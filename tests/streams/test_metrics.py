@@ -9,9 +9,9 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from sentiment_engine import Engine, Message, Signal
 from sentiment_streams.metrics import Metrics, mood_metrics, new_registry
-from sentiment_streams.metrics.labels import MOST_COMBINATIONS, MOST_VALUES, CappedLabels
 from sentiment_streams.metrics.mood_metrics import FLAP_MS, SCORED_PER_SECOND
 from sentiment_streams.metrics.sharing import share_metrics
+from sentiment_streams.metrics.stream import MOST_COMBINATIONS, MOST_VALUES, CappedLabels
 from sentiment_streams.records import ActionRecord, Feedback, FeedbackRecord, StrategyEvent, Trigger
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin, Row

@@ -8,7 +8,8 @@ from sentiment_streams.settings import Settings
 
 MINUTE_MS = 60_000
 WINDOW_MS = Settings().engine.max_age_ms
-WORDS, ROWS = (topic.settings() for topic in plan(Settings(), {})[:2])
+PLANNED = {topic.name: topic.settings() for topic in plan(Settings(), {})}
+WORDS, ROWS = PLANNED["sentiment.messages"], PLANNED["sentiment.windows"]
 
 
 @pytest.mark.parametrize(

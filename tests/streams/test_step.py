@@ -1,20 +1,29 @@
 """The step function, and the table that calls it and keeps its time."""
 
 import copy
+from itertools import permutations
 
+import orjson
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from sentiment_engine import Engine, Message
+from sentiment_streams.errors import Refused
 from sentiment_streams.limits import REMEMBERED_IDS
-from sentiment_streams.records import ActionRecord, FeedbackRecord, ResetRecord, StrategyEvent
+from sentiment_streams.records import (
+    ActionRecord,
+    FeedbackRecord,
+    Pattern,
+    ResetRecord,
+    StrategyEvent,
+)
 from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.sessions.announcing import BACKLOG_GRACE_MS
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.live_sessions import LiveSessions, Schedule
+from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.row import NewerFormat, Origin, StoredRow
-from sentiment_streams.sessions.schedule import Schedule
 from sentiment_streams.sessions.step import step
 
 ENGINE = Engine()
@@ -74,10 +83,9 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
     live, row, heard, replayed = LiveSessions({}, MAX_AGE), None, [], []
     for record, origin in timeline:
         heard += live.tick(origin.arrival, ENGINE)[0]
-        if not (applied := live.apply(ENGINE, record, origin)):
-            assert isinstance(record, ResetRecord | FeedbackRecord) and not live.rows
-            assert step(ENGINE, row, record, origin) is None
-            continue
+        if row and not row.revision and not live.rows:
+            row = None  # A placeholder, which has done its job.
+        applied = live.apply(ENGINE, record, origin)
         heard += applied.events
         saved = live.rows["main"]
 
@@ -144,6 +152,71 @@ def test_a_timer_that_beats_a_record_leaves_the_chain_unbroken(table):
     assert changes(events) == [up, down, up]
 
 
+THANKS = Message("user", "thanks, that works", labels={"said": "thanks"})
+OUTBURST = Message("user", ANGRY, labels={"said": "outburst"})
+RESET = ResetRecord("main")
+
+
+@pytest.mark.parametrize(
+    ("records", "mood", "size"),
+    [
+        ([THANKS, OUTBURST], "frustrated", 2),
+        ([OUTBURST, THANKS], None, 2),
+        ([OUTBURST, OUTBURST, THANKS], None, 3),
+        ([OUTBURST, Message("assistant", "Here it is.")], "frustrated", 1),
+        ([ActionRecord("refusal"), THANKS], None, 1),
+        ([OUTBURST, RESET], None, 0),
+        ([THANKS, RESET, OUTBURST], "frustrated", 1),
+        ([OUTBURST, RESET, THANKS], None, 1),
+        ([THANKS, FeedbackRecord("wrong", "playful"), OUTBURST], "frustrated", 2),
+    ],
+)
+def test_the_order_in_which_partitions_are_read_changes_no_mood(records, mood, size):
+    placed = [(record, Origin(n, 0, START + n * 1000)) for n, record in enumerate(records)]
+    for order in permutations(placed):
+        table = LiveSessions({}, MAX_AGE)
+        for record, origin in order:
+            table.apply(ENGINE, record, origin)
+        row = table.row("main")
+        reading = ENGINE.window(row.window).read()
+        assert (reading.strategy.mood, row.mood, reading.state.window_size) == (mood, mood, size)
+        assert row.labels == (getattr(records[-1], "labels", None) or row.labels)
+        assert not any(table.apply(ENGINE, record, origin) for record, origin in order)
+
+
+def test_an_older_message_does_not_undo_a_verdict(table):
+    table.apply(ENGINE, OUTBURST, Origin(0, 0, START))
+    judged = table.apply(ENGINE, FeedbackRecord("wrong", "tired"), Origin(0, 1, START + 2000))
+    late = table.apply(ENGINE, OUTBURST, Origin(1, 0, START + 1000))
+    assert late.reading.strategy == judged.reading.strategy
+    assert late.reading.state.frustration == judged.reading.state.frustration
+
+
+def test_a_clock_that_is_put_back_does_not_reorder_one_partition(table):
+    table.apply(ENGINE, THANKS, Origin(0, 0, START))
+    assert table.apply(ENGINE, OUTBURST, Origin(0, 1, START - MINUTE)).row.mood == "frustrated"
+
+
+def test_a_reset_that_finds_its_session_expired_is_confirmed_and_leaves_nothing(table):
+    say(table, ANGRY, 0, START)
+    origin = Origin(0, 1, START + MAX_AGE)
+    assert table.apply(ENGINE, RESET, origin).row.has_seen(origin)
+    table.tick(origin.arrival, ENGINE)
+    assert (table.rows, table.placeholders) == ({}, set())
+
+
+def test_a_stored_pattern_applies_though_a_built_in_extractor_has_taken_its_name():
+    patterns, pattern = Patterns(ENGINE), Pattern("actions", ["sev 1"], "urgency", 1)
+    with pytest.raises(Refused, match="built-in"):
+        patterns.check(PatternChange("actions", pattern))
+
+    patterns.apply(orjson.dumps(PatternChange("actions", pattern)))
+
+    reading = patterns.engine_at().analyze([Message("user", "we have a sev 1 here")])
+    assert reading.strategy.mood == "urgent"
+    patterns.check(PatternChange("actions"))
+
+
 def test_only_a_row_is_read_as_one_and_the_later_of_two_is_known(table):
     old, new = (say(table, CALM, n, START).row.pack() for n in range(2))
     assert StoredRow.read(new.data) == new
@@ -157,8 +230,8 @@ def test_only_a_row_is_read_as_one_and_the_later_of_two_is_known(table):
 def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visited():
     schedule = Schedule()
     for time in range(1000):
-        schedule.ring_by("busy", 10 + time)
-        schedule.ring_by(f"idle-{time}", 5000)
+        schedule.schedule_at("busy", 10 + time)
+        schedule.schedule_at(f"idle-{time}", 5000)
     assert schedule.pop_due(2000, limit=99) == ["busy"]
     assert not schedule.is_due(4999)
     assert len(schedule.pop_due(5000, limit=99)) == 99
@@ -191,7 +264,7 @@ def test_records_that_add_no_mood_do_not_keep_an_old_one(later):
     first = row.window
     for hour in range(1, 6):
         outcome = step(ENGINE, row, later, Origin(0, hour, START + hour * 60 * MINUTE))
-        if outcome is None:  # A verdict finds the row expired, as it should.
+        if not outcome.row.revision:  # A verdict finds the row expired, as it should.
             assert (hour, row.arrival) == (4, START)
             return
         row = outcome.row

@@ -2,13 +2,13 @@ import asyncio
 import re
 
 import pytest
-from confluent_kafka.admin import ConfigResource, NewPartitions, NewTopic
+from confluent_kafka.admin import ConfigResource, NewTopic
 
 from sentiment_streams.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.kafka import admin
 from sentiment_streams.kafka.topics import ensure_topics
 from tests.support.kafka import start_cluster
-from tests.support.processes import Sentiment, eventually, free_port
+from tests.support.processes import Sentiment, free_port
 
 pytestmark = pytest.mark.integration
 
@@ -64,6 +64,7 @@ async def test_what_holds_text_or_mood_expires_within_the_window_and_15_minutes(
         ("windows", "cleanup.policy", "compact"),
         ("windows", "retention.ms", "60000"),
         ("patterns", "retention.ms", WEEK_MS),
+        ("feedback", "message.timestamp.before.max.ms", WEEK_MS),
     ],
 )
 async def test_a_wrong_setting_is_named_and_can_be_fixed(kafka, topic, key, value):
@@ -88,19 +89,16 @@ async def test_missing_topics_take_the_partition_count_of_those_that_exist(kafka
     assert len(partitions_of(kafka, kafka.topics.windows)) == 3
 
 
-async def test_partition_counts_that_disagree_are_named_and_can_be_fixed(kafka):
-    settings = kafka.settings()
-    await ensure_topics(settings)
-    client = kafka.admin()
-    client.create_partitions([NewPartitions(kafka.topics.messages, 8)])[
-        kafka.topics.messages
-    ].result()
-    await eventually(lambda: len(partitions_of(kafka, kafka.topics.messages)) == 8)
+async def test_the_messages_may_have_more_partitions_than_the_changelog_but_not_fewer(kafka):
+    settings, topics = kafka.settings(), kafka.topics
+    create(kafka, topics.windows, partitions=4)
+    create(kafka, topics.messages, partitions=2)
 
-    with pytest.raises(KafkaSetupError, match=f"--topic {kafka.topics.windows} --partitions 8"):
+    with pytest.raises(KafkaSetupError, match=f"--topic {topics.messages} --partitions 4"):
         await ensure_topics(settings)
-    await ensure_topics(settings, fix=True)
-    assert await ensure_topics(settings) == 8
+    assert await ensure_topics(settings, fix=True) == 4
+    kafka.grow(8)
+    assert await ensure_topics(settings) == await ensure_topics(settings, fix=True) == 4
 
 
 @pytest.mark.parametrize("command", ["worker", "serve"])

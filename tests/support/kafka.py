@@ -21,13 +21,15 @@ from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions
 
 from sentiment_streams.kafka.local_login import USER
-from sentiment_streams.kafka.topics import Topics, ensure_topics
+from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.local_broker.broker import LocalBroker
 from sentiment_streams.settings import load_settings
-from tests.support.processes import PATIENCE_SECONDS, free_port
+from tests.support.processes import PATIENCE_SECONDS, free_port, wait_until
 
 TOKEN = "a-token-for-tests-0123456789abcdef"
 CLUSTER_ID = "c2VudGltZW50LXRlc3RzIQ"
+PARTITIONS = 6
+"""Fewer than the default, because every test creates its own topics."""
 PROMPT_CLEANING = {"log.retention.check.interval.ms": 1000, "log.cleaner.backoff.ms": 1000}
 
 
@@ -44,7 +46,9 @@ class Kafka:
 
     @property
     def _values(self):
-        return {"kafka": self.address, "token": TOKEN, "topic_prefix": self.prefix}
+        return {"kafka": self.address, "token": TOKEN, "topic_prefix": self.prefix} | {
+            "partitions": str(PARTITIONS)
+        }
 
     def settings(self, **overrides):
         return load_settings(**{**self._values, **overrides})
@@ -68,12 +72,15 @@ class Kafka:
     def publish(self, topic, records, options=None):
         publish(self.confluent | (options or {}), topic, records)
 
-    async def grow(self, partitions):
-        """As an operator would: the messages first, and then `sentiment topics --fix`."""
+    def grow(self, partitions):
+        """Add partitions to the messages topic alone, as its producers' owner might."""
         admin, topic = self.admin(), self.topics.messages
         admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
-        while await ensure_topics(self.settings(), fix=True) != partitions:
-            pass
+        wait_until(lambda: self.partition_count(topic) == partitions)
+
+    def partition_count(self, topic):
+        admin = self.admin()
+        return len(admin.list_topics(topic, PATIENCE_SECONDS).topics[topic].partitions)
 
     def read(self, topic):
         return read(self.confluent, topic)

@@ -16,6 +16,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import rsa
 
+from sentiment_streams.kafka.local_login import LOGIN_VARIABLE, USER
 from sentiment_streams.local_broker import broker as launcher
 from sentiment_streams.local_broker.jars import java_command
 from tests.support.kafka import TOKEN, Kafka
@@ -82,7 +83,7 @@ def start_oauth_server():
 class ManagedCluster:
     def __init__(self, folder, oauth):
         self.oauth = oauth
-        self.ports = {name: free_port() for name in ("CLIENT", "CONTROLLER", "OAUTH")}
+        self.ports = {name: free_port() for name in ("CLIENT", "CONTROLLER", "OAUTH", "BRIEF")}
         self.keys = folder / "keys.json"
         self.keys.write_text(json.dumps(oauth.public_keys()))
         self.broker = launcher.LocalBroker(
@@ -104,6 +105,15 @@ class ManagedCluster:
             "kafka_oauth_client_secret": SECRET,
         }
 
+    def brief_login(self):
+        """A password, on a listener that wants a new login every three seconds."""
+        return {
+            "kafka": f"127.0.0.1:{self.ports['BRIEF']}",
+            "kafka_security_protocol": "SASL_PLAINTEXT",
+            "kafka_username": USER,
+            "kafka_password": TOKEN,
+        }
+
     def _properties(self):
         listener = "listener.name.oauth"
         return {
@@ -119,6 +129,8 @@ class ManagedCluster:
                 f"{OAUTH}.OAuthBearerValidatorCallbackHandler"
             ),
             f"{listener}.oauthbearer.connections.max.reauth.ms": 3_600_000,
+            "listener.name.brief.plain.sasl.jaas.config": f"${{env:{LOGIN_VARIABLE}}}",
+            "listener.name.brief.plain.connections.max.reauth.ms": 3000,
             "sasl.oauthbearer.jwks.endpoint.url": self.keys.as_uri(),
             "sasl.oauthbearer.expected.audience": AUDIENCE,
             "sasl.oauthbearer.clock.skew.seconds": 0,

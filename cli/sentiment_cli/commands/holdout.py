@@ -11,8 +11,8 @@ from prometheus_client.parser import text_string_to_metric_families
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.terminal import echo_lines, json_line
 from sentiment_hosts.service_client import Client, Service
-from sentiment_streams.metrics.arms import ARMS, COUNTERS, PREFIX
-from sentiment_streams.metrics.effect import ENOUGH_CONVERSATIONS, Effect, Sums, effect
+from sentiment_streams.intervals import ENOUGH_CONVERSATIONS, Estimate, Sums
+from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, as_counters, effect
 from sentiment_streams.settings import Settings
 
 Counts = dict[tuple[str, str], float]
@@ -45,7 +45,9 @@ def command(prometheus: str | None, since: str | None, as_json: bool, config: Pa
     }
     found = effect(arms["hinted"], arms["withheld"])
     if as_json:
-        echo_lines([json_line({**arms, "enough_data": found is not None, "effect": found})])
+        figures = {arm: as_counters(sums) for arm, sums in arms.items()}
+        interval = found and {"difference": found.value, "low": found.low, "high": found.high}
+        echo_lines([json_line({**figures, "enough_data": found is not None, "effect": interval})])
     else:
         click.echo("The person's next turn, after one that earned a hint:")
         echo_lines([*(_arm_line(*each) for each in arms.items()), *_conclusion(found)])
@@ -95,12 +97,12 @@ def _arm_line(arm: str, sums: Sums) -> str:
     )
 
 
-def _conclusion(found: Effect | None) -> Iterator[str]:
+def _conclusion(found: Estimate | None) -> Iterator[str]:
     if found is None:
         yield f"Too little data: each arm needs {ENOUGH_CONVERSATIONS} such conversations."
         return
     yield (
-        f"Difference with the hint: {100 * found.difference:+.1f} points "
+        f"Difference with the hint: {100 * found.value:+.1f} points "
         f"(95% interval {100 * found.low:+.1f} to {100 * found.high:+.1f})."
     )
     if found.low <= 0 <= found.high:

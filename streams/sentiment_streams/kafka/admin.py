@@ -49,13 +49,13 @@ class Admin:
         return {name: len(partitions) for name, partitions in (await self._partitions()).items()}
 
     async def create(
-        self, name: str, partitions: int, config: Mapping[str, str], only_ask: bool = False
+        self, name: str, partitions: int, config: Mapping[str, str], validate_only: bool = False
     ) -> str | None:
         """Create a topic, unless it exists. Return the reason if its settings are refused."""
         topic = NewTopic(
             name, partitions, _CLUSTER_DEFAULT, replica_assignments={}, topic_configs=config
         )
-        response = await self._client.create_topics([topic], validate_only=only_ask)
+        response = await self._client.create_topics([topic], validate_only=validate_only)
         [(_, code, message)] = response.topic_errors
         if code in (0, errors.TopicAlreadyExistsError.errno):
             return None
@@ -144,19 +144,27 @@ async def _attempts(failure: str) -> AsyncIterator[object]:
 
 
 @asynccontextmanager
+async def open_admin_client(settings: Settings) -> AsyncIterator[AIOKafkaAdminClient]:
+    """aiokafka's own client, which raises aiokafka's errors."""
+    admin = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=20_000)
+    try:
+        await admin.start()
+        yield admin
+    finally:
+        await admin.close()
+
+
+@asynccontextmanager
 async def open_admin(settings: Settings) -> AsyncIterator[Admin]:
     await _wait_for_a_broker(settings)
-    client = AIOKafkaAdminClient(**client_options(settings), request_timeout_ms=20_000)
     try:
-        await client.start()
-        yield Admin(client, str(settings.kafka))
+        async with open_admin_client(settings) as client:
+            yield Admin(client, str(settings.kafka))
     except errors.KafkaError as error:
         kind = KafkaUnreachable if error.retriable else KafkaSetupError
         raise kind(f"Kafka at {settings.kafka} failed a request: {error}") from None
     except TimeoutError:
         raise KafkaUnreachable(f"Kafka at {settings.kafka} stopped answering.") from None
-    finally:
-        await client.close()
 
 
 async def _wait_for_a_broker(settings: Settings) -> None:
@@ -213,6 +221,8 @@ async def _token_refusal(host: str, port: int, options: dict[str, Any]) -> Excep
 
 def _is_refusal(cause: Exception) -> bool:
     """A wrong password or certificate, which waiting will not cure."""
+    if "Too many connects" in str(cause):  # Amazon MSK throttles IAM logins by failing them.
+        return False
     return isinstance(cause, errors.BrokerResponseError | ssl.SSLCertVerificationError)
 
 

@@ -1,7 +1,7 @@
 """Reads past a header whose name is not UTF-8.
 
 Kafka's protocol forbids one, but brokers store it, and aiokafka then raises for the whole fetch.
-So this fetches the raw batches, mends the names, and has aiokafka read the result.
+So this fetches the raw batches, repairs the names, and has aiokafka read the result.
 """
 
 import dataclasses
@@ -37,9 +37,9 @@ async def read_leniently(
     if answer["error_code"]:
         raise errors.for_code(answer["error_code"])
 
-    batches, at_fault = _mend_batches(answer["message_set"] or b"")
+    batches, at_fault = _repair_batches(answer["message_set"] or b"")
     aborted = [tuple(each.values()) for each in answer["aborted_transactions"] or ()]
-    # No checksum is checked, since mending has changed what it covers.
+    # No checksum is checked, since the repair has changed what it covers.
     reader = PartitionRecords(
         place, MemoryRecords(batches), aborted, offset, None, None, False, READ_COMMITTED
     )
@@ -48,27 +48,30 @@ async def read_leniently(
 
 
 def _marked(record: Any) -> Fetched:
-    return dataclasses.replace(record, headers=((BAD_HEADER, b""),))
+    marked: Fetched = dataclasses.replace(record, headers=((BAD_HEADER, b""),))
+    return marked
 
 
-def _mend_batches(data: bytes) -> tuple[bytes, set[int]]:
-    """The whole batches, uncompressed, and the offsets of the records that had to be mended."""
-    mended, at_fault, start = bytearray(), set(), 0
+def _repair_batches(data: bytes) -> tuple[bytes, set[int]]:
+    """The whole batches, uncompressed, and the offsets of the records that had to be repaired."""
+    repaired, at_fault, start = bytearray(), set(), 0
     while start + _BATCH.size <= len(data):
         base_offset, length, before, attributes, after, count = _BATCH.unpack_from(data, start)
         end = start + _BEFORE_LENGTH_COUNTS + length
         if end > len(data):
             break
         records = bytearray(_UNPACK[attributes & _CODEC_BITS](data[start + _BATCH.size : end]))
-        at_fault |= {base_offset + delta for delta in _mend_records(records, count)}
+        at_fault |= {base_offset + delta for delta in _repair_records(records, count)}
         length = _BATCH.size - _BEFORE_LENGTH_COUNTS + len(records)
-        mended += _BATCH.pack(base_offset, length, before, attributes & ~_CODEC_BITS, after, count)
-        mended += records
+        repaired += _BATCH.pack(
+            base_offset, length, before, attributes & ~_CODEC_BITS, after, count
+        )
+        repaired += records
         start = end
-    return bytes(mended), at_fault
+    return bytes(repaired), at_fault
 
 
-def _mend_records(records: bytearray, count: int) -> set[int]:
+def _repair_records(records: bytearray, count: int) -> set[int]:
     """Write over each bad name in place. Returns the offset deltas of the records that had one."""
     deltas, at = set(), 0
     for _ in range(count):

@@ -9,6 +9,10 @@ from sentiment_streams.kafka.oauth import TokenProvider, wants_oauth
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.token import find_token
 
+RETRY_BACKOFF_MS = 20
+"""A broker ends an expired login by hanging up on a request, which aiokafka then sends again.
+A message passes through four connections, and a hook waits only half a second for its answer."""
+
 
 def client_options(settings: Settings) -> dict[str, Any]:
     """Keyword arguments for aiokafka's producer, consumer and admin client."""

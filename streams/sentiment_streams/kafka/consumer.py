@@ -10,7 +10,7 @@ from aiokafka import AIOKafkaClient, AIOKafkaConsumer, TopicPartition
 from aiokafka.errors import CorruptRecordException, KafkaError
 
 from sentiment_streams.kafka.bad_headers import read_leniently
-from sentiment_streams.kafka.connection import client_options
+from sentiment_streams.kafka.connection import RETRY_BACKOFF_MS, client_options
 from sentiment_streams.kafka.wire import Fetched
 from sentiment_streams.settings import Settings
 from sentiment_streams.tasks import best_effort
@@ -21,6 +21,7 @@ _DEFAULTS = {
     "auto_offset_reset": "earliest",
     "enable_auto_commit": False,
     "request_timeout_ms": 15_000,
+    "retry_backoff_ms": RETRY_BACKOFF_MS,
     # A seek, or a new assignment, has to wait for the fetch that is in flight.
     "fetch_max_wait_ms": 200,
 }
@@ -46,10 +47,10 @@ class GuardedConsumer(AIOKafkaConsumer):  # type: ignore[misc]
         try:
             await self._poll_into(polled, places, timeout_ms, most)
         except (UnicodeDecodeError, CorruptRecordException):
-            self._go_back(places)
+            self._rewind(places)
             return await self._poll_leniently(places)
         except KafkaError:
-            self._go_back(polled)
+            self._rewind(polled)
             raise
         self._next_offsets.update({place: each[-1].offset + 1 for place, each in polled.items()})
         return polled
@@ -72,7 +73,7 @@ class GuardedConsumer(AIOKafkaConsumer):  # type: ignore[misc]
                 count += len(records)
                 size += sum(map(_unpacked_bytes, records))
 
-    def _go_back(self, places: Collection[TopicPartition]) -> None:
+    def _rewind(self, places: Collection[TopicPartition]) -> None:
         """Read again what a poll that failed half-way had taken."""
         for place in places:
             self.seek(place, self._next_offsets[place])
@@ -106,7 +107,7 @@ async def open_consumer(settings: Settings, **options: Any) -> AsyncIterator[Gua
 
 
 def _unpacked_bytes(record: Fetched) -> int:
-    size: int = record.serialized_key_size + record.serialized_value_size
+    size = len(record.key or b"") + len(record.value or b"")
     for name, value in record.headers:
         size += len(name) + len(value or b"")
     return size

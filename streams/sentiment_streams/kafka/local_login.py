@@ -7,10 +7,12 @@ for a bearer token at each login, so ours use one, signed with a key that derive
 import asyncio
 import hashlib
 import json
+import os
 import re
 import time
 from collections.abc import Sequence
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -24,6 +26,7 @@ USER = "sentiment"
 LOGIN_VARIABLE = "SENTIMENT_BROKER_LOGIN"
 """The token reaches Kafka in its environment, which other accounts cannot read."""
 
+KEYS_FILE = "login-keys.json"
 LISTENING_FILE = "listening"
 """Holds a running broker's process id and port, for the OpenClaw plugin to check."""
 
@@ -34,6 +37,7 @@ _VALID_SECONDS = 300
 
 # Remembered, so that a client made while the local broker restarts still logs in afterwards.
 _known_brokers: set[tuple[int, str]] = set()
+_last_pids: dict[int, list[int]] = {}
 
 
 class LocalLogin(AbstractTokenProvider):  # type: ignore[misc]
@@ -87,16 +91,21 @@ def broker_folder(port: int, token: str) -> Path | None:
         import psutil
     except ImportError:  # It comes with the `broker` extra, without which there is no such broker.
         return None
-    for process in psutil.process_iter(["cmdline"]):
-        with suppress(psutil.Error):
+    # Every login checks, so the process that matched last time is tried before all the others.
+    for pid in chain(_last_pids.get(port, ()), psutil.pids()):
+        with suppress(psutil.Error, OSError):
+            process = psutil.Process(pid)
             if (
-                process_mark(port) in (process.info["cmdline"] or ())
-                and process.environ().get(LOGIN_VARIABLE) == plain_login(token)
+                process_mark(port) in process.cmdline()
+                # Not by its environment, which macOS hides for some programs.
+                and process.uids().real == os.getuid()
+                and Path(process.cwd(), KEYS_FILE).read_text() == public_keys(token)
                 and any(
                     held.status == psutil.CONN_LISTEN and held.laddr == (HOST, port)
                     for held in process.net_connections("tcp4")
                 )
             ):
+                _last_pids[port] = [pid]
                 return Path(process.cwd())
     return None
 

@@ -1,4 +1,4 @@
-"""Reads a stretch of one partition."""
+"""Reads a range of offsets from one partition."""
 
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

@@ -15,6 +15,7 @@ _KAFKA_DEFAULTS_MS = {
     "delete.retention.ms": _DAY_MS,
 }
 _USUAL_CHECK_MS = 5 * _MINUTE_MS
+_EXPRESS_LEAST_LAG_MS = 7 * _DAY_MS
 _REDPANDA_SHORTEST_SEGMENT_MS = 10 * _MINUTE_MS
 
 
@@ -67,6 +68,8 @@ def lifetime(config: Mapping[str, str], cluster: Cluster) -> Lifetime:
         if compacted_ms == math.inf:
             doubts.append("Compaction has no deadline, since max.compaction.lag.ms has no limit.")
             compacted_ms = segment_ms
+        elif compacted_ms >= _EXPRESS_LEAST_LAG_MS:
+            doubts.append("If this is Amazon MSK Express, it compacts no partition under 256 MB.")
         lingers_ms = max(lingers_ms, compacted_ms + ms("delete.retention.ms"))
 
     total_ms = ms("retention.ms") + lingers_ms + ms("file.delete.delay.ms")

@@ -2,13 +2,13 @@
 
 import asyncio
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaProducer, TopicPartition, errors
 from aiokafka.producer.message_accumulator import BatchBuilder
 
 from sentiment_streams.errors import KafkaSetupError
-from sentiment_streams.kafka.connection import client_options
+from sentiment_streams.kafka.connection import RETRY_BACKOFF_MS, client_options
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Outgoing
 from sentiment_streams.sessions.row import Origin
@@ -16,14 +16,17 @@ from sentiment_streams.settings import Settings
 from sentiment_streams.tasks import best_effort
 
 _BATCH_BYTES = 512 * 1024
+_REQUEST_BYTES = 1_000_000
+"""Azure Event Hubs hangs up on a request that is much larger."""
 _RETRY_SECONDS = 0.5
+_MOST_REFUSALS = 3
+"""A new producer cures some refusals, such as of a sequence number. The others are permanent."""
 _PLAIN, _GZIP = 0, 1
 NOT_ALLOWED = (
     errors.TopicAuthorizationFailedError,
     errors.GroupAuthorizationFailedError,
     errors.ClusterAuthorizationFailedError,
 )
-_LASTING_ERRORS = (*NOT_ALLOWED, errors.MessageSizeTooLargeError, errors.RecordListTooLargeError)
 
 
 class Written(NamedTuple):
@@ -31,6 +34,7 @@ class Written(NamedTuple):
     start: int
     end: int
     stamped_ms: int
+    """By the broker's clock, or -1 from a broker that does not say."""
 
 
 class Sender:
@@ -43,7 +47,7 @@ class Sender:
         self._starting = asyncio.Lock()
 
     async def send_one(self, topic: str, partition: int, record: Outgoing) -> Origin:
-        """Try once. Raises aiokafka's errors."""
+        """Try once. The arrival is 0 if the broker does not say. Raises aiokafka's errors."""
         producer = await self.connect()
         try:
             written = await producer.send_and_wait(
@@ -52,16 +56,22 @@ class Sender:
         except errors.KafkaError:
             await self._discard(producer)
             raise
-        return Origin(partition, written.offset, written.timestamp)
+        return Origin(partition, written.offset, written.timestamp if written.timestamp_type else 0)
 
     async def send_all(self, records: Mapping[TopicPartition, Sequence[Outgoing]]) -> list[Written]:
         """Write everything at least once and in order, however long the broker is away."""
+        refusals = 0
         while True:
             try:
                 return await self._send_batches(await self.connect(), records)
-            except _LASTING_ERRORS as error:
-                raise KafkaSetupError(f"Kafka refuses what the worker writes: {error!r}") from None
-            except errors.KafkaError:
+            except errors.KafkaError as error:
+                refusals += isinstance(error, errors.BrokerResponseError) and not error.retriable
+                if refusals >= _MOST_REFUSALS:
+                    topics = ", ".join(sorted({place.topic for place in records}))
+                    raise KafkaSetupError(
+                        f"Kafka refuses what the worker writes to one of {topics}: {error!r}\n"
+                        "Nothing is lost. Check those topics' settings and this user's rights."
+                    ) from None
                 await self.close()
                 await asyncio.sleep(_RETRY_SECONDS)
 
@@ -73,6 +83,7 @@ class Sender:
                     enable_idempotence=True,
                     max_batch_size=_BATCH_BYTES,
                     request_timeout_ms=10_000,
+                    retry_backoff_ms=RETRY_BACKOFF_MS,
                 )
                 try:
                     await producer.start()
@@ -97,11 +108,17 @@ class Sender:
     async def _send_batches(
         self, producer: AIOKafkaProducer, records: Mapping[TopicPartition, Sequence[Outgoing]]
     ) -> list[Written]:
-        counts, deliveries = [], []
+        counts: list[int] = []
+        deliveries: list[asyncio.Future[Any]] = []
+        in_flight_bytes = 0
         for place, outgoing in records.items():
             # What came compressed could otherwise fill the broker's disk.
             codec = _GZIP if place.topic == self._dead_letters else _PLAIN
             for batch in _batches(outgoing, codec):
+                if deliveries and in_flight_bytes + batch.size() > _REQUEST_BYTES:
+                    await asyncio.gather(*deliveries)
+                    in_flight_bytes = 0
+                in_flight_bytes += batch.size()
                 counts.append(batch.record_count())
                 deliveries.append(
                     await producer.send_batch(batch, place.topic, partition=place.partition)

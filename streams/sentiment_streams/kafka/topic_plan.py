@@ -9,6 +9,7 @@ from sentiment_streams.settings import Settings
 # With the broker's five-minute check, these keep what `retention.lifetime` adds under 15 minutes.
 _LONGEST_SEGMENT_MS = 5 * 60_000
 _LONGEST_DELETE_DELAY_MS = 60_000
+_BACK_TO_1970_MS = 9 * 10**12
 
 
 class Topics:
@@ -35,10 +36,12 @@ class Topic:
     """Settings without which the service would go wrong."""
     ceilings: dict[str, int] = field(default_factory=dict)
     """Numbers that should be no greater, though a cluster may insist."""
-    least_retention_ms: int = 0
+    floors: dict[str, int] = field(default_factory=dict)
+    """Numbers that must be no less."""
 
     def settings(self) -> dict[str, str]:
-        return self.required | {key: str(number) for key, number in self.ceilings.items()}
+        numbers = self.floors | self.ceilings
+        return self.required | {key: str(number) for key, number in numbers.items()}
 
     def faults(self, actual: Mapping[str, str]) -> dict[str, str]:
         """The right value for each setting with which the service cannot run."""
@@ -47,9 +50,11 @@ class Topic:
             for key, wanted in self.required.items()
             if key in actual and not _meets(wanted, actual[key])
         }
-        if 0 <= int(actual.get("retention.ms", -1)) < self.least_retention_ms:
-            wrong["retention.ms"] = str(self.least_retention_ms)
-        return wrong
+        return wrong | {
+            key: str(floor)
+            for key, floor in self.floors.items()
+            if 0 <= int(actual.get(key, -1)) < floor
+        }
 
     def excesses(self, actual: Mapping[str, str]) -> dict[str, str]:
         """The ceiling of each number that is above it. To Kafka, -1 is no limit."""
@@ -67,13 +72,17 @@ class Topic:
         )
 
 
-def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
-    """Every topic. A session has the same partition number in all those that are keyed by it."""
+def plan(settings: Settings, existing: Mapping[str, int], at_least: int = 0) -> list[Topic]:
+    """Every topic, with the fewest partitions that it may have.
+
+    The changelog's count decides where each session lives. The other topics that are keyed by
+    session need at least as many, and may have any number more.
+    """
     names = Topics(settings)
     window_ms = settings.engine.max_age_ms
-    by_session = (names.messages, names.windows, names.state, names.strategy)
-    counts = [existing[name] for name in by_session if name in existing]
-    partitions = max(counts, default=settings.partitions)
+    others = [existing[n] for n in (names.messages, names.state, names.strategy) if n in existing]
+    partitions = existing.get(names.windows) or min(others, default=at_least or settings.partitions)
+    partitions = max(partitions, at_least)
 
     def brief(longest_ms: int) -> int:
         """A delay on the way to deletion, which shrinks with a short window."""
@@ -100,19 +109,20 @@ def plan(settings: Settings, existing: Mapping[str, int]) -> list[Topic]:
             # A tombstone holds a session's id.
             "delete.retention.ms": brief(_LONGEST_SEGMENT_MS),
         },
-        least_retention_ms=window_ms,  # Any shorter, and a recovery would lose live sessions.
+        floors={"retention.ms": window_ms},  # Any shorter, and a recovery would lose sessions.
     )
     lasting = {**expiring, "retention.ms": "-1", "retention.bytes": "-1"}
-    # Verdicts carry no time. The record that erases them does, and so closes their segment.
+    # Verdicts are stamped zero. The record that erases them has a time, so it closes their segment.
     verdicts = {**lasting, "message.timestamp.type": "CreateTime"}
+    any_age = {"message.timestamp.before.max.ms": _BACK_TO_1970_MS}
     return [
         Topic(names.messages, partitions, "words", expiring, delays),
-        changelog,
         Topic(names.state, partitions, "moods", expiring, delays),
         Topic(names.strategy, partitions, "moods", expiring, delays),
+        changelog,  # Workers follow its count, so it grows after the others.
         Topic(names.dead_letters, 1, "words", expiring, delays),
         Topic(names.patterns, 1, None, lasting),
-        Topic(names.feedback, 1, None, verdicts, {"segment.ms": 1}),
+        Topic(names.feedback, 1, None, verdicts, {"segment.ms": 1}, any_age),
     ]
 
 

@@ -1,13 +1,13 @@
 """Creates the topics as far as a cluster allows, and checks at start-up what they really keep."""
 
 import math
-from collections.abc import Mapping
+import re
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.admin import Admin, CannotCreate, open_admin
-from sentiment_streams.kafka.negotiation import negotiate
 from sentiment_streams.kafka.retention import Lifetime, in_words, lifetime
 from sentiment_streams.kafka.topic_plan import Topic, plan
 from sentiment_streams.kafka.topic_plan import Topics as Topics
@@ -16,10 +16,15 @@ from sentiment_streams.settings import Settings
 PROMISED_MS = 15 * 60_000
 """How long past the window a record may last, unless the operator allows more."""
 
+Attempt = Callable[[dict[str, str]], Awaitable[str | None]]
+"""Offers settings to the cluster, and gives its reason if it refuses them."""
+
+_USUAL_FLOORS_MINUTES = (1, 5, 10, 15, 30, 60, 240, 360, 720, 1440, 7 * 1440)
+
 
 @dataclass(frozen=True)
-class Found:
-    """A topic as it is."""
+class ActualTopic:
+    """A topic as the cluster has it, beside what we want."""
 
     wanted: Topic
     partitions: int
@@ -41,51 +46,59 @@ class Found:
 
 
 async def ensure_topics(settings: Settings, *, fix: bool = False) -> int:
-    """Create missing topics, check the others, and return the partition count of the messages."""
+    """Create missing topics, check the others, and return the changelog's partition count."""
     found = await set_up_topics(settings, fix=fix)
     check_topics(found, settings)
-    return found[0].partitions
+    return changelog_partitions(found, settings)
 
 
-async def set_up_topics(settings: Settings, *, fix: bool = False) -> list[Found]:
-    """Create missing topics and, with `fix`, correct the others."""
+def changelog_partitions(found: list[ActualTopic], settings: Settings) -> int:
+    return next(each.partitions for each in found if each.wanted.name == Topics(settings).windows)
+
+
+async def set_up_topics(
+    settings: Settings, *, fix: bool = False, at_least: int = 0
+) -> list[ActualTopic]:
+    """Create missing topics and, with `fix`, correct the others and grow them to `at_least`."""
     async with open_admin(settings) as admin:
         existing = await admin.partition_counts()
-        topics = plan(settings, existing)
+        topics = plan(settings, existing, at_least)
         await _create(admin, [topic for topic in topics if topic.name not in existing])
         await admin.wait_for_leaders([topic.name for topic in topics])
         if fix:
-            for topic in await survey(admin, settings):
+            for topic in await describe_topics(admin, settings, at_least):
                 await _correct(admin, topic)
-        return await survey(admin, settings)
+        return await describe_topics(admin, settings)
 
 
 async def audit_topics(settings: Settings) -> str:
     """Say how long words last, or raise what would stop start-up. This changes nothing."""
     async with open_admin(settings) as admin:
-        found = await survey(admin, settings)
+        found = await describe_topics(admin, settings)
     check_topics(found, settings)
     return how_long(found) if found else "There are no topics yet."
 
 
-async def survey(admin: Admin, settings: Settings) -> list[Found]:
+async def describe_topics(admin: Admin, settings: Settings, at_least: int = 0) -> list[ActualTopic]:
     """Those of our topics that exist. This changes nothing."""
     existing, cluster = await admin.partition_counts(), await admin.cluster()
     found = []
-    for topic in plan(settings, existing):
+    for topic in plan(settings, existing, at_least):
         if topic.name in existing:
             config = await admin.config(topic.name)
-            found.append(Found(topic, existing[topic.name], config, lifetime(config, cluster)))
+            found.append(
+                ActualTopic(topic, existing[topic.name], config, lifetime(config, cluster))
+            )
     return found
 
 
-def how_long(found: list[Found]) -> str:
+def how_long(found: list[ActualTopic]) -> str:
     """One sentence on how long words and moods last."""
     words, moods = (_longest(found, holds) for holds in ("words", "moods"))
     return f"On this cluster people's words last {words}, and their moods {moods}."
 
 
-def check_topics(found: list[Found], settings: Settings) -> None:
+def check_topics(found: list[ActualTopic], settings: Settings) -> None:
     """Raise unless the topics keep what they must, and forget the rest within the allowance."""
     servers = str(settings.kafka)
     overdue = [topic for topic in found if topic.wanted.holds and _is_overdue(topic, settings)]
@@ -96,7 +109,7 @@ def check_topics(found: list[Found], settings: Settings) -> None:
             is_faulty = True
             causes.append(
                 f"{wanted.name} has {topic.partitions} partitions, "
-                f"but another of the topics has {wanted.partitions}."
+                f"but the changelog has {wanted.partitions}."
             )
             commands.append(
                 f"kafka-topics.sh --bootstrap-server {servers} --alter --topic {wanted.name} "
@@ -125,7 +138,7 @@ def check_topics(found: list[Found], settings: Settings) -> None:
     raise KafkaSetupError("\n".join(lines))
 
 
-def _is_overdue(topic: Found, settings: Settings) -> bool:
+def _is_overdue(topic: ActualTopic, settings: Settings) -> bool:
     if topic.lifetime.doubt and _allowance_ms(settings) <= PROMISED_MS:
         return True
     return topic.lifetime.ms > settings.engine.max_age_ms + _allowance_ms(settings)
@@ -135,7 +148,7 @@ def _allowance_ms(settings: Settings) -> int:
     return settings.retention_allowance_ms or PROMISED_MS
 
 
-def _how_to_allow(overdue: list[Found], settings: Settings) -> str:
+def _how_to_allow(overdue: list[ActualTopic], settings: Settings) -> str:
     window_ms = settings.engine.max_age_ms
     allowed = (
         f"They must be known to go within the window ({in_words(window_ms)}) and "
@@ -152,7 +165,7 @@ def _how_to_allow(overdue: list[Found], settings: Settings) -> str:
     )
 
 
-def _longest(found: list[Found], holds: str) -> Lifetime:
+def _longest(found: list[ActualTopic], holds: str) -> Lifetime:
     lifetimes = [topic.lifetime for topic in found if topic.wanted.holds == holds]
     doubt = next((each.doubt for each in lifetimes if each.doubt), None)
     return Lifetime(max((each.ms for each in lifetimes), default=0), doubt)
@@ -168,7 +181,7 @@ async def _create(admin: Admin, topics: list[Topic]) -> None:
         create = partial(admin.create, topic.name, topic.partitions)
         try:
             if reason := await create(topic.settings()):
-                allowed = await negotiate(topic.settings(), partial(create, only_ask=True))
+                allowed = await _negotiate(topic.settings(), partial(create, validate_only=True))
                 reason = await create(allowed)
         except CannotCreate as error:
             reason = str(error)
@@ -183,11 +196,44 @@ async def _create(admin: Admin, topics: list[Topic]) -> None:
         )
 
 
-async def _correct(admin: Admin, topic: Found) -> None:
+async def _correct(admin: Admin, topic: ActualTopic) -> None:
     wanted = topic.wanted
     if topic.partitions < wanted.partitions:
         await admin.grow(wanted.name, wanted.partitions)
     corrections = wanted.faults(topic.config) | wanted.excesses(topic.config)
     change = partial(admin.reconfigure, wanted.name)
     if corrections and await change(corrections):
-        await negotiate(corrections, change, present=topic.config)
+        await _negotiate(corrections, change, present=topic.config)
+
+
+async def _negotiate(
+    wanted: Mapping[str, str], attempt: Attempt, present: Mapping[str, str] | None = None
+) -> dict[str, str]:
+    """Find the settings nearest to ours that the cluster's policy allows.
+
+    Each is added in turn, at the least value that passes. One that never does is left out.
+    Nothing is offered that is worse than a topic's `present` value.
+    Services word their refusals in different ways, so a refusal is only searched for numbers.
+    """
+    agreed: dict[str, str] = {}
+    for key, value in wanted.items():
+        refusal = await attempt({**agreed, key: value})
+        if refusal is None:
+            agreed[key] = value
+            continue
+        present_value = (present or {}).get(key, "")
+        for offer in _longer_times(key, value, refusal):
+            if present_value.isdigit() and int(value) < int(present_value) <= int(offer):
+                break
+            if await attempt({**agreed, key: offer}) is None:
+                agreed[key] = offer
+                break
+    return agreed
+
+
+def _longer_times(key: str, value: str, refusal: str) -> list[str]:
+    if not key.endswith(".ms") or int(value) < 0:
+        return []
+    named = {int(number) for number in re.findall(r"\b\d{4,12}\b", refusal)}
+    usual = {minutes * 60_000 for minutes in _USUAL_FLOORS_MINUTES}
+    return [str(ms) for ms in sorted(named | usual) if ms > int(value)]

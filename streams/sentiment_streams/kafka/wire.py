@@ -1,8 +1,10 @@
 """What workers and bridges agree on beyond the records: placement, headers and heartbeats."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any, Literal, NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple, Protocol
 
 import orjson
 from aiokafka.partitioner import murmur2
@@ -15,8 +17,6 @@ from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
 
 Header = tuple[str, bytes]
-Fetched = Any
-"""aiokafka's `ConsumerRecord`."""
 
 ORIGIN = "sentiment-origin"
 """On a forwarded record: `partition:offset:arrival` of where it first landed."""
@@ -30,8 +30,23 @@ HEARTBEAT_KEY = b"\xff"
 """Not UTF-8, so no session can have it."""
 HEARTBEAT_SECONDS = 2
 
+VERDICTS_ERASED_KEY = b"verdicts erased"
+"""In the patterns topic, a record whose time says when. No pattern's name has a space."""
+
 PATTERN_DELAY_MS = 500
 """How long after it is written a change of patterns applies, so that every worker hears in time."""
+
+
+class Fetched(Protocol):
+    """What we use of aiokafka's `ConsumerRecord`, which comes without types."""
+
+    topic: str
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+    headers: Sequence[tuple[str, bytes | None]]
 
 
 class Outgoing(NamedTuple):
@@ -49,8 +64,9 @@ class Heartbeat:
     version: Literal[1] = 1
 
 
+@lru_cache(maxsize=8192)  # aiokafka's hash is pure Python.
 def home_partition(key: bytes, partitions: int) -> int:
-    """Where Java, kafkajs and aiokafka put a key."""
+    """Where a session's row is, among the changelog's partitions. Java and kafkajs hash alike."""
     return int(murmur2(key) & 0x7FFFFFFF) % partitions
 
 
@@ -84,7 +100,7 @@ def is_awaited(record: Fetched) -> bool:
 
 
 def session_of(record: Fetched) -> str | None:
-    """The session of a changelog record, if it has one."""
+    """The session that a record's key names, if it names one."""
     try:
         return record.key.decode() if record.key else None
     except UnicodeDecodeError:

@@ -3,6 +3,7 @@
 import base64
 import fcntl
 import os
+import re
 import socket
 import subprocess
 import time
@@ -15,6 +16,7 @@ from typing import IO, Self
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.local_login import (
     HOST,
+    KEYS_FILE,
     LISTENING_FILE,
     LOGIN_VARIABLE,
     USER,
@@ -23,11 +25,14 @@ from sentiment_streams.kafka.local_login import (
     public_keys,
 )
 from sentiment_streams.local_broker.child import Child
-from sentiment_streams.local_broker.disk import why_it_failed
 from sentiment_streams.local_broker.jars import java_command
 
 _READY_LINE = "Kafka Server started"
 _START_SECONDS = 180
+_LEAST_FREE_BYTES = 16 * 2**20
+"""A failed write may leave a little free, and a stopped broker gives some back."""
+_LEAST_FREE_FILES = 20
+_DISK_FULL = re.compile(b"No space left on device|Disk quota exceeded")
 _BEARER = "listener.name.client.oauthbearer.sasl"
 _OAUTH = "org.apache.kafka.common.security.oauthbearer.OAuthBearer"
 # Kafka cannot open a URL whose path needs escaping, so the keys come as its standard input.
@@ -93,7 +98,13 @@ class LocalBroker:
             raise
 
     def why_it_failed(self) -> str:
-        return why_it_failed(self.folder, self.log_file)
+        """A sentence to end an error with. On a full disk, Kafka cannot even log why it stopped."""
+        with suppress(OSError):
+            if _is_full(self.folder) or _DISK_FULL.search(self.log_file.read_bytes()):
+                return (
+                    f"The disk that holds {self.folder} is full. Make room there, and start again."
+                )
+        return f"The broker's log is {self.log_file}"
 
     def launch(self) -> None:
         """Start without waiting, as the nodes of a cluster must."""
@@ -105,7 +116,7 @@ class LocalBroker:
             config.write_text(_as_properties({**self._properties(), **self._overrides}))
             if not (self.data_folder / "meta.properties").exists():
                 self._format(java, config, log)
-            keys_file = self.folder / "login-keys.json"
+            keys_file = self.folder / KEYS_FILE
             keys_file.write_text(self._public_keys)
             with keys_file.open() as keys:
                 self._java = Child(
@@ -230,6 +241,12 @@ def is_listening(host: str, port: int) -> bool:
     except OSError:
         return False
     return True
+
+
+def _is_full(folder: Path) -> bool:
+    disk = os.statvfs(folder)
+    is_out_of_files = disk.f_files > 0 and disk.f_favail < _LEAST_FREE_FILES
+    return disk.f_bavail * disk.f_frsize < _LEAST_FREE_BYTES or is_out_of_files
 
 
 def _as_properties(values: Mapping[str, object]) -> str:

@@ -4,11 +4,10 @@ from pathlib import Path
 
 from prometheus_client import CollectorRegistry, ProcessCollector, disable_created_metrics
 
-from sentiment_streams.metrics.replica import ReplicaMetrics
 from sentiment_streams.metrics.sharing import WithWorker
 from sentiment_streams.metrics.stream import SECOND_BOUNDS, Metrics
 
-__all__ = ["SECOND_BOUNDS", "Metrics", "ReplicaMetrics", "new_registry"]
+__all__ = ["SECOND_BOUNDS", "Metrics", "new_registry"]
 
 
 def new_registry(worker_socket: Path | None = None) -> CollectorRegistry:

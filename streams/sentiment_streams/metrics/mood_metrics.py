@@ -7,7 +7,7 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
-from sentiment_engine import DIMENSIONS, STRATEGY_MOODS, STYLES, FrustrationCause, Reading, State
+from sentiment_engine import DIMENSIONS, STRATEGY_MOODS, STYLES, Cause, Reading, State
 from sentiment_streams.records import Event, Feedback, StrategyEvent
 
 FLAP_MS = 5 * 60_000
@@ -19,7 +19,7 @@ _SCORE_BOUNDS = tuple(tenth / 10 for tenth in range(11))
 _BANDS = ("0.0-0.2", "0.2-0.4", "0.4-0.6", "0.6-0.8", "0.8-1.0")
 _MOST_SIGNALS = 100
 _MOODS_AND_CAUSES = (
-    *(("frustrated", cause) for cause in get_args(FrustrationCause)),
+    *(("frustrated", cause) for cause in get_args(Cause)),
     *((mood, "") for mood in (*STRATEGY_MOODS, "neutral") if mood != "frustrated"),
 )
 

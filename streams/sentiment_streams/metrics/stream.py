@@ -1,14 +1,13 @@
 """What a worker, or the embedded runtime, reports about the records that it handles."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
-from sentiment_streams.metrics.arms import HoldoutMetrics
-from sentiment_streams.metrics.labels import CappedLabels
+from sentiment_streams.metrics.holdout import HoldoutMetrics
 from sentiment_streams.metrics.mood_metrics import MoodMetrics
 from sentiment_streams.records import Event
 from sentiment_streams.sessions.step import Outcome
@@ -17,6 +16,37 @@ from sentiment_streams.settings import Settings
 SECOND_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
 
 _TURNS = ("read", "unreadable", "paste", "machine", "assistant")
+
+MOST_VALUES = 100
+"""Of one label."""
+MOST_COMBINATIONS = 500
+OTHER = "other"
+
+
+class CappedLabels:
+    """Bounds the series that labels make. The values seen first keep their names."""
+
+    def __init__(self, names: Sequence[str]) -> None:
+        self._values: dict[str, set[str]] = {name: set() for name in names}
+        self._combinations: set[tuple[str, ...]] = set()
+
+    def values(self, labels: Mapping[str, str]) -> tuple[str, ...]:
+        """One for each name. Prometheus takes an empty value as no label."""
+        if not self._values:
+            return ()
+        given = tuple([labels.get(name, "") for name in self._values])
+        if given in self._combinations:
+            return given
+        capped = tuple(map(_capped, given, self._values.values()))
+        if len(self._combinations) < MOST_COMBINATIONS:
+            self._combinations.add(capped)
+        return capped if capped in self._combinations else (OTHER,) * len(capped)
+
+
+def _capped(value: str, known: set[str]) -> str:
+    if value and len(known) < MOST_VALUES:
+        known.add(value)
+    return value if not value or value in known else OTHER
 
 
 class Metrics(Collector):

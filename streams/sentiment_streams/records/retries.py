@@ -3,9 +3,10 @@
 A window counts an id once. But some exports give every message of a conversation the same id.
 """
 
-from collections import OrderedDict
 from collections.abc import Hashable
 from dataclasses import replace
+
+from cachetools import FIFOCache
 
 from sentiment_engine import Message
 
@@ -14,7 +15,7 @@ _REMEMBERED = 20_000
 
 class Retries:
     def __init__(self) -> None:
-        self._seen: OrderedDict[int, None] = OrderedDict()
+        self._seen = FIFOCache[int, None](_REMEMBERED)
 
     def screen(self, message: Message, conversation: Hashable = None) -> Message | None:
         """None for a retry. A message whose id another has used comes back without it."""
@@ -29,6 +30,4 @@ class Retries:
         if (digest := hash(key)) in self._seen:
             return False
         self._seen[digest] = None
-        if len(self._seen) > _REMEMBERED:
-            self._seen.popitem(last=False)
         return True

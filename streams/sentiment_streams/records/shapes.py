@@ -9,8 +9,8 @@ from typing_extensions import TypedDict
 from sentiment_engine import (
     DEFAULT_SESSION,
     Action,
+    Cause,
     Dimension,
-    FrustrationCause,
     Message,
     Mood,
     State,
@@ -113,7 +113,7 @@ class Pattern:
         list[Annotated[str, Field(min_length=1, max_length=limits.MAX_PATTERN_LENGTH)]],
         Field(min_length=1, max_length=limits.MAX_PATTERNS_PER_EXTRACTOR),
     ]
-    dimension: Annotated[Dimension, AnyCase]
+    dimension: Annotated[Literal[Dimension, "distress"], AnyCase]
     weight: Annotated[float, Field(ge=-1, le=1)] = 0.75
 
 
@@ -160,7 +160,7 @@ class StrategyEvent(Event):
     previous_style: Style
     timestamp: int
     previous_mood: StrategyMood | None = None
-    cause: FrustrationCause | None = None
+    cause: Cause | None = None
     """Why the person is frustrated, if they are."""
     lapses_at: int | None = None
     """When the strategy turns neutral if nothing more is heard. Null if it is neutral now."""

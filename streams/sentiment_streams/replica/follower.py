@@ -9,14 +9,14 @@ from contextlib import suppress
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
 from sentiment_streams.clock import now_ms
-from sentiment_streams.errors import Refused
+from sentiment_streams.errors import NoRoom, Refused
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.consumer import open_consumer
-from sentiment_streams.kafka.outage import StartAfresh
+from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.records import StateEvent, StrategyEvent, decode_json, parse
 from sentiment_streams.replica.held_events import HeldEvents
-from sentiment_streams.runtime.listeners import Listeners, Watchers
+from sentiment_streams.runtime.listeners import DeadLetter, Listeners, Watchers
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.sessions.row import StoredRow
@@ -93,6 +93,9 @@ class Replica:
             for topic in (topics.state, topics.strategy)
             for number in range(partitions)
         ]
+        events.append(TopicPartition(topics.dead_letters, 0))
+        if partitions != self._partitions:
+            self._sessions.clear()  # A rebuilt row may have a lower revision than the old one.
         self._partitions, self._goal, self._current_at = partitions, None, 0
         self._patterns.clear()
         self.patterns_offset = 0
@@ -112,7 +115,9 @@ class Replica:
                     self._held_events.tick()
                     before, self._clock_lead = self._clock_lead, _clock_lead_seconds()
                     if self._clock_lead < before - _CLOCK_STEP_SECONDS:
-                        raise StartAfresh("The clock was put back, so rows were evicted too soon.")
+                        raise RestartNeeded(
+                            "The clock was put back, so rows were evicted too soon."
+                        )
                 await asyncio.sleep(0)
 
     def _take(self, topic: str, records: Iterable[wire.Fetched]) -> None:
@@ -121,8 +126,12 @@ class Replica:
                 self._take_row(record)
         elif topic == self._topics.patterns:
             for record in records:
-                self._patterns.apply(record.value or b"")
+                if record.key != wire.VERDICTS_ERASED_KEY:
+                    self._patterns.apply(record.value or b"")
                 self.patterns_offset = record.offset + 1
+        elif topic == self._topics.dead_letters:
+            for record in records:
+                self._take_dead_letter(record)
         elif self._listeners:
             for record in records:
                 with suppress(Refused):  # Anyone who may write to these topics can put junk there.
@@ -132,6 +141,16 @@ class Replica:
                     else:
                         self._held_events.offer(parse(StrategyEvent, fields))
 
+    def _take_dead_letter(self, record: wire.Fetched) -> None:
+        """Tell a caller who is waiting for the record that it will never count."""
+        if (session_id := wire.session_of(record)) and session_id in self._watchers:
+            said = {name: (value or b"").decode(errors="replace") for name, value in record.headers}
+            refusal: Refused = NoRoom(self._settings.max_sessions)
+            if said.get("reason") != refusal.reason:
+                cause = said.get("error")
+                refusal = Refused(f"A worker, perhaps of an older release, refused this: {cause}")
+            self._watchers.show(session_id, DeadLetter(said.get("origin", ""), refusal))
+
     def _take_row(self, record: wire.Fetched) -> None:
         if record.key == wire.HEARTBEAT_KEY:
             if heartbeat := wire.read_heartbeat(record):
@@ -140,11 +159,13 @@ class Replica:
                 if self.settings_differ and not differed:
                     _log.warning("%s", SETTINGS_DIFFER)
         elif (session_id := wire.session_of(record)) and (stored := StoredRow.read(record.value)):
+            if record.partition != wire.home_partition(record.key, self._partitions):
+                return  # It dates from before the changelog was resized.
             # A worker that wakes from a long pause can write old rows after its successor's.
-            if stored.is_later_than(self._sessions.rows.get(session_id)):
+            if stored.revision and stored.is_later_than(self._sessions.rows.get(session_id)):
                 self._sessions.rows[session_id] = stored
                 self._sessions.start_timer(session_id, stored)
-            self.last_arrival = max(self.last_arrival or 0, stored.arrival)
+                self.last_arrival = max(self.last_arrival or 0, stored.arrival)
             if session_id in self._watchers:
                 self._watchers.show(session_id, stored.unpack())
             self._held_events.release(session_id)

@@ -4,6 +4,8 @@ import time
 from collections import OrderedDict
 from itertools import takewhile
 
+from cachetools import FIFOCache
+
 from sentiment_streams.records import Event
 from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.sessions.live_sessions import Rows
@@ -18,15 +20,13 @@ class HeldEvents:
     def __init__(self, rows: Rows, listeners: Listeners) -> None:
         self._rows = rows
         self._listeners = listeners
-        self._offered: OrderedDict[str, None] = OrderedDict()
+        self._offered = FIFOCache[str, None](_REMEMBERED_EVENTS)
         self._held: OrderedDict[str, tuple[float, list[Event]]] = OrderedDict()
 
     def offer(self, event: Event) -> None:
         if event.event_id in self._offered:
             return
         self._offered[event.event_id] = None
-        if len(self._offered) > _REMEMBERED_EVENTS:
-            self._offered.popitem(last=False)
         self._held.setdefault(event.session_id, (time.monotonic(), []))[1].append(event)
         self.release(event.session_id)
 

@@ -8,28 +8,29 @@ import time
 import uuid
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from functools import partial
 from typing import Self
 
 import orjson
 from aiokafka.errors import KafkaError
-from prometheus_client import CollectorRegistry
+from prometheus_client import CollectorRegistry, Gauge
 
 from sentiment_engine import Reading
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import KafkaSetupError, NotCountedYet, Unavailable
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.library_logs import pass_on_library_warnings
-from sentiment_streams.kafka.outage import Outage, StartAfresh
+from sentiment_streams.kafka.outage import Outage, RestartNeeded
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.metrics import ReplicaMetrics
 from sentiment_streams.records import Feedback, Record, ResetRecord, TimedRecord, encode_record
 from sentiment_streams.replica import feedback_topic
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
+from sentiment_streams.runtime.listeners import DeadLetter
 from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.patterns import PatternChange
-from sentiment_streams.sessions.row import NewerFormat
+from sentiment_streams.sessions.row import NewerFormat, Origin, Row
 from sentiment_streams.sessions.step import last_reading
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.engine_builder import start_engine
@@ -38,11 +39,11 @@ from sentiment_streams.tasks import cancel
 _log = logging.getLogger(__name__)
 
 _OPENING_SECONDS = 5
-"""How long opening waits for a verdict on the topics. After that, `health` gives it."""
+"""How long opening waits for the check of the topics. After that, `health` reports a failure."""
 _RETRY_SECONDS = 1
 _FAULT_SECONDS = 5
-_LOOK_SECONDS = 0.02
-_CHORE_SECONDS = 30
+_CHECK_SECONDS = 0.02
+_FEEDBACK_SECONDS = 30
 _CONNECTING = "This bridge has not reached Kafka yet. Check that it is running."
 _BEHIND = "This bridge has not caught up with the workers yet."
 
@@ -59,7 +60,11 @@ class KafkaRuntime(Runtime):
         self._partitions = 0
         self._fault: str | None = None
         self._last_fault: str | None = None
-        ReplicaMetrics(registry, sessions=self._rows.__len__, lag=lambda: self._replica.lag)
+        gauge = partial(Gauge, registry=registry)
+        sessions = gauge("sentiment_replica_sessions", "Live sessions in the replica.")
+        sessions.set_function(self._rows.__len__)
+        lag = gauge("sentiment_replica_lag", "Rows that the replica has yet to read.")
+        lag.set_function(lambda: self._replica.lag)
 
     async def __aenter__(self) -> Self:
         pass_on_library_warnings()
@@ -74,11 +79,11 @@ class KafkaRuntime(Runtime):
         await cancel(*self._tasks)
 
     async def feedback(self) -> list[Feedback]:
-        async with self._asking_kafka(_CHORE_SECONDS):
+        async with self._asking_kafka(_FEEDBACK_SECONDS):
             return await feedback_topic.read_feedback(self._settings)
 
     async def erase_feedback(self) -> int:
-        async with self._asking_kafka(_CHORE_SECONDS):
+        async with self._asking_kafka(_FEEDBACK_SECONDS):
             return await feedback_topic.erase_feedback(self._settings, self._sender)
 
     def health(self) -> Health:
@@ -119,13 +124,22 @@ class KafkaRuntime(Runtime):
                 async with asyncio.timeout(self._timeout_seconds):
                     origin = await self._sender.send_one(self._topics.messages, partition, outgoing)
                     cause = "No worker answered in time."
-                    while not (row := await rows.get()).has_seen(origin):
-                        pass
+                    row = await self._row_after(origin, rows)
         except (KafkaError, TimeoutError):
             if isinstance(record, TimedRecord):
                 raise NotCountedYet(str(record.id), cause) from None
             raise Unavailable(f"{cause} The {record.type} may still take effect.") from None
-        return withhold(last_reading(self.engine.window(row.window), origin.arrival), row.trial)
+        window = self.engine.window(row.window)
+        return withhold(last_reading(window, origin.arrival or now_ms()), row.trial)
+
+    async def _row_after(self, origin: Origin, outcomes: asyncio.Queue[Row | DeadLetter]) -> Row:
+        source = f"{self._topics.messages}:{origin.partition}:{origin.offset}"
+        while True:
+            match await outcomes.get():
+                case Row() as row if row.has_seen(origin):
+                    return row
+                case DeadLetter() as letter if letter.source == source:
+                    raise letter.refusal
 
     async def _reset_unseen(self, record: ResetRecord) -> None:
         key = record.session_id.encode()
@@ -162,8 +176,8 @@ class KafkaRuntime(Runtime):
                 self._note_fault(str(error))
             except NOT_ALLOWED as error:
                 self._note_fault(f"Kafka refuses this user: {error!r}")
-            except (KafkaError, StartAfresh) as error:
-                _log.debug("Connecting afresh after %r", error)
+            except (KafkaError, RestartNeeded) as error:
+                _log.debug("Reconnecting after %r", error)
             except Exception as error:  # A bug. Better to say so than to serve old readings.
                 self._note_fault(f"The replica failed with {type(error).__name__}.")
             await asyncio.sleep(_FAULT_SECONDS if self._fault else _RETRY_SECONDS)
@@ -195,4 +209,4 @@ class KafkaRuntime(Runtime):
 async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
     deadline = time.monotonic() + seconds
     while condition() and time.monotonic() < deadline:  # noqa: ASYNC110 - time alone changes them
-        await asyncio.sleep(_LOOK_SECONDS)
+        await asyncio.sleep(_CHECK_SECONDS)

@@ -42,7 +42,7 @@ class EmbeddedRuntime(Runtime):
 
     async def __aenter__(self) -> Self:
         await self._read_patterns()
-        self._timer = asyncio.create_task(self._keep_time())
+        self._timer = asyncio.create_task(self._run_timers())
         return self
 
     async def __aexit__(self, *_: object) -> None:
@@ -67,8 +67,7 @@ class EmbeddedRuntime(Runtime):
         arrival = now_ms()
         origin = Origin(0, next(self._offsets), arrival, traceparent)
         outcome = self._sessions.apply(self.engine, record, origin, self._settings.hint_holdout)
-        if outcome is None:  # The session expired just before its reset or verdict.
-            return await self.read(record.session_id)
+        assert outcome, "Only Kafka repeats records or reorders them."
         if isinstance(record, Message):
             self._last_message_at = arrival
         self._metrics.step(record.session_id, outcome)
@@ -94,7 +93,7 @@ class EmbeddedRuntime(Runtime):
             self._patterns.apply(line)
         self._pattern_lines_read = len(lines)
 
-    async def _keep_time(self) -> None:
+    async def _run_timers(self) -> None:
         while True:
             events, evicted = self._sessions.tick(now_ms(), self.engine)
             self._metrics.timer(events, evicted)

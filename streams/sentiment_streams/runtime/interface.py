@@ -21,11 +21,11 @@ from sentiment_streams.records import (
     TimedRecord,
     parse_traceparent,
 )
-from sentiment_streams.runtime.listeners import Listeners, Watchers
+from sentiment_streams.runtime.listeners import DeadLetter, Listeners, Watchers
 from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
-from sentiment_streams.sessions.row import StoredRow
+from sentiment_streams.sessions.row import Row, StoredRow
 from sentiment_streams.settings import Settings
 
 
@@ -115,15 +115,16 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         matching = (
             session_id
             for session_id, stored in reversed(self._rows.items())
-            if (not mood or stored.mood_at(now) == mood)
-            and (not labels or (stored.labels and labels.items() <= stored.labels.items()))
+            if stored.revision
+            and (not mood or stored.mood_at(now) == mood)
+            and (not labels or stored.has_labels(labels))
         )
         return list(islice(matching, limit))
 
     def labels(self, session_id: str) -> dict[str, str]:
-        """Those of the session's latest message that had any."""
-        stored = self._rows.get(session_id)
-        return dict(stored.labels or ()) if stored else {}
+        """The labels of the session's latest message that had any."""
+        row = self._sessions.row(session_id)
+        return row.labels if row else {}
 
     def listen(self, listener: Callable[[Event], None]) -> Callable[[], None]:
         """Call `listener`, which must not block, with each event. Returns how to stop."""
@@ -154,11 +155,11 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         """Reset a session that has no row here. Only on Kafka can its messages be on their way."""
 
     async def _wait_for_message(self, session_id: str, message_id: str) -> None:
-        row = self._sessions.row(session_id)
+        row: Row | DeadLetter | None = self._sessions.row(session_id)
         try:
             with self._watchers.watch(session_id) as rows:
                 async with asyncio.timeout(self._timeout_seconds):
-                    while row is None or digest(message_id) not in row.ids:
+                    while not (isinstance(row, Row) and digest(message_id) in row.ids):
                         row = await rows.get()
         except TimeoutError:
             raise NotCountedYet(message_id, "That message was not counted in time.") from None

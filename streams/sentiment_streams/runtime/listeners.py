@@ -4,7 +4,9 @@ import asyncio
 import logging
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from typing import NamedTuple
 
+from sentiment_streams.errors import Refused
 from sentiment_streams.records import Event
 from sentiment_streams.sessions.row import Row
 
@@ -34,18 +36,26 @@ class Listeners:
                     _log.exception("An event listener failed.")
 
 
+class DeadLetter(NamedTuple):
+    """A worker's refusal of a record."""
+
+    source: str
+    """The record's `topic:partition:offset`."""
+    refusal: Refused
+
+
 class Watchers:
-    """Lets a caller see every row that a session passes through, from the moment it asks."""
+    """Lets a caller see each new row and dead letter of a session, from the moment it asks."""
 
     def __init__(self) -> None:
-        self._queues: dict[str, list[asyncio.Queue[Row]]] = {}
+        self._queues: dict[str, list[asyncio.Queue[Row | DeadLetter]]] = {}
 
     def __contains__(self, session_id: str) -> bool:
         return session_id in self._queues
 
     @contextmanager
-    def watch(self, session_id: str) -> Iterator[asyncio.Queue[Row]]:
-        queue: asyncio.Queue[Row] = asyncio.Queue()
+    def watch(self, session_id: str) -> Iterator[asyncio.Queue[Row | DeadLetter]]:
+        queue: asyncio.Queue[Row | DeadLetter] = asyncio.Queue()
         self._queues.setdefault(session_id, []).append(queue)
         try:
             yield queue
@@ -54,6 +64,6 @@ class Watchers:
             if not self._queues[session_id]:
                 del self._queues[session_id]
 
-    def show(self, session_id: str, row: Row) -> None:
+    def show(self, session_id: str, outcome: Row | DeadLetter) -> None:
         for queue in self._queues.get(session_id, ()):
-            queue.put_nowait(row)
+            queue.put_nowait(outcome)

@@ -22,6 +22,8 @@ def is_news(row: Row, reading: Reading) -> bool:
     state = reading.state
     if reading.strategy.mood != row.mood or state.cause != row.cause:
         return True
+    if state.setbacks_in_a_row != row.setbacks:
+        return True
     if row.announced is None or not state.window_size:
         return (row.announced is None) != (not state.window_size)
     emotion, *moods, engagement = _summarise(state)
@@ -66,6 +68,7 @@ def announce(
         )
         events.append(change)
     row.style, row.mood, row.cause = strategy.style, strategy.mood, state.cause
+    row.setbacks = state.setbacks_in_a_row
     row.announced = list(_summarise(state)) if state.window_size else None
     return events
 

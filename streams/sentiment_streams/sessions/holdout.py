@@ -13,7 +13,7 @@ from sentiment_engine import Reading
 MOST_FOLLOW_UPS = 20
 """Of one conversation, so that a single endless one cannot outweigh all the others."""
 
-_PERSONS_TURNS = ("read", "paste", "unreadable")
+PERSONS_TURNS = ("read", "paste", "unreadable")
 
 
 class Trial(TypedDict):
@@ -51,7 +51,7 @@ def enrol(trial: Trial | None, session_id: str, time_ms: int, share: float) -> T
 
 def take_turn(trial: Trial, taken_as: str, reading: Reading) -> tuple[Trial, FollowUp | None]:
     """Note a record. A turn that could not be read is no evidence either way."""
-    if taken_as not in _PERSONS_TURNS:
+    if taken_as not in PERSONS_TURNS:
         return trial, None
     after = trial.copy()
     after["earned_hint"] = bool(reading.hint)

@@ -1,17 +1,51 @@
 """Applies records to a table of rows, and keeps the timer that announces decay and evicts."""
 
 from collections.abc import Iterator, MutableMapping
+from heapq import heappop, heappush
 
 from sentiment_engine import Engine
 from sentiment_streams.records import Event, Record
 from sentiment_streams.sessions.row import Origin, Row, StoredRow
-from sentiment_streams.sessions.schedule import Schedule
 from sentiment_streams.sessions.step import Outcome, pass_time, step
 
 Rows = MutableMapping[str, StoredRow]
 
 # A tick handles no more, so that a crowd of sessions due at once never holds up messages.
 _MOST_PER_TICK = 500
+
+
+class Schedule:
+    """One timer for each key. A timer may fire early, and its owner then schedules it again.
+
+    That way a busy session, whose time keeps moving away, adds nothing to the heap.
+    """
+
+    def __init__(self) -> None:
+        self._heap: list[tuple[int, str]] = []
+        self._timers: dict[str, int] = {}
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._timers)
+
+    def __contains__(self, key: str) -> bool:
+        return key in self._timers
+
+    def schedule_at(self, key: str, time_ms: int) -> None:
+        if time_ms < self._timers.get(key, time_ms + 1):
+            self._timers[key] = time_ms
+            heappush(self._heap, (time_ms, key))
+
+    def is_due(self, now_ms: int) -> bool:
+        return bool(self._heap) and self._heap[0][0] <= now_ms
+
+    def pop_due(self, now_ms: int, limit: int) -> list[str]:
+        keys: list[str] = []
+        while len(keys) < limit and self.is_due(now_ms):
+            time_ms, key = heappop(self._heap)
+            if self._timers.get(key) == time_ms:
+                del self._timers[key]
+                keys.append(key)
+        return keys
 
 
 class LiveSessions:
@@ -22,9 +56,11 @@ class LiveSessions:
         self._max_age_ms = max_age_ms
         self._announced_until_ms: dict[str, int] = {}
         self._schedule = Schedule()
+        self.placeholders: set[str] = set()
+        """The rows that stand for no session, and so take none of `max_sessions`."""
 
     def __iter__(self) -> Iterator[str]:
-        """The sessions whose time is kept here."""
+        """The sessions whose timers run here."""
         return iter(self._schedule)
 
     def __contains__(self, session_id: str) -> bool:
@@ -49,9 +85,22 @@ class LiveSessions:
         return outcome
 
     def start_timer(self, session_id: str, stored: StoredRow) -> None:
-        """Keep the time of a row that has just been put in the table."""
+        """Schedule the timer of a row that has just been put in the table."""
         self._announced_until_ms.pop(session_id, None)
-        self._ring(session_id, stored, stored.wakes_at)
+        if stored.revision:
+            self.placeholders.discard(session_id)
+        else:
+            self.placeholders.add(session_id)
+        self._reschedule(session_id, stored, stored.wakes_at)
+
+    def is_live(self, session_id: str, now_ms: int) -> bool:
+        return session_id in self and now_ms < self._idle_at(self.rows[session_id])
+
+    def clear(self) -> None:
+        self.rows.clear()
+        self.placeholders.clear()
+        self._announced_until_ms.clear()
+        self._schedule = Schedule()
 
     def is_due(self, now_ms: int) -> bool:
         return self._schedule.is_due(now_ms)
@@ -62,7 +111,7 @@ class LiveSessions:
         evicted: list[str] = []
         for session_id in self._schedule.pop_due(now_ms, _MOST_PER_TICK):
             stored = self.rows[session_id]
-            is_idle = stored.arrival + self._max_age_ms <= now_ms
+            is_idle = self._idle_at(stored) <= now_ms
             wakes_at = stored.wakes_at if engine else 0
             if engine and wakes_at and (is_idle or wakes_at <= now_ms):
                 row, due = pass_time(engine, session_id, stored.unpack(), now_ms)
@@ -71,14 +120,18 @@ class LiveSessions:
             if is_idle:
                 del self.rows[session_id]
                 self._announced_until_ms.pop(session_id, None)
+                self.placeholders.discard(session_id)
                 evicted.append(session_id)
             else:
-                self._ring(session_id, stored, wakes_at)
+                self._reschedule(session_id, stored, wakes_at)
         return events, evicted
 
-    def _ring(self, session_id: str, stored: StoredRow, wakes_at: int) -> None:
-        idle_at = stored.arrival + self._max_age_ms
-        self._schedule.ring_by(session_id, min(wakes_at or idle_at, idle_at))
+    def _reschedule(self, session_id: str, stored: StoredRow, wakes_at: int) -> None:
+        idle_at = self._idle_at(stored)
+        self._schedule.schedule_at(session_id, min(wakes_at or idle_at, idle_at))
+
+    def _idle_at(self, stored: StoredRow) -> int:
+        return stored.arrival + (self._max_age_ms if stored.revision else 0)
 
 
 def _later_than(time_ms: int, events: list[Event]) -> list[Event]:

@@ -2,18 +2,25 @@
 
 import logging
 from bisect import bisect_right
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
+from itertools import filterfalse
 from typing import Any, Literal
 
 import re2
 
-from sentiment_engine import Engine, Signal, Turn
+from sentiment_engine import Engine, Extractor, Signal, Turn
 from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS
 from sentiment_streams.records import Pattern, decode_json, parse
+from sentiment_streams.sessions.taught_phrases import (
+    MAX_TAUGHT_PHRASES,
+    from_pattern,
+    is_taught,
+    phrase_extractors,
+)
 
 _log = logging.getLogger(__name__)
 
@@ -28,8 +35,10 @@ class PatternChange:
 
 
 class PatternExtractor:
-    def __init__(self, pattern: Pattern) -> None:
-        self.name, self.dimension, self.weight = pattern.name, pattern.dimension, pattern.weight
+    def __init__(self, pattern: Pattern, reserved: Container[str] = ()) -> None:
+        # A built-in extractor may have taken the name since the pattern was registered.
+        self.name = f"{pattern.name} (pattern)" if pattern.name in reserved else pattern.name
+        self.dimension, self.weight = pattern.dimension, pattern.weight
         self._search = _compile(tuple(pattern.patterns)).search
         # Named by its content, so that a replacement does not inherit the old one's matches.
         self._cue = digest(repr((pattern.patterns, pattern.dimension)))
@@ -90,23 +99,35 @@ class Patterns:
         return self._versions[-1]
 
     def check(self, change: PatternChange) -> None:
+        """Refuse a change that a caller may not make."""
+        if change.name in self._reserved and change.name not in self.latest:
+            raise Refused(f"name: {change.name!r} is a built-in or configured extractor")
+        self._check_stored(change)
+
+    def _check_stored(self, change: PatternChange) -> None:
         name = change.name
-        if name in self._reserved:
-            raise Refused(f"name: {name!r} is a built-in or configured extractor")
         if change.pattern is None:
             if name not in self.latest:
-                registered = ", ".join(self.latest) or "none"
+                registered = ", ".join(filterfalse(is_taught, self.latest)) or "none"
                 raise Refused(f"name: no such pattern extractor. Registered: {registered}.")
-        elif name not in self.latest and len(self.latest) >= MAX_PATTERN_EXTRACTORS:
+            return
+        pattern = parse(Pattern, asdict(change.pattern))
+        taught = sum(map(is_taught, self.latest))
+        if is_taught(name):
+            if not from_pattern(pattern):
+                raise Refused("name: names of this form are kept for taught phrases")
+            if name not in self.latest and taught >= MAX_TAUGHT_PHRASES:
+                raise Refused(f"The limit is {MAX_TAUGHT_PHRASES} taught phrases. Forget one.")
+        elif name not in self.latest and len(self.latest) - taught >= MAX_PATTERN_EXTRACTORS:
             raise Refused(f"The limit is {MAX_PATTERN_EXTRACTORS} pattern extractors. Remove one.")
         else:
-            PatternExtractor(parse(Pattern, asdict(change.pattern)))
+            PatternExtractor(pattern)
 
     def apply(self, entry: bytes, time_ms: int = 0) -> None:
-        """Add an entry of the log, to take effect at `time_ms`. All readers skip the same."""
+        """Add an entry of the log, to take effect at `time_ms`. A bad one is skipped."""
         try:
             change = parse(PatternChange, decode_json(entry))
-            self.check(change)
+            self._check_stored(change)
         except Refused as refused:
             _log.warning("A stored change to the pattern extractors is left out: %s", refused)
             return
@@ -120,6 +141,8 @@ class Patterns:
         """An engine with the patterns of that time, or the latest. It never changes."""
         wanted = self._versions[-1 if time_ms is None else bisect_right(self._times_ms, time_ms)]
         if wanted is not self._last_asked[0]:
-            extractors = map(PatternExtractor, wanted.values())
+            extractors: list[Extractor] = [*phrase_extractors(wanted.values())]
+            named = (wanted[name] for name in filterfalse(is_taught, wanted))
+            extractors += (PatternExtractor(pattern, self._reserved) for pattern in named)
             self._last_asked = wanted, self._engine.with_extractors(extractors)
         return self._last_asked[1]

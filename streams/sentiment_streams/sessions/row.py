@@ -3,15 +3,17 @@
 Every time in a row is in Unix milliseconds.
 """
 
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import orjson
 
-from sentiment_engine import DIMENSION_OF_MOOD, FrustrationCause, StrategyMood, Style
+from sentiment_engine import DIMENSION_OF_MOOD, Cause, StrategyMood, Style
 from sentiment_streams.sessions.holdout import Trial
 
-ROW_VERSION = 2
+ROW_VERSION = 3
 
 
 class NewerFormat(Exception):
@@ -27,6 +29,13 @@ class Origin(NamedTuple):
     arrival: int
     traceparent: str | None = None
 
+    def precedes(self, landing: Sequence[int] | None) -> bool:
+        """Whether this record landed before another, which is given as a partition and a time.
+
+        Within one partition, records are read in their true order whatever the clock says.
+        """
+        return landing is not None and landing[0] != self.partition and self.arrival < landing[1]
+
 
 @dataclass(kw_only=True)
 class Row:
@@ -34,7 +43,11 @@ class Row:
     born: int
     """When the first record arrived. A session that expired starts again with a new row."""
     revision: int = 0
-    """How many records have been applied."""
+    """How many records have been applied.
+
+    A row at 0 is a placeholder, left by a reset or verdict that found no session. It lasts only
+    until every older record has been read, so that none of them can undo the reset.
+    """
     arrival: int = 0
     """When the latest record that reached the window arrived."""
     wakes_at: int = 0
@@ -43,14 +56,19 @@ class Row:
     """The event times at which silence alone changes the reading enough to announce it."""
     seen: dict[str, list[int]] = field(default_factory=dict)
     """For each partition of origin, the offset and arrival of the last record applied."""
+    last_turn: list[int] | None = None
+    """The partition and arrival of the newest record that set the mood."""
+    last_reset: list[int] | None = None
+    """The partition and arrival of the newest reset."""
     ids: str = ""
     """Digests of the latest message ids, newest first."""
     labels: dict[str, str] = field(default_factory=dict)
     """Those of the latest message that had any."""
     style: Style = "neutral"
     mood: StrategyMood | None = None
-    cause: FrustrationCause | None = None
-    """The style, mood and cause last announced."""
+    cause: Cause | None = None
+    setbacks: int = 0
+    """The style, mood, cause and run of setbacks last announced."""
     lapses_at: int | None = None
     """When silence will end that mood."""
     announced: list[Any] | None = None
@@ -64,21 +82,20 @@ class Row:
         # A recreated topic counts its offsets from zero again, but its records arrive later.
         return last is not None and origin.offset <= last[0] and origin.arrival <= last[1]
 
-    def came_after(self, origin: Origin) -> bool:
-        """Whether the session began later, in a partition whose offsets cannot be compared."""
-        return origin.arrival < self.born and str(origin.partition) not in self.seen
+    def has_newer_than(self, origin: Origin) -> bool:
+        return any(origin.precedes((int(number), last[1])) for number, last in self.seen.items())
 
     def pack(self) -> "StoredRow":
         # orjson leaves up to twice the length allocated, and these bytes are kept for hours.
-        return self._beside(bytes(memoryview(orjson.dumps(self))))
+        return self._indexed(bytes(memoryview(orjson.dumps(self))))
 
-    def _beside(self, data: bytes) -> "StoredRow":
+    def _indexed(self, data: bytes) -> "StoredRow":
         times = self.arrival, self.wakes_at, self.lapses_at
-        return StoredRow(self.born, self.revision, *times, self.mood, self.labels or None, data)
+        return StoredRow(self.born, self.revision, *times, self.mood, data)
 
 
 class StoredRow(NamedTuple):
-    """A row as tables hold it: bytes, a fifth the size of objects, beside what is looked up."""
+    """A row as tables hold it: JSON bytes, which are small, and the fields that timers need."""
 
     born: int
     revision: int
@@ -86,19 +103,25 @@ class StoredRow(NamedTuple):
     wakes_at: int
     lapses_at: int | None
     mood: StrategyMood | None
-    labels: dict[str, str] | None
     data: bytes
 
     @staticmethod
     def read(data: bytes | None) -> "StoredRow | None":
         """A value from the changelog, or `None` if it is no row."""
         try:
-            return _decode(data)._beside(data) if data else None
+            return _decode(data)._indexed(data) if data else None
         except (ValueError, TypeError, LookupError):
             return None
 
     def unpack(self) -> Row:
         return _decode(self.data)
+
+    def has_labels(self, labels: Mapping[str, str]) -> bool:
+        # Searching the bytes rules out most rows without decoding them.
+        pairs = (orjson.dumps({name: value})[1:-1] for name, value in labels.items())
+        return all(pair in self.data for pair in pairs) and (
+            labels.items() <= self.unpack().labels.items()
+        )
 
     def mood_at(self, now_ms: int) -> StrategyMood | None:
         return self.mood if self.lapses_at is None or now_ms < self.lapses_at else None
@@ -111,13 +134,23 @@ def _decode(data: bytes) -> Row:
     fields = orjson.loads(data)
     if fields["version"] > ROW_VERSION:
         raise NewerFormat
-    return Row(**(_from_version_1(fields) if fields["version"] == 1 else fields))
+    if fields["version"] == 1:
+        fields = _from_version_1(fields)
+    if fields["version"] == 2:
+        fields = _from_version_2(fields)
+    return Row(**fields)
 
 
 def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
-    """It named the rule behind its style, and no mood."""
+    """Version 1 named the rule behind its style, and had no mood."""
     moods: dict[str | None, str] = {
         dimension: mood for mood, dimension in DIMENSION_OF_MOOD.items()
     }
     rule = fields["window"]["rule"] if fields["style"] != "neutral" else None
-    return fields | {"version": ROW_VERSION, "mood": moods.get(rule)}
+    return fields | {"version": 2, "mood": moods.get(rule)}
+
+
+def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 did not note which record set the mood, so the newest of any kind stands in."""
+    landings = ([int(partition), last[1]] for partition, last in fields["seen"].items())
+    return fields | {"version": 3, "last_turn": max(landings, key=itemgetter(1), default=None)}

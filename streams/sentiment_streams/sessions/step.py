@@ -2,15 +2,18 @@
 
 Only records change a row, and nothing here reads a clock. So a replay gives the same rows, and
 the same events under the same ids.
+
+Records from different partitions can be read out of order. A *late* record is one that first landed
+before the record that last set the mood. It counts in its own place, and leaves that mood standing.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Window
 from sentiment_engine.repeats import with_id
 from sentiment_streams.records import Event, Feedback, FeedbackRecord, Record, TimedRecord
 from sentiment_streams.sessions.announcing import announce, is_news, plan
-from sentiment_streams.sessions.holdout import FollowUp, enrol, take_turn
+from sentiment_streams.sessions.holdout import PERSONS_TURNS, FollowUp, enrol, take_turn
 from sentiment_streams.sessions.row import Origin, Row
 
 
@@ -34,26 +37,28 @@ def step(
     announced_until_ms: int = 0,
     hint_holdout: float = 0,
 ) -> Outcome | None:
-    """Apply a record, or return `None` if the row has been through it or it changes nothing.
+    """Apply a record, or return `None` if the row has seen it or a newer reset has cancelled it.
 
-    `announced_until_ms` is how far a timer has run for this row. It matters only if the timer beat
-    a record that was already on its way, and then it keeps the events in one unbroken chain.
+    `announced_until_ms` is how far a timer has run for this row. If a clock was wrong, the timer
+    may be ahead of the record, and then this keeps the events in one unbroken chain.
     """
-    if row is not None and row.has_seen(origin):
+    if row is not None and (row.has_seen(origin) or origin.precedes(row.last_reset)):
         return None
     session_id, arrival = record.session_id, origin.arrival
     time = _event_time(record, arrival)
     expired = row is not None and arrival >= row.arrival + engine.config.max_age_ms
-    if not isinstance(record, TimedRecord) and (row is None or expired or row.came_after(origin)):
-        return None  # There was nothing to reset or to judge, and a replay must find the same.
     events: list[Event] = []
     if row is not None and row.due:
         until = arrival if expired or arrival >= row.wakes_at else time
         row, events = pass_time(engine, session_id, row, max(until, announced_until_ms))
     if row is None or expired:
         row = Row(born=arrival)
+    elif not row.revision:
+        row = Row(born=max(arrival, row.born), seen=row.seen, last_reset=row.last_reset)
 
     window = engine.window(row.window)
+    is_late = origin.precedes(row.last_turn)
+    landing = [origin.partition, arrival]
     ids, labels, message_id, feedback = row.ids, row.labels, None, None
     trial = row.trial if row.trial and time < (window.expires_at or 0) else None
     taken_as: str
@@ -63,26 +68,31 @@ def step(
                 reading = last_reading(window, arrival)
                 return Outcome(_pass_over(row, origin), events, reading, "duplicate")
             ids = with_this_one
-        if isinstance(record, Message):
-            labels = dict(record.labels) or labels
-            reading = window.push(record, time, skip_repeats=False)
-        else:
-            reading = window.act(record.action, time)
-        taken_as = window.last_turn
+        if isinstance(record, Message) and record.labels:
+            labels = labels if labels and row.has_newer_than(origin) else dict(record.labels)
+        reading, taken_as = _count(window, record, time, is_late)
     elif isinstance(record, FeedbackRecord):
         reading, taken_as = window.read(arrival), "feedback"
-        if not reading.state.window_size:
+        if is_late or not reading.state.window_size:  # The reading that it judged is gone.
             return Outcome(_pass_over(row, origin), events, reading, taken_as)
         feedback = _keep_verdict(record, reading, window)
         if record.verdict == "right":
             return Outcome(_pass_over(row, origin), events, reading, taken_as, feedback)
         reading = window.correct(record.actual, arrival)
     else:
-        window.reset()
-        reading, taken_as = window.read(arrival), "reset"
+        if is_late:
+            window.forget_before(arrival)
+        else:
+            window.reset()
+        reading, taken_as = last_reading(window, arrival), "reset"
+        row = replace(row, last_reset=landing)
+        if not row.revision:
+            return Outcome(_pass_over(row, origin), events, reading, taken_as)
 
     row = _advance(row, origin)
     row.ids, row.labels, row.window = ids, labels, window.snapshot()
+    if not is_late and (feedback or taken_as in PERSONS_TURNS):
+        row.last_turn = landing
     plan(row, window, reading.state, engine.config.half_life_ms)
     if is_news(row, reading):
         trace = origin.traceparent
@@ -90,7 +100,7 @@ def step(
     row.trial = follow_up = None
     if hint_holdout and reading.state.window_size:
         trial = enrol(trial, session_id, time, hint_holdout)
-        row.trial, follow_up = take_turn(trial, taken_as, reading)
+        row.trial, follow_up = (trial, None) if is_late else take_turn(trial, taken_as, reading)
     return Outcome(row, events, reading, taken_as, feedback, follow_up)
 
 
@@ -111,6 +121,15 @@ def pass_time(engine: Engine, session_id: str, row: Row, until: int) -> tuple[Ro
 def last_reading(window: Window, arrival: int) -> Reading:
     """The reading as of the window's last message, or as of `arrival` if it has had none."""
     return window.read(arrival if window.latest is None else None)
+
+
+def _count(window: Window, record: TimedRecord, time: int, is_late: bool) -> tuple[Reading, str]:
+    if isinstance(record, Message):
+        if is_late:
+            return window.insert(record, time), window.last_turn
+        return window.push(record, time, skip_repeats=False), window.last_turn
+    # An action adds only to the person's next turn, which a late one has missed.
+    return window.read() if is_late else window.act(record.action, time), "action"
 
 
 def _event_time(record: Record, arrival: int) -> int:
@@ -135,6 +154,8 @@ def _pass_over(row: Row, origin: Origin) -> Row:
     """Count a record that leaves the window as it is, without putting off the row's eviction."""
     passed = _advance(row, origin)
     passed.arrival = row.arrival or passed.arrival
+    if not row.revision:  # There is no session, so this is a placeholder.
+        passed.revision = 0
     return passed
 
 

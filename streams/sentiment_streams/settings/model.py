@@ -111,7 +111,7 @@ class Settings(BaseSettings):
     kafka: Annotated[str, AfterValidator(_servers)] | None = None
     """Bootstrap servers, as `HOST:PORT`. Without them the bridge runs embedded."""
     topic_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]+$", max_length=200)] = "sentiment"
-    partitions: Annotated[int, Field(gt=0)] = 6
+    partitions: Annotated[int, Field(gt=0)] = 12
     kafka_security_protocol: Annotated[SecurityProtocol | None, BeforeValidator(_upper)] = None
     kafka_sasl_mechanism: Annotated[SaslMechanism, BeforeValidator(_upper)] = "PLAIN"
     kafka_username: str | None = None

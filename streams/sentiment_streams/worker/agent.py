@@ -1,7 +1,7 @@
 """The Faust app: one agent, which reads the messages into one table."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import faust
@@ -15,7 +15,8 @@ from sentiment_streams.kafka.wire import HEARTBEAT_SECONDS
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.settings import Settings
-from sentiment_streams.worker.broker_clock import BrokerClock
+from sentiment_streams.worker.assignor import ChangelogAssignor
+from sentiment_streams.worker.clocks import BrokerClock, LowWatermark
 from sentiment_streams.worker.faust_seam import FeedConsumer, FeedTransport
 from sentiment_streams.worker.feed import Feed
 from sentiment_streams.worker.pattern_log import PatternLog
@@ -55,6 +56,7 @@ class WorkerApp(faust.App):
         self._topic_names = topics = Topics(settings)
         super().__init__(
             topics.workers_group,
+            PartitionAssignor=ChangelogAssignor,
             web_enabled=False,
             topic_allow_declare=False,
             topic_disable_leader=True,
@@ -76,12 +78,15 @@ class WorkerApp(faust.App):
         self.tables.add(self.windows)
         self.agent(self.topic(topics.messages, schema=_AsFetched(), acks=False))(self.read_messages)
 
-        self._clock = BrokerClock()
+        self.broker_clock = BrokerClock()
+        self.low_watermark = LowWatermark(self.broker_clock)
         self._pattern_log = PatternLog(topics.patterns, reader, patterns)
-        self._processor = Processor(settings, self.windows, patterns, metrics)
+        self._processor = Processor(
+            settings, self.windows, self._pattern_log, self.low_watermark, metrics
+        )
         self.writer = Writer(sender, metrics, self._on_written)
-        self.feed = Feed(topics, self.windows, self.writer, sender, metrics)
-        self.transport = FeedTransport(self, settings, self.feed, self._clock)
+        self.feed = Feed(topics, self.windows, self.writer, metrics)
+        self.transport = FeedTransport(self, settings, self.feed, self.broker_clock)
         self._last_beat: tuple[int, float] | None = None
 
     async def read_messages(self, fetches: faust.StreamT[Fetch]) -> None:
@@ -103,21 +108,26 @@ class WorkerApp(faust.App):
 
     def on_rebalance_end(self) -> None:
         super().on_rebalance_end()
+        self.low_watermark.clear()
         self.feed.end_recovery()
 
     async def _handle(self, fetch: Fetch) -> None:
         output = self.writer.output
         for number, records in fetch.records.items():
             self._processor.handle(number, records, output)
-        self._processor.tick(fetch.watermarks_ms, output)
+        self._processor.tick(fetch.checkpoints, output)
+        advanced: Iterable[int] = fetch.records
         if (beat := (fetch.epoch, time.monotonic() // HEARTBEAT_SECONDS)) != self._last_beat:
             self._last_beat = beat
-            self._processor.beat(output)
+            self._processor.heartbeat(output)
+            advanced = fetch.checkpoints  # Other workers' timers wait for idle partitions too.
+        for number in advanced:
+            self._processor.checkpoint(number, fetch.checkpoints[number], output)
         await self.writer.submit()
 
     def _on_written(self, written: Written) -> None:
         if written.place.topic == self._topic_names.windows:
-            self._clock.hear(written.stamped_ms)
+            self.broker_clock.note_write(written)
             if partition := self.windows.owned.get(written.place.partition):
                 partition.note_write(written.start, written.end)
 

@@ -1,4 +1,4 @@
-"""Where we meet Faust's Kafka driver. No other module uses a private name of Faust's.
+"""Our subclasses of Faust's Kafka driver. No other module uses a private name of Faust's.
 
 The two here are `_new_consumer_thread` and `_create_worker_consumer`. The driver's own consumer
 reads aborted records, unless Faust's transactions are on, and waits 1.5 s in an idle fetch.
@@ -14,7 +14,7 @@ from faust.types import TP, ConsumerMessage, Message
 from sentiment_streams.kafka.consumer import GuardedConsumer
 from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.settings import Settings
-from sentiment_streams.worker.broker_clock import BrokerClock
+from sentiment_streams.worker.clocks import BrokerClock
 from sentiment_streams.worker.feed import Feed
 from sentiment_streams.worker.polls import Polls
 

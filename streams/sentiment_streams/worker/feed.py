@@ -1,22 +1,18 @@
-"""Chooses what Faust is given next: the changelog until the table is whole, and then messages."""
+"""Chooses what Faust is given next: the changelog until the table is restored, then messages."""
 
 import asyncio
 import logging
 import time
-from collections import defaultdict
 from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, TypeVar
 
-from aiokafka import TopicPartition
 from aiokafka.errors import IllegalStateError, KafkaError
 
-from sentiment_streams.kafka.sender import Sender
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.kafka.wire import Outgoing
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.worker.polls import Fetch, Polls
-from sentiment_streams.worker.table import ChangelogStretch, WindowTable
+from sentiment_streams.worker.table import ChangelogBatch, WindowTable
 from sentiment_streams.worker.writer import Writer
 
 T = TypeVar("T")
@@ -24,7 +20,7 @@ T = TypeVar("T")
 _log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.1
-_ASK_SECONDS = 15
+_CALL_SECONDS = 15
 _COMMIT_SECONDS = 2
 
 
@@ -34,7 +30,7 @@ class Delivery(NamedTuple):
     topic: str
     partition: int
     offset: int
-    value: Fetch | ChangelogStretch
+    value: Fetch | ChangelogBatch
 
 
 class Group(Protocol):
@@ -52,12 +48,11 @@ class Feed:
     """
 
     def __init__(
-        self, topics: Topics, table: WindowTable, writer: Writer, sender: Sender, metrics: Metrics
+        self, topics: Topics, table: WindowTable, writer: Writer, metrics: Metrics
     ) -> None:
         self._topics = topics
         self._table = table
         self._writer = writer
-        self._sender = sender
         self._metrics = metrics
         self.epoch = 0
         self._flowing = asyncio.Event()
@@ -88,7 +83,7 @@ class Feed:
         try:
             deliveries = await self._take_step(group, epoch)
         except (KafkaError, TimeoutError) as error:
-            if not (_passes(error) or epoch != self.epoch):
+            if not (_is_transient(error) or epoch != self.epoch):
                 raise
             await asyncio.sleep(_RETRY_SECONDS)
             return []
@@ -96,10 +91,10 @@ class Feed:
 
     async def commit(self, group: Group) -> None:
         """A commit only spares the next owner a replay, so a failure is no reason to stop."""
-        if progress := dict(self._writer.committable):
+        if checkpoints := dict(self._writer.committable):
             with suppress(KafkaError, TimeoutError):
-                await asyncio.wait_for(group.run(group.polls.commit(progress)), _COMMIT_SECONDS)
-                self._writer.note_committed(progress)
+                await asyncio.wait_for(group.run(group.polls.commit(checkpoints)), _COMMIT_SECONDS)
+                self._writer.note_committed(checkpoints)
 
     async def finish(self, group: Group) -> None:
         """Before the partitions go, write and commit what has been handled."""
@@ -120,20 +115,18 @@ class Feed:
         if self._measured_epoch != epoch:
             # Faust takes a timeout during recovery for its end, so ask the broker.
             await self._writer.drain()
-            for number, extent in (await _ask(group, group.polls.extents(owned))).items():
+            for number, extent in (await _call(group, group.polls.extents(owned))).items():
                 owned[number].note_extent(*extent)
             self._measured_epoch = epoch
-        elif any(partition.moved for partition in owned.values()):
-            await self._hand_over_moved_rows()
-            self._measured_epoch = None
         elif self._ready_epoch != epoch:
-            await _ask(group, group.polls.seek_messages(owned))
+            self._writer.committable.clear()  # The seek may go back before them.
+            await _call(group, group.polls.seek_messages(owned, self._table.partition_count))
             self._ready_epoch = epoch
             self._report_ready()
         else:
-            fetch = await group.run(group.polls.messages(epoch, owned))
+            fetch = await group.run(group.polls.messages(epoch))
             # Faust drops an offset that goes back, as those of a recreated topic do.
-            return [Delivery(self._topics.messages, n, 0, fetch) for n in fetch.watermarks_ms][:1]
+            return [Delivery(self._topics.messages, n, 0, fetch) for n in fetch.checkpoints][:1]
         return []
 
     async def _fetch_rows(self, group: Group) -> list[Delivery]:
@@ -144,22 +137,9 @@ class Feed:
         fetched_until |= starts | {n: records[-1].offset + 1 for n, records in fetched.items()}
         topic = self._topics.windows
         return [
-            Delivery(topic, number, records[-1].offset, ChangelogStretch(starts[number], records))
+            Delivery(topic, number, records[-1].offset, ChangelogBatch(starts[number], records))
             for number, records in fetched.items()
         ]
-
-    async def _hand_over_moved_rows(self) -> None:
-        """The owner of a session's new partition finds its row there, as it would any other's."""
-        topic = self._topics.windows
-        for number, partition in list(self._table.owned.items()):
-            rows = defaultdict[TopicPartition, list[Outgoing]](list)
-            for session_id, stored in partition.moved.items():
-                home = TopicPartition(topic, self._table.home_of(session_id))
-                rows[home].append(Outgoing(session_id.encode(), stored.data))
-            tombstones = [Outgoing(session_id.encode(), None) for session_id in partition.moved]
-            partition.moved = {}
-            await self._sender.send_all(rows)
-            await self._sender.send_all({TopicPartition(topic, number): tombstones})
 
     def _report_ready(self) -> None:
         if self.is_ready:
@@ -171,10 +151,10 @@ class Feed:
             )
 
 
-async def _ask(group: Group, call: Coroutine[Any, Any, T]) -> T:
-    return await asyncio.wait_for(group.run(call), _ASK_SECONDS)
+async def _call(group: Group, call: Coroutine[Any, Any, T]) -> T:
+    return await asyncio.wait_for(group.run(call), _CALL_SECONDS)
 
 
-def _passes(error: Exception) -> bool:
+def _is_transient(error: Exception) -> bool:
     """`IllegalStateError` means that a rebalance has just taken the partition."""
     return isinstance(error, TimeoutError | IllegalStateError) or getattr(error, "retriable", False)

@@ -1,4 +1,7 @@
-"""Follows the changes to the pattern extractors, ahead of the records that they apply to."""
+"""Reads the patterns topic ahead of the records that its entries apply to.
+
+It holds changes to the pattern extractors, and the times at which verdicts were erased.
+"""
 
 import asyncio
 from collections.abc import Iterable, Sequence
@@ -6,9 +9,9 @@ from collections.abc import Iterable, Sequence
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 
-from sentiment_streams.kafka.outage import StartAfresh
+from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.kafka.reader import Reader
-from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, Fetched
+from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, VERDICTS_ERASED_KEY, Fetched
 from sentiment_streams.sessions.patterns import Patterns
 
 _READ_SECONDS = 15
@@ -21,13 +24,15 @@ class PatternLog:
     def __init__(self, topic: str, reader: Reader, patterns: Patterns) -> None:
         self._place = TopicPartition(topic, 0)
         self._reader = reader
-        self._patterns = patterns
+        self.patterns = patterns
+        self.verdicts_erased_ms = 0
+        """A replay must not store again a verdict that arrived before this."""
         self._offset = 0
         self._known_ms = range(0)
         patterns.clear()
 
     async def read_for(self, batches: Iterable[Sequence[Fetched]]) -> None:
-        """A change that is written from now on waits out the delay, so one look serves a while."""
+        """A new entry applies only after `PATTERN_DELAY_MS`, so one read covers many records."""
         arrival_ms = max((records[-1].timestamp for records in batches), default=0)
         while arrival_ms and arrival_ms not in self._known_ms:
             try:
@@ -41,8 +46,11 @@ class PatternLog:
     async def _read_to_end(self) -> None:
         end = await self._reader.end_of(self._place)
         if end < self._offset:
-            raise StartAfresh(f"The topic {self._place.topic} was recreated.")
+            raise RestartNeeded(f"The topic {self._place.topic} was recreated.")
         async for record in self._reader.read(self._place, self._offset, end):
-            self._patterns.apply(record.value or b"", record.timestamp + PATTERN_DELAY_MS)
+            if record.key == VERDICTS_ERASED_KEY:
+                self.verdicts_erased_ms = record.timestamp
+            else:
+                self.patterns.apply(record.value or b"", record.timestamp + PATTERN_DELAY_MS)
             self._offset = record.offset + 1
         self._offset = end

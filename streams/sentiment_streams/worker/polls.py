@@ -11,15 +11,15 @@ from sentiment_streams.kafka.consumer import GuardedConsumer
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched
 from sentiment_streams.settings import Settings
-from sentiment_streams.worker.broker_clock import BrokerClock
-from sentiment_streams.worker.progress import Progress, seek_to_progress
+from sentiment_streams.worker.checkpoints import Checkpoint, seek_to_checkpoints
+from sentiment_streams.worker.clocks import BrokerClock
 
 _POLL_MS = 200
 _MOST_MESSAGES = 1_000
 _MOST_ROWS = 10_000
-_ANSWERS_BACK = 3
-"""An answer may have sat unread while we were paused, but it was asked for after the one before
-it came, and so after we saw the one before that."""
+_RESPONSES_BACK = 3
+"""A fetch response may have sat unread while we were paused, so it does not prove that nothing is
+waiting now. It does prove that nothing was waiting when we saw the response two before it."""
 
 
 @dataclass
@@ -28,8 +28,8 @@ class Fetch:
 
     epoch: int
     records: dict[int, list[Fetched]] = field(repr=False)
-    watermarks_ms: dict[int, int]
-    """For a partition, a time by which no record is left unread."""
+    checkpoints: dict[int, Checkpoint]
+    """For each partition that we read, where it stands once these records are handled."""
 
 
 class Polls:
@@ -38,8 +38,9 @@ class Polls:
         self._settings = settings
         self._topics = Topics(settings)
         self._clock = clock
-        self._answers = defaultdict[int, deque[tuple[int, int]]](deque)
-        """For a partition's latest answers from the broker, a mark and when we first saw it."""
+        self._responses = defaultdict[int, deque[tuple[int, int]]](deque)
+        """For a partition's latest fetch responses, aiokafka's stamp and when we first saw it."""
+        self._checkpoints: dict[int, Checkpoint] = {}
         self.lag: dict[int, int] = {}
 
     async def extents(self, numbers: Collection[int]) -> dict[int, tuple[int, int]]:
@@ -56,23 +57,36 @@ class Polls:
             self._consumer.seek(place, seeks[place.partition])
         return await self._poll(self._places(self._topics.windows, numbers), _MOST_ROWS)
 
-    async def seek_messages(self, numbers: Collection[int]) -> None:
-        self._answers.clear()
+    async def seek_messages(self, homes: Collection[int], changelog_partitions: int) -> None:
+        """Begin to read our home partitions, and our share of those past the changelog's count."""
+        self._responses.clear()
         self.lag = {}
+        assigned = {place.partition for place in self._consumer.assignment()}
+        numbers = {n for n in assigned if n in homes or n >= changelog_partitions}
         places = self._places(self._topics.messages, numbers)
-        await seek_to_progress(self._consumer, places, self._settings)
+        self._checkpoints = await seek_to_checkpoints(
+            self._consumer, places, self._settings, changelog_partitions
+        )
 
-    async def messages(self, epoch: int, numbers: Collection[int]) -> Fetch:
-        places = self._places(self._topics.messages, numbers)
-        watermarks_ms = {place.partition: await self._watermark_ms(place) for place in places}
-        return Fetch(epoch, await self._poll(places, _MOST_MESSAGES), watermarks_ms)
+    async def messages(self, epoch: int) -> Fetch:
+        checkpoints = self._checkpoints
+        places = self._places(self._topics.messages, checkpoints)
+        for place in places:
+            await self._advance_if_caught_up(place)
+        polled = await self._poll(places, _MOST_MESSAGES)
+        for number, records in polled.items():
+            arrival_ms = max(checkpoints[number].arrival_ms, *(r.timestamp for r in records))
+            last = records[-1]
+            checkpoints[number] = Checkpoint(
+                last.offset + 1, arrival_ms, watermark_ms=last.timestamp
+            )
+        return Fetch(epoch, polled, dict(checkpoints))
 
-    async def commit(self, progress: Mapping[int, Progress]) -> None:
-        if places := self._places(self._topics.messages, progress):
-            await self._consumer.commit({p: progress[p.partition].as_commit() for p in places})
+    async def commit(self, checkpoints: Mapping[int, Checkpoint]) -> None:
+        if places := self._places(self._topics.messages, checkpoints):
+            await self._consumer.commit({p: checkpoints[p.partition].as_commit() for p in places})
 
     def _places(self, topic: str, numbers: Collection[int]) -> list[TopicPartition]:
-        # While a topic is missing, we can be given a partition of one without the other.
         assigned = self._consumer.assignment()
         return [place for place in assigned if place.topic == topic and place.partition in numbers]
 
@@ -83,15 +97,21 @@ class Polls:
         fetched = await self._consumer.poll(places, _POLL_MS, most)
         return {place.partition: records for place, records in fetched.items()}
 
-    async def _watermark_ms(self, place: TopicPartition) -> int:
-        consumer, answers = self._consumer, self._answers[place.partition]
-        mark = consumer.last_poll_timestamp(place) if place in consumer.assignment() else None
-        if mark is None or (answers and answers[-1][0] == mark):
-            return 0
-        answers.append((mark, self._clock.now_ms()))
-        behind = max(0, consumer.highwater(place) - await consumer.position(place))
-        self.lag = self.lag | {place.partition: behind}
-        if len(answers) < _ANSWERS_BACK:
-            return 0
-        _, seen_at_ms = answers.popleft()
-        return 0 if behind else seen_at_ms
+    async def _advance_if_caught_up(self, place: TopicPartition) -> None:
+        """With no record waiting, a partition's watermark follows the broker's clock."""
+        consumer, number = self._consumer, place.partition
+        responses = self._responses[number]
+        stamp = consumer.last_poll_timestamp(place) if place in consumer.assignment() else None
+        if stamp is None or (responses and responses[-1][0] == stamp):
+            return
+        responses.append((stamp, self._clock.now_ms()))
+        position = await consumer.position(place)
+        behind = max(0, consumer.highwater(place) - position)
+        self.lag = self.lag | {number: behind}
+        if len(responses) >= _RESPONSES_BACK:
+            _, seen_at_ms = responses.popleft()
+            if seen_at_ms and not behind:
+                arrival_ms = self._checkpoints[number].arrival_ms
+                self._checkpoints[number] = Checkpoint(
+                    position, arrival_ms, watermark_ms=seen_at_ms
+                )

@@ -1,6 +1,5 @@
 """A worker's only port: metrics and the two probes."""
 
-import socket
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,6 +9,7 @@ from prometheus_client import CollectorRegistry, make_wsgi_app
 from prometheus_client.exposition import ThreadingWSGIServer
 
 from sentiment_streams.errors import KafkaSetupError
+from sentiment_streams.listening import listen
 from sentiment_streams.metrics.sharing import serving
 
 
@@ -39,7 +39,10 @@ def serve_probes(
         return [f"{text}\n".encode()]
 
     class Server(ThreadingWSGIServer):
-        address_family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        def server_bind(self) -> None:
+            self.socket.close()
+            self.socket, self.server_name, self.server_port = listen(host, port), host, port
+            self.setup_environ()
 
     try:
         server = make_server(host, port, answer, Server, _Quiet)

@@ -14,7 +14,7 @@ from aiokafka.errors import KafkaError
 
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.library_logs import pass_on_library_warnings
-from sentiment_streams.kafka.outage import Outage, StartAfresh
+from sentiment_streams.kafka.outage import Outage, RestartNeeded
 from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.metrics import Metrics, new_registry
@@ -30,7 +30,8 @@ _log = logging.getLogger(__name__)
 
 _STOP_SECONDS = 8
 _STALL_SECONDS = 45
-_LOOK_SECONDS = 0.1
+_CHECK_SECONDS = 0.1
+_WRITES_STALLED = "Kafka is not confirming this worker's writes. They are being retried."
 _OBJECTS_PER_COLLECTION = 20_000
 
 
@@ -46,6 +47,8 @@ class Worker:
     def problem(self) -> str | None:
         if self._outage.problem or self._app is None:
             return self._outage.problem or f"Connecting to Kafka at {self._settings.kafka}."
+        if self._app.writer.is_stalled:
+            return _WRITES_STALLED
         return None if self._app.feed.is_ready else "Recovering the window table."
 
     def run_until_signalled(self) -> None:
@@ -61,17 +64,17 @@ class Worker:
                 stack.enter_context(serve_probes(*address, self._registry, self.problem))
             if settings.metrics_socket:
                 stack.enter_context(share_metrics(self._registry, settings.metrics_socket))
-            while cause := _on_a_new_loop(self._live()):
-                _log.warning("Starting afresh: %s", cause)
+            while cause := _on_a_new_loop(self._run_app()):
+                _log.warning("Restarting: %s", cause)
 
-    async def _live(self) -> str:
+    async def _run_app(self) -> str:
         """Run one Faust app, and say why another must take its place."""
         partitions = await self._outage.wait_for_topics()
         try:
             await self._work(partitions)
         except NOT_ALLOWED as error:
             raise KafkaSetupError(f"Kafka refuses this user: {error!r}") from None
-        except (KafkaError, StartAfresh, TimeoutError) as error:
+        except (KafkaError, RestartNeeded, TimeoutError) as error:
             return str(error) or type(error).__name__
 
     async def _work(self, partitions: int) -> NoReturn:
@@ -81,14 +84,20 @@ class Worker:
             await sender.connect()
             app = WorkerApp(settings, partitions, self._patterns, self._metrics, reader, sender)
             self._app = app
-            self._metrics.watch_sessions(app.windows.__len__)
+            self._metrics.watch_sessions(app.windows.session_count)
             self._metrics.watch_lag(app.lag)
-            jobs = app.writer.run(), self._outage.watch(partitions), self._watch(app)
+            jobs = (
+                app.writer.run(),
+                app.broker_clock.run(settings),
+                app.low_watermark.run(settings, lambda: self._outage.message_partitions),
+                self._outage.watch(partitions),
+                self._watch(app),
+            )
             # No task group, because the writer must go on while Faust stops.
             tasks = [asyncio.create_task(job) for job in jobs]
             try:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-                raise done.pop().exception() or StartAfresh("Faust has stopped.")
+                raise done.pop().exception() or RestartNeeded("Faust has stopped.")
             finally:
                 app.feed.pause()
                 await best_effort(app.stop(), _STOP_SECONDS)
@@ -98,26 +107,30 @@ class Worker:
     async def _watch(self, app: WorkerApp) -> None:
         starting = asyncio.create_task(app.start())
         progress, progressed_at = None, time.monotonic()
+        was_stalled = False
         try:
             while True:
-                await asyncio.sleep(_LOOK_SECONDS)
+                await asyncio.sleep(_CHECK_SECONDS)
                 if starting.done():
                     starting.result()
                 if failure := app.failure or app.crash_reason:
                     raise failure
+                if app.writer.is_stalled and not (was_stalled or self._outage.problem):
+                    _log.warning("%s", _WRITES_STALLED)
+                was_stalled = app.writer.is_stalled
                 now = [partition.known_until for partition in app.windows.owned.values()]
                 if app.feed.is_ready or self._outage.problem or now != progress:
                     progress, progressed_at = now, time.monotonic()
                 elif time.monotonic() - progressed_at > _STALL_SECONDS:
-                    raise StartAfresh("Recovery has stalled.")
+                    raise RestartNeeded("Recovery has stalled.")
         finally:
             starting.cancel()
 
 
-def _on_a_new_loop(life: Coroutine[Any, Any, str]) -> str | None:
+def _on_a_new_loop(run: Coroutine[Any, Any, str]) -> str | None:
     """`None` after a signal. `asyncio.run` would wait for tasks of Faust's that never end."""
     loop = uvloop.new_event_loop()
-    task = loop.create_task(life)
+    task = loop.create_task(run)
     for number in (signal.SIGINT, signal.SIGTERM):
         loop.add_signal_handler(number, task.cancel)
     try:

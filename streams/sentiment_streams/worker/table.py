@@ -9,17 +9,53 @@ from faust.types import TP, EventT
 
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.library_logs import FAUST_LOG
+from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import NewerFormat, StoredRow
-from sentiment_streams.worker.partition import Partition
 
 
 @dataclass
-class ChangelogStretch:
+class ChangelogBatch:
     """What one poll brought from one partition of the changelog. It is one event to Faust."""
 
     start: int
     records: list[wire.Fetched] = field(repr=False)
+
+
+class Partition:
+    """The sessions of one partition, and how much of its changelog we have read or written.
+
+    Each of our writes should begin where the last ended. If not, a former owner has woken from a
+    pause and written old rows. Compaction keeps whichever row came last, so recovery reads what
+    that owner wrote, and we write our newer rows again.
+    """
+
+    def __init__(self, sessions: LiveSessions) -> None:
+        self.sessions = sessions
+        self.known_until = 0
+        """The changelog offset before which every record is ours, or has been restored."""
+        self.changelog_end = 0
+        self.stale_rows: set[str] = set()
+        """Sessions whose last row in the changelog is not their latest."""
+        self._written_until = 0
+
+    @property
+    def is_behind(self) -> bool:
+        return self.known_until < self.changelog_end
+
+    def note_write(self, start: int, end: int) -> None:
+        if start < self._written_until:
+            raise RestartNeeded("The changelog was recreated.")
+        if start <= self.known_until:
+            self.known_until = max(self.known_until, end)
+        self._written_until = end
+        self.changelog_end = max(self.changelog_end, end)
+
+    def note_extent(self, start: int, end: int) -> None:
+        """Take the broker's word for where the changelog begins and ends."""
+        if end < self.known_until:
+            raise RestartNeeded("The changelog was recreated.")
+        self.known_until, self.changelog_end = max(self.known_until, start), end
 
 
 class WindowTable(faust.Table[str, StoredRow]):
@@ -37,14 +73,17 @@ class WindowTable(faust.Table[str, StoredRow]):
     ) -> None:
         super().__init__(app, name="windows", changelog_topic=changelog, recovery_buffer_size=1)
         self.owned: dict[int, Partition] = {}
-        self._partition_count = partition_count
+        self.partition_count = partition_count
         self._max_age_ms = max_age_ms
         self._on_forgotten = on_forgotten
         self._on_failure = on_failure
         self._changes: dict[str, bytes | None] = {}
 
     def home_of(self, session_id: str) -> int:
-        return wire.home_partition(session_id.encode(), self._partition_count)
+        return wire.home_partition(session_id.encode(), self.partition_count)
+
+    def session_count(self) -> int:
+        return len(self) - sum(len(each.sessions.placeholders) for each in self.owned.values())
 
     def on_key_set(self, key: str, value: StoredRow) -> None:
         """Faust would send each change by itself, and before the events that it caused."""
@@ -78,34 +117,33 @@ class WindowTable(faust.Table[str, StoredRow]):
 
     def apply_changelog_batch(self, batch: Iterable[EventT[Any]]) -> None:
         for event in batch:
-            stretch, partition = event.value, self.owned.get(event.message.partition)
-            assert isinstance(stretch, ChangelogStretch)
-            if partition and stretch.start <= partition.known_until:
+            polled, partition = event.value, self.owned.get(event.message.partition)
+            assert isinstance(polled, ChangelogBatch)
+            if partition and polled.start <= partition.known_until:
                 try:
-                    self._restore(partition, stretch.records)
+                    self._restore(partition, polled.records)
                 except NewerFormat as error:  # Faust would log it and go on.
                     self._on_failure(error)
 
     def _restore(self, partition: Partition, records: list[wire.Fetched]) -> None:
         for record in records:
-            if record.offset >= partition.known_until and (session_id := wire.session_of(record)):
-                self._keep_later(partition, record.partition, session_id, record.value)
+            session_id = wire.session_of(record) if record.offset >= partition.known_until else None
+            # A row in any other partition dates from before the changelog was resized.
+            if session_id and (
+                session_id in partition.sessions or self.home_of(session_id) == record.partition
+            ):
+                self._keep_later(partition, session_id, record.value)
         partition.known_until = max(partition.known_until, records[-1].offset + 1)
 
-    def _keep_later(
-        self, partition: Partition, number: int, session_id: str, data: bytes | None
-    ) -> None:
+    def _keep_later(self, partition: Partition, session_id: str, data: bytes | None) -> None:
         """A worker that wakes from a long pause can write old rows after its successor's."""
         theirs = StoredRow.read(data)
         ours = self.data[session_id] if session_id in partition.sessions else None
-        if theirs is None:  # A tombstone is for Kafka: every table evicts by itself.
-            partition.moved.pop(session_id, None)
-        elif ours is None and self.home_of(session_id) != number:
-            partition.moved[session_id] = theirs
-        elif theirs.is_later_than(ours):
+        # A tombstone only tells Kafka to compact. Each table evicts by its own timer.
+        if theirs and theirs.is_later_than(ours):
             self.data[session_id] = theirs
             partition.sessions.start_timer(session_id, theirs)
         if ours and ours.is_later_than(theirs):
-            partition.spoilt.add(session_id)
+            partition.stale_rows.add(session_id)
         else:
-            partition.spoilt.discard(session_id)
+            partition.stale_rows.discard(session_id)

@@ -9,6 +9,7 @@ before 3 replays them on the new rows, which have seen them and do nothing.
 """
 
 import asyncio
+import time
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -19,8 +20,9 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.kafka.sender import Sender, Written
 from sentiment_streams.kafka.wire import Outgoing
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.worker.progress import Progress
+from sentiment_streams.worker.checkpoints import Checkpoint
 
+STALL_SECONDS = 15
 _MOST_WAITING = 2_000
 _MOST_WAITING_BYTES = 8 * 2**20
 
@@ -31,13 +33,13 @@ Records = defaultdict[TopicPartition, list[Outgoing]]
 class Output:
     effects: Records = field(default_factory=lambda: defaultdict(list))
     rows: Records = field(default_factory=lambda: defaultdict(list))
-    progress: dict[int, Progress] = field(default_factory=dict)
+    checkpoints: dict[int, Checkpoint] = field(default_factory=dict)
     arrivals_ms: list[int] = field(default_factory=list)
     copied_bytes: int = 0
     """Of the records that are forwarded or refused, which unlike events can be large."""
 
     def __bool__(self) -> bool:
-        return bool(self.effects or self.rows or self.progress)
+        return bool(self.effects or self.rows or self.checkpoints)
 
 
 class Writer:
@@ -49,11 +51,18 @@ class Writer:
         self._on_written = on_written
         self.output = Output()
         """Add to this, and call `submit` before the next `await`."""
-        self.committable: dict[int, Progress] = {}
+        self.committable: dict[int, Checkpoint] = {}
+        self._sending_since: float | None = None
         self._work = asyncio.Event()
         self._room = asyncio.Event()
         self._idle = asyncio.Event()
         self._idle.set()
+
+    @property
+    def is_stalled(self) -> bool:
+        """aiokafka retries some errors for ever, such as too few replicas being in sync."""
+        since = self._sending_since
+        return since is not None and time.monotonic() - since > STALL_SECONDS
 
     async def submit(self) -> None:
         """Have `output` written. This waits only if the broker is falling behind."""
@@ -65,8 +74,8 @@ class Writer:
             self._room.clear()
             await self._room.wait()
 
-    def note_committed(self, progress: dict[int, Progress]) -> None:
-        self.committable = dict(self.committable.items() - progress.items())
+    def note_committed(self, checkpoints: dict[int, Checkpoint]) -> None:
+        self.committable = dict(self.committable.items() - checkpoints.items())
 
     async def drain(self) -> None:
         await self._idle.wait()
@@ -86,10 +95,12 @@ class Writer:
                 await self._work.wait()
             later, self.output = self.output, Output()
             self._room.set()
+            self._sending_since = time.monotonic()
             # One request carries step 2 of the earlier output and step 1 of the later.
             for written in await self._sender.send_all({**earlier.rows, **later.effects}):
                 self._on_written(written)
-            self.committable.update(earlier.progress)
+            self._sending_since = None
+            self.committable.update(earlier.checkpoints)
             if count := len(later.arrivals_ms):
                 self._metrics.latency((now_ms() - sum(later.arrivals_ms) / count) / 1000, count)
             earlier = later

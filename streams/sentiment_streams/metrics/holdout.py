@@ -1,8 +1,8 @@
 """The holdout's counters, which exist only while there is a holdout."""
 
 import logging
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import astuple, dataclass, field
 from pathlib import Path
 from threading import Lock, Timer
 from typing import Literal, get_args
@@ -13,7 +13,7 @@ from prometheus_client.core import CounterMetricFamily, Metric
 from prometheus_client.registry import Collector
 
 from sentiment_streams.errors import Refused
-from sentiment_streams.metrics.effect import Sums
+from sentiment_streams.intervals import ENOUGH_CONVERSATIONS, Estimate, Sums, difference
 from sentiment_streams.private_files import private_draft
 from sentiment_streams.records import decode_json, parse
 from sentiment_streams.sessions.holdout import FollowUp
@@ -35,10 +35,24 @@ COUNTERS = {
 _SAVE_SECONDS = 0.5
 
 
+def as_counters(sums: Sums) -> dict[str, float]:
+    return dict(zip(COUNTERS, astuple(sums), strict=True))
+
+
+def from_counters(counters: Mapping[str, float]) -> Sums:
+    return Sums(*(counters.get(name, 0) for name in COUNTERS))
+
+
+def effect(hinted: Sums, withheld: Sums) -> Estimate | None:
+    """The share of frustrated follow-ups with the hint, less that without, given enough data."""
+    is_enough = min(hinted.conversations, withheld.conversations) >= ENOUGH_CONVERSATIONS
+    return difference(hinted, withheld) if is_enough else None
+
+
 @dataclass
 class _Totals:
     version: Literal[1] = 1
-    by_share: dict[str, dict[Arm, Sums]] = field(default_factory=dict)
+    by_share: dict[str, dict[Arm, dict[str, float]]] = field(default_factory=dict)
     """Kept apart, or a change of share would give the arms different weeks to compare."""
 
 
@@ -49,9 +63,9 @@ class HoldoutMetrics(Collector):
         is_alone = settings.kafka is None or settings.metrics_socket
         self._file = settings.data_dir / "holdout.json" if is_alone else None
         self._totals = _load(self._file) if self._file else _Totals()
-        self._arms = self._totals.by_share.setdefault(str(settings.hint_holdout), {})
-        for arm in ARMS:
-            self._arms.setdefault(arm, Sums())
+        self._share = str(settings.hint_holdout)
+        saved = self._totals.by_share.get(self._share, {})
+        self._arms = {arm: from_counters(saved.get(arm, {})) for arm in ARMS}
         self._is_saved = True
         self._saving = Lock()
         registry.register(self)
@@ -73,7 +87,7 @@ class HoldoutMetrics(Collector):
         for name, summary in COUNTERS.items():
             family = CounterMetricFamily(PREFIX + name, summary, labels=["arm"])
             for arm, sums in arms.items():
-                family.add_metric([arm], getattr(sums, name))
+                family.add_metric([arm], as_counters(sums)[name])
             yield family
 
     def _save(self) -> None:
@@ -81,6 +95,7 @@ class HoldoutMetrics(Collector):
             if self._file is None or self._is_saved:
                 return
             self._is_saved = True
+            self._totals.by_share[self._share] = {arm: as_counters(self._arms[arm]) for arm in ARMS}
             try:
                 with private_draft(self._file, orjson.dumps(self._totals)) as draft:
                     draft.replace(self._file)
