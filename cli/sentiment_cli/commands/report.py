@@ -1,12 +1,12 @@
 """`sentiment report`: where the assistant went wrong in past chats, and what to tell it."""
 
+import gc
 import os
 import sys
 import webbrowser
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import time
-from io import BytesIO
 from pathlib import Path
 
 import click
@@ -27,7 +27,6 @@ from sentiment_history.adopted_rules import RuleStore
 from sentiment_history.report import digest, turn_events
 from sentiment_history.report.chats import Chat
 from sentiment_history.report.findings import Findings, whole_turn
-from sentiment_history.report.page import render
 from sentiment_history.report.projects import resolve_project
 from sentiment_history.report.recording import record_chats
 from sentiment_history.report.selection import Coverage, select
@@ -105,6 +104,7 @@ def command(
         _check_output(output, paths)
     settings = settings_from(config)
     engine = engine_from(settings)
+    gc.freeze()  # The lexicon is most of the heap, and each collection would walk all of it.
     zone = zone_of(engine)
     coverage = Coverage(
         since=None if since is None else parse_time(since, zone, "--since"),
@@ -124,21 +124,21 @@ def command(
         _show_digest(digest.digest(chats, zone, digest_size * 1000), output)
         return
 
-    findings = Findings(chats, coverage, zone, rules, by, words=not (no_words or is_dump))
+    findings = Findings(chats, coverage, zone, rules, by, words=not is_dump, anonymous=no_words)
     if by and chats and all(group.name is None for group in findings.summary.by[by]):
         raise click.ClickException(plain(f"No turn has a label named {by!r}."))
     if as_json and output and output.suffix == ".json":
         _write(output, [json_line(findings.document(whole_turn)), "\n"])
     elif as_json or by:
         if output:
-            _write(output, render(findings))
+            _write_page(output, findings)
         echo_lines(
             [json_line(findings.document(whole_turn))] if as_json else comparison_table(findings)
         )
     else:
         # Not the working folder, where the next `git add .` would publish people's words.
         page = output or settings.data_dir / ("shared-report.html" if no_words else "report.html")
-        _write(page, render(findings))
+        _write_page(page, findings)
         echo_lines(_outcome(findings, page))
         if not no_open and _can_show_a_page():
             webbrowser.open(page.resolve().as_uri())
@@ -218,12 +218,18 @@ def _show_digest(lines: Iterable[str], output: Path | None) -> None:
     echo_lines(lines)
 
 
+def _write_page(path: Path, findings: Findings) -> None:
+    from sentiment_history.report.page import render  # Only the page needs Jinja.
+
+    _write(path, render(findings))
+
+
 def _write(path: Path, pieces: Iterable[str]) -> None:
-    data = BytesIO()
-    # JSON lets a transcript hold half of a surrogate pair, which UTF-8 cannot.
-    data.writelines(piece.encode(errors="replace") for piece in pieces)
     try:
-        with private_draft(path, data.getvalue()) as draft:
+        with private_draft(path, b"") as draft:
+            # JSON lets a transcript hold half of a surrogate pair, which UTF-8 cannot.
+            with draft.open("w", encoding="utf-8", errors="replace") as file:
+                file.writelines(pieces)
             draft.replace(path)
     except OSError as error:
         raise click.ClickException(f"Cannot write {plain(str(path))}: {error.strerror}.") from None

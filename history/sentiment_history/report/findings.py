@@ -33,10 +33,12 @@ class Findings:
         rules: Iterable[Rule] = (),
         label: str | None = None,
         words: bool = True,
+        anonymous: bool = False,
     ) -> None:
-        """Without `words`, the chats lose theirs for good once they have been analysed."""
+        """`words` says whether the chats have any. An `anonymous` report erases them from the
+        chats, with titles and paths, once they have been analysed."""
         self.chats, self.coverage, self.zone = chats, coverage, zone
-        self.label, self.words = label, words
+        self.label, self.words, self.anonymous = label, words and not anonymous, anonymous
         self.moments = worst_moments(chats)
         self.causes = count_causes(self.moments)
         self.repeats = find_repeats(chats)
@@ -44,8 +46,8 @@ class Findings:
         for each in self.rules:
             text, patterns = mask(each.rule.text), list(map(mask, each.rule.patterns))
             each.rule = replace(each.rule, text=text, patterns=patterns)
-        if not words:
-            self._forget_words()
+        if anonymous:
+            self._anonymise()
         self.uncertain = most_uncertain(chats)
         self.summary = summarise([turn for chat in chats for turn in chat.turns], zone, label)
 
@@ -64,7 +66,7 @@ class Findings:
             "conversations": list(map(_conversation, self.chats)),
         }
 
-    def _forget_words(self) -> None:
+    def _anonymise(self) -> None:
         self.coverage.problems.clear()
         for repeat in self.repeats:
             repeat.text, repeat.words = "", []
@@ -81,6 +83,8 @@ class Findings:
             # A request may be from before the first turn that the report covers.
             for turn in (*chat.turns, *filter(None, (each.request for each in chat.turns))):
                 turn.words, turn.cues = Words(), None
+                if self.label in ("project", "model"):
+                    turn.label = None
                 # A local model is often named by its path.
                 turn.model = turn.model and _FOLDERS.sub("", turn.model)
 

@@ -6,50 +6,24 @@ a few for the ways in which secrets turn up in chats and shell commands.
 """
 
 import re
+import string
+from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
 
 import re2
-from detect_secrets.plugins.aws import AWSKeyDetector
-from detect_secrets.plugins.azure_storage_key import AzureStorageKeyDetector
-from detect_secrets.plugins.discord import DiscordBotTokenDetector
-from detect_secrets.plugins.github_token import GitHubTokenDetector
-from detect_secrets.plugins.jwt import JwtTokenDetector
-from detect_secrets.plugins.keyword import DENYLIST
-from detect_secrets.plugins.mailchimp import MailchimpDetector
-from detect_secrets.plugins.npm import NpmDetector
-from detect_secrets.plugins.sendgrid import SendGridDetector
-from detect_secrets.plugins.slack import SlackDetector
-from detect_secrets.plugins.square_oauth import SquareOAuthDetector
-from detect_secrets.plugins.stripe import StripeDetector
-from detect_secrets.plugins.twilio import TwilioKeyDetector
 
 MASK = "[masked]"
 
-_VENDORS = (
-    AWSKeyDetector,
-    AzureStorageKeyDetector,
-    DiscordBotTokenDetector,
-    GitHubTokenDetector,
-    JwtTokenDetector,
-    MailchimpDetector,
-    NpmDetector,
-    SendGridDetector,
-    SlackDetector,
-    SquareOAuthDetector,
-    StripeDetector,
-    TwilioKeyDetector,
-)
-_NAMES = "|".join((*DENYLIST, "passphrase", "passwort", "credentials?", "[_-]key", r"_pw\b"))
-# The suffix lets `SECRET_2` and `secretValue` through, and keeps `tokens` and `secretary` out.
-_NAME = rf"(?i:{_NAMES})(?:[_\dA-Z]\w*)?"
+_MORE_NAMES = ("passphrase", "passwort", "credentials?", "[_-]key", r"_pw\b")
 _QUOTED = r"\"[^\"\n]+\"|'[^'\n]+'|`[^`\n]+`"
 _IS = r"(?: (?:for|of) (?:the |my )?\S+)?(?: (?:is|was|to))?(?: now)?:? "
 
-# In every pattern, the first group is the secret.
+# In every pattern, the first group is the secret. NAME stands for any name of a secret.
 _IN_CONTEXT = (
-    rf"{_NAME}[\\\"'`*\]]*[ \t]*(?:=>|:=|=+|:)[ \t*]*({_QUOTED}|\S+)",
-    rf"--[\w-]*(?i:{_NAMES}) +({_QUOTED}|[^\s-]\S*)",
+    # The suffix takes in `SECRET_2` and `secretValue`, but not `tokens` or `secretary`.
+    rf"(?i:NAME)(?:[_\dA-Z]\w*)?[\\\"'`*\]]*[ \t]*(?:=>|:=|=+|:)[ \t*]*({_QUOTED}|\S+)",
+    rf"--[\w-]*(?i:NAME) +({_QUOTED}|[^\s-]\S*)",
     rf"(?i:pass(?:word|phrase|code)|\bpwd?|\bpin){_IS}({_QUOTED}|\S+\S\S\d\S*|\S?\S?\d\S\S\S+)",
     rf"(?i:\bkey|token|secret){_IS}[\"'`]?([A-Za-z_-]*\d[\w.+/=-]{{11,}}|[\w.+/=-]{{20,}})",
     r"(?i:authorization[\"']?: *[\"']?(?:basic|bearer|token)) +([\w.~+/=-]+)",
@@ -68,26 +42,29 @@ _COMMIT_OR_UUID = re.compile(rb"\b[0-9a-f]{40}\b|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-
 _SWITCH = re.compile(rb"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _RANDOM_FROM_SWITCHES_PER_CHARACTER = 0.22
 """Random keys have about 0.45, and names in camel case about 0.15."""
-_DFA_BYTES = 2 * 2**20
+_WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
+_DFA_BYTES = 2**20
 
 
 def mask(text: str) -> str:
     """Replace each secret with `MASK`. The cost is linear in the length of the text."""
     if not text:
         return text
-    any_rule, rules = _compiled()
     data = text.encode(errors="replace")
-    spans = sorted(
-        match.span(1)
-        for index in any_rule.Match(data) or ()
-        for match in rules[index].finditer(data)
-        if index or _looks_random(match[1])
-    )
+    general, vendors = _rules()
+    spans: list[tuple[int, int]] = []
+    has_long_token = False
+    for rule, match in general.find(data):
+        has_long_token |= rule == _LONG_TOKEN
+        if rule != _LONG_TOKEN or _looks_random(match[1]):
+            spans.append(match.span(1))
+    if has_long_token:  # Every vendor's key is one, and their patterns are the slowest.
+        spans += (match.span(1) for _, match in vendors.find(data))
     if not spans:
         return text
     pieces: list[bytes] = []
     done = 0
-    for start, end in spans:
+    for start, end in sorted(spans):
         if start >= done:
             pieces += (data[done:start], MASK.encode())
         done = max(done, end)
@@ -96,8 +73,8 @@ def mask(text: str) -> str:
 
 def mask_line(line: str) -> str:
     """For a line that may have been cut short with "…": no rule would know half of a secret."""
-    if line.endswith("…") and " " in line:
-        line = f"{line.rpartition(' ')[0]} …"
+    if line.endswith("…"):
+        line = f"{line[:-1].rstrip(_WORD_CHARACTERS)}…"
     return mask(line)
 
 
@@ -109,20 +86,64 @@ def _looks_random(token: bytes) -> bool:
     )
 
 
+class _RuleSet:
+    """Tells in one pass which patterns match, and then looks for those alone."""
+
+    def __init__(self, patterns: Iterable[str]) -> None:
+        options = re2.Options()
+        options.max_mem = _DFA_BYTES
+        self._rules = [(each, re2.compile(each.encode(), options)) for each in patterns]
+        self._any = re2.Set.SearchSet(options)
+        for _, compiled in self._rules:
+            self._any.Add(compiled.pattern)
+        self._any.Compile()
+
+    def find(self, data: bytes) -> Iterator[tuple[str, Any]]:
+        for index in self._any.Match(data) or ():
+            pattern, compiled = self._rules[index]
+            for match in compiled.finditer(data):
+                yield pattern, match
+
+
 @cache
-def _compiled() -> tuple[Any, list[Any]]:
-    """A set that tells in one pass which rules match, and the rules. `_LONG_TOKEN` is rule 0."""
+def _rules() -> tuple[_RuleSet, _RuleSet]:
+    # Imported this late, the library fits into memory that building the engine has freed.
+    from detect_secrets.plugins import (
+        aws,
+        azure_storage_key,
+        discord,
+        github_token,
+        jwt,
+        keyword,
+        mailchimp,
+        npm,
+        sendgrid,
+        slack,
+        square_oauth,
+        stripe,
+        twilio,
+    )
+
+    detectors = (
+        aws.AWSKeyDetector(),
+        azure_storage_key.AzureStorageKeyDetector(),
+        discord.DiscordBotTokenDetector(),
+        github_token.GitHubTokenDetector(),
+        jwt.JwtTokenDetector(),
+        mailchimp.MailchimpDetector(),
+        npm.NpmDetector(),
+        sendgrid.SendGridDetector(),
+        slack.SlackDetector(),
+        square_oauth.SquareOAuthDetector(),
+        stripe.StripeDetector(),
+        twilio.TwilioKeyDetector(),
+    )
     # A key may have grown longer than its pattern, so the rest of the word goes too.
     vendors = (
         rf"((?{'i' if each.flags & re.IGNORECASE else ''}:{each.pattern})[\w-]*)"
-        for detector in _VENDORS
-        for each in detector().denylist
+        for detector in detectors
+        for each in detector.denylist
     )
-    patterns = [each.encode() for each in (_LONG_TOKEN, *_IN_CONTEXT, *vendors)]
-    options = re2.Options()
-    options.max_mem = _DFA_BYTES
-    any_rule = re2.Set.SearchSet(options)
-    for pattern in patterns:
-        any_rule.Add(pattern)
-    any_rule.Compile()
-    return any_rule, [re2.compile(pattern, options) for pattern in patterns]
+    names = "|".join((*keyword.DENYLIST, *_MORE_NAMES))
+    in_context = (pattern.replace("NAME", names) for pattern in _IN_CONTEXT)
+    return _RuleSet((_LONG_TOKEN, *in_context)), _RuleSet(vendors)

@@ -84,4 +84,8 @@ def _points(turn: Turn) -> float:
         + _FRUSTRATION_POINTS * turn.frustration
         + _CONCEDED_POINTS * turn.conceded
     )
-    return points * _DISCOUNT_FOR_A_LONG_MESSAGE if len(turn.words.prose) > _LONG_CHARACTERS else points
+    return (
+        points * _DISCOUNT_FOR_A_LONG_MESSAGE
+        if len(turn.words.prose) > _LONG_CHARACTERS
+        else points
+    )

@@ -55,6 +55,15 @@ def test_setback_rates_are_compared_by_a_label(tmp_path, lines):
     assert not (tmp_path / "data").exists()
 
 
+@pytest.mark.parametrize(("options", "is_named"), [([], True), (["--no-words"], False)])
+def test_projects_and_sessions_are_named_unless_words_are_left_out(tmp_path, options, is_named):
+    named = (each | {"session_id": "zebra", "labels": {"project": "okapi"}} for each in events())
+    file, page = save(tmp_path / "turns.jsonl", *named), tmp_path / "page.html"
+    printed = sentiment("report", file, "--by", "project", "--output", page, *options).stdout
+    assert ("okapi" in printed) == ("okapi" in page.read_text()) == is_named
+    assert ("zebra" in page.read_text()) == is_named
+
+
 def test_a_label_that_no_turn_has_is_refused(tmp_path):
     file = save(tmp_path / "turns.jsonl", *events())
     assert "'relase'" in sentiment("report", file, "--by", "relase", exit_code=1).stderr

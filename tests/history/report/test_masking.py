@@ -42,7 +42,7 @@ def made_up(length, alphabet=LETTERS_AND_DIGITS, seed=0):
         ("try {} instead", "AKIA" + made_up(16, string.ascii_uppercase)),
         ("try {} instead", "ghp_" + made_up(36, string.ascii_letters)),
         ("try {} instead", "sk_live_" + made_up(99, string.ascii_letters)),
-        ("try {} instead", "xoxb-1-2-" + made_up(12)),
+        ("try {} instead", "xoxb-1-2-" + made_up(24, string.ascii_lowercase)),
         ("try {} instead", f"sk-ant-api03-{made_up(40)}-{made_up(9)}_{made_up(30)}"),
         ("try {} instead", made_up(32, "0123456789abcdef")),
     ],
