@@ -10,6 +10,7 @@ from contextlib import ExitStack, chdir, contextmanager
 from pathlib import Path
 
 from mcp_sentiment.core.service_access import is_our_live_socket
+from sentiment_streams.listening import listen
 from sentiment_streams.private_files import make_private_folder
 from sentiment_streams.settings import Settings, SettingsError
 
@@ -17,9 +18,8 @@ _logger = logging.getLogger(__name__)
 
 
 def listen_on_port(settings: Settings) -> socket.socket:
-    family = socket.AF_INET6 if ":" in settings.host else socket.AF_INET
     try:
-        return socket.create_server((settings.host, settings.port), family=family)
+        return listen(settings.host, settings.port)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise SettingsError(
