@@ -297,3 +297,10 @@ def test_the_older_way_to_subscribe_is_refused_in_the_newer_protocol(shared):
         headers={"MCP-Protocol-Version": version, "Mcp-Method": method},
     )
     assert response.json()["error"]["code"] == types.METHOD_NOT_FOUND
+
+
+async def test_an_extractor_can_move_whatever_a_stored_pattern_can(shared):
+    async with shared.mcp() as client:
+        [tool] = [t for t in (await client.list_tools()).tools if t.name == "register_extractor"]
+    offered, _null = tool.input_schema["properties"]["dimension"]["anyOf"]
+    assert offered["enum"] == tool.output_schema["properties"]["dimension"]["enum"]

@@ -116,7 +116,7 @@ def declare_extractor_tools(server: MCPServer, bridge: Bridge) -> None:
         name: str,
         patterns: Annotated[list[str] | None, _OneOrMore] = None,
         pattern: Annotated[str | None, Field(description="In place of a list of one.")] = None,
-        dimension: Annotated[Dimension | None, AnyCase] = None,
+        dimension: Annotated[Literal[Dimension, "distress"] | None, AnyCase] = None,
         weight: Annotated[float | None, Field(ge=-1, le=1)] = None,
     ) -> RegisteredExtractor:
         """Add or replace an extractor, for every session's messages from now on.
