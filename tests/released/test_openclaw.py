@@ -1,6 +1,6 @@
-"""What release 0.1.0 set up in OpenClaw keeps working.
+"""What releases 0.1.0 and 0.2.0 set up in OpenClaw keeps working.
 
-Its set-up copied the plugin and the hook out of the clone, and its receipts hold those copies.
+Their set-up copied the plugin and the hook out of the clone, and their receipts hold those copies.
 """
 
 import json
@@ -18,7 +18,6 @@ from tests.support.service import ANGRY, CALM, service  # noqa: F401
 
 pytestmark = [pytest.mark.integration, needs_openclaw]
 
-RELEASED = Path(__file__).with_name("openclaw")
 BOOTSTRAP = """
 const [handler, workspaceDir] = process.argv.slice(1);
 const context = { workspaceDir, bootstrapFiles: [] };
@@ -28,12 +27,17 @@ console.log(context.bootstrapFiles[0]?.content);
 """
 
 
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def released(request):
+    return Path(__file__).with_name("openclaw") / request.param
+
+
 @pytest.fixture
-def state(tmp_path):
+def state(tmp_path, released):
     """OpenClaw's folder as that release left it."""
 
     def moved(name):
-        return (RELEASED / name).read_text().replace("/home/ada", str(tmp_path))
+        return (released / name).read_text().replace("/home/ada", str(tmp_path))
 
     files = {
         tmp_path / ".openclaw/openclaw.json": moved("openclaw.json"),
@@ -80,11 +84,11 @@ def test_its_hook_takes_todays_scratchpad(state):
     assert "**Style:** concise" in node("--eval", BOOTSTRAP, handler, state / "workspace")
 
 
-def test_its_scratchpad_is_injected_and_replaced_as_our_own(state):
+def test_its_scratchpad_is_injected_and_replaced_as_our_own(state, released):
     path = state / "workspace/SCRATCHPAD.md"
     path.parent.mkdir()
     now = f"Updated: {datetime.now(UTC).isoformat()}"
-    path.write_text(re.sub(r"Updated: \S+", now, (RELEASED / path.name).read_text()))
+    path.write_text(re.sub(r"Updated: \S+", now, (released / path.name).read_text()))
     handler = SOURCES / "hook/handler.js"
     assert "**Style:** concise" in node("--eval", BOOTSTRAP, handler, path.parent)
 
