@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 import uuid
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -28,6 +29,7 @@ OWNER_ID = "100"
 TIMEZONE = "Australia/Sydney"
 _SETTINGS_PREFIXES = ("OPENCLAW_", "SENTIMENT_", "CLAUDE", "ANTHROPIC_")
 _CLAUDE_MODEL = "anthropic/claude-sonnet-4-6"
+_RELOADED = "config hot reload applied"
 _TOKEN = "the-gateways-own-token"
 
 needs_openclaw = pytest.mark.skipif(not MODULES.exists(), reason="Run scripts/install/openclaw")
@@ -115,6 +117,13 @@ class Gateway:
         if self.program:
             self.program.stop()
 
+    @contextmanager
+    def reloading(self):
+        """Change the configuration within this, which waits for the gateway to apply it."""
+        before = self.program.output.count(_RELOADED)
+        yield
+        self.program.wait_until(lambda: self.program.output.count(_RELOADED) > before)
+
     def openclaw(self, *args):
         return self._run("openclaw", *args)
 
@@ -159,8 +168,11 @@ class Gateway:
     def approvals(self):
         return json.loads(self.openclaw("approvals", "pending", "--json"))["approvals"]
 
+    def history(self, session):
+        return self._request("GET", f"/sessions/{session}/history").json().get("messages", [])
+
     def _answers(self, session):
-        messages = self._request("GET", f"/sessions/{session}/history").json().get("messages", [])
+        messages = self.history(session)
         return [json.dumps(each["content"]) for each in messages if each["role"] == "assistant"]
 
     def _request(self, method, path, **options):
@@ -194,6 +206,9 @@ class Gateway:
             "cron": {"enabled": False},
             "logging": {"file": str(home / "openclaw.log")},
             "commands": {"ownerAllowFrom": [OWNER_ID], "allowFrom": {"*": [OWNER_ID]}},
+            # The channel is never started. Its settings say who could write to which agent.
+            "channels": {"telegram": {"dmPolicy": "pairing"}},
+            "bindings": [{"agentId": "home", "match": {"channel": "telegram"}}],
             "models": {
                 "mode": "replace",
                 "catalogRefresh": {"enabled": False},
@@ -210,6 +225,7 @@ class Gateway:
                 "ownership": "explicit",
                 "entries": {
                     AGENT: {},
+                    "home": {},
                     "careful": {"tools": {"exec": {"ask": "always", "security": "allowlist"}}},
                     "claude": {
                         "model": _CLAUDE_MODEL,
@@ -219,6 +235,8 @@ class Gateway:
             },
             "plugins": {
                 "allow": ["test-channel", "anthropic"],
+                # The test channel stands in for Telegram.
+                "deny": ["telegram"],
                 "slots": {"memory": "none"},
                 "load": {"paths": [str(ROOT / "tests/hosts/openclaw/channel")]},
                 "entries": {"test-channel": {"enabled": True}},

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from datetime import UTC, datetime
 from itertools import count
 from pathlib import Path
+from typing import NamedTuple
 
 import click
 
@@ -19,6 +20,7 @@ from sentiment_cli.options import (
     transcript_path,
 )
 from sentiment_cli.terminal import echo_lines
+from sentiment_cli.views.problems import print_logged_warnings
 from sentiment_cli.views.scratchpad import HEADING, scratchpad
 from sentiment_engine import DEFAULT_SESSION, Engine, Reading, to_millis, to_zone
 from sentiment_history.scoring import Scorer, play
@@ -32,6 +34,11 @@ from sentiment_streams.records import parse
 from sentiment_streams.settings import Settings
 
 _CONFIGURED_GATEWAY = "configured"
+
+
+class _Person(NamedTuple):
+    reading: Reading
+    is_guest: bool
 
 
 @click.command()
@@ -89,18 +96,22 @@ def command(
 
     key = session_keys.session_key(session or DEFAULT_SESSION)
     if file:
-        named, readings = _from_turns(only(read_entries(file), conversation), engine, now)
-        if conversation and not readings:
+        named, people = _from_turns(only(read_entries(file), conversation), engine, now)
+        if conversation and not people:
             raise nothing_found(file, conversation)
         key = key if session or not named else session_keys.session_key(named)
     elif gateway:
+        print_logged_warnings()
         url = home.gateway_url(home.read_config()) if gateway == _CONFIGURED_GATEWAY else gateway
         with Gateway(url) as client:
-            _, readings = _from_turns(client.history(key), engine, now)
+            history = client.history(key)
+        if history is None:
+            click.echo(plain(f"Session not found at the gateway: {key}"), err=True)
+        _, people = _from_turns(history or [], engine, now)
     else:
-        readings = _from_service(settings, key)
+        people = _from_service(settings, key)
 
-    text = scratchpad(_of_one_person(readings, key) or engine.window().read(), key, now)
+    text = scratchpad(_of_one_person(people, key) or engine.window().read(), key, now)
     if str(output) == "-":
         echo_lines(text.splitlines())
     else:
@@ -120,37 +131,46 @@ def _something_is_piped() -> bool:
 
 def _from_turns(
     turns: Iterable[Entry], engine: Engine, now: datetime
-) -> tuple[str | None, list[Reading]]:
+) -> tuple[str | None, list[_Person]]:
     """Return the session that the turns name, and a reading for each person in it."""
     scorers = list(play(turns, engine, Scorer))
-    sessions = {(each.thread.section, each.thread.own_session_id) for each in scorers}
+    sessions = {(each.thread.message_list, each.thread.own_session_id) for each in scorers}
     if len(sessions) > 1:
         raise click.UsageError("There are several conversations: name one with --conversation.")
     # Messages without any time are taken to be current.
-    readings = [
-        each.window.read(to_millis(now) if each.window.latest else None) for each in scorers
+    people = [
+        _Person(
+            each.window.read(to_millis(now) if each.window.latest else None),
+            each.thread.sender is not None,
+        )
+        for each in scorers
     ]
-    return scorers[0].thread.session_id if scorers else None, readings
+    return scorers[0].thread.session_id if scorers else None, people
 
 
-def _from_service(settings: Settings, key: str) -> list[Reading]:
+def _from_service(settings: Settings, key: str) -> list[_Person]:
     with Service(settings) as service:
         windows = {session_keys.window_id(key)}
         windows.update(each for each in service.sessions() if session_keys.session_key(each) == key)
-        return [parse(Reading, service.reading(window)) for window in windows]
+        return [
+            _Person(parse(Reading, service.reading(window)), session_keys.is_guests(window))
+            for window in windows
+        ]
 
 
-def _of_one_person(readings: list[Reading], key: str) -> Reading | None:
-    """The file reaches everyone in a session, so it holds a mood only while one person is there."""
-    recent = [reading for reading in readings if reading.state.window_size]
+def _of_one_person(people: list[_Person], key: str) -> Reading | None:
+    """One file serves a whole session, so it holds a mood only while one person is there."""
+    recent = [person for person in people if person.reading.state.window_size]
     if session_keys.is_group(key) or len(recent) > 1:
         click.echo("Several people share this session, so the scratchpad holds no mood.", err=True)
     elif not recent:
         click.echo("No message is recent, so the scratchpad holds no mood.", err=True)
-    elif _is_silenced(recent[0]):
+    elif recent[0].is_guest and not session_keys.has_one_sender(key):
+        click.echo("Only a guest has spoken lately, so the scratchpad holds no mood.", err=True)
+    elif _is_silenced(recent[0].reading):
         click.echo("The hint is withheld or silenced, so the scratchpad holds no mood.", err=True)
     else:
-        return recent[0]
+        return recent[0].reading
     return None
 
 

@@ -1,10 +1,15 @@
-"""OpenClaw's own settings that silently keep ours from working."""
+"""The doctor's checks of OpenClaw's own settings, some of which silently disable our parts."""
 
 from collections.abc import Iterator
 
-from sentiment_hosts.openclaw import home
+from sentiment_hosts.openclaw import guests, home
 from sentiment_hosts.openclaw.home import PLUGIN
-from sentiment_hosts.openclaw.plans import WHATSAPP_OPT_IN, uses_whatsapp
+from sentiment_hosts.openclaw.plans import (
+    TOOLS_UNGUARDED,
+    WHATSAPP_OPT_IN,
+    shared_main_session,
+    uses_whatsapp,
+)
 from sentiment_hosts.setup.edits import Document, lookup
 from sentiment_hosts.setup.finding import Finding
 from sentiment_hosts.setup.plan import Receipt
@@ -15,7 +20,10 @@ def examine(receipt: Receipt) -> Iterator[Finding]:
         config = home.read_config(path)
         if any(edit.keys[: len(PLUGIN)] == PLUGIN for edit in edits):
             yield from _check_plugin(config, receipt.command)
-        elif receipt.connection is None and lookup(config, "hooks", "internal", "enabled") is False:
+        elif receipt.connection:
+            if guests.steps_to_shut_out(config):
+                yield Finding("fail", "openclaw", TOOLS_UNGUARDED, "sentiment setup openclaw")
+        elif lookup(config, "hooks", "internal", "enabled") is False:
             yield _switched_off("hooks.internal.enabled")
 
 
@@ -31,11 +39,13 @@ def _check_plugin(config: Document, repair: str) -> Iterator[Finding]:
         yield Finding("fail", "openclaw", "WhatsApp withholds its messages from plugins.", repair)
     if lookup(config, *PLUGIN, "config", "observeOnly"):
         yield Finding("note", "openclaw", "It only observes, so no hint reaches the model.")
-    several_operators = lookup(config, "gateway", "auth", "mode") == "trusted-proxy" or (
-        lookup(config, "gateway", "roles") is not None
-    )
-    if several_operators and lookup(config, *PLUGIN, "config", "webchatIsOwner") is None:
-        text = "Web chat is not read, because its operators cannot be told apart."
+    if shared := shared_main_session(config):
+        yield shared
+    if (
+        not guests.web_chat_is_owner(config)
+        and lookup(config, *PLUGIN, "config", "webchatIsOwner") is None
+    ):
+        text = "Web chat is not read and no session is private, as operators cannot be told apart."
         fix = f"If you are the only one, set {'.'.join(PLUGIN)}.config.webchatIsOwner to true."
         yield Finding("note", "openclaw", text, fix)
     if lookup(config, "channels") and not lookup(config, "commands", "ownerAllowFrom"):

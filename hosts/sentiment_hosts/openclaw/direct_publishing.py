@@ -13,7 +13,7 @@ from sentiment_streams.settings.token import find_token
 
 
 def kafka_settings(settings: Settings) -> dict[str, Any] | None:
-    """The service's own way into Kafka in the plugin's terms, if the plugin can take it."""
+    """The service's Kafka settings in the plugin's format. None for OAuth, which it lacks."""
     if wants_oauth(settings):
         return None
     # The local broker is given the token only while it runs, so it must run now.

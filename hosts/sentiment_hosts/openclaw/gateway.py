@@ -3,7 +3,6 @@
 import io
 import os
 
-import click
 import httpx2
 
 from mcp_sentiment.core.addresses import host_name, is_loopback
@@ -28,16 +27,15 @@ class Gateway(Client):
             token = lookup(read_config(), "gateway", "auth", "token")
         super().__init__(url, token if isinstance(token, str) else None, _TIMEOUT_S)
 
-    def history(self, key: str) -> list[Entry]:
-        """The session's latest turns since its last reset."""
+    def history(self, key: str) -> list[Entry] | None:
+        """The session's latest turns since its last reset, or None if there is no such session."""
         path = f"/sessions/{path_segment(key)}/history"
         try:
             with self.request("GET", path, params={"limit": _HISTORY_LENGTH}) as response:
                 return list(read_stream(self.url + path, io.BytesIO(response.read())))
         except ServiceError as error:
             if error.status == httpx2.codes.NOT_FOUND and "Session not found" in error.message:
-                click.echo(error.message, err=True)
-                return []
+                return None
             if error.status == httpx2.codes.UNAUTHORIZED:
                 raise ServiceError(
                     f"{error.message}. Set OPENCLAW_GATEWAY_TOKEN.", error.status

@@ -92,7 +92,7 @@ def _path_in(variable: str) -> Path | None:
 
 def _load(path: Path, depth: int) -> Any:
     if depth > _MAX_INCLUDE_DEPTH:
-        raise SetupError(f"{path} is included in a circle.")
+        raise SetupError(f"{path} includes itself, directly or through other files.")
     try:
         return _with_includes(json5.loads(read_file(path) or "{}"), path, depth)
     except ValueError as error:

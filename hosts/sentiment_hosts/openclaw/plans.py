@@ -5,16 +5,20 @@ from pathlib import Path
 
 from mcp_sentiment.core.addresses import host_name, is_loopback
 from sentiment_history.transcripts.discovery import openclaw_state_dir
-from sentiment_hosts.openclaw import home
+from sentiment_hosts.openclaw import guests, home
 from sentiment_hosts.openclaw.home import PLUGIN
 from sentiment_hosts.openclaw.session_keys import main_session
 from sentiment_hosts.setup.edits import Document, Edit, lookup
+from sentiment_hosts.setup.finding import Finding
 from sentiment_hosts.setup.plan import Connection, Plan, stdio_server
 from sentiment_hosts.setup.scheduler import Job, carried_variables, schedule
 from sentiment_hosts.setup.system import SetupError
 from sentiment_streams.settings import Settings
 
 WHATSAPP_OPT_IN = ("channels", "whatsapp", "pluginHooks", "messageReceived")
+TOOLS_UNGUARDED = (
+    "Other people can talk to OpenClaw, and the tools route lets them read your mood and memories."
+)
 _SOURCES = Path(__file__).parent
 _HOOK = "sentiment-inject"
 _RELAY_PATH = "/sentiment/mcp"
@@ -39,7 +43,7 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
         notes=[_RESTART],
     )
     if connection.socket and not lookup(config, "gateway", "tls", "enabled"):
-        # The plugin relays MCP calls. Its key gives nothing away about the token.
+        # The plugin relays MCP calls. The relay's key is derived one way from the token.
         key = hmac.digest(connection.token.encode(), b"openclaw relay", "sha256").hex()
         plan.secrets.append(key)
         edits.append(Edit((*PLUGIN, "config", "relayKey"), key))
@@ -57,15 +61,16 @@ def plugin_plan(connection: Connection, settings: Settings, observe_only: bool) 
     if uses_whatsapp(config):
         edits.append(Edit(WHATSAPP_OPT_IN, True))
         plan.notes.append("WhatsApp's opt-in shows its messages to all of your plugins.")
+    if shared := shared_main_session(config):
+        plan.notes.append(f"{shared.text} {shared.fix}")
     if settings.kafka:
         _publish_directly(plan, edits, settings, folder)
     return plan
 
 
 def _publish_directly(plan: Plan, edits: list[Edit], settings: Settings, folder: Path) -> None:
-    from sentiment_hosts.openclaw.direct_publishing import (
-        kafka_settings,  # Kafka is slow to import.
-    )
+    # Kafka is slow to import.
+    from sentiment_hosts.openclaw.direct_publishing import kafka_settings
 
     if (kafka := kafka_settings(settings)) is None:
         plan.notes.append("The plugin has no OAuth login, so the service publishes for it.")
@@ -110,16 +115,32 @@ def scratchpad_plan(settings: Settings, config_file: Path | None, hours: list[in
 
 
 def tools_plan(connection: Connection, settings: Settings) -> Plan:
-    agents = home.workspace(_existing_config()) / "AGENTS.md"
+    config = _existing_config()
+    if steps := guests.steps_to_shut_out(config):
+        raise SetupError(
+            f"{TOOLS_UNGUARDED} Use the plugin, which is the default route, or {'; '.join(steps)}."
+        )
+    passage = (_SOURCES / "agents-text.md").read_text("utf-8")
     return Plan(
-        passages={agents: (_SOURCES / "agents-text.md").read_text("utf-8")},
+        passages={home.workspace(config) / "AGENTS.md": passage},
         openclaw={home.config_path(): [_mcp_server(_without_relay(connection, settings))]},
         secrets=[connection.token],
-        notes=[
-            "Without the plugin, whoever talks to this agent can have it read any session. "
-            "Use this route only if that is you alone.",
-            _RESTART,
-        ],
+        notes=["Change to the plugin before you let anybody else talk to OpenClaw.", _RESTART],
+    )
+
+
+def shared_main_session(config: Document) -> Finding | None:
+    """Explains why `/mood` and the tools show nothing in the owner's main chat, if that is so."""
+    channels = guests.open_to_direct_messages(config)
+    if not channels or lookup(config, "session", "dmScope") not in (None, "main"):
+        return None
+    return Finding(
+        "note",
+        "openclaw",
+        f"Other people on {', '.join(channels)} can join a main session, now or after pairing. "
+        "Hints still work there, but /mood and the tools show no reading.",
+        f'Set channels.{channels[0]}.dmPolicy to "allowlist" with only the owner in allowFrom, '
+        'or set session.dmScope to "per-channel-peer".',
     )
 
 

@@ -1,4 +1,4 @@
-"""How OpenClaw names sessions, and the plugin their windows."""
+"""OpenClaw's session keys, and the ids that the plugin gives each person's window in one."""
 
 import re
 
@@ -6,7 +6,7 @@ from sentiment_engine import DEFAULT_SESSION
 from sentiment_hosts.openclaw import home
 from sentiment_hosts.setup.edits import Document, lookup
 
-_SENDER_MARK = "|"
+_SEPARATOR = "|"
 """The plugin names a window `<session key>|<sender>`, but the owner's main chat `main`."""
 
 
@@ -28,7 +28,11 @@ def window_id(key: str) -> str:
 def session_key(window: str) -> str:
     if window == DEFAULT_SESSION:
         return main_session(home.read_config())
-    return window.partition(_SENDER_MARK)[0]
+    return window.partition(_SEPARATOR)[0]
+
+
+def is_guests(window: str) -> bool:
+    return window.partition(_SEPARATOR)[2] not in ("", "owner")
 
 
 def agent_of(key: str) -> str | None:
@@ -37,3 +41,7 @@ def agent_of(key: str) -> str | None:
 
 def is_group(key: str) -> bool:
     return re.search(":(group|channel):", key) is not None
+
+
+def has_one_sender(key: str) -> bool:
+    return ":direct:" in key

@@ -15,7 +15,7 @@ from aiokafka.partitioner import DefaultPartitioner
 
 from sentiment_engine import WITHDRAWAL
 from tests.support.kafka import Kafka, shared_broker
-from tests.support.memory import start_memory_service
+from tests.support.memory import KEY, start_memory_service
 from tests.support.model import REPLY, start_model
 from tests.support.openclaw import (
     AGENT,
@@ -33,6 +33,7 @@ pytestmark = [pytest.mark.integration, needs_openclaw, pytest.mark.timeout(600)]
 
 SERVICE = {"SENTIMENT_PORT": str(free_port()), "SENTIMENT_TOKEN": TOKEN}
 FRUSTRATED = ["The user seems frustrated"]
+WITHHELD = "Others could read the result"
 OUTAGE = "sentiment: turns go on without a hint"
 
 
@@ -45,9 +46,9 @@ class Backend(ExitStack):
 
 
 @pytest.fixture(scope="module")
-def backend():
+def backend(memory):
     with Backend() as backend:
-        backend.start()
+        backend.start({"SENTIMENT_MEMORY_URL": memory.url, "SENTIMENT_MEMORY_API_KEY": KEY})
         yield backend
 
 
@@ -204,28 +205,43 @@ def test_claude_cli_stays_warm_is_told_when_a_hint_ends_and_reads_nobody_again(g
     gateway.sentiment("setup", "claude-code", "--undo", env=SERVICE)
 
 
-def test_people_in_a_shared_inbox_have_a_window_each(gateway, service):
+def test_people_in_a_shared_session_have_a_window_each(gateway, service):
     assert gateway.say(ANGRY, OWNER_ID, MAIN).notes == FRUSTRATED
     assert gateway.say(CALM, "201", MAIN).notes == []
-    assert "frustrated" in gateway.say("/mood", OWNER_ID, MAIN).replies[0]
-    assert "frustrated" not in gateway.say("/mood", "201", MAIN).replies[0]
-    asked = gateway.say("how do I seem?", OWNER_ID, MAIN, call=("sentiment__get_state", {}))
-    assert "Others share this session" in asked.tool_result
-    assert "Reading:" not in gateway.say("What did the others ask?", "201", MAIN).prompt
 
     gateway.say("/new", OWNER_ID, MAIN)
     windows = ("main", window("201", MAIN))
     wait_until(lambda: not any(service.read(each)["state"]["window_size"] for each in windows))
 
 
+def test_a_guest_cannot_fetch_the_tool_results_of_another_session(gateway):
+    session = f"agent:{AGENT}:telegram:direct:261"
+    gateway.say(ANGRY, "261", call=("sentiment__explain_state", {}))
+    call = ("sessions_history", {"sessionKey": session})
+    assert "Reading:" in gateway.say(CALM, OWNER_ID, call=call).tool_result
+    assert "A guest can read only" in gateway.say(CALM, "262", call=call).tool_result
+    for call in (("sessions_list", {"messageLimit": 20}), ("sessions_search", {"query": "broken"})):
+        fetched = gateway.say(CALM, "262", call=call).tool_result
+        assert '"status": "error"' not in fetched
+        assert "Reading:" not in fetched and "STILL" not in fetched
+
+
+def test_a_phrase_that_the_owner_teaches_counts_in_the_next_turn(gateway):
+    assert "Only the owner" in gateway.say('/mood teach "zorp" annoyed', "271").replies[0]
+    taught = gateway.say("/mood teach “Zorp (again)” fed up", OWNER_ID).replies
+    assert taught == ['Taught: "Zorp (again)" means frustrated']
+    assert gateway.say("/mood taught", OWNER_ID).replies == ['"Zorp (again)" means frustrated']
+    assert gateway.say("zorp (again)", OWNER_ID, f"agent:{AGENT}:teaching").notes == FRUSTRATED
+    gateway.say('/mood forget "zorp (again)"', OWNER_ID)
+    assert gateway.say("/mood taught", OWNER_ID).replies == ["Nothing has been taught."]
+
+
 def test_a_group_sees_nobodys_reading(gateway):
     assert gateway.say(ANGRY, "301", group="team").notes == FRUSTRATED
     assert gateway.say(CALM, "302", group="team").notes == []
-    assert gateway.say("/mood", "301", group="team").replies == [
-        "A reading is private. Send /mood in a direct chat of your own."
-    ]
+    assert "private" in gateway.say("/mood", "301", group="team").replies[0]
     explained = gateway.say("why?", "301", group="team", call=("sentiment__explain_state", {}))
-    assert "Others share this session" in explained.tool_result
+    assert WITHHELD in explained.tool_result
 
 
 def test_get_state_reads_the_speaker_whichever_session_the_model_names(gateway):
@@ -306,9 +322,43 @@ def test_a_fresh_scratchpad_reaches_its_own_session_and_a_stale_one_none(gateway
     assert "**Style:**" not in gateway.say(CALM, "801").prompt
 
 
+def test_the_scratchpad_of_a_main_session_reaches_the_owner_and_no_guest(gateway):
+    session = f"agent:{AGENT}:kitchen"
+    gateway.say(ANGRY, OWNER_ID, session)
+    gateway.say("/mood reset", "811", session)
+    gateway.sentiment("scratchpad", "--gateway", "--session", session)
+    assert "**Style:** concise" in (gateway.workspace / "SCRATCHPAD.md").read_text()
+    assert "**Style:**" not in gateway.say(CALM, "811", session).prompt
+
+    gateway.say("/mood reset", OWNER_ID, session)
+    path = gateway.workspace / "SCRATCHPAD.md"
+    now = f"Updated: {datetime.now(UTC).isoformat()}"
+    path.write_text(re.sub(r"Updated: \S+", now, path.read_text()))
+    assert "**Style:** concise" in gateway.say(CALM, OWNER_ID, session).prompt
+
+
 def test_doctor_finds_nothing_wrong_and_a_second_set_up_changes_nothing(gateway):
     assert re.search(r"^ok +openclaw", gateway.sentiment("doctor", env=SERVICE), re.MULTILINE)
     assert "Nothing to change." in gateway.sentiment("setup", "openclaw", env=SERVICE)
+
+
+def test_a_guest_who_pairs_later_finds_no_mood_and_an_owner_alone_keeps_the_tools(gateway):
+    session, explain = "agent:home:main", ("sentiment__explain_state", {})
+    assert gateway.say(ANGRY, OWNER_ID, session).notes == FRUSTRATED
+    for call in (explain, ("sentiment__find_memories", {})):
+        assert WITHHELD in gateway.say("and now?", OWNER_ID, session, call=call).tool_result
+    assert "on telegram" in gateway.webchat("/mood", session).replies[0]
+
+    guests_turn = gateway.say("What did the others ask?", "251", session)
+    assert ANGRY in guests_turn.prompt
+    assert "Reading:" not in guests_turn.prompt + json.dumps(gateway.history(session))
+
+    config = gateway.config
+    config["channels"]["telegram"] = {"dmPolicy": "allowlist", "allowFrom": [OWNER_ID]}
+    with gateway.reloading():
+        gateway.config_path.write_text(json.dumps(config))
+    assert "Reading:" in gateway.say("/mood", OWNER_ID, session).replies[0]
+    assert "Reading:" in gateway.say("and now?", OWNER_ID, session, call=explain).tool_result
 
 
 def test_turns_complete_while_the_service_is_down_and_the_log_says_so_once(gateway, backend):
@@ -330,8 +380,8 @@ def test_straight_through_kafka_and_then_undone(gateway, backend):
     kafka = Kafka([shared_broker()])
     with Sentiment("worker", env=kafka.env):
         backend.start(kafka.env)
-        gateway.sentiment("setup", "openclaw", env=SERVICE | kafka.env)
-        gateway.program.wait_for_output("config hot reload applied")
+        with gateway.reloading():
+            gateway.sentiment("setup", "openclaw", env=SERVICE | kafka.env)
         wait_until(lambda: backend.service.http.get("/v1/status").json()["workers_alive"])
 
         assert gateway.say(CALM, OWNER_ID, MAIN).notes == []

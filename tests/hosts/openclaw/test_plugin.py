@@ -2,11 +2,13 @@
 
 import asyncio
 import json
+import random
 import shutil
 import subprocess
 
 import pytest
 
+from sentiment_engine.authorship.tool_results import FailureRun
 from sentiment_hosts.openclaw.direct_publishing import kafka_settings
 from sentiment_streams.kafka.topics import ensure_topics
 from tests.streams.test_secure_clusters import cluster, every_login  # noqa: F401
@@ -36,6 +38,13 @@ def test_the_types_agree_with_openclaws(sources):
 
 def test_the_unit_tests_pass():
     assert "# fail 0" in node("--test", "--test-reporter=tap", *UNIT_TESTS.glob("*.test.js"))
+
+
+def test_the_plugin_counts_failing_tools_as_hooks_and_transcripts_do():
+    chance, run = random.Random(1), FailureRun()
+    results = [chance.random() < 0.7 for _ in range(200)]
+    published = node(UNIT_TESTS / "count-failures.js", stdin=json.dumps(results))
+    assert json.loads(published) == [run.note(failed) for failed in results]
 
 
 @pytest.fixture(scope="module")

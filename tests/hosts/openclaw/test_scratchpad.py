@@ -53,6 +53,7 @@ def printed(value, *args):
     )
 
 
+@pytest.mark.slow
 def test_a_pipe_is_written_to_the_workspace_for_its_owner_alone(state):
     command = [sys.executable, "-m", "sentiment_cli", "scratchpad"]
     subprocess.run(command, input=json.dumps([user(ANGRY)]), text=True, check=True)
@@ -82,6 +83,14 @@ def test_an_old_mood_is_not_made_fresh_by_writing_it_again(age, style):
 def test_it_holds_a_mood_only_while_one_person_is_there(age, style):
     other = user(CALM, minutes_ago(age), __openclaw={"senderId": "2"})
     assert printed([other, user(ANGRY, minutes_ago(1), __openclaw={})])["style"] == style
+
+
+@pytest.mark.parametrize(
+    ("session", "style"), [(MAIN, "neutral"), ("agent:main:irc:direct:2", "concise")]
+)
+def test_a_guests_mood_is_written_only_for_a_session_of_their_own(session, style):
+    guest = user(ANGRY, __openclaw={"senderId": "2", "senderIsOwner": False})
+    assert printed({"sessionKey": session, "messages": [guest]})["style"] == style
 
 
 def test_a_group_gets_no_mood():
@@ -194,12 +203,13 @@ def test_a_silenced_mood_gives_no_advice(tmp_path):
     assert printed([user(ANGRY)], "--config", settings)["style"] == "neutral"
 
 
+@pytest.mark.slow
 def test_a_withheld_hint_gives_no_advice():
     with start_service(env={"SENTIMENT_HINT_HOLDOUT": "1"}) as service:
         service.http.post("/v1/messages", json=user(ANGRY))
         command = [sys.executable, "-m", "sentiment_cli", "scratchpad", "--service", "-o-"]
         text = subprocess.check_output(command, env=os.environ | service.env, text=True)
-        assert service.read("main")["strategy"]["style"] == "concise"
+        assert service.read("main")["state"]["frustration"] > 0.5
     assert FORMAT.fullmatch(text)["style"] == "neutral"
 
 

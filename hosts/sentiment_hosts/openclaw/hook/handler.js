@@ -1,20 +1,23 @@
 // Adds SCRATCHPAD.md to the context of the one session that it describes, while it is fresh.
 
 /** @import { triggerInternalHook } from "openclaw/plugin-sdk/hook-runtime" */
-import { createHash } from "node:crypto";
-import { readFile, writeFile } from "node:fs/promises";
+import { readFile } from "node:fs/promises";
 import { join } from "node:path";
 
 const NAME = "SCRATCHPAD.md";
-const SPEAKER_FILE = ".scratchpad-speaker";
 const MAX_AGE_MS = 30 * 60 * 1000;
 const MAX_CLOCK_SKEW_MS = 60 * 1000;
 // A model can see that a person is curious, and answers worse for being told.
 const NEEDS_NO_ADVICE = /\*\*Style:\*\* (neutral|exploratory)/;
 
 /**
+ * @typedef {{channelId?: string, senderId?: string, since: number}} Speaker
+ * @typedef {{commands?: {ownerAllowFrom?: (string | number)[]}}} Config
+ */
+
+/**
  * Who spoke last in each session, and when they took over from somebody else.
- * @type {Map<string, {sender: string, since: number}>}
+ * @type {Map<string, Speaker>}
  */
 const speakers = new Map();
 
@@ -28,17 +31,17 @@ export default async function sentimentInject({ type, action, sessionKey, contex
  * @param {string} sessionKey
  * @param {{channelId?: string, metadata?: {senderId?: string}}} message
  */
-function noteSpeaker(sessionKey, { channelId, metadata }) {
-  const sender = `${channelId}:${metadata?.senderId}`;
+function noteSpeaker(sessionKey, { channelId, metadata: { senderId } = {} }) {
   const last = speakers.get(sessionKey);
-  if (last?.sender !== sender) speakers.set(sessionKey, { sender, since: last ? Date.now() : 0 });
+  if (last && last.channelId === channelId && last.senderId === senderId) return;
+  speakers.set(sessionKey, { channelId, senderId, since: last ? Date.now() : 0 });
 }
 
 /**
  * @param {string} sessionKey
- * @param {{workspaceDir?: string, bootstrapFiles?: object[]}} bootstrap
+ * @param {{workspaceDir?: string, bootstrapFiles?: object[], cfg?: Config}} bootstrap
  */
-async function inject(sessionKey, { workspaceDir, bootstrapFiles }) {
+async function inject(sessionKey, { workspaceDir, bootstrapFiles, cfg = {} }) {
   if (!workspaceDir || !bootstrapFiles) return;
   const path = join(workspaceDir, NAME);
   const text = await readFile(path, "utf8").catch(() => "");
@@ -49,9 +52,13 @@ async function inject(sessionKey, { workspaceDir, bootstrapFiles }) {
   const written = Date.parse(/^<!-- Updated: (\S+)/m.exec(text)?.[1] ?? "");
   const age = Date.now() - written;
   const fresh = age < MAX_AGE_MS && age > -MAX_CLOCK_SKEW_MS;
-  const sameSpeaker =
-    written >= (await speakingSince(sessionKey, join(workspaceDir, SPEAKER_FILE)));
-  if (!fresh || !sameSpeaker || NEEDS_NO_ADVICE.test(text)) return;
+  if (!fresh || NEEDS_NO_ADVICE.test(text)) return;
+
+  const speaker = speakers.get(sessionKey);
+  // A turn that was queued for an earlier speaker may start after the next one's message.
+  if (speaker && written < speaker.since) return;
+  // A direct chat's own session has one sender. In any other, the file describes the owner.
+  if (speaker && !sessionKey.includes(":direct:") && !isOwner(speaker, cfg)) return;
 
   // The comments hold a clock time, which would spoil the prompt cache at every refresh.
   const content = text.replace(/^<!--.*-->\n/gm, "");
@@ -59,17 +66,13 @@ async function inject(sessionKey, { workspaceDir, bootstrapFiles }) {
 }
 
 /**
- * When the present speaker took over. A hash on disk remembers the last one through a restart.
- * @param {string} sessionKey
- * @param {string} path
+ * @param {Speaker} speaker
+ * @param {Config & {gateway?: {auth?: {mode?: string}, roles?: object}}} config
  */
-async function speakingSince(sessionKey, path) {
-  const speaker = speakers.get(sessionKey);
-  if (!speaker) return 0;
-  const who = createHash("sha256").update(`${sessionKey}|${speaker.sender}`).digest("hex");
-  const [, stored, storedSince] = (await readFile(path, "utf8").catch(() => "")).split(" ");
-  if (stored === who) return Math.max(speaker.since, Number(storedSince));
-  const since = stored ? Date.now() : speaker.since;
-  await writeFile(path, `v1 ${who} ${since}`, { mode: 0o600 });
-  return since;
+function isOwner({ channelId, senderId }, { commands, gateway }) {
+  // A gateway that signs in several operators does not say which one is speaking.
+  if (channelId === "webchat") return gateway?.auth?.mode !== "trusted-proxy" && !gateway?.roles;
+  const names = [senderId, `${channelId}:${senderId}`].map((name) => name?.toLowerCase());
+  const owners = commands?.ownerAllowFrom ?? [];
+  return owners.some((owner) => names.includes(String(owner).trim().toLowerCase()));
 }

@@ -9,8 +9,13 @@ import { text } from "node:stream/consumers";
 import { urlToHttpOptions } from "node:url";
 
 const ON_THIS_MACHINE = /^http:\/\/(localhost|127(\.\d+){3}|\[::1\])([:/]|$)/i;
+const TIMEOUT_MS = 10_000;
 
-/** The service answered, and said no. Its reason never quotes a message. */
+export function requestTimeout() {
+  return AbortSignal.timeout(TIMEOUT_MS);
+}
+
+/** An error status from the service. Its reason never quotes a message. */
 export class Refusal extends Error {
   /**
    * @param {number} status
@@ -65,7 +70,7 @@ export class Bridge {
   }
 
   /**
-   * A connection whose other end has shown that it knows the token, which neither end sends.
+   * Connect, and check by challenge and response that the other end knows the token.
    * @param {AbortSignal} signal
    */
   async #provenConnection(signal) {
@@ -77,7 +82,7 @@ export class Bridge {
     const challenge = `${nonce}.${signature("client")}`;
     const headers = { "x-sentiment-challenge": challenge, connection: "keep-alive" };
 
-    // A request reports the errors that come during it, and none is needed for the rest.
+    // Each request reports its own errors. One between two requests must not crash the gateway.
     const socket = connect({ ...address, noDelay: true }).on("error", () => {});
     try {
       const createConnection = () => socket;

@@ -1,11 +1,14 @@
 // Ties each of OpenClaw's runs to the person whose message started it.
 
 /** @import { Inbound, Person, Reading } from "./types.js" */
-import { Recent } from "./recent.js";
+import { BoundedMap } from "./bounded-map.js";
 
 /**
+ * @typedef {{who?: string}} Streak An unbroken series of one sender's messages in a session. It is
+ *   compared by identity, so a sender who speaks again after somebody else has a new one.
+ *
  * @typedef {object} Speaker What is known of one person in one session.
- * @property {object} floor Stays their session's floor until somebody else speaks there.
+ * @property {Streak} streak The one that their latest message belongs to.
  * @property {Unanswered} [latest]
  *
  * @typedef {object} Unanswered A message that no turn has answered yet.
@@ -14,8 +17,8 @@ import { Recent } from "./recent.js";
  * @property {Promise<Reading | undefined>} [reading]
  *
  * @typedef {object} Run
- * @property {Person} [person]
- * @property {object} [floor]
+ * @property {Person} [person] Whose message started it.
+ * @property {Streak} [streak] The one that this message belongs to.
  * @property {boolean} [scheduled] A heartbeat or a cron job.
  * @property {string} sessionKey
  * @property {number} [failuresInARow]
@@ -23,31 +26,31 @@ import { Recent } from "./recent.js";
  */
 
 export class Conversations {
-  /** @type {Recent<{who?: string}>} */
-  #floors = new Recent();
-  /** @type {Recent<Speaker>} */
-  #speakers = new Recent();
-  /** @type {Recent<Run>} */
-  runs = new Recent();
-  /** @type {Recent<string>} The id of the run that is under way, by session. */
-  running = new Recent();
-  /** @type {Recent<{agent?: string, model?: string}>} Who last answered a person, by session. */
-  answerers = new Recent();
-  /** @type {Recent<true>} The sessions whose history may hold a hint that still stands. */
-  hinted = new Recent();
+  /** @type {BoundedMap<Streak>} The current one, by session. */
+  #streaks = new BoundedMap();
+  /** @type {BoundedMap<Speaker>} By window. */
+  #speakers = new BoundedMap();
+  /** @type {BoundedMap<Run>} By the run's id. */
+  runs = new BoundedMap();
+  /** @type {BoundedMap<string>} The id of the run that is under way, by session. */
+  running = new BoundedMap();
+  /** @type {BoundedMap<{agent?: string, model?: string}>} Who last answered, by session. */
+  lastAnswerer = new BoundedMap();
+  /** @type {BoundedMap<true>} The sessions whose history may hold a hint that is not withdrawn. */
+  hinted = new BoundedMap();
 
   /** Note that somebody spoke in a session, even if it cannot be told who. */
-  takeFloor(/** @type {string} */ sessionKey, /** @type {string | undefined} */ who) {
-    const held = this.#floors.get(sessionKey);
-    const floor = held && held.who === who ? held : { who };
-    this.#floors.set(sessionKey, floor);
-    return floor;
+  noteSender(/** @type {string} */ sessionKey, /** @type {string | undefined} */ who) {
+    const current = this.#streaks.get(sessionKey);
+    const streak = current && current.who === who ? current : { who };
+    this.#streaks.set(sessionKey, streak);
+    return streak;
   }
 
   /** @returns {Speaker} */
-  heard(/** @type {Person} */ person) {
-    const floor = this.takeFloor(person.sessionKey, person.who);
-    const speaker = Object.assign(this.speaker(person) ?? {}, { floor });
+  noteMessageFrom(/** @type {Person} */ person) {
+    const streak = this.noteSender(person.sessionKey, person.who);
+    const speaker = Object.assign(this.speaker(person) ?? {}, { streak });
     this.#speakers.set(person.windowId, speaker);
     return speaker;
   }
@@ -57,17 +60,17 @@ export class Conversations {
   }
 
   /**
-   * OpenClaw steers a message that arrives during a run into that run. After somebody else's,
-   * the run no longer acts for one person.
+   * The one person whom a run answers. OpenClaw adds a message that arrives during a run to that
+   * run, so there is no such person once somebody else has spoken.
    * @param {Run | undefined} run
    */
   solePerson(run) {
-    const held = run?.person && this.#floors.get(run.person.sessionKey) === run.floor;
-    return held ? run.person : undefined;
+    const unbroken = run?.person && this.#streaks.get(run.person.sessionKey) === run.streak;
+    return unbroken ? run.person : undefined;
   }
 
-  /** Drop the readings held for some windows, and list those windows. */
-  forget(/** @type {(windowId: string) => boolean} */ chosen) {
+  /** Drop the readings that wait for a turn in some windows, and list those windows. */
+  dropReadings(/** @type {(windowId: string) => boolean} */ chosen) {
     const speakers = [...this.#speakers].filter(([windowId]) => chosen(windowId));
     for (const [, { latest }] of speakers) delete latest?.reading;
     return speakers.map(([windowId]) => windowId);

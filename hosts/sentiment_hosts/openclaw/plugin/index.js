@@ -1,26 +1,25 @@
 // The plugin's entry: joins its parts to OpenClaw's hooks. The service does all the scoring.
 
-/** @import { Api, Plugin, Settings, Shared } from "./types.js" */
-import { join } from "node:path";
-import { hearAgentEvent } from "./actions.js";
-import { Audience } from "./audience.js";
+/** @import { Api, HostConfig, Plugin, Settings, Shared } from "./types.js" */
+import { onAgentEvent } from "./actions.js";
+import { BoundedMap } from "./bounded-map.js";
 import { Bridge } from "./bridge.js";
 import { Conversations } from "./conversations.js";
-import { hearMessage, hearReply, hearTranscript } from "./hearing.js";
 import { MessagesTopic } from "./kafka.js";
-import { Marks } from "./marks.js";
 import { RELAY_PATH, relay } from "./mcp-relay.js";
+import { onMessage, onReply, onVoiceTranscript } from "./messages.js";
 import { answerMood } from "./mood.js";
+import { OptOuts } from "./opt-outs.js";
 import { Outages } from "./outages.js";
 import { People } from "./people.js";
-import { Recent } from "./recent.js";
+import { SessionPrivacy } from "./session-privacy.js";
 import { prepareToolCall } from "./tools.js";
 import { endSession, noteEndOfRun, noteRuntime, startTurn } from "./turns.js";
 import { Windows } from "./windows.js";
 
 const SHARED = Symbol.for("sentiment-archaeology.v1");
 // A reload can bring a new release into a process that still holds the state of an old one.
-const SHARED_SHAPE = 2;
+const SHARED_VERSION = 3;
 
 /**
  * OpenClaw loads this module several times in one process, and gives each copy some hooks.
@@ -28,14 +27,35 @@ const SHARED_SHAPE = 2;
  */
 function sharedState() {
   const store = /** @type {Record<symbol, Shared>} */ (/** @type {unknown} */ (globalThis));
-  if (store[SHARED]?.shape === SHARED_SHAPE) return store[SHARED];
+  if (store[SHARED]?.version === SHARED_VERSION) return store[SHARED];
   return (store[SHARED] = {
-    shape: SHARED_SHAPE,
+    version: SHARED_VERSION,
     conversations: new Conversations(),
-    senderNames: new Recent(),
+    senderNames: new BoundedMap(),
     queues: new Map(),
     outage: { logged: false },
   });
+}
+
+/**
+ * A gateway that is told to skip its channels hides their settings from plugins. They still decide
+ * who can join a session after its next start, so they are taken from the configuration file.
+ * @param {Api} api
+ * @returns {() => HostConfig}
+ */
+function hostConfigReader({ runtime, logger }) {
+  const { OPENCLAW_SKIP_CHANNELS, OPENCLAW_SKIP_PROVIDERS } = process.env;
+  if (!OPENCLAW_SKIP_CHANNELS && !OPENCLAW_SKIP_PROVIDERS) return () => runtime.config.current();
+  /** @type {() => HostConfig | null} */
+  let asWritten = () => null;
+  import("openclaw/plugin-sdk/runtime-config-snapshot").then(
+    (sdk) => (asWritten = sdk.getRuntimeConfigSourceSnapshot),
+    () => logger.warn("sentiment: the channels' settings are hidden, so main sessions are shared."),
+  );
+  return () => {
+    const { channels } = asWritten() ?? { channels: { "an unknown channel": {} } };
+    return { ...runtime.config.current(), channels };
+  };
 }
 
 /**
@@ -47,18 +67,19 @@ function assemble(api, shared) {
   const settings = /** @type {Settings} */ (api.pluginConfig);
   const outages = new Outages(api.logger, shared.outage);
   const bridge = new Bridge(settings);
-  const hostConfig = () => api.runtime.config.current();
-  const marks = (/** @type {string} */ name) =>
-    new Marks(() => join(api.runtime.state.resolveStateDir(), "sentiment", name), outages);
+  const hostConfig = hostConfigReader(api);
+  const people = new People(hostConfig, settings, shared.senderNames);
   return {
     settings,
     outages,
     bridge,
     conversations: shared.conversations,
-    people: new People(hostConfig, settings, shared.senderNames),
-    audience: new Audience(hostConfig, marks("visited-v1")),
+    people,
+    privacy: new SessionPrivacy(hostConfig, people, (message) =>
+      api.runtime.channel.routing.resolveAgentRoute(message),
+    ),
     windows: new Windows(bridge, shared),
-    optOuts: marks("opted-out-v1"),
+    optOuts: new OptOuts(() => api.runtime.state.resolveStateDir(), outages),
     defaultModel(agentId) {
       const cfg = /** @type {Api["config"]} */ (hostConfig());
       return api.runtime.modelConfig.resolveDefaultModelForAgent({ cfg, agentId }).model;
@@ -80,14 +101,14 @@ export default {
       plugin.people.learnNumber(origin, event.metadata?.senderE164);
       // OpenClaw, not the person, writes the text that stands for a shared location.
       const content = event.location ? (event.location.caption ?? "") : event.content;
-      hearMessage(plugin, origin, { ...event, accountId, content });
+      onMessage(plugin, origin, { ...event, accountId, content });
     });
     api.registerHook(
       "message:transcribed",
       ({ sessionKey, context }) => {
         const voice = /** @type {import("./types.js").Transcribed} */ (context);
         const origin = { sessionKey, channel: voice.channelId, senderId: voice.senderId };
-        hearTranscript(plugin, origin, { ...voice, content: voice.transcript });
+        onVoiceTranscript(plugin, origin, { ...voice, content: voice.transcript });
       },
       { name: "sentiment-voice", description: "Reads the transcripts of voice messages." },
     );
@@ -95,7 +116,7 @@ export default {
     api.on("before_tool_call", (event, { runId }) => prepareToolCall(plugin, event, runId));
     api.on("llm_output", (event) => {
       noteRuntime(plugin, event);
-      hearReply(plugin, event);
+      onReply(plugin, event);
     });
     api.on("session_end", (event) => endSession(plugin, event));
     api.agent.events.registerAgentEventSubscription({
@@ -103,15 +124,15 @@ export default {
       streams: ["lifecycle", "tool"],
       handle(event) {
         noteEndOfRun(plugin, event);
-        hearAgentEvent(plugin, event);
+        onAgentEvent(plugin, event);
       },
     });
 
     api.registerCommand({
       name: "mood",
-      description: "See how your messages are read; or reset, off, on, right, wrong",
+      description: "See how your messages are read; or reset, off, on, right, wrong, teach",
       acceptsArgs: true,
-      // Whoever is read must be able to look and to opt out. It touches only their own window.
+      // Whoever is read must be able to look and to opt out. The handler checks for the owner.
       requireAuth: false,
       handler: async (context) => ({ text: await answerMood(plugin, context, context.args) }),
     });

@@ -35,7 +35,8 @@ async function makeProducer({ brokers, listeningFile, sasl, tls }) {
   // Imported here because it is installed only for those who use it.
   const kafka = await import("@platformatic/kafka");
   const read = (/** @type {string | undefined} */ path) => (path ? readFileSync(path) : undefined);
-  // The client asks at each login, and logs in again to whatever has taken a stopped broker's port.
+  // Called at each login. The client reconnects to whatever program has taken a stopped broker's
+  // port, and that program must not get the password.
   const password = () => {
     if (listeningFile && !isListening(listeningFile, brokers)) {
       throw new Error("the local broker is not running");

@@ -10,7 +10,7 @@ import { pipeline } from "node:stream/promises";
 
 export const RELAY_PATH = "/sentiment/mcp";
 
-const PASSED_ON = /^(accept|content-type|mcp-.+)$/;
+const FORWARDED_HEADERS = /^(accept|content-type|mcp-.+)$/;
 
 /**
  * @param {Bridge} bridge
@@ -30,14 +30,15 @@ export async function relay(bridge, key, request, response) {
   const callerLeft = new AbortController();
   response.on("close", () => callerLeft.abort());
   try {
-    const onward = { method, signal: callerLeft.signal, headers: passedOn(headers) };
+    const onward = { method, signal: callerLeft.signal, headers: forwarded(headers) };
     const answer = await bridge.send("/mcp", onward, await buffer(request));
-    await pipeline(answer, response.writeHead(answer.statusCode ?? 502, passedOn(answer.headers)));
+    await pipeline(answer, response.writeHead(answer.statusCode ?? 502, forwarded(answer.headers)));
   } catch {
     if (!response.headersSent) response.writeHead(503).end("The sentiment service is not there.");
   }
 }
 
-function passedOn(/** @type {IncomingHttpHeaders} */ headers) {
-  return Object.fromEntries(Object.entries(headers).filter(([name]) => PASSED_ON.test(name)));
+function forwarded(/** @type {IncomingHttpHeaders} */ headers) {
+  const entries = Object.entries(headers).filter(([name]) => FORWARDED_HEADERS.test(name));
+  return Object.fromEntries(entries);
 }

@@ -3,7 +3,7 @@
 /** @import { Person, Plugin } from "./types.js" */
 import { OWNER } from "./people.js";
 
-/** The service's tool for storing, under its current name and its earlier one. */
+/** The memory service's tool for storing, under its current name and its earlier one. */
 export function isMemoryWrite(/** @type {string} */ tool) {
   return tool === "memory_store" || tool === "store_memory";
 }

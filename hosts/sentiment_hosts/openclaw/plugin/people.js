@@ -5,7 +5,7 @@ import { createHash } from "node:crypto";
 
 export const OWNER = "owner";
 // Only the gateway's operators reach this channel. Its sender ids name apps, not people.
-export const OPERATOR_CHANNEL = "webchat";
+export const WEB_CHAT = "webchat";
 
 const MAIN_WINDOW = "main";
 // Two parts of this length fit in the service's limit for an id.
@@ -45,27 +45,32 @@ export class People {
    * @returns {Person | undefined} Nothing if the sender cannot be told from others.
    */
   identify({ sessionKey, channel, senderId }) {
-    const who = channel === OPERATOR_CHANNEL ? this.#operator() : this.#who(channel, senderId);
+    const operator = this.webChatIsOwner() ? OWNER : undefined;
+    const who = channel === WEB_CHAT ? operator : this.who(channel, senderId);
     if (!sessionKey || !channel || !who) return undefined;
     return { who, sessionKey, channel, windowId: this.#windowId(sessionKey, who) };
   }
 
   /** OpenClaw knows one time zone, the owner's. Other people may be anywhere. */
   timezoneOf(/** @type {Person} */ { who }) {
-    const zone = this.#hostConfig().agents?.defaults?.userTimezone;
-    return who === OWNER && zone ? knownZone(zone) : undefined;
+    if (who !== OWNER) return undefined;
+    const configured = this.#hostConfig().agents?.defaults?.userTimezone?.trim();
+    if (configured) return knownZone(configured);
+    // OpenClaw then goes by the machine's zone. But servers are set to UTC wherever the owner is.
+    const machines = knownZone(undefined);
+    return machines === "UTC" ? undefined : machines;
   }
 
   /** @returns {(windowId: string) => boolean} */
   inSession(/** @type {string} */ sessionKey) {
     const owners = this.#windowId(sessionKey, OWNER);
-    return (windowId) => windowId === owners || windowId.startsWith(`${part(sessionKey)}|`);
+    return (windowId) => windowId === owners || windowId.startsWith(`${idPart(sessionKey)}|`);
   }
 
   /** @returns {(windowId: string) => boolean} */
   belongingTo(/** @type {Person} */ { who }) {
     const main = this.#windowId(this.#mainSession, who);
-    return (windowId) => windowId === main || windowId.endsWith(`|${part(who)}`);
+    return (windowId) => windowId === main || windowId.endsWith(`|${idPart(who)}`);
   }
 
   /**
@@ -74,21 +79,22 @@ export class People {
    */
   #windowId(sessionKey, who) {
     const isMain = who === OWNER && sessionKey === this.#mainSession;
-    return isMain ? MAIN_WINDOW : `${part(sessionKey)}|${part(who)}`;
+    return isMain ? MAIN_WINDOW : `${idPart(sessionKey)}|${idPart(who)}`;
   }
 
   /** A gateway that signs in several operators does not tell its hooks which one is speaking. */
-  #operator() {
+  webChatIsOwner() {
     const { gateway } = this.#hostConfig();
     const several = gateway?.auth?.mode === "trusted-proxy" || gateway?.roles !== undefined;
-    return (this.#webchatIsOwner ?? !several) ? OWNER : undefined;
+    return this.#webchatIsOwner ?? !several;
   }
 
   /**
+   * `owner`, or the channel and the sender's id there.
    * @param {string | undefined} channel
    * @param {string | undefined} senderId
    */
-  #who(channel, senderId) {
+  who(channel, senderId) {
     if (!channel || !senderId) return undefined;
     // OpenClaw lowers the case of an id before it hands it to a command.
     const id = senderId.toLowerCase();
@@ -101,21 +107,24 @@ export class People {
   }
 }
 
-export function ownerNames(/** @type {HostConfig} */ { commands }) {
+function ownerNames(/** @type {HostConfig} */ { commands }) {
   return (commands?.ownerAllowFrom ?? []).map((entry) => String(entry).trim().toLowerCase());
 }
 
 /** A part of an id: readable when it can be, and never too long or ambiguous. */
-export function part(/** @type {string} */ text) {
+export function idPart(/** @type {string} */ text) {
   const fits = text.length <= MAX_PART_LENGTH && !text.includes("|");
   return fits ? text : createHash("sha256").update(text).digest("hex");
 }
 
-/** OpenClaw accepts any text as a time zone, and the service would refuse the whole message. */
-function knownZone(/** @type {string} */ name) {
+/**
+ * OpenClaw accepts any text as a time zone, and the service would refuse the whole message.
+ * @param {string | undefined} name Nothing for the machine's zone.
+ */
+function knownZone(name) {
   try {
     const { timeZone } = new Intl.DateTimeFormat("en", { timeZone: name }).resolvedOptions();
-    return /^[+-]/.test(timeZone) ? undefined : timeZone;
+    return /^([+-]|Etc\/Unknown)/.test(timeZone) ? undefined : timeZone;
   } catch {
     return undefined;
   }

@@ -4,6 +4,7 @@
 /** @import { Run } from "./conversations.js" */
 import { addMood, isMemoryWrite, mayKeepMood } from "./memory.js";
 import { OWNER } from "./people.js";
+import { isGroup } from "./session-privacy.js";
 
 const STATELESS = ["analyze_messages"];
 const PERSONAL = [
@@ -17,9 +18,9 @@ const PERSONAL = [
 const STORING = ["store_memory", "get_memory_fields"];
 const RECALLING = ["find_memories", "summarize_memories"];
 const CONFIGURING = ["register_extractor", "remove_extractor"];
+const READING_TRANSCRIPTS = /(?:^|__)(sessions_(?:history|search|list))$/;
 // Nothing is ever published here, so a memory stored under it gets no emotion fields.
 const EMPTY_WINDOW = "openclaw|nobody";
-const SHARED = "Others share this session, so it shows no mood. They can send /mood in private.";
 
 /**
  * OpenClaw blocks the call if this hook fails, which is right for our tools and for no other.
@@ -31,40 +32,61 @@ export async function prepareToolCall(plugin, { toolName, params }, runId = "") 
   const run = plugin.conversations.runs.get(runId);
   const [server, tool = ""] = toolName.split("__").slice(-2);
   if (server === plugin.settings.mcpServer && tool) return guardOwnTool(plugin, tool, run);
+  const reader = READING_TRANSCRIPTS.exec(toolName)?.[1];
+  if (reader) return guardTranscripts(plugin, reader, params, run);
   if (!isMemoryWrite(tool)) return undefined;
   return plugin.outages.watch(addMood(plugin, params, run));
 }
 
 /**
  * A tool's result stays in the transcript, where the model sees it as it answers the next person.
- * So a tool that returns a mood needs a transcript that is one person's own.
+ * So a tool that returns a mood or a memory needs a session that nobody else can join.
  * @param {Plugin} plugin
  * @param {string} tool
  * @param {Run | undefined} run
  */
 function guardOwnTool(plugin, tool, run) {
-  const { audience, conversations, optOuts } = plugin;
-  const person = conversations.solePerson(run);
-  const inPrivate = person && audience.hasOwnTranscript(person);
-  const unattended = run?.scheduled && !audience.hasGuests(run.sessionKey);
+  const { conversations, optOuts, privacy } = plugin;
   if (STATELESS.includes(tool)) return undefined;
+  const person = conversations.solePerson(run);
+  // Heartbeats and cron jobs act for the owner.
+  const caller = run?.scheduled ? { who: OWNER, sessionKey: run.sessionKey } : person;
+  const whyShared = caller ? privacy.whyShared(caller) : "It is not known who is asking.";
   if (STORING.includes(tool)) {
-    return inWindow(inPrivate && mayKeepMood(plugin, person) ? person.windowId : EMPTY_WINDOW);
+    const withMood = person && !whyShared && mayKeepMood(plugin, person);
+    return inWindow(withMood ? person.windowId : EMPTY_WINDOW);
   }
-  if (RECALLING.includes(tool)) {
-    const allowed = unattended || (inPrivate && person.who === OWNER);
-    return allowed ? undefined : refuse("Only the owner can use this, in a session of their own.");
-  }
-  if (CONFIGURING.includes(tool)) {
-    const allowed = unattended || (person?.who === OWNER && audience.isAlone(person));
-    return allowed ? undefined : refuse("Only the owner can use this, and not in a group.");
+  if (CONFIGURING.includes(tool) || RECALLING.includes(tool)) {
+    if (caller?.who !== OWNER) return refuse("Only the owner can use this.");
+    if (RECALLING.includes(tool)) return whyShared ? refuseAsShared(whyShared) : undefined;
+    return privacy.mayBeAGroup(caller) ? refuse("This cannot be used in a group.") : undefined;
   }
   // The rest includes OpenClaw's tools for MCP resources and prompts, which can name any session.
   if (!PERSONAL.includes(tool)) return refuse("This is not available through OpenClaw.");
   if (!person) return refuse("This turn does not answer one known person, so there is no reading.");
-  if (!inPrivate) return refuse(SHARED);
+  if (whyShared) return refuseAsShared(whyShared);
   if (optOuts.has(person.who)) return refuse("There is no reading. Answer as usual.");
   return inWindow(person.windowId);
+}
+
+/**
+ * By default OpenClaw's own tools read any session from any other, with the tool results and
+ * `/mood` answers in it. So a guest is kept from every session that may be somebody's private one.
+ * @param {Plugin} plugin
+ * @param {string} tool
+ * @param {Record<string, unknown>} params
+ * @param {Run | undefined} run
+ */
+function guardTranscripts({ conversations }, tool, params, run) {
+  if (!run?.person || conversations.solePerson(run)?.who === OWNER) return undefined;
+  if (tool === "sessions_list") return { params: { messageLimit: 0, includeLastMessage: false } };
+  const sessionKey = String(params.sessionKey || run.sessionKey);
+  if (sessionKey === run.sessionKey || isGroup(sessionKey)) return { params: { sessionKey } };
+  return refuse("A guest can read only this session and those of groups.");
+}
+
+function refuseAsShared(/** @type {string} */ why) {
+  return refuse(`Others could read the result in this session, so it is withheld. ${why}`);
 }
 
 function inWindow(/** @type {string} */ windowId) {

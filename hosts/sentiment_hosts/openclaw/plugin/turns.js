@@ -2,9 +2,9 @@
 
 /** @import { AgentEvent, Person, Plugin, TurnContext } from "./types.js" */
 /** @import { Speaker } from "./conversations.js" */
-import { release } from "./hearing.js";
+import { publishHeldMessage } from "./messages.js";
 
-// The engine's own line. It is kept here because it is needed while the service is down too.
+// A copy of the engine's WITHDRAWAL, because it is needed while the service is down too.
 const WITHDRAWAL =
   "[Note for this turn, from Sentiment Archaeology] Earlier notes no longer apply.";
 const BUILT_IN_RUNTIME = "openclaw";
@@ -28,11 +28,11 @@ export async function startTurn(plugin, context) {
   const speaker = byPerson ? sender : undefined;
   const scheduled = trigger === "cron" || trigger === "heartbeat";
 
-  const answers = speaker ? { person, floor: speaker.floor } : { scheduled };
+  const answers = speaker ? { person, streak: speaker.streak } : { scheduled };
   if (runId) conversations.runs.set(runId, { sessionKey, ...answers });
   conversations.running.set(sessionKey, runId);
   if (!byPerson) return undefined;
-  if (speaker) conversations.answerers.set(sessionKey, { agent: agentId, model: modelId });
+  if (speaker) conversations.lastAnswerer.set(sessionKey, { agent: agentId, model: modelId });
 
   const hint = person && speaker && (await hintFor(plugin, person, speaker));
   if (!hint) return conversations.hinted.delete(sessionKey) ? note(WITHDRAWAL) : undefined;
@@ -69,7 +69,7 @@ export function noteRuntime({ conversations }, { runId, harnessId }) {
  */
 async function hintFor(plugin, person, speaker) {
   const { optOuts, outages, settings, windows } = plugin;
-  release(plugin, person, speaker);
+  publishHeldMessage(plugin, person, speaker);
   const pushed = speaker.latest?.reading;
   delete speaker.latest;
   if (optOuts.has(person.who)) return undefined;
@@ -98,7 +98,7 @@ export async function endSession(plugin, { sessionKey, reason = "" }) {
  * @param {(windowId: string) => boolean} chosen
  */
 export async function clearWindows({ conversations, windows }, chosen) {
-  const known = conversations.forget(chosen);
+  const known = conversations.dropReadings(chosen);
   // The service can also hold windows from before the gateway's last start.
   const clearOlder = async () => {
     const older = (await windows.list()).filter((id) => chosen(id) && !known.includes(id));

@@ -2,6 +2,10 @@ import type { OpenClawPluginApi } from "openclaw/plugin-sdk/plugin-entry";
 
 export type Api = OpenClawPluginApi;
 export type HostConfig = ReturnType<Api["runtime"]["config"]["current"]>;
+export type ResolveRoute = (
+  message: Omit<Parameters<Routing["resolveAgentRoute"]>[0], "cfg"> & { cfg: any },
+) => { sessionKey: string };
+type Routing = Api["runtime"]["channel"]["routing"];
 
 /** The plugin's settings. OpenClaw checks them and fills in the defaults of the manifest. */
 export type Settings = {
@@ -21,7 +25,7 @@ export type Settings = {
 export type KafkaSettings = {
   brokers: string[];
   topic: string;
-  /** Where the local broker says that it holds its port. */
+  /** The file in which the running local broker records its process id and port. */
   listeningFile?: string;
   sasl?: {
     mechanism: "PLAIN" | "SCRAM-SHA-256" | "SCRAM-SHA-512";
@@ -88,14 +92,16 @@ export type Action = {
 /** The part of the service's answer that the plugin uses. */
 export type Reading = { hint: string };
 
+export type TaughtPhrase = { phrase: string; mood: string };
+
 /** The SHODH emotion fields and their tag. Both are empty when the service cannot tell. */
 export type MemoryFields = { metadata: Record<string, unknown>; tags: string[] };
 
-/** What every loaded copy of the plugin must see alike. It holds no settings. */
+/** The state that all loaded copies of the plugin share. It holds no settings. */
 export type Shared = {
-  shape: number;
+  version: number;
   conversations: import("./conversations.js").Conversations;
-  senderNames: import("./recent.js").Recent<string[]>;
+  senderNames: import("./bounded-map.js").BoundedMap<string[]>;
   queues: Map<string, Promise<unknown>>;
   outage: { logged: boolean };
   topic?: import("./kafka.js").MessagesTopic;
@@ -108,9 +114,8 @@ export type Plugin = {
   people: import("./people.js").People;
   conversations: import("./conversations.js").Conversations;
   windows: import("./windows.js").Windows;
-  audience: import("./audience.js").Audience;
-  /** The people who said `/mood off`, by their `who`. */
-  optOuts: import("./marks.js").Marks;
+  privacy: import("./session-privacy.js").SessionPrivacy;
+  optOuts: import("./opt-outs.js").OptOuts;
   outages: import("./outages.js").Outages;
   defaultModel(agentId?: string): string;
 };

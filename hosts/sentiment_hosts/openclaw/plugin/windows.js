@@ -1,10 +1,9 @@
-// The service's windows. What is asked of one window happens in the order asked.
+// Reads and writes the service's windows. Each has a queue, so its requests keep their order.
 
 /** @import { Action, MemoryFields, Message, Reading, Shared } from "./types.js" */
+import { requestTimeout } from "./bridge.js";
 
-// This counts from the asking, so a service that hangs cannot make a queue grow without end.
-const GIVE_UP_MS = 10_000;
-const MOST_SESSIONS = 200_000;
+const MAX_SESSIONS = 200_000;
 
 export class Windows {
   #bridge;
@@ -23,36 +22,36 @@ export class Windows {
   async push(/** @type {Message} */ message) {
     const answer = await this.publish(message);
     // Outside the queue, so that Kafka gets the next message even while no worker answers.
-    const query = `?after=${encodeURIComponent(message.id)}`;
-    return answer ?? this.#bridge.call("GET", sessionPath(message.session_id) + query, patience());
+    const path = `${sessionPath(message.session_id)}?after=${encodeURIComponent(message.id)}`;
+    return answer ?? this.#bridge.call("GET", path, requestTimeout());
   }
 
   /** @returns {Promise<Reading | void>} Only the bridge answers with a reading. */
   publish(/** @type {Message | Action} */ record) {
     const { topic } = this.#shared;
-    return this.#inOrder(record.session_id, (signal) =>
+    return this.#enqueue(record.session_id, (signal) =>
       topic ? topic.send(record) : this.#bridge.call("POST", "/v1/messages", signal, record),
     );
   }
 
   /** @returns {Promise<Reading>} */
   read(/** @type {string} */ windowId) {
-    return this.#ask(windowId, "GET", sessionPath(windowId));
+    return this.#request(windowId, "GET", sessionPath(windowId));
   }
 
   /** @returns {Promise<string>} */
   async explain(/** @type {string} */ windowId) {
     const path = `/v1/explanations/${encodeURIComponent(windowId)}`;
-    return (await this.#ask(windowId, "GET", path)).text;
+    return (await this.#request(windowId, "GET", path)).text;
   }
 
   /** @returns {Promise<MemoryFields>} */
   memoryFields(/** @type {string} */ windowId) {
-    return this.#ask(windowId, "GET", `/v1/memory-fields/${encodeURIComponent(windowId)}`);
+    return this.#request(windowId, "GET", `/v1/memory-fields/${encodeURIComponent(windowId)}`);
   }
 
   async reset(/** @type {string} */ windowId) {
-    await this.#ask(windowId, "DELETE", sessionPath(windowId));
+    await this.#request(windowId, "DELETE", sessionPath(windowId));
   }
 
   /**
@@ -60,12 +59,12 @@ export class Windows {
    * @param {{verdict: string, actual?: string}} feedback
    */
   async giveFeedback(windowId, feedback) {
-    await this.#ask(windowId, "POST", "/v1/feedback", { session_id: windowId, ...feedback });
+    await this.#request(windowId, "POST", "/v1/feedback", { session_id: windowId, ...feedback });
   }
 
   /** @returns {Promise<string[]>} */
   async list() {
-    return (await this.#bridge.call("GET", `/v1/sessions?limit=${MOST_SESSIONS}`, patience()))
+    return (await this.#bridge.call("GET", `/v1/sessions?limit=${MAX_SESSIONS}`, requestTimeout()))
       .sessions;
   }
 
@@ -75,8 +74,8 @@ export class Windows {
    * @param {string} path
    * @param {object} [body]
    */
-  #ask(windowId, method, path, body) {
-    return this.#inOrder(windowId, (signal) => this.#bridge.call(method, path, signal, body));
+  #request(windowId, method, path, body) {
+    return this.#enqueue(windowId, (signal) => this.#bridge.call(method, path, signal, body));
   }
 
   /**
@@ -84,9 +83,10 @@ export class Windows {
    * @param {string} windowId
    * @param {(signal: AbortSignal) => Promise<Result>} work
    */
-  #inOrder(windowId, work) {
+  #enqueue(windowId, work) {
     const { queues } = this.#shared;
-    const signal = patience();
+    // Time in the queue counts too, so a service that hangs cannot make it grow without end.
+    const signal = requestTimeout();
     const result = Promise.resolve(queues.get(windowId)).then(() => {
       signal.throwIfAborted();
       return work(signal);
@@ -97,10 +97,6 @@ export class Windows {
     queues.set(windowId, settled);
     return result;
   }
-}
-
-function patience() {
-  return AbortSignal.timeout(GIVE_UP_MS);
 }
 
 function sessionPath(/** @type {string} */ windowId) {

@@ -32,6 +32,7 @@ for (const [what, origin, events, published] of [
   ],
   ["failures with a success between", owner, [FAILED, FAILED, WORKED, FAILED], []],
   ["two failures that are each reported twice", owner, [INNER, FAILED, INNER, FAILED], []],
+  ["a refusal amid failures", owner, [FAILED, FAILED, denied("user-denied"), FAILED], ["refusal"]],
   ["a refused command", owner, [denied("user-denied")], ["refusal"]],
   ["a refused plugin tool", owner, [tool(true, { error: "Denied by user. It" })], ["refusal"]],
   ["an approval that nobody answers", owner, [denied("approval-timeout")], []],

@@ -2,8 +2,13 @@
 
 import { randomUUID } from "node:crypto";
 import { readFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+
+const TOOLS = join(import.meta.dirname, "../../../../.tools/openclaw/");
+// Which session a sender reaches is decided by OpenClaw's real code.
+const routing = await import(createRequire(TOOLS).resolve("openclaw/plugin-sdk/routing"));
 
 export const MAIN = "agent:main:main";
 
@@ -22,6 +27,7 @@ export class Host {
     const inRun = ["before_prompt_build", "before_tool_call", "llm_output"];
     const runtime = {
       config: { current: () => config },
+      channel: { routing },
       state: { resolveStateDir: () => stateDir },
       modelConfig: { resolveDefaultModelForAgent: ({ agentId }) => ({ model: `${agentId}'s` }) },
     };

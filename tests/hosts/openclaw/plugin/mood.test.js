@@ -2,12 +2,12 @@ import assert from "node:assert/strict";
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ann, bob, inGroup, owner, webchat, world } from "./world.js";
+import { ann, bob, direct, inGroup, owner, webchat, world } from "./world.js";
 
 test("each asker sees their own reading", async (t) => {
   const { host } = await world(t);
   assert.equal(await host.mood(owner), "About main");
-  assert.equal(await host.mood(ann), "About agent:main:main|telegram:2");
+  assert.equal(await host.mood(direct(ann)), "About agent:main:telegram:direct:2|telegram:2");
 });
 
 for (const [where, origin, config] of [
@@ -38,7 +38,7 @@ test("opting out forgets every window of that person, and outlasts a restart", a
   run.reply("sorry");
   assert.equal(run.hint, undefined);
   assert.equal((await run.call("sentiment__push_message")).block, true);
-  assert.match(await restarted.mood(ann), /not being read/);
+  assert.match(await restarted.mood(direct(ann)), /not being read/);
 
   await restarted.mood(ann, "on");
   assert.ok((await restarted.say(ann, "angry")).hint);
@@ -65,12 +65,44 @@ test("nobody is read while the opt-outs cannot be", async (t) => {
 test("a command finds its sender under a phone number or in lower case", async (t) => {
   const config = { commands: { ownerAllowFrom: ["whatsapp:+100"] } };
   const { host } = await world(t, { config });
-  const from = (senderId) => ({ ...ann, channel: "whatsapp", senderId });
+  const sessionKey = "agent:main:whatsapp:direct:x";
+  const from = (senderId) => ({ sessionKey, channel: "whatsapp", senderId });
   await host.say(from("AB@lid"), "hello", { metadata: { senderE164: "+200" } });
   await host.say(from("CD@lid"), "hello", { metadata: { senderE164: "+100" } });
   for (const name of ["+200", "ab@lid"])
     assert.match(await host.mood(from(name)), /whatsapp:ab@lid$/);
-  assert.equal(await host.mood(from("cd@lid")), "About main");
+  assert.match(await host.mood(from("cd@lid")), /\|owner$/);
+});
+
+test("the owner's phrase reaches the service as typed, in any keyboard's quotes", async (t) => {
+  const { host, service } = await world(t);
+  for (const [args, phrase, mood] of [
+    ['teach "No spoons, left" worn out', "No spoons, left", " worn out"],
+    ["Teach “I can’t even” tired", "I can’t even", " tired"],
+    ["teach 'it's (a|b).*' mad", "it's (a|b).*", " mad"],
+    ["teach „kein Bock“ tired", "kein Bock", " tired"],
+  ]) {
+    assert.equal(await host.mood(owner, args), 'Taught: "no spoons" means tired');
+    assert.deepEqual(service.phraseCalls.pop(), ["POST", "/v1/phrases", { phrase, mood }]);
+  }
+  for (const args of ["teach", "teach no spoons tired", 'teach "no spoons"']) {
+    assert.match(await host.mood(owner, args), /in quotes/);
+  }
+  for (const args of ['forget "a&b ../c"', "forget a&b ../c"]) {
+    await host.mood(owner, args);
+    assert.deepEqual(service.phraseCalls.pop(), ["DELETE", "/v1/phrases?phrase=a%26b+..%2Fc", {}]);
+  }
+  assert.equal(await host.mood(owner, "taught"), '"no spoons" means tired');
+  assert.deepEqual(service.messages, []);
+});
+
+test("only the owner can teach, list or forget, and no group sees the list", async (t) => {
+  const { host, service } = await world(t);
+  for (const args of ['teach "a" tired', "taught", 'forget "a"']) {
+    assert.match(await host.mood(direct(ann), args), /^Only the owner/);
+  }
+  assert.match(await host.mood(inGroup(owner), "taught"), /private/);
+  assert.deepEqual(service.phraseCalls, []);
 });
 
 test("verdicts go to the asker's window, and a refusal is passed on", async (t) => {
@@ -79,7 +111,7 @@ test("verdicts go to the asker's window, and a refusal is passed on", async (t) 
   assert.deepEqual(service.feedback, [
     { session_id: "main", verdict: "right" },
     { session_id: "main", verdict: "wrong" },
-    { session_id: "main", verdict: "wrong", actual: "fed up" },
+    { session_id: "main", verdict: "wrong", actual: "Fed  up" },
   ]);
   service.obstacle = () => 400;
   assert.equal(await host.mood(owner, "wrong purple"), "Refused for a reason.");

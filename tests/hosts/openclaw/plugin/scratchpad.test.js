@@ -15,7 +15,9 @@ function scratchpad({ session = MAIN, minutesOld = 1, version = 1, body = BODY }
 }
 
 async function injected(text, sessionKey = MAIN) {
-  const context = { workspaceDir: mkdtempSync(join(tmpdir(), "workspace-")), bootstrapFiles: [] };
+  const workspaceDir = mkdtempSync(join(tmpdir(), "workspace-"));
+  const cfg = { commands: { ownerAllowFrom: ["telegram:1"] } };
+  const context = { workspaceDir, bootstrapFiles: [], cfg };
   if (text) writeFileSync(join(context.workspaceDir, "SCRATCHPAD.md"), text);
   await hook({ type: "agent", action: "bootstrap", sessionKey, context });
   rmSync(context.workspaceDir, { recursive: true });
@@ -42,34 +44,23 @@ for (const [what, text, sessionKey] of [
   });
 }
 
+async function injectedFor(sessionKey, channelId, senderId, minutesOld = 1) {
+  const context = { channelId, metadata: { senderId } };
+  await hook({ type: "message", action: "received", sessionKey, context });
+  return injected(scratchpad({ session: sessionKey, minutesOld }), sessionKey);
+}
+
 test("one written before somebody else spoke is not", async () => {
-  const [sessionKey, text] = ["inbox", scratchpad({ session: "inbox" })];
-  for (const [senderId, expected] of [
-    ["1", BODY],
-    ["1", BODY],
-    ["2", undefined],
-  ]) {
-    const context = { channelId: "telegram", metadata: { senderId } };
-    await hook({ type: "message", action: "received", sessionKey, context });
-    assert.equal(await injected(text, sessionKey), expected);
+  for (const [senderId, expected] of [["1", BODY], ["1", BODY], ["2"], ["1"]]) {
+    assert.equal(await injectedFor("agent:a:main", "telegram", senderId), expected);
   }
 });
 
-test("a restart does not hand it to the next speaker", async () => {
-  const workspaceDir = mkdtempSync(join(tmpdir(), "workspace-"));
-  writeFileSync(join(workspaceDir, "SCRATCHPAD.md"), scratchpad());
-  for (const [start, senderId, expected] of [
-    [1, "1", BODY],
-    [2, "1", BODY],
-    [3, "2", undefined],
-    [4, "2", undefined],
-  ]) {
-    const path = `../../../../hosts/sentiment_hosts/openclaw/hook/handler.js?start=${start}`;
-    const { default: restarted } = await import(path);
-    const [message, turn] = [{ metadata: { senderId } }, { workspaceDir, bootstrapFiles: [] }];
-    await restarted({ type: "message", action: "received", sessionKey: MAIN, context: message });
-    await restarted({ type: "agent", action: "bootstrap", sessionKey: MAIN, context: turn });
-    assert.equal(turn.bootstrapFiles[0]?.content, expected);
+test("a guest never gets a shared session's, even as the first to speak", async () => {
+  for (const minutesOld of [1, -0.5]) {
+    assert.equal(await injectedFor("agent:b:main", "telegram", "2", minutesOld), undefined);
   }
-  rmSync(workspaceDir, { recursive: true });
+  assert.equal(await injectedFor("agent:c:main", "irc", "1"), undefined);
+  assert.equal(await injectedFor("agent:d:main", "webchat"), BODY);
+  assert.equal(await injectedFor("agent:b:telegram:direct:2", "telegram", "2"), BODY);
 });

@@ -2,9 +2,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { createServer } from "node:http";
 import { test } from "node:test";
-import { setTimeout as sleep } from "node:timers/promises";
 import { MAIN } from "./host.js";
-import { MOOD, ann, bob, direct, inGroup, owner, webchat, world } from "./world.js";
+import { MOOD, ann, bob, direct, inGroup, owner, world } from "./world.js";
 
 const NOBODY = { params: { session_id: "openclaw|nobody" } };
 
@@ -51,7 +50,7 @@ test("once somebody else speaks into a run, it no longer acts for its first spea
   }
 });
 
-test("stored moods and extractors are for the owner in private, and for scheduled jobs", async (t) => {
+test("memories and extractors are for the owner outside groups, and scheduled jobs", async (t) => {
   const { host } = await world(t);
   for (const [start, allowed] of [
     [() => host.say(owner, "hello"), true],
@@ -68,41 +67,20 @@ test("stored moods and extractors are for the owner in private, and for schedule
   }
 });
 
-const MOOD_TOOLS = ["get_state", "get_strategy", "explain_state", "push_message", "find_memories"];
-
-async function showsAMood(run) {
-  const calls = await Promise.all(MOOD_TOOLS.map((tool) => run.call(`sentiment__${tool}`)));
-  const { params } = await run.call("sentiment__get_memory_fields");
-  return calls.some((call) => !call?.block) || params.session_id !== NOBODY.params.session_id;
-}
-
-const OPEN = { telegram: { accounts: { shop: { dmPolicy: "open" } } } };
-for (const [where, origin, config, shown] of [
-  ["the owner's inbox, until a guest comes", owner, {}, true],
-  ["a guest's own session", direct(ann), {}, true],
-  ["a guest's session, to the operator", { ...direct(ann), channel: "webchat" }, {}, false],
-  ["the inbox, to a guest", ann, {}, false],
-  ["a group", inGroup(owner), {}, false],
-  ["an inbox that groups join", webchat, { session: { groupScope: "main" } }, false],
-  ["an inbox that anybody can write to", owner, { channels: OPEN }, false],
-  ["an inbox that they bypass", owner, { channels: OPEN, session: { dmScope: "per-peer" } }, true],
-]) {
-  test(`tools ${shown ? "show a" : "show no"} mood in ${where}`, async (t) => {
-    const { host } = await world(t, { config, settings: { memoryFields: "everyone" } });
-    assert.equal(await showsAMood(await host.say(origin, "angry")), shown);
-  });
-}
-
-test("once a guest has spoken in the inbox it is shared, across restarts too", async (t) => {
-  const { host, restart } = await world(t);
-  await host.say(ann, "hello");
-  const restarted = await restart();
-  const run = await restarted.say(owner, "angry");
-  // The mark is written in the background.
-  while (await showsAMood(run)) await sleep(5);
-  assert.equal(await showsAMood(await restarted.run({ ...owner, trigger: "heartbeat" })), false);
-  assert.equal(await showsAMood(await restarted.say(direct(owner), "angry")), true);
-  assert.ok(await run.call("memory__memory_store"), "the memory service's answer shows no mood");
+test("OpenClaw's own tools show a guest no session that may be private", async (t) => {
+  const { host } = await world(t);
+  const [guests, owners] = [await host.say(direct(ann), "hi"), await host.say(owner, "hi")];
+  for (const tool of ["sessions_history", "sessions_search", "mcp__openclaw__sessions_history"]) {
+    for (const sessionKey of [MAIN, "main", direct(bob).sessionKey]) {
+      assert.equal((await guests.call(tool, { sessionKey })).block, true);
+      assert.equal(await owners.call(tool, { sessionKey }), undefined);
+    }
+    for (const { sessionKey } of [direct(ann), inGroup(ann)]) {
+      assert.deepEqual(await guests.call(tool, { sessionKey }), { params: { sessionKey } });
+    }
+  }
+  assert.equal((await guests.call("sessions_search")).params.sessionKey, direct(ann).sessionKey);
+  assert.equal((await guests.call("sessions_list", { messageLimit: 5 })).params.messageLimit, 0);
 });
 
 test("the relay passes no call to a program that does not know the token", async (t) => {

@@ -187,6 +187,20 @@ test("only the owner's messages carry the time zone, and only a real one", async
   }
 });
 
+test("without a configured zone the owner has the machine's, unless that is UTC", async (t) => {
+  t.after(() => delete process.env.TZ);
+  for (const [machine, sent] of [["Europe/Oslo", "Europe/Oslo"], ["UTC"], ["Etc/UTC"], [""]]) {
+    process.env.TZ = machine;
+    const { host, service } = await world(t);
+    await host.say(owner, "hello");
+    await host.say(ann, "hello");
+    assert.deepEqual(
+      service.messages.map(({ timezone }) => timezone),
+      [sent, undefined],
+    );
+  }
+});
+
 test("observing publishes, and changes neither the prompt nor a memory", async (t) => {
   const { host, service } = await world(t, { settings: { observeOnly: true } });
   const run = await host.say(owner, "angry");

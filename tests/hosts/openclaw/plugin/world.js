@@ -10,8 +10,14 @@ import { Host, MAIN } from "./host.js";
 
 const PLUGIN = join(import.meta.dirname, "../../../../hosts/sentiment_hosts/openclaw/plugin");
 const GROUP = "agent:main:telegram:group:-1";
+const PHRASE = { phrase: "no spoons", mood: "tired" };
 
 export const MOOD = { metadata: { emotion: "frustrated" }, tags: ["emotion:frustrated"] };
+export const ONLY_THE_OWNER = { dmPolicy: "allowlist", allowFrom: [1] };
+const OWNER_ALONE = {
+  commands: { ownerAllowFrom: ["telegram:1"] },
+  channels: { telegram: ONLY_THE_OWNER },
+};
 export const webchat = { sessionKey: MAIN, channel: "webchat" };
 export const owner = { sessionKey: MAIN, channel: "telegram", senderId: "1" };
 export const ann = { ...owner, senderId: "2" };
@@ -27,6 +33,7 @@ class Service {
   requests = [];
   messages = [];
   feedback = [];
+  phraseCalls = [];
   angry = new Set();
   /** Runs before each answer. It may wait, or return a status to fail with. */
   obstacle = async () => undefined;
@@ -40,6 +47,10 @@ class Service {
     if (response.statusCode !== 200) return response.end('{"error":"Refused for a reason."}');
     if (route === "messages") this.messages.push(body);
     if (route === "feedback") this.feedback.push(body);
+    if (route === "phrases") {
+      this.phraseCalls.push([request.method, request.url, body]);
+      return response.end(JSON.stringify({ ...PHRASE, phrases: [PHRASE] }));
+    }
     if (body.content === "angry") this.angry.add(id);
     if (request.method === "DELETE") this.angry.delete(id);
     const hint = this.angry.has(id) ? id : "";
@@ -61,7 +72,7 @@ export async function world(test, { settings, config } = {}) {
   const restart = () =>
     Host.start(PLUGIN, {
       settings: { url, trustUrl: true, deadlineMs: 5000, ...settings },
-      config: { commands: { ownerAllowFrom: ["telegram:1"] }, ...config },
+      config: { ...OWNER_ALONE, ...config },
       stateDir,
     });
   return { host: await restart(), restart, service, stateDir };

@@ -3,7 +3,7 @@
  * @template Value
  * @extends {Map<string, Value>}
  */
-export class Recent extends Map {
+export class BoundedMap extends Map {
   capacity = 10_000;
 
   /**
