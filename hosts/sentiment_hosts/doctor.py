@@ -121,8 +121,6 @@ def _check_age(receipt: Receipt) -> Iterator[Finding]:
         yield Finding("fail", receipt.name, text, receipt.command)
     elif receipt.release != today.release or (connection and receipt.version != today.version):
         text = "This is an old set-up, by an earlier release."
-        if receipt.name in HOSTS and connection and not connection.socket:
-            text += " If its MCP entry has a `url`, the tools may need a session_id."
         yield Finding("note", receipt.name, text, receipt.command)
 
 

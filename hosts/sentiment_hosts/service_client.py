@@ -13,7 +13,7 @@ from sentiment_streams.limits import MAX_SESSIONS
 from sentiment_streams.printable import plain
 from sentiment_streams.settings import Settings, SettingsError
 
-_PATIENCE_S = 5
+_TIMEOUT_SECONDS = 5
 
 
 class ServiceError(UserError):
@@ -86,7 +86,7 @@ class Client:
             try:
                 return response.json() if response.read() else None
             except ValueError:
-                raise self._stranger(response) from None
+                raise self._wrong_server(response) from None
 
     def _refusal(self, response: httpx2.Response) -> ServiceError:
         response.read()
@@ -94,10 +94,10 @@ class Client:
             error = response.json()["error"]
             cause = error if isinstance(error, str) else error["message"]
         except (ValueError, KeyError, TypeError):
-            return self._stranger(response)
+            return self._wrong_server(response)
         return ServiceError(f"{self.server.capitalize()} says: {cause}", response.status_code)
 
-    def _stranger(self, response: httpx2.Response) -> ServiceError:
+    def _wrong_server(self, response: httpx2.Response) -> ServiceError:
         status = response.status_code
         return ServiceError(
             f"{self.url} answered HTTP {status}, but not as {self.server} does.", status
@@ -114,7 +114,7 @@ class Service(Client):
         except SettingsError as error:
             raise ServiceError(str(error)) from None
         # The service itself waits for a worker, and its error then says more than ours could.
-        timeout_s = settings.reply_timeout_ms / 1000 + _PATIENCE_S
+        timeout_s = settings.reply_timeout_ms / 1000 + _TIMEOUT_SECONDS
         # The socket carries no TLS, so it needs no certificates.
         mounts = {SOCKET_URL: httpx2.HTTPTransport(uds=str(settings.socket_path), verify=False)}
         super().__init__(settings.service_url, None, timeout_s, auth=access, mounts=mounts)
@@ -139,6 +139,6 @@ class Service(Client):
     @contextmanager
     def events(self, **filters: object) -> Iterator[Iterator[httpx2.ServerSentEvent]]:
         """Open the event stream, which may be silent for any length of time."""
-        timeout = httpx2.Timeout(_PATIENCE_S, read=None)
+        timeout = httpx2.Timeout(_TIMEOUT_SECONDS, read=None)
         with self.request("GET", "/v1/events", params=filters, timeout=timeout) as response:
             yield iter(httpx2.EventSource(response))

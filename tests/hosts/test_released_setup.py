@@ -63,8 +63,12 @@ def run_hook(home, name):
     host = HOSTS[name]
     [group] = read_document(home / LAYOUTS[name].files[0])["hooks"][host.prompt_event]
     event = {"hook_event_name": host.prompt_event, host.session_field: name, "prompt": ANGRY}
+    event["transcript_path"] = str(home / f"{name}.jsonl")
     command = group.get("hooks", [group])[0]["command"]
-    return subprocess.check_output(command, shell=True, input=json.dumps(event), text=True)
+    printed = subprocess.check_output(command, shell=True, input=json.dumps(event), text=True)
+    with Path(event["transcript_path"]).open("a") as transcript:
+        transcript.write(printed)
+    return printed
 
 
 async def check_host(home, name):
@@ -72,6 +76,9 @@ async def check_host(home, name):
     wait_until(lambda: "seems frustrated" in run_hook(home, name))
     layout = LAYOUTS[name]
     entry = read_document(home / layout.files[1])[layout.servers_key]["sentiment"]
+    if "url" in entry and name != "codex":
+        run_hook(home, name)
+        assert (home / f"{name}.jsonl").read_text().count(f"session_id of this chat is {name}") == 1
     async with httpx2.AsyncClient(headers=entry.get("headers", entry.get("http_headers"))) as http:
         if "url" in entry:
             server = streamable_http_client(entry["url"], http_client=http)
@@ -126,7 +133,10 @@ async def test_its_entries_for_a_named_address_work(released, sentiment, monkeyp
     with start_service(env={"SENTIMENT_PORT": os.environ["SENTIMENT_PORT"]}):
         for name in targets(released):
             await check_host(released, name)
-        renew(sentiment, sentiment("doctor"))
+        (released / ".claude.json").chmod(0o644)
+        report = sentiment("doctor", exit_code=1)
+        assert "holds the token, and other accounts can read it" in report
+        renew(sentiment, report)
         assert TOKEN not in (released / ".claude.json").read_text()
         await check_host(released, "claude-code")
 

@@ -244,6 +244,19 @@ def openclaw(home):
     return write(home / ".openclaw/openclaw.json", "{}")
 
 
+@pytest.mark.parametrize("secret", ["marker", 'marker"quote', "marker\\slash"])
+def test_a_token_is_never_shown_however_json_spells_it(openclaw, sentiment, monkeypatch, secret):
+    monkeypatch.setenv("SENTIMENT_TOKEN", secret)
+    printed = sentiment("setup", "openclaw", "--url", REMOTE, "--dry-run")
+    assert '***"' in printed
+    assert "marker" not in printed
+
+
+def test_a_token_that_openclaw_would_expand_is_refused(openclaw, sentiment, monkeypatch):
+    monkeypatch.setenv("SENTIMENT_TOKEN", "a${HOME}b")
+    assert "Choose another token" in sentiment("setup", "openclaw", "--dry-run", exit_code=1)
+
+
 def test_openclaw_must_be_there_first(sentiment):
     assert "openclaw onboard" in sentiment("setup", "openclaw", exit_code=1)
 

@@ -19,6 +19,11 @@ def hint_stands(transcript: object) -> bool | None:
     return None if start < 0 else not ending.startswith(WITHDRAWAL.encode(), start)
 
 
+def lacks(transcript: object, note: str) -> bool:
+    """Whether the host keeps a transcript, and this note is not in it yet."""
+    return isinstance(transcript, str) and note.encode() not in _ending(transcript)
+
+
 def codex_source(transcript: object) -> object:
     """What started the chat, as the first line of a Codex transcript gives it."""
     try:

@@ -7,13 +7,14 @@ from threading import Timer
 from typing import Any
 
 from mcp_sentiment.hooks.hosts import CLAUDE_CODE, CODEX, CURSOR, GEMINI, HOSTS, Host
-from sentiment_hosts.hook.host_files import TRANSCRIPT_FIELD, codex_source
+from sentiment_hosts.hook.host_files import TRANSCRIPT_FIELD, codex_source, lacks
 from sentiment_hosts.hook.payload import payload_of
 from sentiment_hosts.hook.wordings import HINT_LABEL, UNKNOWN_CHAT
 from sentiment_hosts.receipt_format import parse_receipt
 
 _BLOCKING_SECONDS = 1
 _BACKGROUND_SECONDS = 5
+_CURSOR_RESULT_FIELDS = ("tool_output", "error_message")
 # People start a host in these ways. Their prompts are spared the engine's import.
 _USUAL_LAUNCHERS = (None, "cli", "vscode", "claude-vscode", "claude-desktop")
 
@@ -40,8 +41,9 @@ def run(receipt_path: str) -> None:
             del fields["source"]  # The service would drop the prompt for it.
     elif _is_scripted(host, fields):
         return
-    if host is CURSOR:
-        _name_the_chat_if_asked(fields, session_id)
+    # Nothing ties Cursor's MCP calls to a chat. When one is refused, the model is told the id.
+    if host is CURSOR and UNKNOWN_CHAT in str([fields.get(name) for name in _CURSOR_RESULT_FIELDS]):
+        print(json.dumps({"additional_context": _id_note(session_id)}), flush=True)
 
     is_side_event = event in host.side_events
     if is_side_event and host.has_async_hooks:
@@ -55,7 +57,10 @@ def run(receipt_path: str) -> None:
         return
     answer = _post(*request)
     if event == host.prompt_event:
-        print(json.dumps(host.output(_hint_in(host, answer))), flush=True)
+        notes, id_note = [_hint_in(host, answer)], _id_note(session_id)
+        if _has_anonymous_entry(host, receipt) and lacks(fields.get(TRANSCRIPT_FIELD), id_note):
+            notes.append(id_note)
+        print(json.dumps(host.output("\n".join(filter(None, notes)))), flush=True)
 
 
 def _is_scripted(host: Host, fields: dict[str, Any]) -> bool:
@@ -87,11 +92,17 @@ def _is_script_launcher(field: str, launcher: object) -> bool:
     return is_scripted({field: launcher})
 
 
-def _name_the_chat_if_asked(fields: dict[str, Any], session_id: str) -> None:
-    """Nothing ties Cursor's MCP calls to a chat. When one is refused, the model is told the id."""
-    if UNKNOWN_CHAT in str(fields.get("tool_output") or fields.get("error_message")):
-        note = f"{HINT_LABEL} This chat's session_id is {json.dumps(session_id)}."
-        print(json.dumps({"additional_context": note}), flush=True)
+def _has_anonymous_entry(host: Host, receipt: dict[str, Any]) -> bool:
+    """Earlier releases installed HTTP entries, through which only Codex says which chat calls."""
+    edits = (edit for edits in receipt["plan"]["documents"].values() for edit in edits)
+    has_http_entry = any("url" in edit["value"] for edit in edits if "sentiment" in edit["keys"])
+    return has_http_entry and host is not CODEX
+
+
+def _id_note(session_id: str) -> str:
+    return (
+        f"[From Sentiment Archaeology] For its tools, the session_id of this chat is {session_id}"
+    )
 
 
 def _exit_after(seconds: float) -> Timer:

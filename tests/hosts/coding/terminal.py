@@ -2,13 +2,12 @@
 
 import subprocess
 import tempfile
-import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from tests.support.processes import wait_until
 
-_SECONDS_FOR_A_KEY = 0.7
+_SECONDS_FOR_A_KEY = 1.5
 
 
 class Terminal:
@@ -35,8 +34,9 @@ class Terminal:
 
         def is_chosen():
             self.press(key)
-            time.sleep(_SECONDS_FOR_A_KEY)
-            return shown in self.screen
+            with suppress(AssertionError):
+                return wait_until(lambda: shown in self.screen, timeout=_SECONDS_FOR_A_KEY)
+            return False
 
         wait_until(is_chosen)
 

@@ -130,9 +130,9 @@ async def test_cursors_model_is_told_its_session_when_a_call_is_refused(
         assert (await call(client, "get_state", session_id="c1"))["emotion"] == "frustrated"
     for event, field in ("postToolUse", "tool_output"), ("postToolUseFailure", "error_message"):
         chat = {"hook_event_name": event, "conversation_id": "c0"}
-        assert hook("cursor", chat | {field: refused}) == {
-            "additional_context": f'{HINT_LABEL} This chat\'s session_id is "c0".'
-        }
+        [note] = hook("cursor", chat | {field: refused}).values()
+        assert note.endswith("the session_id of this chat is c0")
+        assert hook("cursor", chat | {field: "Another tool's output"}) == {}
     for junk in (b"", b"\xff{", b"[]", b"x" * 5_000_000):
         assert hook("cursor", junk) == {}
 
