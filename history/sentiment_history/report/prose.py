@@ -9,10 +9,13 @@ import re
 from sentiment_engine.text.prose import EDGE, OMITTED, split
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
-_INDENTED = re.compile(r"(?: {4}|\t)\s*+(?![-*•] |\d\d?[.)] )")
+_OPENS_AS_PASTE = re.compile(r"(?: {4}|\t)\s*+(?![-*•] |\d\d?[.)] )|\s*+[❯⏺⎿]")
+"""Indented and no item of a list, or copied from an assistant's terminal."""
 _OPENS_WITH_WORDS = re.compile(
     r"\s*+(?:[-*•] |\d\d?[.)] )?(?:(?:[^\W\d_][\w'’]*,? ){3}|[^\0-\u2fff]{4})"
 )
+_CITED_LINE_NUMBER = re.compile(r"(?<=[a-z] )([\w./-]++):\d+(?:-\d+)?(?= )")
+"""As in "in app.js:12 we do this", where the engine would take the rest for a compiler's output."""
 _LINES_AT_EACH_END = 2
 
 
@@ -35,8 +38,8 @@ def own_prose(message: str) -> str:
 
 
 def _typed_part(line: str) -> str:
-    if _INDENTED.match(line) or line.rstrip().endswith((";", "{", "}")):
+    if _OPENS_AS_PASTE.match(line) or line.rstrip().endswith((";", "{", "}")):
         return ""
-    if (own := split(line)) is None:
+    if (own := split(_CITED_LINE_NUMBER.sub(r"\1", line))) is None:
         return ""
-    return own.text.replace(OMITTED, " … ").strip() if own.pasted else line.strip()
+    return (f" {own.text} ".replace(OMITTED, " … ") if own.pasted else line).strip()

@@ -47,8 +47,9 @@ def test_it_has_a_brief_and_then_only_the_persons_words_with_their_ids(tmp_path)
         ),
         ("Keep it short.\n" + "[12:00:01] INFO started\n" * 900 + "Ok?", "Keep it short.\nOk?"),
         ("Please keep the pages short and plain. " * 30,) * 2,
+        ("In cart.py:12 we round too early, so always round last.",) * 2,
     ],
-    ids=["quotations", "traceback", "log", "long prose"],
+    ids=["quotations", "traceback", "log", "long prose", "line number"],
 )
 def test_pastes_are_left_out_and_the_rest_is_word_for_word(message, prose):
     assert own_prose(message).strip() == prose.strip()
