@@ -77,7 +77,6 @@ class Turn:
     """Whether the assistant did nothing between the previous turn and this one."""
     action: Action | None = None
     setback: float = 0.0
-    setbacks_in_a_row: int = 0
     kinds: tuple[SetbackKind, ...] = ()
     """Empty unless the turn is a setback. It is counted under the first."""
     cause: Cause | None = None

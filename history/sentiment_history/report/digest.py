@@ -31,10 +31,9 @@ class _Line:
     def __init__(self, turns: list[Turn]) -> None:
         self.turns, self.first = turns, turns[0]
         self.conversations = conversations = len({turn.chat for turn in turns})
-        marks = [
-            *sorted({turn.action for turn in turns if turn.action}),
-            *["setback"] * any(turn.is_setback for turn in turns),
-        ]
+        marks: list[str] = sorted({turn.action for turn in turns if turn.action})
+        if any(turn.is_setback for turn in turns):
+            marks.append("setback")
         if others := [turn.address for turn in turns[1:][-_OTHER_IDS_SHOWN:]]:
             spread = f" in {conversations} conversations" if conversations > 1 else ""
             marks.append(f"x{len(turns)}{spread}, also {' '.join(others)}")
@@ -43,6 +42,7 @@ class _Line:
         self.size = _size(self.text)
 
     def worth_per_byte(self) -> float:
+        """Wording that instructs counts most, then a setback, a stop, and having been repeated."""
         worth = (
             0.05
             + instruction_score(self.first.words.prose)
@@ -86,7 +86,8 @@ def _within(room: int, lines: list[_Line], headings: dict[Chat, str]) -> set[_Li
     """As many lines as fit with their headings. Of two that are worth the same, the newer."""
     kept: set[_Line] = set()
     unpaid = {chat: _size(heading) for chat, heading in headings.items()}
-    for line in reversed(sorted(lines, key=_Line.worth_per_byte)):  # noqa: C413
+    least_worth_first = sorted(lines, key=_Line.worth_per_byte)
+    for line in reversed(least_worth_first):
         cost = line.size + unpaid.get(line.first.chat, 0)
         if cost <= room:
             room -= cost

@@ -19,10 +19,16 @@ _MORE_NAMES = ("passphrase", "passwort", "credentials?", "[_-]key", r"_pw\b")
 _QUOTED = r"\"[^\"\n]+\"|'[^'\n]+'|`[^`\n]+`"
 _IS = r"(?: (?:for|of) (?:the |my )?\S+)?(?: (?:is|was|to))?(?: now)?:? "
 
-# In every pattern, the first group is the secret. NAME stands for any name of a secret.
+# NAME stands for any name of a secret. Its suffix takes in `SECRET_2` and `secretValue`, but not
+# `tokens` or `secretary`.
+_ASSIGNMENT = r"(?i:NAME)(?:[_\dA-Z]\w*)?[\\\"'`*\]]*[ \t]*(?:=>|:=|=+|:)[ \t*]*"
+
+# In every pattern, the first group is the secret.
 _IN_CONTEXT = (
-    # The suffix takes in `SECRET_2` and `secretValue`, but not `tokens` or `secretary`.
-    rf"(?i:NAME)(?:[_\dA-Z]\w*)?[\\\"'`*\]]*[ \t]*(?:=>|:=|=+|:)[ \t*]*({_QUOTED}|\S+)",
+    # In "credentials: password: x", the first value is only another name.
+    rf"{_ASSIGNMENT}((?:\S*{_ASSIGNMENT})*(?:{_QUOTED}|\S+))",
+    rf"(?i:\bpass=|identified by )({_QUOTED}|\S+)",
+    r"<\w*(?i:NAME)>([^<\n]+)</",
     rf"--[\w-]*(?i:NAME) +({_QUOTED}|[^\s-]\S*)",
     rf"(?i:pass(?:word|phrase|code)|\bpwd?|\bpin){_IS}({_QUOTED}|\S+\S\S\d\S*|\S?\S?\d\S\S\S+)",
     rf"(?i:\bkey|token|secret){_IS}[\"'`]?([A-Za-z_-]*\d[\w.+/=-]{{11,}}|[\w.+/=-]{{20,}})",

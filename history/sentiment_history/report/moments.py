@@ -62,7 +62,7 @@ def _moment(run: list[Turn]) -> Moment:
         _points(turn) * _DISCOUNT_PER_STRONGER_TURN**rank for rank, turn in enumerate(ranked)
     )
     first, last = run[0], run[-1]
-    # By the report's own turns, since the engine also counts those that `--since` leaves out.
+    # Not the engine's count of a run, which includes turns that `--since` leaves out.
     is_stuck = any(
         later.number - turn.number == _STUCK_FROM - 1
         for turn, later in zip(run, run[_STUCK_FROM - 1 :], strict=False)

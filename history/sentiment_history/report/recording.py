@@ -41,7 +41,7 @@ class _Recorder(Scorer):
 
     def add(self, entry: Entry) -> ScoredTurn | None:
         if entry.labels and (value := entry.labels.get(self._label_name or "")) is not None:
-            self._label = mask(str(value))
+            self._label = str(value)
         scored = super().add(entry)
         if scored:
             self._note_turn(scored)
@@ -82,11 +82,10 @@ class _Recorder(Scorer):
         entry, state = scored.entry, scored.reading.state
         turn = self._new_turn(entry) if scored.starts_turn else self.chat.turns[-1]
         turn.setback, turn.frustration = state.setback, state.frustration
-        turn.kinds, turn.cause, turn.setbacks_in_a_row = (), None, 0
+        turn.kinds, turn.cause = (), None
         if scored.is_setback:
             is_frustrated = state.frustration >= self._engine.thresholds["frustration"]["enter"]
-            turn.kinds = setback_kinds(is_frustrated, turn.action)
-            turn.cause, turn.setbacks_in_a_row = state.cause, state.setbacks_in_a_row
+            turn.kinds, turn.cause = setback_kinds(is_frustrated, turn.action), state.cause
         self._previous = turn
         if entry.message:
             turn.message_id = entry.message.id or turn.message_id
@@ -126,7 +125,8 @@ class _Recorder(Scorer):
         spans: list[Span] = []
         # Locating the cues costs more than the reading did, so plain turns go without.
         if turn.is_setback or turn.mood or turn.uncertainty >= _NOTABLE_UNCERTAINTY:
-            why = [*setback_reasons(state)[: 2 * turn.is_setback], *reasons(state, self._engine)]
+            why = setback_reasons(state)[: _REASONS_KEPT // 2] if turn.is_setback else []
+            why += reasons(state, self._engine)
             turn.reasons = tuple(dict.fromkeys(why))[:_REASONS_KEPT]
             if kinds := self._cues_to_highlight(turn):
                 marks = self._engine.marks(text)
@@ -136,7 +136,7 @@ class _Recorder(Scorer):
 
     def _cues_to_highlight(self, turn: Turn) -> set[str]:
         """Those that weigh much in the turn's scores. A `_wording` cue is on everyday words."""
-        scores = ["frustration", *["setback"] * turn.is_setback]
+        scores = ["frustration", "setback"] if turn.is_setback else ["frustration"]
         if turn.mood in DIMENSION_OF_MOOD:
             scores.append(DIMENSION_OF_MOOD[turn.mood])
         weights = [self._engine.weights[score] for score in scores]

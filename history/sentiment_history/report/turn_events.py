@@ -5,11 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
-from sentiment_engine import SETBACK_FROM, Cause, StrategyMood
+from sentiment_engine import SETBACK_FROM, Cause, StrategyMood, to_millis
 from sentiment_history.report.chats import Chat, Turn, Words, setback_kinds
-from sentiment_history.report.masking import mask
 from sentiment_history.report.selection import Coverage
 from sentiment_history.transcripts import Damage, ProblemLog, TranscriptError
 from sentiment_history.transcripts.sources import Source, find_sources
@@ -18,7 +17,6 @@ from sentiment_streams.limits import MAX_REQUEST_BYTES
 from sentiment_streams.records import decode_json, parse
 
 _Score = Annotated[float, Field(ge=0, le=1)]
-_YEAR_9999_MS = 253_370_764_800_000
 
 
 @dataclass
@@ -26,10 +24,9 @@ class _Event:
     event_id: str
     session_id: str
     setback: _Score
-    timestamp: Annotated[int, Field(ge=0, le=_YEAR_9999_MS)] | None = None
+    timestamp: Annotated[int, AfterValidator(to_millis)] | None = None
     labels: dict[str, str] = field(default_factory=dict)
     frustration: _Score = 0.0
-    setbacks_in_a_row: int = 0
     cause: Cause | None = None
     mood: StrategyMood | None = None
 
@@ -68,12 +65,12 @@ def read_dumps(
         chat.folder = chat.folder or event.labels.get("project")
         chat.host = chat.host or event.labels.get("host")
         turn = Turn(chat, 0, Words(), event.timestamp, event.labels.get("model"))
-        turn.label = mask(event.labels.get(label or "", "")) or None
+        turn.label = event.labels.get(label or "")
         turn.message_id, turn.mood = event.event_id, event.mood
         turn.setback, turn.frustration = event.setback, event.frustration
         if event.setback >= SETBACK_FROM:
             turn.kinds = setback_kinds(event.frustration >= frustrated_from, None)
-            turn.cause, turn.setbacks_in_a_row = event.cause, event.setbacks_in_a_row
+            turn.cause = event.cause
         chat.turns.append(turn)
     for chat in chats.values():
         chat.turns.sort(key=lambda turn: turn.timestamp or 0)
