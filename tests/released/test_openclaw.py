@@ -13,6 +13,8 @@ from pathlib import Path
 
 import pytest
 
+from sentiment_hosts.openclaw.checks import examine
+from sentiment_hosts.setup.plan import read_receipt
 from tests.support.openclaw import SOURCES, converse, needs_openclaw, node, openclaw_path
 from tests.support.service import ANGRY, CALM, service  # noqa: F401
 
@@ -76,6 +78,15 @@ def test_its_plugin_works_with_this_service_and_its_opt_outs_outlast_an_upgrade(
     opted_out, _, back = converse(plugin, state, settings, ANGRY, "/mood on", ANGRY)["given"]
     assert opted_out is None
     assert "seems frustrated" in back
+
+
+def test_the_doctor_asks_for_a_new_set_up_only_if_a_guest_can_join(state):
+    receipt = read_receipt(state.parent / "data/clients/openclaw.json")
+    assert list(examine(receipt)) == []
+    config = json.loads((state / "openclaw.json").read_text())
+    (state / "openclaw.json").write_text(json.dumps(config | {"channels": {"telegram": {}}}))
+    failures = [finding.fix for finding in examine(receipt) if finding.level == "fail"]
+    assert failures == ["sentiment setup openclaw"]
 
 
 def test_its_hook_takes_todays_scratchpad(state):

@@ -20,6 +20,7 @@ def examine(receipt: Receipt) -> Iterator[Finding]:
         config = home.read_config(path)
         if any(edit.keys[: len(PLUGIN)] == PLUGIN for edit in edits):
             yield from _check_plugin(config, receipt.command)
+            yield from _check_main_session(config, receipt)
         elif receipt.connection:
             if guests.steps_to_shut_out(config):
                 yield Finding("fail", "openclaw", TOOLS_UNGUARDED, "sentiment setup openclaw")
@@ -39,8 +40,6 @@ def _check_plugin(config: Document, repair: str) -> Iterator[Finding]:
         yield Finding("fail", "openclaw", "WhatsApp withholds its messages from plugins.", repair)
     if lookup(config, *PLUGIN, "config", "observeOnly"):
         yield Finding("note", "openclaw", "It only observes, so no hint reaches the model.")
-    if shared := shared_main_session(config):
-        yield shared
     if (
         not guests.web_chat_is_owner(config)
         and lookup(config, *PLUGIN, "config", "webchatIsOwner") is None
@@ -51,6 +50,16 @@ def _check_plugin(config: Document, repair: str) -> Iterator[Finding]:
     if lookup(config, "channels") and not lookup(config, "commands", "ownerAllowFrom"):
         fix = """openclaw config set commands.ownerAllowFrom '["CHANNEL:YOUR_ID"]'"""
         yield Finding("note", "openclaw", "Only web chat counts as the owner's `main`.", fix)
+
+
+def _check_main_session(config: Document, receipt: Receipt) -> Iterator[Finding]:
+    if not (shared := shared_main_session(config)):
+        return
+    if any(path.name == "session-privacy.js" for path in receipt.plan.files):
+        yield shared
+    else:
+        text = "This old plugin shows your mood in a main session that a guest can join later."
+        yield Finding("fail", "openclaw", text, receipt.command)
 
 
 def _switched_off(key: str) -> Finding:

@@ -16,12 +16,12 @@ const STRANGER = "any-stranger";
 
 /**
  * @param {HostConfig} config
- * @param {string} [activeChannel] A channel that is known to run, with or without settings.
+ * @param {string[]} running Channels that are known to run, with or without settings.
  * @returns {Account[]}
  */
-export function channelAccounts(config, activeChannel) {
+export function channelAccounts(config, running) {
   /** @type {Record<string, any>} */
-  const channels = { ...(activeChannel && { [activeChannel]: {} }), ...config.channels };
+  const channels = { ...Object.fromEntries(running.map((name) => [name, {}])), ...config.channels };
   // With this flag, a token in the environment is enough to start a channel.
   if (process.argv.some((word) => word.endsWith("-ambient-channels"))) channels.ambient = {};
   return Object.entries(channels)

@@ -32,6 +32,7 @@ function sharedState() {
     version: SHARED_VERSION,
     conversations: new Conversations(),
     senderNames: new BoundedMap(),
+    channelsSeen: new Set(),
     queues: new Map(),
     outage: { logged: false },
   });
@@ -75,7 +76,7 @@ function assemble(api, shared) {
     bridge,
     conversations: shared.conversations,
     people,
-    privacy: new SessionPrivacy(hostConfig, people, (message) =>
+    privacy: new SessionPrivacy(hostConfig, people, shared.channelsSeen, (message) =>
       api.runtime.channel.routing.resolveAgentRoute(message),
     ),
     windows: new Windows(bridge, shared),
@@ -98,6 +99,7 @@ export default {
 
     api.on("message_received", (event, { channelId, accountId }) => {
       const origin = { ...event, channel: channelId };
+      if (channelId) shared.channelsSeen.add(channelId);
       plugin.people.learnNumber(origin, event.metadata?.senderE164);
       // OpenClaw, not the person, writes the text that stands for a shared location.
       const content = event.location ? (event.location.caption ?? "") : event.content;

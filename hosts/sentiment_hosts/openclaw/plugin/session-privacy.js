@@ -18,16 +18,19 @@ const SPAWNED = /:(subagent|acp):/;
 export class SessionPrivacy {
   #hostConfig;
   #people;
+  #channelsSeen;
   #resolveRoute;
 
   /**
    * @param {() => HostConfig} hostConfig
    * @param {import("./people.js").People} people
+   * @param {Set<string>} channelsSeen Those that a message has come from.
    * @param {ResolveRoute} resolveRoute OpenClaw's own choice of the session for a message.
    */
-  constructor(hostConfig, people, resolveRoute) {
+  constructor(hostConfig, people, channelsSeen, resolveRoute) {
     this.#hostConfig = hostConfig;
     this.#people = people;
+    this.#channelsSeen = channelsSeen;
     this.#resolveRoute = resolveRoute;
   }
 
@@ -52,7 +55,8 @@ export class SessionPrivacy {
     const config = this.#hostConfig();
     const key = withoutThread(sessionKey);
     const chatChannel = channel === WEB_CHAT ? undefined : channel;
-    const accounts = channelAccounts(config, chatChannel);
+    const running = [...this.#channelsSeen, channel ?? WEB_CHAT].filter((it) => it !== WEB_CHAT);
+    const accounts = channelAccounts(config, running);
     if (this.mayBeAGroup(speaker)) return "Groups are routed into it.";
     if (!this.#people.webChatIsOwner()) return "Other web chat operators can open it.";
     // An operator or a scheduled job can write into anybody's direct chat.

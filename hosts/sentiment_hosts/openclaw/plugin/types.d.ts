@@ -102,6 +102,7 @@ export type Shared = {
   version: number;
   conversations: import("./conversations.js").Conversations;
   senderNames: import("./bounded-map.js").BoundedMap<string[]>;
+  channelsSeen: Set<string>;
   queues: Map<string, Promise<unknown>>;
   outage: { logged: boolean };
   topic?: import("./kafka.js").MessagesTopic;

@@ -150,6 +150,13 @@ for (const [shown, cases] of [
   }
 }
 
+test("a channel that runs without settings is taken to let people pair", async (t) => {
+  const { host } = await world(t, { config: { channels: {} } });
+  assert.equal(await host.mood(webchat), "About main");
+  await host.say(owner, "hello");
+  assert.match(await host.mood(webchat), /on telegram/);
+});
+
 test("a heartbeat recalls no memories into a session that a guest can join", async (t) => {
   const { host } = await world(t, { config: telegram({}) });
   const run = await host.run({ sessionKey: owner.sessionKey, trigger: "heartbeat" });
