@@ -17,7 +17,7 @@ RUN useradd --uid 10001 --user-group --create-home sentiment \
 COPY --from=build /opt/sentiment /opt/sentiment
 ENV PATH=/opt/sentiment/bin:$PATH \
     PYTHONUNBUFFERED=1 \
-    SENTIMENT_HOST=0.0.0.0 \
+    SENTIMENT_HOST=:: \
     SENTIMENT_DATA_DIR=/var/lib/sentiment
 USER 10001:10001
 EXPOSE 8787

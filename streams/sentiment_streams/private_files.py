@@ -27,7 +27,7 @@ def private_draft(path: Path, data: bytes) -> Iterator[Path]:
 
 
 def append_line(path: Path, line: bytes) -> None:
-    """Add a line durably. It starts afresh even if a crash cut the previous one short."""
+    """Add a line durably. It starts on a new line even if a crash cut the previous one short."""
     make_private_folder(path.parent)
     descriptor = os.open(path, os.O_RDWR | os.O_APPEND | os.O_CREAT, 0o600)
     with os.fdopen(descriptor, "r+b") as file:

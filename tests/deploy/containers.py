@@ -37,6 +37,7 @@ class Host:
         [entrypoint] = re.findall(r'"(.+?)"', instructions("ENTRYPOINT")[0])
         in_image = dict(pair.split("=") for pair in shlex.split(instructions("ENV")[0]))
         del in_image["PATH"]
+        assert in_image.pop("SENTIMENT_HOST") == "::"  # Here it listens on loopback instead.
         return self.run(
             [Path(sys.executable).with_name(entrypoint), *arguments], in_image | environment
         )

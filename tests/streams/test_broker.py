@@ -7,7 +7,7 @@ import socket
 import stat
 import sys
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import jwt
 import psutil
@@ -119,7 +119,8 @@ async def test_the_token_does_not_go_to_whatever_takes_the_port_of_a_stopped_bro
 
     async def pose_as_kafka(reader, writer):
         answers, questions = await asyncio.open_connection("127.0.0.1", kafka.brokers[0].port)
-        await asyncio.gather(copy(reader, questions), copy(answers, writer))
+        with closing(writer), closing(questions):
+            await asyncio.gather(copy(reader, questions), copy(answers, writer))
 
     async with await asyncio.start_server(pose_as_kafka, "127.0.0.1", stopped.brokers[0].port):
         producer = AIOKafkaProducer(**options)

@@ -38,3 +38,8 @@ def test_a_setting_that_is_not_reported_leaves_only_an_estimate(key):
 
 def test_a_time_in_words_is_never_less_than_it_is():
     assert in_words(25 * 60 * MINUTE_MS + 1) == "1 d 1 h 1 min"
+
+
+def test_a_week_before_compaction_is_not_taken_as_a_deadline():
+    express = ROWS | {"max.compaction.lag.ms": str(7 * 24 * 60 * MINUTE_MS)}
+    assert "MSK Express" in lifetime(express, Cluster()).doubt

@@ -2,11 +2,16 @@ import asyncio
 import re
 
 import pytest
+from aiokafka import TopicPartition
+from aiokafka.errors import SaslAuthenticationFailed
+from aiokafka.producer.sender import SendProduceReqHandler
 from confluent_kafka.admin import ConfigResource, NewTopic
 
 from sentiment_streams.errors import KafkaSetupError, KafkaUnreachable
 from sentiment_streams.kafka import admin
+from sentiment_streams.kafka.sender import Sender
 from sentiment_streams.kafka.topics import ensure_topics
+from sentiment_streams.kafka.wire import Outgoing
 from tests.support.kafka import start_cluster
 from tests.support.processes import Sentiment, free_port
 
@@ -120,6 +125,32 @@ async def test_a_broker_that_is_not_there_is_told_from_a_wrong_topic(kafka, monk
 
     with pytest.raises(KafkaUnreachable, match=f"Cannot connect to Kafka at {address}"):
         await ensure_topics(kafka.settings(kafka=address))
+
+
+async def test_a_login_that_msk_throttles_is_waited_out(kafka, monkeypatch):
+    failures = [None, SaslAuthenticationFailed("[a1b2]: Too many connects")]
+
+    async def throttled(_):
+        return failures.pop()
+
+    monkeypatch.setattr(admin, "_connection_failure", throttled)
+    assert await ensure_topics(kafka.settings()) == 6
+
+
+async def test_no_request_is_too_large_for_event_hubs(kafka, monkeypatch):
+    await ensure_topics(kafka.settings())
+    sizes, create = [], SendProduceReqHandler.create_request
+
+    def measured(handler):
+        sizes.append(sum(len(batch.get_data_buffer()) for batch in handler._batches.values()))
+        return create(handler)
+
+    monkeypatch.setattr(SendProduceReqHandler, "create_request", measured)
+    sender, large = Sender(kafka.settings()), [Outgoing(b"key", bytes(400_000))]
+    await sender.send_all({TopicPartition(kafka.topics.state, n): large for n in range(6)})
+    await sender.close()
+
+    assert max(sizes) < 1_046_528 < sum(sizes)
 
 
 async def test_topics_get_the_clusters_own_replication_factor(tmp_path):
