@@ -1,1 +1,1 @@
-"""Fits the engine's shipped weights to labelled conversations, and measures its accuracy."""
+"""Fits the engine's shipped weights to labelled conversations."""

@@ -1,48 +1,49 @@
-"""Turns the conversations that are tuned on into cues and words, and caches them."""
+"""Turns the conversations that are fitted to into cues and words, and caches them."""
 
-import functools
 import hashlib
 import pickle
 import re
-from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import sentiment_engine
 from fitting import corpus
-from sentiment_engine import Config, Engine
+from sentiment_engine import Engine, Message
 from sentiment_engine.extract import wording
-from sentiment_engine.lexicon import pack_files
+from sentiment_engine.score.setback import SETBACK_CUES
 from sentiment_engine.text import prose
 from sentiment_engine.text.tokens import tokenize
 
-_WORDING_CUES = {kind for kinds in wording.KINDS.values() for kind in kinds}
+_CACHE = Path(__file__).parent / ".features_cache"
+_FITTED_CUES = SETBACK_CUES.union(*wording.KINDS.values())
+"""These depend on the weights that are being fitted, so the fit works them out itself."""
 _WORD_IN_MID_SENTENCE = re.compile(r"(?<=[a-z,] )[A-Za-z][a-z]+")
 
 
 @dataclass(frozen=True, slots=True)
 class Turn:
     source: str
-    group: str
+    person: str
     labels: dict[str, float]
-    cues: dict[str, float]
+    own_cues: dict[str, float]
+    """Those of this message alone."""
+    live_cues: dict[str, float]
+    """With what is left of earlier messages' cues."""
     entries: dict[str, float]
-    """The words and pairs that could be in the wording table, each with its strength here."""
+    """The words and pairs that could be in a wording table, each with its strength here."""
     spellings: list[str]
     """Words as they were typed in mid-sentence, where a capital shows a name."""
 
 
-def cached_turns(folder: Path, name: str, cache: Path) -> list[Turn]:
-    """The labelled turns of a set. `name` may end in "-unfamiliar": see `_unfamiliar_engine`."""
-    source = name.removesuffix("-unfamiliar")
-    path = cache / f"{name}.{_fingerprint(corpus.path_of(folder, source))}.pickle"
+def cached_conversations(folder: Path, name: str) -> list[list[Turn]]:
+    path = _CACHE / f"{name}.{_fingerprint(corpus.path_of(folder, name))}.pickle"
     if not path.exists():
-        engine = Engine() if name == source else _unfamiliar_engine(folder)
-        cache.mkdir(parents=True, exist_ok=True)
-        for stale in cache.glob(f"{name}.*.pickle"):
+        _CACHE.mkdir(exist_ok=True)
+        for stale in _CACHE.glob(f"{name}.*.pickle"):
             stale.unlink()
-        path.write_bytes(pickle.dumps([*_turns(engine, folder, source)]))
+        engine, fitted_to = Engine(), corpus.conversations(folder, name, set_aside=False)
+        path.write_bytes(pickle.dumps([[*_turns(engine, name, each)] for each in fitted_to]))
     return pickle.loads(path.read_bytes())
 
 
@@ -56,47 +57,29 @@ def _fingerprint(data: Path) -> str:
     return digest.hexdigest()[:16]
 
 
-def _turns(engine: Engine, folder: Path, source: str) -> Iterator[Turn]:
-    for conversation in corpus.conversations(folder, source, set_aside=False):
-        window = engine.window()
-        entries: dict[str, float] = {}
-        for message, labels in corpus.messages(conversation):
-            window.push(message)
-            own = prose.split(message.content) if message.role == "user" else None
-            if own is None:
-                continue
-            carry = engine.config.decay_factor
-            entries = {entry: old * carry for entry, old in entries.items() if old > carry}
-            if window.last_turn == "read" and wording.applies(window.last_cues()):
-                tokens = tokenize(own.text)
-                for entry in {*tokens, *map(" ".join, wording.pairs(tokens))}:
-                    entries[entry] = entries.get(entry, 0) + wording.length_discount(tokens)
-            if labels:
-                cues = {k: v for k, v in window.cues().items() if k not in _WORDING_CUES}
-                spellings = _WORD_IN_MID_SENTENCE.findall(own.text)
-                yield Turn(source, corpus.group_of(conversation), labels, cues, entries, spellings)
+def _turns(engine: Engine, source: str, conversation: corpus.Conversation) -> Iterator[Turn]:
+    window, person = engine.window(), corpus.person_of(conversation)
+    for fields in conversation["messages"]:
+        message = Message(fields["role"], fields["content"], fields.get("timestamp"))
+        window.note(message)
+        if not (own := message.role == "user" and prose.split(message.content)):
+            continue
+        tokens = tokenize(own.text) if window.last_turn == "read" else []
+        entries = [*tokens, *map(" ".join, wording.pairs(tokens))]
+        yield Turn(
+            source,
+            person,
+            _numbers(fields.get("labels") or {}),
+            {k: v for k, v in window.last_cues().items() if k not in _FITTED_CUES},
+            {k: v for k, v in window.cues().items() if k not in _FITTED_CUES},
+            dict.fromkeys(entries, wording.length_discount(tokens)),
+            _WORD_IN_MID_SENTENCE.findall(own.text),
+        )
 
 
-@functools.cache
-def _unfamiliar_engine(folder: Path) -> Engine:
-    """An engine without the phrases that fire in just one of the chats.
-
-    The phrases were written with the chats in view, so they miss less there than they will with
-    strangers. Fitting to this engine's cues as well gives the weak signs their due.
-    """
-    engine = Engine()
-    groups = defaultdict(set)
-    for name in corpus.CHATS:
-        for conversation in corpus.conversations(folder, name, set_aside=False):
-            for message, labels in corpus.messages(conversation):
-                for mark in engine.marks(message.content) if labels else ():
-                    groups[mark.kind, mark.phrase].add(conversation["id"])
-    edits = {}
-    for code in pack_files.shipped_codes():
-        lists = pack_files.phrases_only(pack_files.read_pack(code)).get("cues", {})
-        remove = {
-            kind: [line for line in text.splitlines() if len(groups[kind, line]) == 1]
-            for kind, text in lists.items()
-        }
-        edits[code] = {"remove": remove}
-    return Engine(Config(languages=edits))
+def _numbers(labels: dict[str, float | str]) -> dict[str, float]:
+    """The `cause` table only tells something that fails from an answer that is wrong."""
+    numbers = {name: value for name, value in labels.items() if not isinstance(value, str)}
+    if labels.get("cause") in ("still_failing", "wrong"):
+        numbers["cause"] = float(labels["cause"] == "still_failing")
+    return numbers

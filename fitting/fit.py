@@ -1,55 +1,49 @@
-"""Fits the shipped weights and the wording table, on the conversations that are not set aside.
+"""Fits the shipped weights and wording tables, or cross-validates them by person.
 
 python -m fitting.fit DATA_FOLDER [--check]
 """
 
 import argparse
 import tomllib
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable
 from pathlib import Path
 
-import tomli_w
+import tomlkit
 
 from fitting import corpus
-from fitting.features import Turn, cached_turns
-from fitting.measure import ranking
-from fitting.regression import BIAS, Model, Recipe, fit
+from fitting.features import Turn, cached_conversations
+from fitting.model import RECIPES, Conversations, fit_all, with_setbacks
 from sentiment_engine.data_files import DATA
 from sentiment_engine.extract.wording import KINDS
+from sentiment_engine.score.weights import BIAS
+from sentiment_history.calibration.ranking import ranking
 
 FOLDS = 5
-CACHE = Path(__file__).parent / ".features_cache"
-RECIPES = tomllib.loads(Path(__file__).with_name("recipe.toml").read_text(encoding="utf-8"))
-BARRED = set(RECIPES["barred_words"].split())
 
 
-def labelled_turns(folder: Path, recipe: Recipe, suffix: str = "") -> list[Turn]:
-    names = [name + suffix if name in corpus.CHATS else name for name in recipe.shares]
-    turns = [turn for name in names for turn in cached_turns(folder, name, CACHE)]
-    return [turn for turn in turns if recipe.mood in turn.labels]
+def cross_validated(
+    conversations: Conversations, names: Iterable[str] = RECIPES
+) -> dict[str, list[tuple[Turn, float]]]:
+    """Each labelled turn with its total, under a fit that saw none of that person's turns."""
+    folds = [corpus.stable_hash(f"fold {turns[0].person}") % FOLDS for turns in conversations]
+    scored = defaultdict(list)
+    for fold in range(FOLDS):
+        pairs = list(zip(conversations, folds, strict=True))
+        models = fit_all([turns for turns, its in pairs if its != fold], names)
+        unseen = with_setbacks([turns for turns, its in pairs if its == fold], models["setback"])
+        for name, model in models.items():
+            scored[name] += [(turn, model.total(turn)) for turn in unseen if name in turn.labels]
+    return scored
 
 
-def cross_validate(familiar: Sequence[Turn], unfamiliar: Sequence[Turn], recipe: Recipe) -> None:
-    """Print how each turn ranks under a fit to the other folds. Strangers will be in between."""
-
-    def fold_of(turn: Turn) -> int:
-        return corpus.stable_hash(f"fold {turn.group}") % FOLDS
-
-    training = [*familiar, *unfamiliar]
-    models = [
-        fit([turn for turn in training if fold_of(turn) != fold], recipe, BARRED)
-        for fold in range(FOLDS)
-    ]
-    parts = {
-        "chats": [turn for turn in familiar if turn.source in corpus.CHATS],
-        "chats, without phrases that fire in only one": unfamiliar,
-    }
-    for name in recipe.shares:
-        parts[name] = [turn for turn in familiar if turn.source == name]
-    for name, turns in parts.items():
-        truth = [turn.labels[recipe.mood] for turn in turns]
-        figures = ranking(truth, [models[fold_of(turn)].total(turn) for turn in turns])
-        print(f"{recipe.mood}, {name}:", " / ".join(f"{figure:.3f}" for figure in figures))
+def check(conversations: Conversations) -> None:
+    for name, scored in cross_validated(conversations).items():
+        parts = {"all chats": corpus.CHATS} | {source: (source,) for source in RECIPES[name].shares}
+        for title, sources in parts.items():
+            rows = [(turn.labels[name], total) for turn, total in scored if turn.source in sources]
+            figures = ranking(*zip(*rows, strict=True)).items()
+            print(f"{name}, {title}:", ", ".join(f"{key} {value:.3f}" for key, value in figures))
 
 
 def rewrite(name: str, tables: dict[str, dict[str, float]]) -> None:
@@ -57,11 +51,16 @@ def rewrite(name: str, tables: dict[str, dict[str, float]]) -> None:
     path = DATA / f"{name}.toml"
     text = path.read_text(encoding="utf-8")
     merged = tomllib.loads(text)
-    for mood, weights in tables.items():
+    for table, weights in tables.items():
         order = sorted(weights, key=lambda key: (key != BIAS, -weights[key], key))
-        merged[mood] = {key: weights[key] for key in order if weights[key]}
+        merged[table] = {key: weights[key] for key in order if weights[key] or key == BIAS}
     comment = text[: text.index("\n[") + 1]
-    path.write_text(comment + tomli_w.dumps(merged), encoding="utf-8")
+    path.write_text(comment + tomlkit.dumps(merged), encoding="utf-8")
+
+
+def load(folder: Path) -> Conversations:
+    sources = dict.fromkeys(source for recipe in RECIPES.values() for source in recipe.shares)
+    return [turns for source in sources for turns in cached_conversations(folder, source) if turns]
 
 
 def main() -> None:
@@ -69,20 +68,14 @@ def main() -> None:
     parser.add_argument("folder", type=Path, help="holds NAME.jsonl.gz for each set in recipe.toml")
     parser.add_argument("--check", action="store_true", help="cross-validate, and write nothing")
     arguments = parser.parse_args()
-    models: dict[str, Model] = {}
-    for mood in KINDS:
-        recipe = Recipe(mood, **RECIPES[mood])
-        familiar = labelled_turns(arguments.folder, recipe)
-        unfamiliar = labelled_turns(arguments.folder, recipe, "-unfamiliar")
-        unfamiliar = [turn for turn in unfamiliar if turn.source in corpus.CHATS]
-        if arguments.check:
-            cross_validate(familiar, unfamiliar, recipe)
-        else:
-            models[mood] = fit(familiar + unfamiliar, recipe, BARRED)
-    if models:
-        signs = {mood: {above: 1.0, below: -1.0} for mood, (above, below) in KINDS.items()}
-        rewrite("weights", {mood: model.weights | signs[mood] for mood, model in models.items()})
-        rewrite("wording", {mood: model.table for mood, model in models.items()})
+    conversations = load(arguments.folder)
+    if arguments.check:
+        check(conversations)
+        return
+    models = fit_all(conversations)
+    signs = {name: {above: 1.0, below: -1.0} for name, (above, below) in KINDS.items()}
+    rewrite("weights", {name: model.weights | signs[name] for name, model in models.items()})
+    rewrite("wording", {name: model.table for name, model in models.items()})
 
 
 if __name__ == "__main__":

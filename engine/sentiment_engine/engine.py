@@ -1,12 +1,13 @@
 """The engine: the settings, data and extractors that every window shares."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from copy import copy
 from typing import Any
 from zlib import crc32
 
 from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.config_check import check_config
+from sentiment_engine.data_files import check_numbers
 from sentiment_engine.extract.custom import CustomExtractors, ErrorHandler, Extractor, FailureLog
 from sentiment_engine.lexicon.cues import DISTRESSING, EXTRACTOR_OF, EXTRACTORS, Cues
 from sentiment_engine.lexicon.detection import DEFAULT, languages_for
@@ -16,8 +17,9 @@ from sentiment_engine.reading import Mark, Reading
 from sentiment_engine.score.signals import builtin_signals
 from sentiment_engine.score.state import Scored
 from sentiment_engine.score.strategies import Rules, distress
-from sentiment_engine.score.weights import Scorer, WeightedScorer, in_range
+from sentiment_engine.score.weights import PHRASES, Scorer, WeightedScorer, in_range
 from sentiment_engine.trace import FAINT, RECENT, Trace, can_outlast
+from sentiment_engine.verdicts import PHRASE_GROUPS
 from sentiment_engine.window import Window
 
 
@@ -38,6 +40,8 @@ class Engine:
         self.rules = Rules(config.thresholds, config.hints)
         weighted = WeightedScorer(config.weights)
         self.weights = weighted.weights
+        self.phrase_trust = config.weights.get(PHRASES, {})
+        _check_phrase_trust(self.phrase_trust)
         self.has_own_scorer = scorer is not None
         self.scorer = in_range(scorer) if scorer else weighted
         self.custom = CustomExtractors(on_error or FailureLog())
@@ -124,4 +128,10 @@ class Engine:
     def _renew_scoring_id(self) -> None:
         pulls = sorted((name, each.dimension, each.weight) for name, each in self.custom.items())
         self.scoring_id = crc32(repr(pulls).encode(), self._settings_id)
-        """Changes with whatever turns the same cues into another style."""
+        """A checksum of every setting that could turn the same cues into another style."""
+
+
+def _check_phrase_trust(trust: Mapping[str, float]) -> None:
+    if unknown := sorted(trust.keys() - PHRASE_GROUPS):
+        raise ConfigError(f"weights.{PHRASES}.{unknown[0]} is not a group of phrases")
+    check_numbers(f"weights.{PHRASES}", trust, 0, 1)

@@ -20,7 +20,7 @@ CAUSES_IN_WORDS: dict[Cause, str] = {
     "wrong_answer": "a wrong answer",
     "unasked_change": "a change that was not asked for",
     "wants_human": "wanting to reach a person",
-    "other": "nothing in particular",
+    "other": "no clear cause",
 }
 
 _EXPLAINED = (*DIMENSION_OF_MOOD.values(), "valence")

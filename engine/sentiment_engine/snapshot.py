@@ -1,27 +1,42 @@
-"""The versions of a window's snapshot, and how an older one is brought up to date."""
+"""The versions of a window's snapshot, and the migrations between them."""
 
 from typing import Any
 
 from sentiment_engine.extract.between_turns import BetweenTurns
+from sentiment_engine.score.setback import SetbackHistory
 from sentiment_engine.trace import Trace
 
-VERSION = 2
+VERSION = 3
 
 
 def upgraded(snapshot: dict[str, Any]) -> dict[str, Any]:
     version = snapshot.get("version")
     if version == VERSION:
         return snapshot
-    if version != 1:
+    if version not in (1, 2):
         raise ValueError(
             f"this window has format {version!r}, and this release reads "
             f"1 to {VERSION}: upgrade the package"
         )
-    trace = Trace()
-    for message in snapshot["traces"]:
-        trace.append(*message)
+    return _from_version_2(_from_version_1(snapshot) if version == 1 else snapshot)
+
+
+def _from_version_1(snapshot: dict[str, Any]) -> dict[str, Any]:
+    """It held a list for each message, where later versions hold a list for each field."""
+    columns = [list(column) for column in zip(*snapshot["traces"], strict=True)]
     reply = snapshot["reply"]
     return snapshot | {
-        "trace": trace.to_json(),
+        "trace": columns or Trace().to_json(),
         "interlude": reply and BetweenTurns(*reply).to_json(),
+    }
+
+
+def _from_version_2(snapshot: dict[str, Any]) -> dict[str, Any]:
+    """It knew no setbacks, so they are counted from the next message."""
+    return snapshot | {
+        "between_turns": snapshot.get("interlude"),
+        "penalties": snapshot.get("doubts", {}),
+        "setbacks": SetbackHistory().to_json(),
+        "answered": True,
+        "sitting_since": next(iter(snapshot["trace"][0]), 0),
     }

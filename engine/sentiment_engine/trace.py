@@ -4,7 +4,7 @@ from bisect import bisect_right
 from dataclasses import dataclass, field
 from typing import Any
 
-from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HABITUAL, LASTING, Cues
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HABITUAL, LASTING, MOMENTARY, Cues
 
 Observations = dict[str, dict[str, float]]
 """What each custom extractor observed in one message, by the extractor's name."""
@@ -38,6 +38,9 @@ class Trace:
     def append(
         self, time_ms: int, words: int, carry: float, cues: Cues, custom: Observations | None
     ) -> None:
+        if self.cues:
+            last = self.cues[-1]
+            self.cues[-1] = {kind: last[kind] for kind in last if kind not in MOMENTARY}
         self.times_ms.append(time_ms)
         self.words.append(words)
         self.carries.append(carry)
@@ -59,18 +62,18 @@ class Trace:
             del column[:count]
 
     def thin(self) -> None:
-        """Keep what still matters of the message that has just ceased to be recent."""
+        """Drop the faded cues of the message that has just ceased to be recent."""
         if len(self.cues) > RECENT:
             cues = self.cues[-RECENT - 1]
             self.cues[-RECENT - 1] = {kind: cues[kind] for kind in cues if kind in _REMEMBERED}
 
     def keep_only_habits(self) -> None:
-        """A cue of no strength scores nothing, but still shows a habit of this person's."""
+        """Zero every cue. Habitual ones stay listed, so that later uses are still discounted."""
         self.cues = [{kind: 0.0 for kind in cues if kind in HABITUAL} for cues in self.cues]
         self.custom = [None] * len(self.cues)
 
     def alive(self) -> Cues:
-        """The cues that these messages leave alive, but for kinds that this release lacks."""
+        """The cues that these messages leave alive, except kinds unknown to this release."""
         alive: Cues = {}
         for cues, carry in zip(self.cues, self.carries, strict=True):
             alive = carried(alive, cues, carry)
@@ -93,6 +96,8 @@ def carried(alive: Cues, new: Cues, carry: float) -> Cues:
     # A mood such as tiredness outlives the message that names it.
     lasting_carry = carry ** (1 / _LASTING_SLOWS_DECAY_BY)
     for kind, strength in alive.items():
+        if kind in MOMENTARY:
+            continue
         strength *= lasting_carry if kind in LASTING else carry
         if kind in cues:
             cues[kind] += strength

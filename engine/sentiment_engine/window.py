@@ -9,26 +9,35 @@ from typing import TYPE_CHECKING, Any
 from sentiment_engine.extract import builtin
 from sentiment_engine.extract.between_turns import BY_THE_PERSON, BetweenTurns, cue_of
 from sentiment_engine.extract.custom import Turn
-from sentiment_engine.extract.observation import TurnKind, observe
-from sentiment_engine.lexicon.cues import CORRECTING, EXTRACTOR_OF, HEATED, Cues
+from sentiment_engine.extract.likeness import Likeness
+from sentiment_engine.extract.observation import Observation, TurnKind, observe
+from sentiment_engine.lexicon.cues import DECISIVE, EXTRACTOR_OF, REFERS_BACK, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
 from sentiment_engine.reading import Action, Mood, Reading, StrategyMood, Style
 from sentiment_engine.repeats import with_id
-from sentiment_engine.score.setback import Setback, read_setback
+from sentiment_engine.score.setback import NOT_UNDERSTOOD, SetbackHistory, read_setback
 from sentiment_engine.score.signals import NOTABLE
 from sentiment_engine.score.state import CLEAR, nothing_read, to_reading
 from sentiment_engine.score.strategies import Rule, hands_over_data
 from sentiment_engine.snapshot import VERSION, upgraded
 from sentiment_engine.text import prose
+from sentiment_engine.text.tokens import BREAKS
 from sentiment_engine.trace import Trace, carried
-from sentiment_engine.verdicts import CuePenalties, discount_doubted, to_mood, with_verdict
+from sentiment_engine.verdicts import (
+    CuePenalties,
+    discount,
+    kind_of,
+    phrase_groups,
+    to_mood,
+    with_verdict,
+)
 
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
-_LATER_CUE = 0.75
-_NOT_UNDERSTOOD = "after_not_understood"
+_BREAK_MS = 60 * 60 * 1000
+"""A silence longer than this ends a sitting."""
 _FASTEST_TYPING_MS = 1000
 """Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
 _SUSPECTED = 0.15
@@ -39,26 +48,15 @@ class Window:
     """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
 
     __slots__ = (
-        "_alive",
-        "_between_turns",
-        "_confidence",
-        "_doubts",
-        "_engine",
-        "_ids",
-        "_language",
-        "_level",
-        "_rule",
-        "_run",
-        "_setback",
-        "_trace",
-        "last_turn",
-        "latest",
+        "_alive", "_between_turns", "_confidence", "_engine", "_ids", "_language", "_level",
+        "_likeness", "_penalties", "_phrase_groups", "_rule", "_setbacks", "_sitting_since",
+        "_trace", "_was_answered", "last_turn", "latest",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
         self._engine = engine
         self.last_turn: TurnKind = "read"
-        """How the last push was taken."""
+        """What the last message or action turned out to be."""
         self._ids = ""
         if snapshot is None:
             self.reset()
@@ -75,13 +73,16 @@ class Window:
         self._trace = Trace()
         self._alive: Cues = {}
         self._between_turns: BetweenTurns | None = None
-        self._doubts: CuePenalties = {}
+        self._penalties: CuePenalties = {}
         self._language = DEFAULT
         self._confidence = 0.0
         self._rule: Rule | None = None
         self._level = 0.0
-        self._setback = Setback()
-        self._run = 0
+        self._setbacks = SetbackHistory()
+        self._likeness: Likeness | None = None
+        self._phrase_groups: dict[str, str] = {}
+        self._was_answered = False
+        self._sitting_since = 0
 
     def push(
         self, message: Message, at_ms: int | None = None, *, skip_repeats: bool = True
@@ -103,7 +104,7 @@ class Window:
         trace, alone = self._trace, Window(self._engine)
         if not trace:
             return self.push(message, at_ms, skip_repeats=False)
-        alone._language, alone._doubts = self._language, self._doubts
+        alone._language, alone._penalties = self._language, self._penalties
         alone.note(message, at_ms)
         self.last_turn = alone.last_turn
         if alone._trace and at_ms > (self.latest or 0) - self._engine.config.max_age_ms:
@@ -117,8 +118,8 @@ class Window:
         trace = self._trace
         if count := bisect_right(trace.times_ms[:-1], at_ms):
             trace.drop_oldest(count)
-            self._alive, self._doubts, self._rule = trace.alive(), {}, None
-            self._run = min(self._run, len(trace))
+            self._alive, self._penalties, self._rule = trace.alive(), {}, None
+            self._setbacks.run = min(self._setbacks.run, len(trace))
             self._decide(trace.times_ms[-1])
 
     def act(self, action: Action, at_ms: int | None = None) -> Reading:
@@ -127,6 +128,7 @@ class Window:
         now, _ = self._advance(None if at_ms is None else to_millis(at_ms))
         self.last_turn, self._between_turns = "action", self._between_turns or BetweenTurns()
         self._between_turns.note_action(kind, now)
+        self._was_answered = True
         return self.read(now)
 
     def read(self, now_ms: int | None = None) -> Reading:
@@ -136,18 +138,18 @@ class Window:
         size = len(times) - bisect_right(times, now - engine.config.max_age_ms)
         if not size:
             return nothing_read(now)
-        cues, setback = self._alive, self._setback
+        cues, setback = self._alive, self._setbacks.last
         if self._between_turns and (actions := self._between_turns.actions_at(now)):
             cues = cues | actions
             if not BY_THE_PERSON.isdisjoint(actions):  # Stopping the assistant begins a new turn.
-                setback = read_setback(actions, engine.weights["setback"])
+                setback = read_setback(actions, engine.weights)
         fade = engine.fade(now - times[-1])
         scored = engine.score(cues, self._confidence, self._trace)
         rule = self._rule_at(now)
         return to_reading(scored, rule, setback, self.setbacks_in_a_row, size, now, fade)
 
     def correct(self, mood: str | None = None, now_ms: int | None = None) -> Reading:
-        """Take the person's word that the reading is wrong, and for what they are instead."""
+        """Take the person's verdict that the reading is wrong, with their true mood if given."""
         actual = None if mood is None else to_mood(mood)
         now, _ = self._advance(self._time(now_ms))
         self._learn(actual)
@@ -169,6 +171,11 @@ class Window:
         """The cues alive as of the person's last message, each weakened by its age."""
         return _shown(self._alive)
 
+    def verdict_cues(self) -> Cues:
+        """What a stored verdict needs: the live cues, and the phrase groups that gave them."""
+        cues = self.cues()
+        return cues | {name: cues[k] for k, name in self._phrase_groups.items() if k in cues}
+
     def last_cues(self) -> Cues:
         """The cues of the person's last message alone."""
         return _shown(self._trace.cues[-1]) if self._trace else {}
@@ -178,15 +185,6 @@ class Window:
         return _shown(self._between_turns.reply) if self._between_turns else {}
 
     @property
-    def last_was_correction(self) -> bool:
-        """Whether the person's last message put the assistant right."""
-        # A weak cue past the opening words is mostly part of a brief or of pasted text.
-        return any(
-            kind in CORRECTING and strength >= (_LATER_CUE if kind in HEATED else 1)
-            for kind, strength in self.last_cues().items()
-        )
-
-    @property
     def asks_for_human(self) -> bool:
         """Whether the person's last message asks for a human, in whatever mood."""
         return bool(self._trace) and "wants_human" in self._trace.cues[-1]
@@ -194,12 +192,12 @@ class Window:
     @property
     def reply_failed(self) -> bool:
         """Whether the assistant has said, since that message, that it did not understand."""
-        return self._between_turns is not None and _NOT_UNDERSTOOD in self._between_turns.reply
+        return self._between_turns is not None and NOT_UNDERSTOOD in self._between_turns.reply
 
     @property
     def setbacks_in_a_row(self) -> int:
         """A reply that failed counts at once, and the person's answer to it adds no second."""
-        return self._run + self.reply_failed if self._trace else 0
+        return self._setbacks.run + self.reply_failed if self._trace else 0
 
     @property
     def style(self) -> Style:
@@ -241,32 +239,37 @@ class Window:
             "rule": self._rule and self._rule.name,
             "level": self._level,
             "scoring": self._engine.scoring_id,
+            "setbacks": self._setbacks.to_json(),
+            "answered": self._was_answered,
+            "sitting_since": self._sitting_since,
         }
-        if self._trace:
-            score, cause, evidence = self._setback
-            snapshot["setback"] = [self._run, score, cause, *evidence]
-        if self._ids:
-            snapshot["ids"] = self._ids
-        if self._doubts:
-            snapshot["doubts"] = self._doubts.copy()
-        if self._between_turns:
-            snapshot["interlude"] = self._between_turns.to_json()
+        optional = {
+            "ids": self._ids,
+            "likeness": self._likeness and self._likeness.to_json(),
+            "phrase_groups": [*self._phrase_groups.values()],
+            "penalties": self._penalties.copy(),
+            "between_turns": self._between_turns and self._between_turns.to_json(),
+        }
+        snapshot.update((key, value) for key, value in optional.items() if value)
         return snapshot
 
     def _restore(self, snapshot: dict[str, Any]) -> None:
         self.latest = snapshot["latest"]
         self._trace = Trace.from_json(snapshot["trace"])
         self._alive = snapshot["alive"].copy()
-        between_turns = snapshot.get("interlude")
+        between_turns = snapshot.get("between_turns")
         self._between_turns = BetweenTurns.from_json(between_turns) if between_turns else None
         self._language = snapshot["language"]
         self._confidence = snapshot["confidence"]
         self._rule = self._engine.rules.by_name.get(snapshot["rule"])
         self._level = snapshot["level"]
-        self._run, score, cause, *evidence = snapshot.get("setback", (0, 0.0, None))
-        self._setback = Setback(score, cause, tuple(evidence))
+        self._setbacks = SetbackHistory.from_json(snapshot["setbacks"])
+        self._was_answered = snapshot["answered"]
+        self._sitting_since = snapshot["sitting_since"]
+        self._likeness = Likeness(*snapshot["likeness"]) if "likeness" in snapshot else None
+        self._phrase_groups = {kind_of(name): name for name in snapshot.get("phrase_groups", ())}
         self._ids = snapshot.get("ids", "")
-        self._doubts = dict(snapshot.get("doubts", ()))
+        self._penalties = dict(snapshot.get("penalties", ()))
         if snapshot.get("scoring") != self._engine.scoring_id and self._trace:
             # Saved under other cues, weights or thresholds, so its style may not suit its scores.
             if not self._alive.keys() <= EXTRACTOR_OF.keys():
@@ -274,7 +277,7 @@ class Window:
             self._decide(self._trace.times_ms[-1])
 
     def _count(self, message: Message, at_ms: int | None, skip_repeats: bool) -> Reading | None:
-        """Only the person's own words bring a new reading."""
+        """Add a message. Returns a reading only if it holds the person's own words."""
         timestamp = message.timestamp if at_ms is None else to_millis(at_ms)
         if skip_repeats and (message.id or self._ids) and self._is_repeat(message.id, timestamp):
             self.last_turn = "duplicate"
@@ -285,6 +288,7 @@ class Window:
             return self._decide(now, None if says_little else own.text)
         if message.role == ASSISTANT:
             self.last_turn, self._between_turns = "assistant", self._between_turns or BetweenTurns()
+            self._was_answered = True
             language = self._engine.languages.named(self._language)
             self._between_turns.note_reply(message.content, language, now if timed else None)
         else:
@@ -299,18 +303,20 @@ class Window:
         return ids is None
 
     def _learn(self, actual: Mood | None) -> None:
-        """Doubt the cues behind each mood that was read and that the person has now denied."""
+        """Penalise the cues behind each mood that was read and that the person has now denied."""
         engine = self._engine
         levels = engine.score(self._alive, self._confidence, self._trace).levels
         notable = {kind for kind, strength in self._alive.items() if strength >= NOTABLE}
         misleading: set[str] = set()
-        borne_out: set[str] = set()
+        confirmed: set[str] = set()
         for mood, rule in engine.rules.by_mood.items():
             if mood == actual:
-                borne_out |= engine.cues_raising(rule.name)
+                confirmed |= engine.cues_raising(rule.name)
             elif rule is self._rule or levels[rule.index] >= (_SUSPECTED if actual else CLEAR):
                 misleading |= notable & engine.cues_raising(rule.name)
-        self._doubts = with_verdict(self._doubts, misleading, borne_out)
+        # Where a strong phrase misled, the weak cues beside it are not to blame.
+        blamed = {self._phrase_groups[k] for k in misleading & self._phrase_groups.keys()}
+        self._penalties = with_verdict(self._penalties, blamed or misleading, confirmed)
 
     def _time(self, now_ms: int | None) -> int:
         latest = self.latest
@@ -332,6 +338,7 @@ class Window:
             self.reset()
         elif latest == 0:  # So far no message had a time: they are recent, not from 1970.
             self._trace.times_ms = [timestamp] * len(self._trace)
+            self._sitting_since = timestamp
             if self._between_turns:
                 self._between_turns.acted_at_ms = timestamp
         self.latest = timestamp
@@ -344,8 +351,8 @@ class Window:
             trace.drop_oldest(too_old)
             self._alive = trace.alive()
             if not trace:
-                self._confidence, self._doubts = 0.0, {}
-                self._setback, self._run = Setback(), 0
+                self._confidence, self._penalties = 0.0, {}
+                self._setbacks, self._likeness, self._phrase_groups = SetbackHistory(), None, {}
         return timestamp, True
 
     def _observe(
@@ -353,55 +360,80 @@ class Window:
     ) -> bool:
         """Read one of the person's messages into the trace. Returns whether it says little."""
         engine, trace = self._engine, self._trace
-        config = engine.config
         silence = now - trace.times_ms[-1] if trace.times_ms else 0
         gap = silence if timed and silence >= _FASTEST_TYPING_MS else None
-        self.last_turn, cues, words, self._confidence, says_little, language = observe(
-            own, engine.languages, self._language, gap, trace
-        )
-        if language and (words > 2 or language.code != DEFAULT):  # "OK" is not a move to English.
-            self._language = language.code
+        seen = observe(own, engine.languages, self._language, gap, trace)
+        cues, language = seen.cues, seen.language
+        self.last_turn, self._confidence = seen.kind, seen.confidence
+        if language and (seen.words > 2 or language.code != DEFAULT):
+            self._language = language.code  # A bare "OK" is no move to English.
+        if not trace.times_ms or silence > _BREAK_MS:
+            self._sitting_since = now
 
-        delay = None
-        if not trace and not self._between_turns:
-            cues["opening"] = 1.0
-        if between_turns := self._between_turns:
-            between_turns.add_to(cues, words if self.last_turn == "read" else 0, now)
-            replied_at, self._between_turns = between_turns.replied_at_ms, None
-            if timed and replied_at and now - replied_at >= _FASTEST_TYPING_MS:
-                delay = now - replied_at
-        builtin.cadence(cues, now, delay, trace)
+        words_read = seen.words if seen.kind == "read" else 0
+        replied_at = self._between_turns and self._between_turns.replied_at_ms
+        delay = now - replied_at if timed and replied_at else 0
+        self._add_context(seen, message.content, own.pasted, words_read, now)
+        builtin.cadence(cues, now, delay if delay >= _FASTEST_TYPING_MS else None, trace)
         if dated:
-            builtin.timing(cues, now, gap, message.timezone or config.timezone, trace)
-        self._setback = read_setback(cues, engine.weights["setback"])
-        self._run = self._run + 1 if self._setback.cause or _NOT_UNDERSTOOD in cues else 0
-        if self._doubts:
-            discount_doubted(cues, self._doubts)
+            builtin.timing(cues, now, gap, trace)
+            timezone = message.timezone or engine.config.timezone
+            builtin.weariness(cues, words_read, now, now - self._sitting_since, timezone, trace)
+        # Verdicts are about moods, so the setback is read before they discount anything.
+        self._setbacks.add(cues, engine.weights)
+        groups = {} if DECISIVE.isdisjoint(cues) else phrase_groups(seen.hits, seen.tokens)
+        if self._penalties or (groups and engine.phrase_trust):
+            discount(cues, groups, self._penalties, engine.phrase_trust)
 
-        # "Cannot tell" is not "calm": after a message that says little, more of the mood stands.
-        carry = engine.gentle_decay if says_little else config.decay_factor
+        # A message that says little is no sign of calm, so more of the mood carries over it.
+        carry = engine.gentle_decay if seen.says_little else engine.config.decay_factor
         if silence > engine.hold_ms:
             carry = round(carry * engine.fade(silence), 4)
         custom = engine.custom.observe(Turn(message, own.text)) if engine.custom else None
-        trace.append(now, words, carry, cues, custom)
+        trace.append(now, seen.words, carry, cues, custom)
         if engine.thins_traces:
             trace.thin()
         self._alive = carried(self._alive, cues, carry)
-        if (too_many := len(trace.cues) - config.max_messages) > 0:
+        if (too_many := len(trace.cues) - engine.config.max_messages) > 0:
             trace.drop_oldest(too_many)
             if engine.cues_can_outlast_window:
                 self._alive = trace.alive()
-        return says_little
+        if groups or self._phrase_groups:
+            known = self._phrase_groups | groups
+            self._phrase_groups = {kind: known[kind] for kind in known if kind in self._alive}
+        return seen.says_little
+
+    def _add_context(
+        self, seen: Observation, content: str, has_paste: bool, words_read: int, now: int
+    ) -> None:
+        """Add the cues of a message's pastes, and of how it follows what came before."""
+        cues, between_turns = seen.cues, self._between_turns
+        self._between_turns = None
+        if between_turns:
+            between_turns.add_to(cues, words_read, now)
+        if REFERS_BACK.isdisjoint(cues):
+            if not self._was_answered:
+                cues["unanswered"] = 1.0
+            if not self._trace.times_ms:  # Even after a bot's greeting.
+                cues["opening"] = 1.0
+        self._likeness = self._likeness or Likeness.starting_with(content)
+        language = seen.language or self._engine.languages.english
+        topic_words = set(seen.tokens).difference(language.common_words, BREAKS)
+        error = builtin.pasted_error(cues, content, has_paste)
+        builtin.problem_report(cues, seen.hits, seen.words)
+        self._likeness.compare(cues, topic_words, error, between_turns is not None)
 
     def _decide(self, now: int, said: str | None = None) -> Reading:
         """Choose the rule. `said` is the prose of a message that has just said something."""
         engine, held, trace = self._engine, self._rule, self._trace
-        let_go = bool(held and said and self._is_plainly_calm(said, held))
+        is_calm = bool(held and said and self._is_plainly_calm(said, held))
         scored = engine.score(self._alive, self._confidence, trace)
         levels = scored.levels
-        self._rule = rule = engine.rules.choose(levels, self._confidence, held, let_go)
+        self._rule = rule = engine.rules.choose(levels, self._confidence, held, is_calm)
         self._level = levels[rule.index] if rule else 0.0
-        return to_reading(scored, rule, self._setback, self.setbacks_in_a_row, len(trace), now)
+        return to_reading(
+            scored, rule, self._setbacks.last, self.setbacks_in_a_row, len(trace), now
+        )
 
     def _is_plainly_calm(self, said: str, rule: Rule) -> bool:
         """Whether the last message, taken alone, shows that the rule's mood has passed."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
-from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Style, reasons
+from sentiment_engine import DIMENSIONS, Cause, Engine, Message, State, Style, reasons
 from sentiment_history.scoring import ScoredTurn, Scorer
 from sentiment_history.transcripts import Entry, Thread
 
@@ -23,44 +23,53 @@ class ReadTurn(NamedTuple):
     scores: tuple[float, ...]
     """In the order of `DIMENSIONS`."""
     reasons: list[str]
+    setback: State | None = None
+    """The whole state, if the turn is a setback."""
 
 
 @dataclass
-class Spotlight:
+class FirstThread:
     """Only a lone conversation is shown turn by turn, so only the first keeps its turns."""
 
-    is_on: bool
+    keeps_turns: bool
     thread: Thread | None = None
 
-    def falls_on(self, thread: Thread) -> bool:
+    def claims(self, thread: Thread) -> bool:
         self.thread = self.thread or thread
-        return self.is_on and self.thread is thread
+        return self.keeps_turns and self.thread is thread
 
 
 class ConversationSummary(Scorer):
-    def __init__(self, thread: Thread, engine: Engine, spotlight: Spotlight) -> None:
+    def __init__(self, thread: Thread, engine: Engine, first: FirstThread) -> None:
         super().__init__(thread, engine)
         self.read_turns: list[ReadTurn] = []
+        self.setbacks: dict[int, Cause] = {}
+        """The cause of each, by the number of its turn."""
         self.peak_frustration = 0.0
         self.started_ms: int | None = None
-        self._spotlight = spotlight
+        self._engine, self._first = engine, first
 
     def add(self, entry: Entry) -> ScoredTurn | None:
         scored = super().add(entry)
         if scored:
             self.started_ms = self.started_ms or entry.timestamp
+            self.setbacks.pop(self.turns, None)
+            if scored.is_setback:
+                self.setbacks[self.turns] = scored.reading.state.cause or "other"
         if scored and entry.message:
             self.peak_frustration = max(self.peak_frustration, scored.reading.state.frustration)
-            if self._spotlight.falls_on(self.thread):
-                self.read_turns.append(self._read_turn(entry.message, scored.reading))
+            if self._first.claims(self.thread):
+                self.read_turns.append(self._read_turn(entry.message, scored))
         return scored
 
-    def _read_turn(self, message: Message, reading: Reading) -> ReadTurn:
+    def _read_turn(self, message: Message, scored: ScoredTurn) -> ReadTurn:
+        reading = scored.reading
         return ReadTurn(
             message.content.lstrip()[:_OPENING_CHARACTERS],
             message.timestamp,
             message.timezone,
             reading.strategy.style,
             _scores_of(reading.state),
-            _UNREAD.get(self.window.last_turn) or reasons(reading.state),
+            _UNREAD.get(self.window.last_turn) or reasons(reading.state, self._engine),
+            reading.state if scored.is_setback else None,
         )

@@ -50,7 +50,8 @@ def test_the_view_shows_each_of_the_persons_turns_with_its_style_and_reasons(tmp
         f"1  19:00  neutral      {CALM}",
         f"2  19:02  concise      {ANGRY}",
     ]
-    scores, why = lines[lines.index("") - 2 : lines.index("")]
+    setback, scores, why = lines[lines.index("") - 3 : lines.index("")]
+    assert setback.split()[0] == "setback"
     assert scores.split()[0] == "frustration"
     assert why.strip().split("; ")[0] in reasons(Engine().analyze([Message("user", ANGRY)]).state)
 
@@ -73,21 +74,21 @@ def two(tmp_path):
     return save(tmp_path / "two.jsonl", angry, {"id": "b", "messages": [user(CALM)]})
 
 
-def test_several_conversations_give_a_line_each_with_the_most_friction_first(tmp_path):
+def test_several_conversations_give_a_line_each_with_the_most_setbacks_first(tmp_path):
     stop = {"type": "action", "action": "interrupt"}
     path = save(
         tmp_path / "three.jsonl",
         {"id": "calm", "messages": [user(CALM)]},
         {"id": "a", "title": "Bad day", "messages": [user(CALM, START), stop, user(ANGRY)]},
-        {"id": "b", "title": "Stops", "messages": [user(CALM), stop, user(CALM), stop]},
+        {"id": "b", "title": "Stuck", "messages": [user(CALM), *[user("same error")] * 2]},
     )
     lines = sentiment("analyze", path).stdout.splitlines()
     b, a, calm, total = map(str.split, lines[1:5])
-    assert (b[:2], b[-2:]) == (["2", "3"], ["Stops", "b"])
+    assert (b[:2], b[-2:]) == (["2", "3"], ["Stuck", "b"])
     assert (a[:2], a[3:]) == (["1", "2"], ["concise", "2026-01-01", "Bad", "day", "a"])
     assert (calm[:2], calm[4], calm[-1]) == ([".", "1"], CALM.split()[0], "calm")
     assert total == ["3", "6", "in", "3", "conversations"]
-    assert "frustrated turns 1," in lines[6] and "refusals 0, interrupts 3" in lines[6]
+    assert lines[6].startswith("Causes of the setbacks: something does not work ")
     styles = [(each["id"], each["strategy"]["style"]) for each in analyzed(path)]
     assert styles == [("calm", "neutral"), ("a", "concise"), ("b", "neutral")]
 

@@ -5,7 +5,7 @@ The bounds leave room for the weights to be fitted again.
 
 import pytest
 
-from tests.support.reading import state
+from tests.support.reading import AN_ATTEMPT, state
 
 MOODS = {
     "frustration": [
@@ -173,7 +173,11 @@ LOOKS_LIKE_ANOTHER_MOOD = [
     ("dimension", "text"), [(name, text) for name, texts in MOODS.items() for text in texts]
 )
 def test_a_mood_is_read_from_one_message(dimension, text):
-    assert getattr(state(text), dimension) > 0.45
+    if dimension == "frustration":  # Some of these are calm, and frustrate only when repeated.
+        assert state(*AN_ATTEMPT, text).setback >= 0.5
+        assert state(*AN_ATTEMPT, text, "AI: Sorry, try it now.", text).frustration > 0.45
+    else:
+        assert getattr(state(text), dimension) > 0.45
 
 
 @pytest.mark.parametrize("text", LOOKS_FRUSTRATED + LOOKS_LIKE_ANOTHER_MOOD)

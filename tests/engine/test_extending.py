@@ -115,7 +115,6 @@ def test_the_documented_pack_and_edits_work():
         ({"languages": {"en": {"add": {"insult": ["a||b"]}}}}, "empty choice"),
         ({"languages": {"en": {"add": {"insult": ["[maybe]"]}}}}, "needs a word"),
         ({"languages": {"en": {"add": {"@you": ["@you"]}}}}, "contains itself"),
-        ({"languages": {"en": {"remove": {"sigh": ["nope"]}}}}, "remove.sigh.nope is unknown"),
         ({"language_packs": ("code =",)}, "not valid TOML"),
         ({"language_packs": ('code = "x"\ncommon_words = ["a"]',)}, "words must be text"),
     ],

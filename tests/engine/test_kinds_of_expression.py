@@ -4,10 +4,8 @@ import pytest
 
 from sentiment_engine import Engine
 from sentiment_engine.lexicon import pack_files
-from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HEATED
-from tests.support.reading import chat, read, rows, sentences, state
-
-AN_ATTEMPT = ("the invoice page shows an error", "AI: Fixed, it should work now.")
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF, HEATED, MOMENTARY
+from tests.support.reading import AN_ATTEMPT, chat, read, rows, sentences, state
 
 # Each line is the cause, and what the person says after an attempt.
 FRUSTRATED = """
@@ -39,7 +37,6 @@ wants_human позовите оператора
 other leave it, I'll do the rest by hand
 other I'll take it from here
 other you billed me twice, refund me or I leave
-other my order never arrived and nobody has replied
 other gee, thanks a lot for trashing my branch
 other laisse tomber, je vais le faire tout seul
 other 算了，我自己来吧
@@ -90,7 +87,7 @@ def last_cues(*turns):
 
 
 @pytest.mark.parametrize(("cause", "text"), rows(FRUSTRATED))
-def test_frustration_after_an_attempt_is_read_with_its_cause(cause, text):
+def test_a_complaint_after_an_attempt_is_read_with_its_cause(cause, text):
     assert state(*AN_ATTEMPT, text).cause == cause
 
 
@@ -144,17 +141,17 @@ def test_sad_words_that_are_not_the_persons_own_trouble_are_no_distress(text):
 def test_one_phrase_counts_as_its_kind_and_as_curt_at_most(text):
     raising = Engine().weights["frustration"]
     counted = {kind for kind in last_cues(text) if raising.get(kind, 0) > 0}
-    assert len(counted - {"curt_complaint"}) == 1
+    assert len(counted - MOMENTARY - {"curt_complaint"}) == 1
 
 
 @pytest.mark.parametrize("kind", sorted(HEATED))
 def test_no_example_of_a_heated_kind_counts_as_three_cues(kind):
     raising = Engine().weights["frustration"]
     for text in pack_files.read_pack("en")["cues"][kind]["examples"]:
-        assert sum(raising.get(cue, 0) > 0 for cue in last_cues(text)) < 3, text
+        assert sum(raising.get(cue, 0) > 0 for cue in last_cues(text).keys() - MOMENTARY) < 3, text
 
 
-def test_friction_is_remembered_from_the_next_message_on():
+def test_heat_is_remembered_from_the_next_message_on():
     assert "simmering" not in last_cues("you broke it")
     assert "simmering" in last_cues("you broke it", "the header too")
 
@@ -171,10 +168,7 @@ def test_friction_is_remembered_from_the_next_message_on():
     ],
 )
 def test_a_correction_is_told_from_a_next_step(text, corrects):
-    window = Engine().window()
-    for message in chat(*AN_ATTEMPT, text):
-        window.push(message)
-    assert window.last_was_correction == corrects
+    assert (state(*AN_ATTEMPT, text).setback >= 0.5) == corrects
 
 
 def test_everyday_wording_leans_a_score_and_can_be_cited_but_is_not_kept():

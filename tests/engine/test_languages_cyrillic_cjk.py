@@ -3,7 +3,7 @@
 import pytest
 
 from sentiment_engine import Engine, Message
-from tests.support.reading import evidence, rows, sentences, state
+from tests.support.reading import AN_ATTEMPT, evidence, rows, sentences, state
 
 FRUSTRATED = """
 ru всё равно не работает
@@ -188,8 +188,10 @@ UNREAD = [
 
 
 @pytest.mark.parametrize("text", sentences(FRUSTRATED))
-def test_frustration_is_heard(text):
-    assert state(text).frustration > 0.25
+def test_a_complaint_is_a_setback_and_raises_frustration(text):
+    after = state(*AN_ATTEMPT, text)
+    assert after.setback >= 0.5
+    assert after.frustration > 0.2
 
 
 @pytest.mark.parametrize("text", sentences(CALM))

@@ -4,7 +4,7 @@ import pytest
 
 from sentiment_engine import Engine
 from sentiment_engine.text.tokens import tokenize
-from tests.support.reading import rows, sentences, state
+from tests.support.reading import AN_ATTEMPT, rows, sentences, state
 
 FRUSTRATED = """
 es sigue igual
@@ -294,9 +294,10 @@ en die on errors
 
 
 @pytest.mark.parametrize("text", sentences(FRUSTRATED))
-def test_frustration_is_seen(text):
-    # One quiet cue with no history scores about a third, and calm work about a twentieth.
-    assert state(text).frustration > 0.2
+def test_a_complaint_is_a_setback_and_raises_frustration(text):
+    after = state(*AN_ATTEMPT, text)
+    assert after.setback >= 0.5
+    assert after.frustration > 0.2
 
 
 @pytest.mark.parametrize("text", sentences(CALM))

@@ -2,14 +2,13 @@
 
 import pytest
 
-from sentiment_engine import Config, ConfigError, Engine, data_files
+from sentiment_engine import Config, Engine, data_files
 from sentiment_engine.lexicon import pack_files
 from sentiment_engine.lexicon.cues import CAUSES, EXTRACTOR_OF, HEATED
 from sentiment_engine.lexicon.modifiers import MODIFIERS
 from tests.support.reading import chat
 
 ENGLISH = pack_files.read_pack("en")
-RETIRED = data_files.load("retired_phrases")
 
 
 def samples(kinds):
@@ -75,24 +74,7 @@ def test_the_traits_and_causes_name_real_kinds():
     assert named.union(*CAUSES.values()) <= EXTRACTOR_OF.keys()
 
 
-@pytest.mark.parametrize("code", RETIRED)
-def test_an_override_may_still_remove_every_retired_phrase(code):
-    remove = {name: list(phrases) for name, phrases in RETIRED[code].items()}
-    assert Engine(Config(languages={code: {"remove": remove}})).languages.named(code).code == code
-
-
-def test_removing_a_reworded_phrase_removes_its_successors():
-    assert "hurry" in last_cues("this is urgent")
-    assert "hurry" not in last_cues("this is urgent", remove={"hurry": ["urgent"]})
-
-
-def test_removing_a_phrase_that_moved_removes_it_from_its_new_kind():
-    moved = {"giving_up": ["cancelling|canceling my subscription"]}
-    assert "ultimatum" in last_cues("cancelling my subscription")
-    assert "ultimatum" not in last_cues("cancelling my subscription", remove=moved)
-    assert "ultimatum" not in last_cues("refund me", remove=moved, replace={"ultimatum": []})
-
-
-def test_removing_a_phrase_that_was_never_shipped_is_still_an_error():
-    with pytest.raises(ConfigError, match="urgnte"):
-        last_cues(remove={"hurry": ["urgnte"]})
+def test_removing_a_phrase_that_is_not_in_its_list_warns_and_removes_the_others(caplog):
+    assert "hurry" not in last_cues("asap", remove={"hurry": ["urgnte", "asap"]})
+    [warning] = caplog.messages
+    assert warning.startswith("languages.en.remove.hurry: 'urgnte' is not in that list")

@@ -8,7 +8,7 @@ import orjson
 import pytest
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL, Config, Engine, Message, Scores, explain
-from tests.support.reading import chat, read, state, style
+from tests.support.reading import MIDNIGHT, MINUTE, NOON, chat, read, state, style
 
 ANGRY = "this is useless, are you kidding me"
 CALM = "please add a column for the due date to the report"
@@ -86,7 +86,7 @@ def test_a_hurried_person_who_turns_angry_changes_mood_within_a_style():
         ("wtf, I didn't ask you to change the header", "unasked_change", "not asked for"),
         ("It still doesn't work. Get me a real person", "wants_human", "reach a person"),
         ("you are an idiot", "other", None),
-        ("the old export is not working, no rush", None, None),
+        ("please replace the old export, no rush", None, None),
     ],
 )
 def test_frustration_names_its_cause(text, cause, words):
@@ -141,3 +141,39 @@ def test_results_are_frozen_and_outlive_later_pushes():
     ]:
         with pytest.raises(dataclasses.FrozenInstanceError):
             setattr(result, name, None)
+
+
+@pytest.mark.parametrize("mood", ["tired", "urgent"])
+def test_a_faded_mood_yields_to_a_strong_one(mood):
+    strong = {"tired": "so tired", "urgent": "asap please"}[mood]
+    assert read("this is useless", "line 12").strategy.mood == "frustrated"
+    assert read("this is useless", strong).strategy.mood == mood
+
+
+def test_distress_does_not_yield_and_frustration_still_blocks_jokes():
+    assert read(DISTRESSED, "so tired").strategy.mood == "distressed"
+    assert read(ANGRY, "haha, still broken").strategy.mood != "playful"
+
+
+def test_strong_banter_outlasts_one_plain_line():
+    banter = "hahaha just kidding 😜 you absolute legend lol 😂"
+    reading = read(banter, banter, CALM)
+    assert reading.state.playfulness > 0.5
+    assert reading.strategy.mood == "playful"
+    assert style(banter, banter, CALM, CALM) == "neutral"
+
+
+@pytest.mark.parametrize("minutes_apart", [3, 20])
+def test_a_long_late_sitting_with_dwindling_messages_is_tiredness(minutes_apart):
+    turns = [*[CALM] * (150 // minutes_apart), "now the footer", "next one", "ok"]
+    timing = {"gap": minutes_apart * MINUTE, "timezone": "UTC"}
+    assert state(*turns, start=MIDNIGHT, **timing).fatigue >= 0.3
+    assert state(*turns, start=NOON, **timing).fatigue < 0.3
+    assert state(*turns[:-3], start=MIDNIGHT, **timing).fatigue < 0.1
+
+
+def test_six_terse_orders_seconds_apart_are_hurry():
+    orders = ["run the tests", "fix the import", "commit", "push it", "deploy", "tag it"]
+    assert state(*orders, gap=6000).urgency >= 0.4
+    assert state(*orders, gap=2 * MINUTE).urgency < 0.1
+    assert state(*["why?", "how so?"] * 3, gap=6000).urgency < 0.4

@@ -44,7 +44,7 @@ def test_a_lesson_ends_with_its_window_or_with_the_opposite_verdict():
     reset.reset()
     unsaid.correct("annoyed")
     for window in (later, reset, unsaid):
-        assert "doubts" not in window.snapshot()
+        assert "penalties" not in window.snapshot()
         assert say(window, GRUMBLE).state.frustration > 0.7
 
 
@@ -117,3 +117,9 @@ def test_an_unknown_action_is_refused_and_changes_nothing():
     with pytest.raises(ValueError, match="one of: interrupt"):
         window.act("sneeze", NOON + HOUR)
     assert window.snapshot() == before
+
+
+def test_verdicts_on_one_phrase_leave_the_rest_of_its_kind():
+    window = taught("what the hell does a quokka eat")
+    assert say(window, "what the hell does a wombat eat").state.frustration < 0.4
+    assert say(window, "wtf").strategy.mood == "frustrated"

@@ -136,10 +136,9 @@ def test_under_other_settings_a_restored_style_agrees_with_the_scores():
 def test_the_last_message_and_the_reply_since_have_cues_of_their_own():
     window = window_after("I am exhausted", "I already told you that", "AI: Sorry, my mistake.")
     assert "tired" in window.cues().keys() - window.last_cues().keys()
-    assert window.last_was_correction
     assert "after_apology" in window.reply_cues()
     window.push(Message("user", CALM))
-    assert (window.last_was_correction, window.reply_cues()) == (False, {})
+    assert window.reply_cues() == {}
 
 
 def test_reset_forgets():
@@ -186,8 +185,8 @@ def test_a_snapshot_with_unknown_cues_opens_and_one_from_a_later_release_does_no
     }
     reading = Engine().window(saved).read()
     assert (reading.strategy.style, reading.state.emotion) == ("concise", "frustrated")
-    with pytest.raises(ValueError, match="format 3"):
-        Engine().window(saved | {"version": 3})
+    with pytest.raises(ValueError, match="format 4"):
+        Engine().window(saved | {"version": 4})
 
 
 @pytest.mark.parametrize(

@@ -1,33 +1,13 @@
 """Overrides and scorers that were written for 0.1.0 name its phrases and cues."""
 
-import gzip
-import json
-from pathlib import Path
-
-import pytest
-
-from sentiment_engine import Config, Engine, Scores, data_files
-from sentiment_engine.lexicon import pack_files
+from sentiment_engine import Config, Engine, Scores
 from tests.support.reading import chat
 
-PHRASES = json.loads(gzip.decompress(Path(__file__).with_name("phrases.json.gz").read_bytes()))
 
-
-@pytest.mark.parametrize("code", PHRASES)
-def test_each_phrase_is_still_in_its_list_or_is_retired(code):
-    pack = pack_files.phrases_only(pack_files.read_pack(code))
-    lists = pack["cues"] | pack["assistant"] | {f"@{k}": v for k, v in pack["slots"].items()}
-    retired = data_files.load("retired_phrases").get(code, {})
-    for name, phrases in PHRASES[code].items():
-        assert set(phrases) <= {*lists[name].splitlines(), *retired.get(name, ())}, name
-
-
-def test_an_override_that_removes_every_phrase_of_a_kind_still_loads_and_silences_them():
-    remove = {"names_frustration": PHRASES["en"]["names_frustration"]}
-    engine = Engine(Config(languages={"en": {"remove": remove}}))
-    messages = chat("this is so frustrating")
-    assert Engine().analyze(messages).strategy.style == "concise"
-    assert engine.analyze(messages).strategy.style == "neutral"
+def test_an_override_that_removes_a_phrase_which_has_since_been_reworded_still_loads(caplog):
+    engine = Engine(Config(languages={"en": {"remove": {"hurry": ["urgent"]}}}))
+    assert engine.analyze(chat("asap")).strategy.mood == "urgent"
+    assert "'urgent' is not in that list" in caplog.text
 
 
 def test_a_scorer_still_finds_its_cues_by_name():

@@ -20,7 +20,7 @@ def test_a_window_opens_whole_and_is_saved_in_todays_format(name):
     assert reading.state.window_size == saved["window_size"]
     assert (window.cues(), window.expires_at) == (saved["cues"], saved["expires_at"])
     again = json.loads(json.dumps(window.snapshot()))
-    assert again["version"] == 2
+    assert again["version"] == 3
     assert engine.window(again).read() == reading
 
 

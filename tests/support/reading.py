@@ -5,6 +5,7 @@ from sentiment_engine import Engine, Message
 SECOND, MINUTE, HOUR = 1000, 60_000, 3_600_000
 MIDNIGHT = 1_767_225_600_000
 NOON = MIDNIGHT + 12 * HOUR
+AN_ATTEMPT = ("the invoice page shows an error", "AI: Fixed, it should work now.")
 
 
 def chat(*turns, start=NOON, gap=MINUTE, timezone=None):

@@ -27,7 +27,7 @@ from sentiment_cli.views.summary import SummaryLine, summary_table
 from sentiment_cli.views.turn_by_turn import turn_by_turn
 from sentiment_engine import Engine
 from sentiment_history.calibration.backtest import Backtest, backtest
-from sentiment_history.conversation_summary import ConversationSummary, Spotlight
+from sentiment_history.conversation_summary import ConversationSummary, FirstThread
 from sentiment_history.scoring import play, scored_turns
 from sentiment_history.transcripts import Entry, ProblemLog, TableLayout, only, read_entries
 from sentiment_streams.extras import how_to_add
@@ -72,7 +72,7 @@ def command(
     """Read a conversation turn by turn, with the reasons.
 
     FILE is a transcript, an export, a table, a folder or ZIP of them, or - for standard input.
-    Several conversations give one line each, with the most friction first.
+    Several conversations give one line each, with the most setbacks first.
     """
     if sum(map(bool, (turns, against, plot))) > 1:
         raise click.UsageError("Give only one of --turns, --against and --plot.")
@@ -129,33 +129,31 @@ def _readings(
     entries: Iterable[Entry], engine: Engine, as_json: bool, plot: Path | None, as_list: bool
 ) -> Iterable[str]:
     """Read on to the end here, so that nothing is printed across the progress bar."""
-    start = partial(ConversationSummary, spotlight=Spotlight(is_on=bool(plot) or not as_json))
-    overviews = play(entries, engine, start)
-    first = list(islice(overviews, 2))
+    start = partial(ConversationSummary, first=FirstThread(keeps_turns=bool(plot) or not as_json))
+    summaries = play(entries, engine, start)
+    first = list(islice(summaries, 2))
     if len(first) == 1 and (plot or not as_list):
         return _one(first[0], engine, as_json, plot)
     if plot:
         raise click.UsageError("--plot draws one conversation: name it with --conversation.")
     if as_json:
-        return [_json(each, id=each.thread.id) for each in chain(first, overviews)]
-    spoken = [SummaryLine.of(each) for each in chain(first, overviews) if each.turns]
+        return [_json(each, id=each.thread.id) for each in chain(first, summaries)]
+    spoken = [SummaryLine.of(each) for each in chain(first, summaries) if each.turns]
     return summary_table(spoken, engine.config.timezone)
 
 
 def _one(
-    overview: ConversationSummary, engine: Engine, as_json: bool, plot: Path | None
+    summary: ConversationSummary, engine: Engine, as_json: bool, plot: Path | None
 ) -> Iterable[str]:
     if plot:
-        _plot(overview, engine, plot)
+        _plot(summary, engine, plot)
     if as_json:
-        return [_json(overview)]
-    return turn_by_turn(
-        overview.read_turns, overview.window.read(), engine.config.timezone, _width()
-    )
+        return [_json(summary)]
+    return turn_by_turn(summary.read_turns, summary.window.read(), engine, _width())
 
 
-def _json(overview: ConversationSummary, **more: str) -> str:
-    reading = overview.window.read()
+def _json(summary: ConversationSummary, **more: str) -> str:
+    reading = summary.window.read()
     return json_line({**more, "state": reading.state, "strategy": reading.strategy})
 
 
@@ -163,14 +161,14 @@ def _width() -> int:
     return shutil.get_terminal_size((120, 24)).columns
 
 
-def _plot(overview: ConversationSummary, engine: Engine, path: Path) -> None:
-    if not overview.read_turns:
+def _plot(summary: ConversationSummary, engine: Engine, path: Path) -> None:
+    if not summary.read_turns:
         raise click.ClickException("There is nothing to plot: no message is a person's.")
     try:
         from sentiment_cli.views.plot import save_plot
     except ModuleNotFoundError:
         raise click.ClickException(f"Plots need matplotlib. {how_to_add('plot')}") from None
     try:
-        save_plot(path, overview.thread.title, overview.read_turns, engine.thresholds)
+        save_plot(path, summary.thread.title, summary.read_turns, engine.thresholds)
     except OSError as error:
         raise click.ClickException(f"Cannot write {path}: {error.strerror}") from None

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import tomli_w
+import tomlkit
 
 from sentiment_cli.options import config_option, engine_from, settings_from
 from sentiment_engine import Engine
+from sentiment_engine.score.weights import PHRASES
 from sentiment_history.calibration.examples import (
     MOOD_DIMENSIONS,
     Example,
@@ -17,7 +18,6 @@ from sentiment_history.calibration.examples import (
     replay,
 )
 from sentiment_history.calibration.marks_file import is_marks_file, read_marks
-from sentiment_history.calibration.measures import Figures
 from sentiment_history.transcripts import read_conversations
 from sentiment_hosts.service_client import Service
 from sentiment_streams.errors import Refused
@@ -75,12 +75,14 @@ def command(
         cause = "no fit does clearly better" if fits else "there is too little data"
         raise click.ClickException(f"Nothing was written: {cause}.")
 
+    weights = {name: fit.weights for name, fit in gains.items()}
+    weights[PHRASES] = {k: v for fit in gains.values() for k, v in fit.phrase_trust.items()}
     tables = {
-        "weights": {name: fit.weights for name, fit in gains.items()},
+        "weights": {name: table for name, table in weights.items() if table},
         "thresholds": {name: {"enter": fit.enter} for name, fit in gains.items()},
     }
     path = output or settings.calibration_file
-    _write(path, _HEADER + tomli_w.dumps({"engine": tables}))
+    _write(path, _HEADER + tomlkit.dumps({"engine": tables}))
     step = f'Set calibration = "{path}" and restart' if output else "Restart"
     click.echo(f"Wrote {path}. {step} the service and any workers to use it.")
 
@@ -102,24 +104,23 @@ def _fit(engine: Engine, examples: list[Example], name: str) -> "Fit | None":
     try:
         from sentiment_history.calibration import fitting
     except ModuleNotFoundError:
-        raise click.ClickException(f"Calibration needs numpy. {how_to_add('calibrate')}") from None
+        raise click.ClickException(
+            f"Calibration needs scikit-learn. {how_to_add('calibrate')}"
+        ) from None
 
     labelled = [example for example in examples if name in example.labels]
     if len(labelled) < MIN_EXAMPLES:
         click.echo(f"{name}: too little data ({len(labelled)} examples; it takes {MIN_EXAMPLES}).")
         return None
-    by_hand = {*engine.config.weights.get(name, ()), *engine.config.thresholds.get(name, ())}
-    if "leave" in by_hand:
-        by_hand.add("enter")  # It must not move below the threshold for leaving.
-    enter = engine.thresholds[name]["enter"]
-    fit = fitting.fit(labelled, name, engine.weights[name], enter, by_hand)
-
+    fit = fitting.fit(engine, labelled, name)
     if fit.is_checked:
         result = f"{len(fit.weights)} weights move, threshold {fit.enter}"
         heading = f"{len(labelled)} examples in {fitting.FOLDS} folds"
     else:
         was = engine.weights[name]
-        result = ", ".join(f"{cue} {was.get(cue, 0)} to {new}" for cue, new in fit.weights.items())
+        moves = [f"{cue} {was.get(cue, 0)} to {new}" for cue, new in fit.weights.items()]
+        moves += [f"phrases {name} to {left:.0%}" for name, left in fit.phrase_trust.items()]
+        result = ", ".join(moves)
         heading = f"{len(labelled)} examples, too few or too alike to cross-validate"
     click.echo(f"{name}: {heading}; {result if fit.gains else 'no gain'}.")
     if fit.is_checked or fit.gains:
@@ -127,7 +128,7 @@ def _fit(engine: Engine, examples: list[Example], name: str) -> "Fit | None":
     return fit
 
 
-def _in_a_line(figures: Figures) -> str:
+def _in_a_line(figures: dict[str, float]) -> str:
     auc = f"AUC {figures['auc']:.3f}  " if "auc" in figures else ""
     return (
         f"{auc}log loss {figures['log_loss']:.3f}  "

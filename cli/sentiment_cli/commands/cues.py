@@ -46,4 +46,4 @@ def _table(engine: Engine, text: str) -> Iterator[str]:
     if others := [kind for kind in window.last_cues() if kind not in marked]:
         yield f"Other cues: {', '.join(others)}"
     yield ""
-    yield explain(reading)
+    yield explain(reading, engine)

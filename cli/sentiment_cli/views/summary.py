@@ -1,4 +1,4 @@
-"""Many conversations, one line for each, with the most friction first."""
+"""Many conversations, one line for each, with the most setbacks first."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -9,42 +9,35 @@ from rich.cells import set_cell_size
 
 from sentiment_cli.terminal import clip, paint
 from sentiment_cli.views.palette import STYLE_COLOURS
-from sentiment_engine import Style, to_zone
+from sentiment_engine import CAUSES_IN_WORDS, Cause, Style, to_zone
 from sentiment_history.conversation_summary import ConversationSummary
-from sentiment_history.scoring import Friction
 from sentiment_streams.printable import plain
 
 _TITLE_WIDTH = 44
-_HEADING = f"friction  turns  peak  ends         date        {'title':<{_TITLE_WIDTH}}  id"
-_KINDS: dict[Friction, str] = {
-    "frustrated": "frustrated turns",
-    "correction": "corrections",
-    "refusal": "refusals",
-    "interrupt": "interrupts",
-}
+_HEADING = f"setbacks  turns  peak  ends         date        {'title':<{_TITLE_WIDTH}}  id"
 
 
 class SummaryLine(NamedTuple):
-    friction: int
+    setbacks: int
     peak_frustration: float
     started_ms: int
     turns: int
     last_style: Style
     title: str
     id: str
-    kinds: Counter[Friction]
+    causes: Counter[Cause]
 
     @classmethod
     def of(cls, each: ConversationSummary) -> "SummaryLine":
         return cls(
-            each.friction_total,
+            len(each.setbacks),
             each.peak_frustration,
             each.started_ms or 0,
             each.turns,
             each.window.style,
             each.thread.title,
             each.thread.id,
-            each.friction,
+            Counter(each.setbacks.values()),
         )
 
 
@@ -55,20 +48,21 @@ def summary_table(summaries: Iterable[SummaryLine], timezone: str | None) -> Ite
         style = line.last_style
         ending = paint(f"{style:<11}", STYLE_COLOURS[style].terminal, dim=style == "neutral")
         title = set_cell_size(clip(line.title, _TITLE_WIDTH), _TITLE_WIDTH)
-        figures = f"{line.friction or '.':>8}{line.turns:>7}  {line.peak_frustration:.2f}"
+        figures = f"{line.setbacks or '.':>8}{line.turns:>7}  {line.peak_frustration:.2f}"
         # The id stays whole, because `--conversation` takes it.
         yield f"{figures}  {ending}  {_date(line.started_ms, timezone)}  {title}  {plain(line.id)}"
-    friction, turns = sum(line.friction for line in lines), sum(line.turns for line in lines)
+    setbacks, turns = sum(line.setbacks for line in lines), sum(line.turns for line in lines)
     plural = "" if len(lines) == 1 else "s"
-    yield paint(f"{friction:>8}{turns:>7}  in {len(lines):,} conversation{plural}", bold=True)
+    yield paint(f"{setbacks:>8}{turns:>7}  in {len(lines):,} conversation{plural}", bold=True)
     yield ""
-    kinds = (f"{name} {sum(line.kinds[kind] for line in lines):,}" for kind, name in _KINDS.items())
-    yield f"Friction: {', '.join(kinds)}. A moment with several counts once."
+    if causes := sum((line.causes for line in lines), Counter[Cause]()).most_common():
+        counts = (f"{CAUSES_IN_WORDS[cause]} {count:,}" for cause, count in causes)
+        yield f"Causes of the setbacks: {', '.join(counts)}."
     yield "Peak is of frustration. See one conversation turn by turn with --conversation ID."
 
 
 def _worst_then_latest(line: SummaryLine) -> tuple[float, ...]:
-    return -line.friction, -line.peak_frustration, -line.started_ms
+    return -line.setbacks, -line.peak_frustration, -line.started_ms
 
 
 def _date(time_ms: int, timezone: str | None) -> str:

@@ -6,7 +6,17 @@ from functools import lru_cache
 
 from sentiment_cli.terminal import clip, paint
 from sentiment_cli.views.palette import DIMENSION_COLOURS, STYLE_COLOURS
-from sentiment_engine import DIMENSIONS, STYLES, Reading, explain, to_zone
+from sentiment_engine import (
+    CAUSES_IN_WORDS,
+    DIMENSIONS,
+    STYLES,
+    Engine,
+    Reading,
+    State,
+    explain,
+    setback_reasons,
+    to_zone,
+)
 from sentiment_history.conversation_summary import ReadTurn
 
 _FAINT = 15
@@ -15,9 +25,8 @@ _MOST_REASONS = 4
 _STYLE_WIDTH = max(map(len, STYLES))
 
 
-def turn_by_turn(
-    turns: list[ReadTurn], last: Reading, timezone: str | None, width: int
-) -> Iterator[str]:
+def turn_by_turn(turns: list[ReadTurn], last: Reading, engine: Engine, width: int) -> Iterator[str]:
+    timezone = engine.config.timezone
     timed = any(turn.timestamp is not None for turn in turns)
     digits = len(str(len(turns)))
     margin = digits + len("  00:00" if timed else "") + 2 + _STYLE_WIDTH + 2
@@ -33,12 +42,20 @@ def turn_by_turn(
                 yield paint(day := new_day, bold=True)
         opening = clip(" ".join(turn.opening.split()), room)
         yield f"{dim(f'{number:>{digits}}{clock}')}  {styles[turn.style]}  {opening}"
+        if turn.setback:
+            yield indent + paint(clip(_setback(turn.setback), room), "yellow")
         if scores := _scores(turn.scores):
             yield indent + scores
         if turn.reasons:
             yield indent + dim(clip("; ".join(turn.reasons[:_MOST_REASONS]), room))
     yield ""
-    yield explain(last)
+    yield explain(last, engine)
+
+
+def _setback(state: State) -> str:
+    run = f", {state.setbacks_in_a_row} in a row" if state.setbacks_in_a_row > 1 else ""
+    why = "; ".join(setback_reasons(state))
+    return f"setback {state.setback:.2f}{run}: {CAUSES_IN_WORDS[state.cause or 'other']} ({why})"
 
 
 def _style_label(style: str) -> str:

@@ -7,7 +7,7 @@ the `actions` extractor, are weak, and count for more if that message is curt.
 from dataclasses import dataclass, field
 from typing import Any
 
-from sentiment_engine.lexicon.cues import COURTEOUS, GLAD, Cues
+from sentiment_engine.lexicon.cues import COURTEOUS, GLAD, HEATED, Cues
 from sentiment_engine.lexicon.pack import Language
 from sentiment_engine.reading import Action
 from sentiment_engine.text.tokens import tokenize
@@ -21,7 +21,7 @@ BY_THE_PERSON = frozenset(["interrupted", "refused_tool"])
 _REPEATED = 0.5
 _STRONGEST = 1.5
 _ACTIONS_LAST_MS = 30 * 60 * 1000
-"""A message that comes later than this is no answer to them."""
+"""Actions are forgotten after this long, since a later message is no reaction to them."""
 _CURT_WORDS = 8
 _REPLY_ENDS = 130
 """Characters read from each end of a reply, which opens with an apology or closes with a claim."""
@@ -61,6 +61,8 @@ class BetweenTurns:
         short = 0 < words_read <= _CURT_WORDS
         if actions and short and GLAD.isdisjoint(cues) and COURTEOUS.isdisjoint(cues):
             cues["curt_after_action"] = min(_STRONGEST, sum(actions.values()))
+        if "after_question" in self.reply and "contradiction" in cues and HEATED.isdisjoint(cues):
+            cues["contradiction"] /= 2  # The "no" may only answer the question.
         cues |= self.reply
         cues |= actions
 

@@ -15,11 +15,14 @@ from sentiment_engine.lexicon.cues import (
     FAILURE,
     HEATED,
     PLAYING,
+    PROBLEM,
     WEARY,
     Cues,
 )
+from sentiment_engine.lexicon.modifiers import Hit
 from sentiment_engine.lexicon.pack import Language
 from sentiment_engine.message import to_zone
+from sentiment_engine.text import errors
 from sentiment_engine.text.prose import OMITTED
 from sentiment_engine.text.tokens import EMOJI, tokenize
 from sentiment_engine.trace import Trace
@@ -28,6 +31,11 @@ _SECOND, _MINUTE = 1000, 60_000
 _SHORT, _LONG = 4, 30
 """Words in a short and in a long message."""
 _BURST_GAP = 20 * _SECOND
+_BRIEF_REPORT = 7
+_LEADING_TOKENS = 5
+_RAPID_ORDERS = 5
+_LONG_SITTING = 90 * _MINUTE
+_CHATTING = PLAYING | {"question", "thanks", "small_talk"}
 _COMPLAINING = HEATED | CORRECTING | {"negative_wording"}
 _OUTSPOKEN = HEATED | {"swearing"}
 _CAPITALS = re.compile(r"\W*[A-ZÀ-ÞЀ-ЯҐ]{2,}(?:['’][A-Z]{1,2})?\W*")
@@ -45,7 +53,8 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Trace) -> None:
     if HEATED.isdisjoint(cues):
         if words <= _SHORT:
             cues["short_message"] = 1.0
-    elif len(_OUTSPOKEN.intersection(cues)) == 1:  # Beside two signs, brevity is no third.
+    elif len(_OUTSPOKEN.intersection(cues)) == 1 and "please" not in cues:
+        # With two outspoken cues, brevity adds nothing.
         cues["curt_complaint"] = 1.0
     if len(earlier.words) < 2:
         return
@@ -56,25 +65,76 @@ def terseness(cues: Cues, words: int, gap: int | None, earlier: Trace) -> None:
         cues["short_burst"] = 1.0
 
 
-def timing(cues: Cues, now: int, gap: int | None, timezone: str | None, earlier: Trace) -> None:
-    """Gaps and bursts, and the hour where the person is, which counts only beside weariness."""
-    if gap is not None:
-        if gap > 30 * _MINUTE:
-            cues["long_gap"] = 1.0
-        elif (
-            gap < _BURST_GAP
-            and len(earlier.words) > 1
-            and now - earlier.times_ms[-2] < 2 * _BURST_GAP
-        ):
-            cues["burst"] = 1.0
-    if WEARY.isdisjoint(cues):
+def timing(cues: Cues, now: int, gap: int | None, earlier: Trace) -> None:
+    """Long gaps, bursts, and a run of terse orders."""
+    if gap is None:
         return
+    if gap > 30 * _MINUTE:
+        cues["long_gap"] = 1.0
+    elif gap < _BURST_GAP and len(earlier.words) > 1:
+        if now - earlier.times_ms[-2] < 2 * _BURST_GAP:
+            cues["burst"] = 1.0
+        if "short_burst" in cues and _ends_rapid_orders(cues, now, earlier):
+            cues["rapid_orders"] = 1.0
+
+
+def _ends_rapid_orders(cues: Cues, now: int, earlier: Trace) -> bool:
+    before = _RAPID_ORDERS - 1
+    if len(earlier.words) < before or now - earlier.times_ms[-before] > before * _BURST_GAP:
+        return False
+    recent = [*earlier.cues[-before:], cues]
+    return (
+        max(earlier.words[-before:]) <= 2 * _SHORT
+        and any("command" in each for each in recent)
+        and all(map(_CHATTING.isdisjoint, recent))
+    )
+
+
+def weariness(
+    cues: Cues, words: int, now: int, sitting_ms: int, timezone: str | None, earlier: Trace
+) -> None:
+    """The hour and the length of the sitting. They count only beside another sign of tiredness."""
+    is_long = sitting_ms >= _LONG_SITTING
+    if is_long and _is_dwindling(words, earlier.words):
+        cues["dwindling"] = 1.0
+    elif WEARY.isdisjoint(cues):
+        return
+    if is_long:
+        cues["long_sitting"] = 1.0
     if timezone:
         hour = datetime.fromtimestamp(now / 1000, to_zone(timezone)).hour
         if hour >= 23 or hour < 5:
             cues["late_hour"] = 1.0
-    if earlier.words and now - earlier.times_ms[0] > 120 * _MINUTE:
-        cues["long_sitting"] = 1.0
+
+
+def _is_dwindling(words: int, earlier: list[int]) -> bool:
+    """Whether the last three messages are short, and half as long as those before at most."""
+    if not 0 < words <= 2 * _SHORT or len(earlier) < 4:
+        return False
+    lately, before = (sum(earlier[-2:]) + words) / 3, sum(earlier[:-2]) / (len(earlier) - 2)
+    return lately <= min(2 * _SHORT, before / 2)
+
+
+def problem_report(cues: Cues, hits: list[Hit], words: int) -> None:
+    """How a problem is told. A brief or leading report takes the subject as known."""
+    if PROBLEM.isdisjoint(cues) or any(at < 2 and kind == "new_task" for at, _, kind, _ in hits):
+        return
+    if 0 < words <= _BRIEF_REPORT:
+        cues["brief_report"] = 1.0
+    if any(start < _LEADING_TOKENS and kind in PROBLEM for start, _, kind, _ in hits):
+        cues["leads_with_problem"] = 1.0
+    if "after_work" in cues or "after_claimed_fix" in cues:
+        cues["problem_after_work"] = 1.0
+
+
+def pasted_error(cues: Cues, message: str, has_paste: bool) -> str | None:
+    """Errors in the parts of a message that are not prose. Returns the first line of one."""
+    text = errors.ends_of(message)
+    if error := errors.error_in(text):
+        cues["error_output"] = 1.0
+    elif has_paste and errors.hints_at_trouble(text):
+        cues["troubled_paste"] = 1.0
+    return error
 
 
 def punctuation(cues: Cues, prose: str, words: int) -> None:
@@ -118,7 +178,7 @@ def capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
 
 
 def correction(cues: Cues, prose: str, earlier: Trace) -> None:
-    """The starred word with which people mend a typo, and how the conversation has gone."""
+    """Two reports of failure in a row, and the starred word with which people correct a typo."""
     if not earlier.cues:
         cues.pop("startled", None)  # With nothing to react to, "hey" is a greeting.
     elif not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier.cues[-1]):
@@ -128,7 +188,7 @@ def correction(cues: Cues, prose: str, earlier: Trace) -> None:
 
 
 def aftermath(cues: Cues, earlier: Trace) -> None:
-    """A heated or playful message colours the next few, and is not counted twice in its own."""
+    """Mark the message after a heated or playful one, so that the mood lingers for a few turns."""
     if not earlier.cues:
         return
     if not HEATED.isdisjoint(earlier.cues[-1]):

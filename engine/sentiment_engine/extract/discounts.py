@@ -15,18 +15,23 @@ from sentiment_engine.trace import Trace
 
 
 def aimed_elsewhere(cues: Cues) -> None:
-    """Drop anger at a third party, and rude or hurried words that are only being talked about."""
+    """Drop complaints about a third party or its goods, and words that are only talked about."""
     if "someone_else" in cues and AIMED_HERE.isdisjoint(cues):
         for kind in VENTING.intersection(cues):
             del cues[kind]
             cues["unpleasant"] = 1.0
+    if "grievance" in cues:  # It is the parcel that "still" has not come, and not a fix.
+        cues.pop("still_failing", None)
+        cues.pop("still", None)
     if "mentions_words" in cues and AIMED_HERE.isdisjoint(cues):
         for kind in QUOTABLE.intersection(cues):
             del cues[kind]
 
 
 def counted_once(cues: Cues, words: int) -> None:
-    """The "you" and the "not" of "you are not listening" are no further signs."""
+    """Count "you are not listening" once, and not again for its "you" and its "not"."""
+    if "wrong" in cues:
+        cues.pop("defect", None)
     if not HEATED.isdisjoint(cues):
         for kind in IMPLIED_BY_HEAT:
             cues.pop(kind, None)

@@ -1,11 +1,12 @@
 """Reads one of the person's messages, once, into cues."""
 
 from itertools import islice
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from sentiment_engine.extract import builtin, discounts, wording
-from sentiment_engine.lexicon.cues import CORRECTING, GLAD, Cues
+from sentiment_engine.lexicon.cues import CORRECTING, GLAD, IN_ANY_LANGUAGE, Cues
 from sentiment_engine.lexicon.detection import Languages
+from sentiment_engine.lexicon.modifiers import Hit
 from sentiment_engine.lexicon.pack import Language
 from sentiment_engine.text.prose import Prose
 from sentiment_engine.text.tokens import PAUSE, STOP, tokenize
@@ -19,32 +20,43 @@ _BARE_WORDS = 4
 _CONFIDENCE = tuple(round(0.35 + 0.05 * support, 2) for support in range(13))
 """By points of support: up to four for cues, four for earlier messages, four for a whole read."""
 
-Observation = tuple[TurnKind, Cues, int, float, bool, Language | None]
-"""How it was taken, its cues and words, the confidence, whether it says little, its language."""
+
+class Observation(NamedTuple):
+    kind: TurnKind
+    cues: Cues
+    tokens: list[str]
+    hits: list[Hit]
+    words: int
+    confidence: float = UNSURE
+    says_little: bool = True
+    language: Language | None = None
 
 
 def observe(
     own: Prose, languages: Languages, usual: str, gap_ms: int | None, earlier: Trace
 ) -> Observation:
+    """`usual` is the language of the conversation so far."""
     text = own.text
     tokens = tokenize(text)
     words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
     cues: Cues = {}
     builtin.aftermath(cues, earlier)
     if not tokens or (own.pasted and not any(map(str.isalpha, tokens))):
-        return "paste", cues, words, UNSURE, True, None
+        return Observation("paste", cues | {"bare_paste": 1.0}, tokens, [], words)
     language = languages.detect(tokens, usual)
     if language is None:
+        found = languages.english.cues(tokens)
+        cues |= {kind: found[kind] for kind in found if kind in IN_ANY_LANGUAGE}
         if own.pasted:
-            return "paste", cues, words, UNSURE, True, None
+            return Observation("paste", cues | {"bare_paste": 1.0}, tokens, [], words)
         builtin.punctuation(cues, text, words)
-        return "unreadable", cues | {"unread": 1.0}, words, UNSURE, True, None
+        return Observation("unreadable", cues | {"unread": 1.0}, tokens, [], words)
 
-    cues |= language.cues(tokens)
+    hits: list[Hit] = []
+    cues |= language.cues(tokens, hits)
     if language.tokens_per_word != 1:
         words = round(words / language.tokens_per_word)
-    cue_count, history = len(cues), len(earlier.cues)
-    support = (cue_count if cue_count < 4 else 4) + (history if history < 4 else 4)
+    support = min(len(cues), 4) + min(len(earlier.cues), 4)
     confidence = _CONFIDENCE[support if own.skipped else support + 4]
 
     discounts.aimed_elsewhere(cues)
@@ -66,4 +78,4 @@ def observe(
     bare = words <= _BARE_WORDS or not list(islice(spelled, _BARE_WORDS, _BARE_WORDS + 1))
     new_task = words > 2 and "command" in cues and CORRECTING.isdisjoint(cues)
     says_little = bare and not new_task and GLAD.isdisjoint(cues)
-    return "read", cues, words, confidence, says_little, language
+    return Observation("read", cues, tokens, hits, words, confidence, says_little, language)

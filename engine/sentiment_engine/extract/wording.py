@@ -1,6 +1,6 @@
-"""Applies `data/wording.toml`: everyday words and pairs that lean a little towards a mood.
+"""Applies `data/wording.toml`: everyday words and pairs that each tip a score a little.
 
-A message's entries are added up into one cue for each mood, so no window holds a word.
+A message's entries are added up into one cue for each score, so no window holds a word.
 """
 
 from collections.abc import Iterator
@@ -11,12 +11,17 @@ from sentiment_engine.lexicon.modifiers import Hit
 from sentiment_engine.text.tokens import STOP
 
 KINDS = {
+    "setback": ("setback_wording", "routine_wording"),
+    "cause": ("breakage_wording", "dispute_wording"),
     "frustration": ("tense_wording", "calm_wording"),
     "playfulness": ("playful_wording", "earnest_wording"),
     "curiosity": ("curious_wording", "practical_wording"),
 }
-"""The cue for a sum above zero, and the cue for one below."""
-_STRONGEST_TENTHS = 8
+"""For each table, the cue for a sum above zero and the cue for one below."""
+FACTS = ("setback", "cause")
+"""The tables that are not of a mood."""
+STRONGEST = {name: 2.0 if name in FACTS else 0.8 for name in KINDS}
+"""Wording alone must start no strategy."""
 _WORTH_CITING = 0.3
 _SHORT_TOKENS = 8
 
@@ -24,10 +29,10 @@ Entry = str | tuple[str, str]
 
 
 def _read_table() -> dict[Entry, list[int]]:
-    """Each entry's weight for each mood, in hundredths, so that sums do not depend on order."""
+    """Each entry's weight for each score, in hundredths, so that sums do not depend on order."""
     table: dict[Entry, list[int]] = {}
-    for column, mood in enumerate(KINDS):
-        for text, weight in data_files.load("wording")[mood].items():
+    for column, name in enumerate(KINDS):
+        for text, weight in data_files.load("wording")[name].items():
             first, _, second = text.partition(" ")
             entry = (first, second) if second else first
             table.setdefault(entry, [0] * len(KINDS))[column] = round(weight * 100)
@@ -36,6 +41,7 @@ def _read_table() -> dict[Entry, list[int]]:
 
 _TABLE = _read_table()
 _ENTRIES = frozenset(_TABLE)
+_COLUMNS = [(*KINDS[name], STRONGEST[name]) for name in KINDS]
 
 
 def pairs(tokens: list[str]) -> Iterator[tuple[str, str]]:
@@ -48,30 +54,27 @@ def length_discount(tokens: list[str]) -> float:
     return float((_SHORT_TOKENS / len(tokens)) ** 0.25) if len(tokens) > _SHORT_TOKENS else 1.0
 
 
-def applies(cues: Cues) -> bool:
-    """Where a phrase has spoken plainly, its words are not counted a second time."""
+def counts_for_moods(cues: Cues) -> bool:
+    """Where a heated phrase has fired, its words are not counted a second time."""
     return HEATED.isdisjoint(cues)
 
 
 def add_cues(cues: Cues, tokens: list[str]) -> None:
-    if not applies(cues):
-        return
     found = _ENTRIES.intersection(tokens) | _ENTRIES.intersection(pairs(tokens))
-    if not found:
-        return
     to_tenths = length_discount(tokens) / 10
+    wanted = _COLUMNS if counts_for_moods(cues) else _COLUMNS[: len(FACTS)]
     columns = zip(*map(_TABLE.__getitem__, found), strict=True)
-    for (above, below), column in zip(KINDS.values(), columns, strict=True):
+    for (above, below, strongest), column in zip(wanted, columns, strict=False):
         if tenths := round(sum(column) * to_tenths):
-            cues[above if tenths > 0 else below] = min(abs(tenths), _STRONGEST_TENTHS) / 10
+            cues[above if tenths > 0 else below] = min(abs(tenths) / 10, strongest)
 
 
 def hits(cues: Cues, tokens: list[str]) -> Iterator[Hit]:
-    """The entries behind each lean towards a mood, for a caller that still has the text."""
-    leaning = dict(cues)
-    add_cues(leaning, tokens)
-    for column, (kind, _) in enumerate(KINDS.values()):
-        if leaning.get(kind, 0) < _WORTH_CITING:
+    """The entries that tip the message towards a mood, for a caller that still has the text."""
+    tipped = dict(cues)
+    add_cues(tipped, tokens)
+    for column, (name, (kind, _)) in enumerate(KINDS.items()):
+        if name in FACTS or tipped.get(kind, 0) < _WORTH_CITING:
             continue
         for at, pair in enumerate(pairs(tokens)):
             if pair in _TABLE and _TABLE[pair][column] > 0:

@@ -38,7 +38,7 @@ class Languages:
         for language in self.all.values():
             language.prepare()
         _ = self._foreign, self._readable
-        gc.collect()  # Or the collector's first look at all this would hold up some message.
+        gc.collect()  # Otherwise the first collection after compiling would delay a message.
 
     def named(self, code: str) -> Language:
         return self.english if code == DEFAULT else self.all.get(code, self.english)
@@ -88,7 +88,7 @@ class Languages:
 
     @cached_property
     def _foreign(self) -> frozenset[str]:
-        """The words that vote for some other language than English."""
+        """The common words of every language but English."""
         return frozenset(word for word in self._voters if self._voters[word] != [self.english])
 
     @cached_property
@@ -101,8 +101,7 @@ class Languages:
 
     def _shipped(self, code: str) -> Language:
         pack = pack_files.phrases_only(pack_files.read_pack(code))
-        edits = pack_files.current_edits(code, self._edits.get(code, {}))
-        return Language(pack, data_files.load("universal"), edits)
+        return Language(pack, data_files.load("universal"), self._edits.get(code, {}))
 
     def _parse(self, text: str) -> Language:
         try:

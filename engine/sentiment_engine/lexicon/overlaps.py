@@ -7,11 +7,11 @@ from sentiment_engine.lexicon.cues import CAUSES, COMPLAINT_RANK, HEATED
 Complaint = tuple[int, int, str]
 """The first word of a phrase, the word after its last, and its kind."""
 
-_NAMES_A_CAUSE = HEATED & frozenset().union(*CAUSES.values())
+_NAMES_A_CAUSE = HEATED & frozenset().union(*CAUSES.values()) | {"grievance"}
 
 
 def outranked(complaints: list[Complaint]) -> set[str]:
-    """The kinds that were only ever found on words that a stronger kind was found on too."""
+    """The kinds whose every match overlaps a match of a stronger kind."""
     if all(before[1] <= after[0] for before, after in pairwise(complaints)):
         return set()
     kinds_at: dict[int, set[str]] = {}

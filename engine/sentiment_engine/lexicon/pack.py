@@ -1,5 +1,6 @@
 """One language pack: its word lists, and how their phrases become cues."""
 
+import logging
 import re
 from collections.abc import Mapping
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import Any
 
 from sentiment_engine.config import ConfigError
 from sentiment_engine.data_files import check_keys, check_range
-from sentiment_engine.lexicon.cues import EXTRACTOR_OF, Cues
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF, IN_ANY_LANGUAGE, Cues
 from sentiment_engine.lexicon.modifiers import ALWAYS_FOUND, MODIFIERS, Hit, to_cues
 from sentiment_engine.lexicon.phrases import Phrases, framed
 from sentiment_engine.text.tokens import BREAKS, has_triple, tokenize
@@ -19,6 +20,11 @@ _PACK_KEYS = (
 )  # fmt: skip
 _STRETCH = re.compile(r"([^\W\d]{1,2}?)\1\1+")
 _OPENING_WORDS = 12
+_NO_SUCH_PHRASE = (
+    "languages.%s.remove.%s: %r is not in that list, so nothing was removed. "
+    "`sentiment cues` shows which phrase fires on a sentence."
+)
+_log = logging.getLogger("sentiment_engine")
 
 Edits = Mapping[str, Mapping[str, list[str]]]
 
@@ -47,6 +53,18 @@ class Language:
         return frozenset("".join(tokenize(self._pack.get("letters", ""))))
 
     @cached_property
+    def _borrowed(self) -> frozenset[str]:
+        """Other languages' words for errors. Every pack has them, so they identify none."""
+        lists = self._universal["cues"]
+        words = tokenize(" ".join(lists[kind] for kind in IN_ANY_LANGUAGE))
+        return frozenset(words) - self.common_words
+
+    @cached_property
+    def _slots(self) -> dict[str, list[str]]:
+        slots = _lists(self._universal.get("slots", {}), self._pack.get("slots", {}))
+        return self._edited(slots, prefix="@")
+
+    @cached_property
     def _phrases(self) -> Phrases:
         return self._compile("cues")
 
@@ -68,6 +86,8 @@ class Language:
         _ = self.known, self.letters, self._assistant_phrases
 
     def knows(self, token: str) -> bool:
+        if token in self._borrowed:
+            return False
         return token in self.known or self._respell(token) is not None
 
     def cues(self, tokens: list[str], hits: list[Hit] | None = None) -> Cues:
@@ -105,16 +125,14 @@ class Language:
 
     def _compile(self, section: str) -> Phrases:
         kinds = _lists(self._universal.get(section, {}), self._pack.get(section, {}))
-        slots = _lists(self._universal.get("slots", {}), self._pack.get("slots", {}))
         check_keys(f"languages.{self.code}.{section}", kinds, [*EXTRACTOR_OF, *MODIFIERS])
-        slots = self._edited(slots, prefix="@")
         if section == "cues":
             kinds = {
                 kind: [] for kind in (*EXTRACTOR_OF, *MODIFIERS) if not kind.startswith("after_")
             } | kinds
         kinds = self._edited(kinds)
         try:
-            return Phrases(kinds, slots, ALWAYS_FOUND)
+            return Phrases(kinds, self._slots, ALWAYS_FOUND)
         except ConfigError as error:
             raise ConfigError(f"languages.{self.code}: {error}") from None
 
@@ -126,7 +144,9 @@ class Language:
         for name, shipped in lists.items():
             key = prefix + name
             phrases, unwanted = replace.get(key, shipped), remove.get(key, [])
-            check_keys(f"languages.{self.code}.remove.{key}", unwanted, phrases)
+            for phrase in unwanted:
+                if phrase not in phrases:  # Not an error: a new release may have reworded it.
+                    _log.warning(_NO_SUCH_PHRASE, self.code, key, phrase)
             edited[name] = [phrase for phrase in phrases if phrase not in unwanted]
             edited[name] += add.get(key, [])
         return edited

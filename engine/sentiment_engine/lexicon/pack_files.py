@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from typing import Any
 
 from sentiment_engine import data_files
-from sentiment_engine.lexicon.pack import Edits
 
 _FOLDER = data_files.DATA / "languages"
 
@@ -35,21 +34,3 @@ def phrases_only(pack: Mapping[str, Any]) -> dict[str, Any]:
                 for kind, entry in pack[section].items()
             }
     return bare
-
-
-def current_edits(code: str, edits: Edits) -> Edits:
-    """A user's edits, in which a `remove` of a retired phrase removes its successors instead."""
-    if not edits.get("remove"):
-        return edits
-    retired = data_files.load("retired_phrases").get(code, {})
-    replaced = edits.get("replace", {})
-    remove: dict[str, list[str]] = {name: [] for name in edits["remove"]}
-    for name, phrases in edits["remove"].items():
-        for phrase in phrases:
-            if name in replaced or phrase not in retired.get(name, ()):
-                remove[name].append(phrase)
-                continue
-            for successor_list, successors in retired[name][phrase].items():
-                if successor_list not in replaced:
-                    remove.setdefault(successor_list, []).extend(successors)
-    return {**edits, "remove": remove}

@@ -1,15 +1,23 @@
 """Decides whether a turn shows that the assistant let the person down, and names the cause."""
 
 from collections.abc import Mapping
-from typing import NamedTuple
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from sentiment_engine.lexicon.cues import CAUSES, Cues
+from sentiment_engine.lexicon.cues import CAUSES, NAMES_NO_CAUSE, PROBLEM, Cues
 from sentiment_engine.reading import SETBACK_FROM, Cause
 from sentiment_engine.score.weights import BIAS, logistic
 
+Weights = Mapping[str, Mapping[str, float]]
+
+NOT_UNDERSTOOD = "after_not_understood"
+SETBACK_CUES = frozenset(["setback", "setback_again", "recent_setbacks"])
+"""The cues that `SetbackHistory.add` gives."""
 _CLEAR_CUE = 0.5
 _WORTH_CITING = 0.3
 _MOST_EVIDENCE = 4
+_MEMORY = 0.7
+"""The share of the average of recent scores that carries over each turn."""
 
 
 class Setback(NamedTuple):
@@ -20,17 +28,51 @@ class Setback(NamedTuple):
     evidence: tuple[str, ...] = ()
 
 
-def read_setback(cues: Cues, weights: Mapping[str, float]) -> Setback:
-    """Unlike a mood, a setback rests on one turn's cues and does not fade."""
-    pulls = {kind: weights[kind] * cues[kind] for kind in cues if kind in weights}
-    score = logistic(sum(pulls.values(), weights[BIAS]))
+_NONE = Setback()
+
+
+@dataclass(slots=True)
+class SetbackHistory:
+    last: Setback = _NONE
+    run: int = 0
+    recent: float = 0.0
+    """A moving average of the scores, since one setback makes the next more likely."""
+
+    def add(self, cues: Cues, weights: Weights) -> None:
+        """Read a turn, and add the cues by which a setback also counts towards its moods."""
+        if self.recent >= 0.1:
+            cues["recent_setbacks"] = self.recent
+        self.last = read_setback(cues, weights)
+        score = self.last.score
+        if score >= SETBACK_FROM and self.run:
+            cues["setback_again"] = min(self.run, 3) / 2
+        if score >= 0.1:
+            cues["setback"] = round(score, 1)
+        self.run = self.run + 1 if score >= SETBACK_FROM or NOT_UNDERSTOOD in cues else 0
+        self.recent = round(_MEMORY * self.recent + (1 - _MEMORY) * score, 2)
+
+    def to_json(self) -> list[Any]:
+        return [self.run, self.recent, self.last.score, self.last.cause, *self.last.evidence]
+
+    @classmethod
+    def from_json(cls, fields: list[Any]) -> "SetbackHistory":
+        run, recent, score, cause, *evidence = fields
+        return cls(Setback(score, cause, tuple(evidence)), run, recent)
+
+
+def read_setback(cues: Cues, weights: Weights) -> Setback:
+    """Unlike a mood, a setback rests on the cues of one turn, and does not fade."""
+    table = weights["setback"]
+    score = logistic(_total(cues, table))
     if score < SETBACK_FROM:
         return Setback(score)
+    pulls = {kind: table.get(kind, 0) * strength for kind, strength in cues.items()}
     strongest = sorted(pulls, key=pulls.__getitem__, reverse=True)[:_MOST_EVIDENCE]
-    return Setback(score, cause_of(cues), tuple(k for k in strongest if pulls[k] >= _WORTH_CITING))
+    evidence = tuple(kind for kind in strongest if pulls[kind] >= _WORTH_CITING)
+    return Setback(score, _cause_of_setback(cues, weights["cause"]), evidence)
 
 
-def cause_of(cues: Cues) -> Cause:
+def named_cause(cues: Cues) -> Cause:
     """Of the causes that have a clear cue, the first in the table. Failing that, the strongest."""
     found: Cause = "other"
     strongest = 0.0
@@ -41,3 +83,23 @@ def cause_of(cues: Cues) -> Cause:
         if strength > strongest:
             found, strongest = name, strength
     return found
+
+
+def _cause_of_setback(cues: Cues, table: Mapping[str, float]) -> Cause:
+    """Few people name the cause, so the cues are weighed: does it fail, or is the answer wrong?"""
+    named = named_cause(cues)
+    if named in ("wants_human", "unasked_change"):
+        return named
+    if named == "other" and PROBLEM.isdisjoint(cues) and not NAMES_NO_CAUSE.isdisjoint(cues):
+        return named
+    if _total(cues, table) > 0:
+        return "still_failing"
+    return named if named == "not_heard" else "wrong_answer"
+
+
+def _total(cues: Cues, table: Mapping[str, float]) -> float:
+    total = table[BIAS]
+    for kind, strength in cues.items():
+        if kind in table:
+            total += table[kind] * strength
+    return total

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sentiment_engine.lexicon.cues import Cues
 from sentiment_engine.reading import EMOTIONS, Reading, Signal, State
-from sentiment_engine.score.setback import Setback, cause_of
+from sentiment_engine.score.setback import Setback, named_cause
 from sentiment_engine.score.signals import builtin_signals
 from sentiment_engine.score.strategies import NEUTRAL, Rule
 
@@ -59,7 +59,7 @@ def to_reading(
         signals=tuple(signals),
         window_size=window_size,
         timestamp=now_ms,
-        cause=setback.cause or (cause_of(cues) if is_frustrated else None),
+        cause=setback.cause or (named_cause(cues) if is_frustrated else None),
         setback=setback.score,
         setbacks_in_a_row=setbacks_in_a_row,
         setback_evidence=setback.evidence,

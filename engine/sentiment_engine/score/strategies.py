@@ -42,6 +42,8 @@ class Rule:
     enter: float
     leave: float
     calm: float | None
+    lingers: bool
+    """Whether a calm message leaves the rule in force, while its score is still strong."""
     max_frustration: float
     strategy: Strategy
     hint: str
@@ -69,21 +71,32 @@ class Rules:
         self._min_confidence = self.thresholds["confidence"]["enter"]
 
     def choose(
-        self, levels: Sequence[float], confidence: float, held: Rule | None, let_go: bool = False
+        self, levels: Sequence[float], confidence: float, held: Rule | None, is_calm: bool = False
     ) -> Rule | None:
-        """The first rule that applies. One that holds needs less to go on, unless it is let go."""
+        """The first rule that applies. `is_calm` says that the last message shows no held mood.
+
+        The held rule stays down to its `leave` threshold. But once it has faded below its `enter`
+        threshold, it yields to any stronger mood that could start.
+        """
         if held is None and max(self._levels_read(levels)) <= self._lowest_enter:
             return None
         sure = confidence >= self._min_confidence
+        faded = None
         for rule in self._in_order:
             level = levels[rule.index]
-            if (
-                level > rule.leave
-                and (not let_go if rule is held else sure and level > rule.enter)
-                and levels[_FRUSTRATION] < rule.max_frustration
-            ):
+            if level <= rule.leave or levels[_FRUSTRATION] >= rule.max_frustration:
+                continue
+            is_strong = level > rule.enter
+            if rule is not held:
+                if sure and is_strong and (faded is None or level > levels[faded.index]):
+                    return rule
+            elif is_calm and not (is_strong and rule.lingers):
+                continue
+            elif is_strong or rule.name == "distress":
                 return rule
-        return None
+            else:
+                faded = rule
+        return faded
 
     def _rule(self, mood: StrategyMood, wording: str | None) -> Rule:
         entry = _TABLE["moods"][mood]
@@ -100,6 +113,7 @@ class Rules:
             numbers["enter"],
             numbers["leave"],
             numbers.get("calm"),
+            entry.get("lingers", False),
             numbers.get("max_frustration", 2.0),
             _strategy(entry["style"], mood),
             labelled(entry["hint"] if wording is None else wording),

@@ -9,6 +9,8 @@ from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_engine.reading import Signal
 
 BIAS = "bias"
+PHRASES = "phrases"
+"""The table of the `weights` setting that holds the trust in each group of phrases."""
 
 
 class Scores(NamedTuple):
@@ -22,7 +24,7 @@ class Scores(NamedTuple):
     valence: float = 0.0
 
 
-TABLES = (*Scores._fields, "setback")
+TABLES = (*Scores._fields, "setback", "cause")
 """The tables of `data/weights.toml` that settings may override."""
 
 
@@ -35,7 +37,7 @@ class WeightedScorer:
     """Each score is a bias plus the weighted cues, squeezed into its range."""
 
     def __init__(self, overrides: Mapping[str, Mapping[str, float]]) -> None:
-        data_files.check_keys("weights", overrides, TABLES)
+        data_files.check_keys("weights", overrides, (*TABLES, PHRASES))
         self.weights: dict[str, dict[str, float]] = {}
         for name in TABLES:
             override = overrides.get(name, {})

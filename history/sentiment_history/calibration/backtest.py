@@ -1,4 +1,4 @@
-"""Plays the same conversations under two sets of settings, and finds where they part."""
+"""Plays the same conversations under two sets of settings, and lists the turns that differ."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -58,7 +58,7 @@ def backtest(entries: Iterable[Entry], current: Engine, other: Engine) -> Backte
         for change in pair.changes:
             change.conversation = pair.thread.id  # It may have been named after its messages.
         result.changes += pair.changes
-        if isinstance(accept := pair.thread.section.fields.get("accept"), list):
+        if isinstance(accept := pair.thread.fields.get("accept"), list):
             result.ending_accuracy.note(
                 pair.window.style in accept, pair.twin.window.style in accept
             )
@@ -66,6 +66,8 @@ def backtest(entries: Iterable[Entry], current: Engine, other: Engine) -> Backte
 
 
 class _Pair(Scorer):
+    """One conversation under both sets of settings."""
+
     def __init__(self, thread: Thread, engine: Engine, other: Engine, accuracy: Accuracy) -> None:
         super().__init__(thread, engine)
         self.twin = Scorer(thread, other)

@@ -8,7 +8,7 @@ from sentiment_engine import (
     DIMENSION_OF_MOOD,
     STYLES,
     Engine,
-    Mood,
+    Reading,
     Scores,
     Strategy,
     StrategyMood,
@@ -17,6 +17,7 @@ from sentiment_engine import (
 from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_engine.message import USER
 from sentiment_engine.score.strategies import NEUTRAL, distress
+from sentiment_engine.verdicts import PHRASE_GROUPS, discount, kind_of
 from sentiment_history.calibration.marks_file import MarkedTurn
 from sentiment_history.scoring import Scorer
 from sentiment_history.transcripts import Conversation
@@ -25,7 +26,10 @@ from sentiment_streams.printable import plain
 from sentiment_streams.records import Feedback
 
 MOOD_DIMENSIONS: tuple[str, ...] = tuple(DIMENSION_OF_MOOD.values())
-_ANGER = "frustration_level"
+SCORES = ("setback", *Scores._fields)
+YES_OR_NO = ("setback", *MOOD_DIMENSIONS)
+"""The scores whose labels are 0 or 1."""
+ANGER = "frustration_level"
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,20 +37,24 @@ class Example:
     place: str
     """Where a person can find it again."""
     group: str
-    """Examples of one conversation or thread stay on one side of a cross-validation."""
+    """Its author, or failing that its conversation. A group is resampled and held out whole."""
     labels: Mapping[str, float]
     scores: Mapping[str, float]
     cues: Mapping[str, float]
+    """With the phrase groups behind them, where those are known."""
     strategy: Strategy
-    text: str = ""
+    is_misread: bool | None = None
+    """For a verdict or a mark: whether the strategy goes against what the person said."""
 
-    @property
-    def style(self) -> Style:
-        return self.strategy.style
 
-    @property
-    def angry(self) -> bool:
-        return self.labels.get(_ANGER) == 2
+@dataclass(frozen=True, slots=True)
+class LabelledTurn:
+    """An example that comes with its message and its whole reading."""
+
+    example: Example
+    reading: Reading
+    text: str
+    true_cause: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,54 +62,66 @@ class Replay:
     """What the engine made of one labelled conversation."""
 
     id: str
-    examples: list[Example]
+    group: str
+    turns: list[LabelledTurn]
     style: Style
     accept: list[str] | None
     """For a scenario, the styles that it may end in."""
     kind: str
 
+    @property
+    def examples(self) -> list[Example]:
+        return [turn.example for turn in self.turns]
+
 
 def replay(engine: Engine, conversation: Conversation) -> Replay:
     """Score each labelled turn from what was said and done up to it, never from what came later."""
-    scorer = Scorer(conversation.thread, engine)
-    window = scorer.window
-    examples, number = [], 0
-    # An id reads "set:group:item" where several lines belong together.
-    group = (
-        conversation.id.rpartition(":")[0] if conversation.id.count(":") == 2 else conversation.id
-    )
+    scorer, group = Scorer(conversation.thread, engine), _group_of(conversation)
+    window, turns, number = scorer.window, [], 0
     for entry in conversation.entries:
         scored, message = scorer.add(entry), entry.message
         number += message is not None
-        if entry.labels and message and message.role == USER:
+        if not (entry.labels and message and message.role == USER):
+            continue
+        place = f"{conversation.id}, message {number}"
+        if labels := _checked(entry.labels, plain(place)):
             reading = scored.reading if scored else window.read()
-            place = f"{conversation.id}, message {number}"
-            known = _checked(entry.labels, plain(place))
-            scores = {name: getattr(reading.state, name) for name in Scores._fields}
-            cues, text = window.cues(), message.content
-            examples.append(Example(place, group, known, scores, cues, reading.strategy, text))
+            scores = {name: getattr(reading.state, name) for name in SCORES}
+            example = Example(place, group, labels, scores, window.verdict_cues(), reading.strategy)
+            cause = entry.labels.get("cause")
+            turns.append(LabelledTurn(example, reading, message.content, cause and str(cause)))
     accept = conversation.fields.get("accept")
     if accept is not None and not (isinstance(accept, list) and all(s in STYLES for s in accept)):
         raise UserError(f"{plain(conversation.id)}: accept must list some of {', '.join(STYLES)}.")
     kind = str(conversation.fields.get("kind", "all"))
-    return Replay(conversation.id, examples, window.style, accept, kind)
+    return Replay(conversation.id, group, turns, window.style, accept, kind)
 
 
 def from_verdicts(engine: Engine, verdicts: Iterable[Feedback]) -> Iterator[Example]:
+    shipped = Engine()
     for number, kept in enumerate(verdicts, 1):
-        if labels := _labels(_mood_of(engine, kept), kept.verdict, kept.actual):
-            yield _scored_again(engine, f"verdict {number}", str(number), labels, kept.cues)
+        mood = _mood_of(engine, kept)
+        mark = MarkedTurn(str(number), number, mood, kept.verdict, kept.cues, kept.actual)
+        yield _read_again(engine, shipped, f"verdict {number}", mark)
 
 
 def from_marks(engine: Engine, marks: Iterable[MarkedTurn]) -> Iterator[Example]:
+    shipped = Engine()
     for mark in marks:
-        if labels := _labels(mark.mood, mark.verdict, mark.actual):
-            place = f"{mark.conversation}-{mark.turn}"  # As the report's search takes it.
-            yield _scored_again(engine, place, mark.conversation, labels, mark.cues)
+        # The report's search takes this address.
+        yield _read_again(engine, shipped, f"{mark.conversation}-{mark.turn}", mark)
+
+
+def _group_of(conversation: Conversation) -> str:
+    """Without a `person`, an id that reads "set:group:item" keeps related lines together."""
+    if person := conversation.fields.get("person"):
+        return str(person)
+    name = conversation.id
+    return name.rpartition(":")[0] if name.count(":") == 2 else name
 
 
 def _mood_of(engine: Engine, kept: Feedback) -> StrategyMood | None:
-    """A verdict names the style. Of the moods that share one, it was the strongest."""
+    """A verdict names only the style. Of the moods that share it, take the strongest."""
     levels = {
         mood: kept.dimensions.get(rule.name, rule.leave)
         for mood, rule in engine.rules.by_mood.items()
@@ -110,35 +130,61 @@ def _mood_of(engine: Engine, kept: Feedback) -> StrategyMood | None:
     return max(levels, key=levels.__getitem__, default=None)
 
 
-def _labels(read: StrategyMood | None, verdict: str, actual: Mood | None) -> dict[str, float]:
-    """What a verdict says of each dimension. "Not neutral" alone says nothing."""
-    true = (read or "calm") if verdict == "right" else actual
+def _read_again(engine: Engine, shipped: Engine, place: str, mark: MarkedTurn) -> Example:
+    """Read a judged turn's cues under today's settings.
+
+    Cues do not show whether a mood was being held, or was kept from starting by low confidence.
+    So the mood that the person saw stands, unless the settings decide otherwise than the shipped
+    ones do.
+    """
+    scores, fresh, held = _decide(engine, mark)
+    _, shipped_fresh, shipped_held = _decide(shipped, mark)
+    if (fresh, held) == (shipped_fresh, shipped_held):
+        mood = mark.mood
+    else:
+        mood = fresh if shipped_fresh == mark.mood else held
+    if mark.verdict == "right":
+        is_misread = mood != mark.mood
+    else:
+        is_misread = (mood or "calm") != mark.actual if mark.actual else mood == mark.mood
+    strategy = engine.rules.by_mood[mood].strategy if mood else NEUTRAL
+    return Example(place, mark.conversation, _labels(mark), scores, mark.cues, strategy, is_misread)
+
+
+def _decide(
+    engine: Engine, mark: MarkedTurn
+) -> tuple[dict[str, float], StrategyMood | None, StrategyMood | None]:
+    """The scores, the mood that they would start, and the mood if the judged one was held."""
+    cues = {kind: strength for kind, strength in mark.cues.items() if kind in EXTRACTOR_OF}
+    groups = {kind_of(name): name for name in mark.cues if name in PHRASE_GROUPS}
+    discount(cues, groups, {}, engine.phrase_trust)
+    scores = engine.scorer([], cues)
+    levels = [*scores, distress(cues)]
+    fresh, held = (
+        rule.strategy.mood if (rule := engine.rules.choose(levels, 1.0, before)) else None
+        for before in (None, engine.rules.by_mood.get(mark.mood))
+    )
+    return dict(zip(Scores._fields, scores, strict=True)), fresh, held
+
+
+def _labels(mark: MarkedTurn) -> dict[str, float]:
+    """What a verdict says of each dimension. "Not calm" alone says nothing of any."""
+    true = (mark.mood or "calm") if mark.verdict == "right" else mark.actual
     if true == "calm" or true in DIMENSION_OF_MOOD:
         return {name: float(mood == true) for mood, name in DIMENSION_OF_MOOD.items()}
     # Distress is no dimension, and rules none out.
-    if verdict == "wrong" and read in DIMENSION_OF_MOOD:
-        return {DIMENSION_OF_MOOD[read]: 0.0}
+    if mark.verdict == "wrong" and mark.mood in DIMENSION_OF_MOOD:
+        return {DIMENSION_OF_MOOD[mark.mood]: 0.0}
     return {}
-
-
-def _scored_again(
-    engine: Engine, place: str, group: str, labels: dict[str, float], cues: Mapping[str, float]
-) -> Example:
-    """Read cues with today's settings, as if no strategy was being held."""
-    known = {kind: strength for kind, strength in cues.items() if kind in EXTRACTOR_OF}
-    scores = engine.scorer([], known)
-    rule = engine.rules.choose([*scores, distress(known)], confidence=1, held=None)
-    by_name = dict(zip(Scores._fields, scores, strict=True))
-    return Example(place, group, labels, by_name, known, rule.strategy if rule else NEUTRAL)
 
 
 def _checked(labels: Mapping[str, Any], where: str) -> dict[str, float]:
     known = {}
     for name, value in labels.items():
-        if value is None or name not in (*Scores._fields, _ANGER):
+        if value is None or name not in (*SCORES, ANGER):
             continue
         number = isinstance(value, int | float)
-        if name in MOOD_DIMENSIONS and not (number and value in (0, 1)):
+        if name in YES_OR_NO and not (number and value in (0, 1)):
             raise UserError(f"{where}: the label {name} must be 0 or 1.")
         if not (number and -1 <= value <= 2):
             raise UserError(f"{where}: the label {name} must be a number in its range.")

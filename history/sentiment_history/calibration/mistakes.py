@@ -23,9 +23,9 @@ class Mistake:
     text: str
 
 
-def mistakes(engine: Engine, examples: Iterable[Example]) -> list[Mistake]:
-    """False alarms and then misses, each with the most confident first."""
-    found = filter(None, (_mistake(engine, example) for example in examples))
+def mistakes(engine: Engine, examples: Iterable[tuple[Example, str]]) -> list[Mistake]:
+    """False alarms and then misses, the most confident first. Each example comes with its text."""
+    found = filter(None, (_mistake(engine, example, text) for example, text in examples))
     return sorted(found, key=lambda m: (m.kind, m.score if m.kind == "missed" else -m.score))
 
 
@@ -38,12 +38,17 @@ def misreading(strategy: Strategy, labels: Mapping[str, float]) -> tuple[Mistake
     return ("missed", true[0]) if true and read not in true else None
 
 
-def _mistake(engine: Engine, example: Example) -> Mistake | None:
-    if not (found := misreading(example.strategy, example.labels)):
+def _mistake(engine: Engine, example: Example, text: str) -> Mistake | None:
+    if example.is_misread is False:
         return None
+    if not (found := misreading(example.strategy, example.labels)):
+        # The person said only that calm was wrong, or the verdict was about distress.
+        mood = example.strategy.mood
+        unnamed = Mistake(example.place, "false alarm" if mood else "missed", "a mood", 0, [], text)
+        return unnamed if example.is_misread else None
     kind, name = found
     weights = engine.weights[name]
     pulls = {cue: strength * weights.get(cue, 0) for cue, strength in example.cues.items()}
     raising = sorted((cue for cue in pulls if pulls[cue] > 0), key=lambda cue: -pulls[cue])
     score = example.scores[name]
-    return Mistake(example.place, kind, name, score, raising[:_MOST_CUES], example.text)
+    return Mistake(example.place, kind, name, score, raising[:_MOST_CUES], text)

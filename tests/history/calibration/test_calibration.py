@@ -14,7 +14,7 @@ from sklearn.metrics import average_precision_score, roc_auc_score, roc_curve
 from sentiment_cli.main import main
 from sentiment_engine import Engine
 from sentiment_history.calibration.examples import from_verdicts, replay
-from sentiment_history.calibration.measures import ranking
+from sentiment_history.calibration.ranking import ranking
 from sentiment_history.transcripts import read_conversations
 from sentiment_streams.records import Feedback
 from sentiment_streams.settings import load_settings
@@ -79,7 +79,9 @@ def auc(file):
 def test_ranking_figures_are_those_of_scikit_learn(pairs):
     truth, scores = zip(*pairs, (0, 0.5), (1, 0.5), strict=True)
     alarms, recall, _ = roc_curve(truth, scores, drop_intermediate=False)
-    assert ranking(truth, scores) == pytest.approx(
+    figures = ranking(truth, scores)
+    del figures["recall_at_80_percent_precision"]
+    assert figures == pytest.approx(
         {
             "auc": roc_auc_score(truth, scores),
             "average_precision": average_precision_score(truth, scores),
@@ -122,7 +124,7 @@ def test_verdicts_mend_it_too_and_a_weight_set_by_hand_stays(tmp_path):
             "style": reading.strategy.style,
             "dimensions": {"frustration": reading.state.frustration},
             "signals": {},
-            "cues": window.cues(),
+            "cues": window.verdict_cues(),
         }
         lines.append(json.dumps(verdict))
     verdicts, config = tmp_path / "verdicts.jsonl", tmp_path / "config.toml"
@@ -183,7 +185,7 @@ def test_evaluate_lists_its_mistakes_with_their_words_and_cues(tmp_path):
 def cues_of(text):
     window = Engine().window()
     window.push(*chat(text))
-    return window.cues()
+    return window.verdict_cues()
 
 
 def write_marks(path, *marks, **top):
@@ -217,9 +219,9 @@ def test_from_five_marks_the_cues_concerned_move_in_proportion_and_no_others(tmp
     assert scores[0] > 0.7 > 0.5 > scores[1] > scores[2] > scores[3]
     assert [frustration(text) for text in others] == pytest.approx(before, abs=0.05)
     written = tomllib.loads((tmp_path / "data/calibration.toml").read_text())["engine"]["weights"]
-    assert set(written) == {"frustration"}
+    assert set(written) == {"phrases"}
     assert (tmp_path / "data/calibration.toml.previous").exists()
-    assert set(written["frustration"]) <= set(cues_of(GRUMBLE))
+    assert set(written["phrases"]) <= set(cues_of(GRUMBLE))
 
 
 def test_marks_that_agree_with_a_cue_hold_it_back(tmp_path):
@@ -240,7 +242,7 @@ def test_a_turn_that_is_in_two_downloads_counts_once_as_the_later_has_it(tmp_pat
     earlier = write_marks(tmp_path / "a.json", *[FALSE_ALARM] * 3)
     later = write_marks(tmp_path / "b.json", (GRUMBLE, "frustrated", "right", None))
     shares = json.loads(run("evaluate", earlier, later, "--json"))["all"]["shares"]
-    assert shares["readings marked right"] == {"share": 1 / 3, "of": 3}
+    assert shares["readings marked right"].items() >= {"share": 1 / 3, "of": 3}.items()
     assert "too little data" in run("calibrate", earlier, earlier, status=1)
 
 
@@ -254,7 +256,7 @@ def test_evaluate_names_a_misread_mark_until_it_is_calibrated_away(tmp_path):
 def test_agreeing_with_distress_does_not_teach_tiredness():
     kept = Feedback("right", None, "gentle", {"fatigue": 0.02}, {}, {})
     tired = Feedback("right", None, "gentle", {"fatigue": 0.8}, {}, {})
-    assert [e.labels["fatigue"] for e in from_verdicts(Engine(), [kept, tired])] == [1]
+    assert [e.labels.get("fatigue") for e in from_verdicts(Engine(), [kept, tired])] == [None, 1]
 
 
 @pytest.mark.parametrize("command", ["calibrate", "evaluate"])
@@ -282,3 +284,65 @@ def test_feedback_takes_everyday_words(service):
     run("feedback", "wrong", "fed", "up")
     assert service.read()["strategy"]["mood"] == "frustrated"
     assert "frustrated" in run("feedback", "wrong", "purple", status=2)
+
+
+def test_verdicts_on_one_phrase_do_not_blunt_the_rest_of_its_kind(tmp_path):
+    idle, before = "what the hell does a quokka eat", frustration("wtf")
+    run("calibrate", write_marks(tmp_path / "m.json", *[(idle, *FALSE_ALARM[1:])] * 6))
+    assert frustration(idle) < 0.5
+    assert frustration("wtf") == before
+
+
+def test_verdicts_on_many_phrases_of_a_kind_reach_the_whole_kind(tmp_path):
+    cries = ("wtf", "for crying out loud", "are you kidding me", "good grief", "dammit")
+    before = frustration("give me strength")
+    run("calibrate", write_marks(tmp_path / "m.json", *[(c, *FALSE_ALARM[1:]) for c in cries * 2]))
+    assert frustration("give me strength") < before - 0.1
+
+
+def test_readings_that_were_confirmed_are_no_mistakes_and_teach_nothing(tmp_path):
+    held, unsure = ("line 12", "frustrated", "right", None), ("wtf", None, "right", None)
+    marks = write_marks(
+        tmp_path / "m.json", *[held, unsure, ("add a test", None, "right", None)] * 4
+    )
+    report = json.loads(run("evaluate", marks, "--mistakes", "--json"))[marks]
+    assert report["shares"]["marked turns read rightly now"]["share"] == 1
+    assert report["mistakes"] == []
+    assert "no fit does clearly better" in run("calibrate", marks, status=1)
+
+
+def test_a_calm_reading_marked_wrong_is_a_mistake_though_no_mood_was_named(tmp_path):
+    marks = write_marks(tmp_path / "m.json", ("add a test", None, "wrong", None))
+    assert "Mistakes: 1" in run("evaluate", marks, "--mistakes")
+
+
+def test_evaluate_gives_the_figures_of_setbacks_by_person_and_no_words(tmp_path):
+    def chat_of(person, *turns):
+        messages = []
+        for text, cause in turns:
+            labels = {"setback": int(bool(cause)), "cause": cause, "frustration": 0}
+            messages += [user(text, labels=labels), {"role": "assistant", "content": "Done."}]
+        return {"id": f"{person}{len(turns)}", "person": person, "messages": messages}
+
+    start, stuck = ("add a zebra", None), ("same error", "still_failing")
+    path = save(
+        tmp_path / "chats.jsonl",
+        chat_of("a", start, stuck, stuck, stuck, ("same error", None)),
+        chat_of("a", start, ("that's wrong, it is Canberra", "wrong")),
+        chat_of("b", start, ("same error", "unasked_change"), ("thanks, add a zebra", "wrong")),
+    )
+    report = json.loads(run("evaluate", str(path), "--json", "--vader"))[str(path)]
+    shares = {claim: (each["share"], each["of"]) for claim, each in report["shares"].items()}
+    assert report["people"] == 2
+    assert shares["setbacks: setbacks called so"] == (5 / 6, 6)
+    assert shares["setbacks: the cause is right, among setbacks found"] == (4 / 5, 5)
+    assert (shares["three in a row: precision"], shares["three in a row: recall"]) == (
+        (0.5, 2),
+        (1, 1),
+    )
+    for name in ("setback", "setback by VADER"):
+        figures = report["dimensions"][name]
+        low, high = figures["intervals"]["average_precision"]
+        assert (figures["turns"], figures["positive"]) == (10, 6)
+        assert low <= figures["average_precision"] <= high
+    assert "zebra" not in run("evaluate", str(path), "--vader")
