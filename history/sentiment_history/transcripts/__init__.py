@@ -18,8 +18,6 @@ from sentiment_history.transcripts.projects import project_of
 from sentiment_history.transcripts.reader import read_entries, read_stream
 from sentiment_history.transcripts.table_layout import TableLayout
 
-by_section = by_message_list
-
 __all__ = [
     "Conversation",
     "Damage",
@@ -31,7 +29,6 @@ __all__ = [
     "ToolCall",
     "TranscriptError",
     "by_message_list",
-    "by_section",
     "gather",
     "only",
     "project_of",

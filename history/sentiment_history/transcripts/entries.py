@@ -71,10 +71,6 @@ class Thread:
         return self.message_list.first_of(_TITLE_FIELDS) or self.opening or self.id
 
     @property
-    def section(self) -> MessageList:
-        return self.message_list
-
-    @property
     def fields(self) -> Fields:
         """The fields around its list of messages."""
         return self.message_list.fields
