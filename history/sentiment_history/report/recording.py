@@ -120,7 +120,7 @@ class _Recorder(Scorer):
         state = reading.state
         turn.mood = reading.strategy.mood
         if self.window.last_turn == "read":
-            turn.cues = self.window.cues()
+            turn.cues = self.window.verdict_cues()
             turn.uncertainty = uncertainty(state, self._engine.thresholds)
         spans: list[Span] = []
         # Locating the cues costs more than the reading did, so plain turns go without.
