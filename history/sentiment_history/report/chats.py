@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, get_args
 
 from sentiment_engine import Action, Cause, StrategyMood
-from sentiment_engine.lexicon.cues import Cues
 
 SetbackKind = Literal["frustrated", "refusal", "interrupt", "correction"]
 """How the person showed a setback. A correction is one in calm words alone."""
@@ -83,8 +82,8 @@ class Turn:
     frustration: float = 0.0
     mood: StrategyMood | None = None
     reasons: tuple[str, ...] = ()
-    cues: Cues | None = None
-    """The window's cues, which calibration needs. None when there was nothing to read."""
+    cues_json: str | None = None
+    """The cues that a mark needs, or None if nothing was read. A dict is three times the size."""
     uncertainty: float = 0.0
     """From 0 to 1, how near the reading came to being another mood."""
     conceded: bool = False

@@ -82,7 +82,7 @@ class Findings:
             chat.file, chat.last_reply, chat.project = "", "", numbered.get(chat.project)
             # A request may be from before the first turn that the report covers.
             for turn in (*chat.turns, *filter(None, (each.request for each in chat.turns))):
-                turn.words, turn.cues = Words(), None
+                turn.words, turn.cues_json = Words(), None
                 if self.label in ("project", "model"):
                     turn.label = None
                 # A local model is often named by its path.

@@ -7,6 +7,7 @@ from datetime import date, datetime
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
+import orjson
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -87,7 +88,9 @@ def _turns(chat: Chat) -> list[Document]:
     turns = []
     for turn in chat.turns:
         fields = {name: value for name, value in whole_turn(turn).items() if value}
-        turns.append(fields if turn.cues is None else fields | {"cues": turn.cues})
+        if turn.cues_json:
+            fields["cues"] = orjson.loads(turn.cues_json)
+        turns.append(fields)
     return turns
 
 

@@ -24,7 +24,7 @@ def most_uncertain(chats: Iterable[Chat]) -> list[Turn]:
     """Spread over conversations, since a second verdict on the same one teaches less."""
     worth: dict[Turn, float] = {}
     for chat in chats:
-        read = [turn for turn in chat.turns if turn.cues is not None]
+        read = [turn for turn in chat.turns if turn.cues_json]
         read.sort(key=lambda turn: -turn.uncertainty)
         for rank, turn in enumerate(read[:_MOST_OFFERED]):
             worth[turn] = turn.uncertainty * _DISCOUNT_PER_EARLIER_PICK**rank

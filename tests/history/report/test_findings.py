@@ -31,6 +31,13 @@ def test_an_opening_complaint_is_no_setback(tmp_path):
     assert findings_of(tmp_path, Session("a").chats(ANGRY))["moments"] == []
 
 
+def test_a_resend_after_an_api_error_and_ones_own_slip_are_no_setbacks(tmp_path):
+    resent = Session("a").chats(CALM[0]).says(CALM[1]).answers("API Error: 529")
+    resent.lines[-1]["isApiErrorMessage"] = True
+    slip = Session("b").chats(CALM[0], "Oops, my mistake, I forgot to save the file.")
+    assert findings_of(tmp_path, resent.says("That failed, try again."), slip)["moments"] == []
+
+
 def test_a_moment_tells_what_was_asked_done_said_and_how_it_ended(tmp_path):
     [moment] = findings_of(tmp_path, lost_row(Session("a")))["moments"]
 
