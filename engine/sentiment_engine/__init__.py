@@ -26,7 +26,6 @@ from sentiment_engine.reading import STRATEGY_MOODS as STRATEGY_MOODS
 from sentiment_engine.reading import STYLES as STYLES
 from sentiment_engine.reading import Cause as Cause
 from sentiment_engine.reading import Dimension as Dimension
-from sentiment_engine.reading import FrustrationCause as FrustrationCause
 from sentiment_engine.reading import Mood as Mood
 from sentiment_engine.reading import StrategyMood as StrategyMood
 from sentiment_engine.reading import Style as Style

@@ -20,7 +20,7 @@ Span = tuple[int, int]
 def find_marks(text: str, languages: Languages, usual: str) -> list[Mark]:
     own = prose.split(text)
     tokens = tokenize(own.text) if own else []
-    language = languages.detect(tokens, usual) if tokens else None
+    language = languages.detect(set(tokens), usual) if tokens else None
     if language is None:
         return []
     hits: list[Hit] = []

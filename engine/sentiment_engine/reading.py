@@ -12,7 +12,6 @@ Mood = Literal[StrategyMood, "calm"]
 Cause = Literal[
     "still_failing", "not_heard", "wrong_answer", "unasked_change", "wants_human", "other"
 ]
-FrustrationCause = Cause
 Action = Literal["interrupt", "refusal", "tool_failure"]
 """Something that happens in a conversation without words."""
 

@@ -35,6 +35,10 @@ class Trace:
     def __len__(self) -> int:
         return len(self.times_ms)
 
+    @property
+    def last_cues(self) -> Cues:
+        return self.cues[-1] if self.cues else {}
+
     def append(
         self, time_ms: int, words: int, carry: float, cues: Cues, custom: Observations | None
     ) -> None:

@@ -178,7 +178,7 @@ class Window:
 
     def last_cues(self) -> Cues:
         """The cues of the person's last message alone."""
-        return _shown(self._trace.cues[-1]) if self._trace else {}
+        return _shown(self._trace.last_cues)
 
     def reply_cues(self) -> Cues:
         """The cues of what the assistant has said since then, such as `after_apology`."""
@@ -187,7 +187,7 @@ class Window:
     @property
     def asks_for_human(self) -> bool:
         """Whether the person's last message asks for a human, in whatever mood."""
-        return bool(self._trace) and "wants_human" in self._trace.cues[-1]
+        return "wants_human" in self._trace.last_cues
 
     @property
     def reply_failed(self) -> bool:
@@ -197,7 +197,7 @@ class Window:
     @property
     def setbacks_in_a_row(self) -> int:
         """A reply that failed counts at once, and the person's answer to it adds no second."""
-        return self._setbacks.run + self.reply_failed if self._trace else 0
+        return self._setbacks.run + self.reply_failed if self._trace.times_ms else 0
 
     @property
     def style(self) -> Style:
@@ -229,11 +229,13 @@ class Window:
 
     def snapshot(self) -> dict[str, Any]:
         """Plain JSON data, without text, from which `Engine.window` restores this window."""
+        last = self._trace.last_cues
         snapshot: dict[str, Any] = {
             "version": VERSION,
             "latest": self.latest,
             "trace": self._trace.to_json(),
-            "alive": self._alive.copy(),
+            # Most live cues are just those of the last message, which the trace has already.
+            "alive": {kind: v for kind, v in self._alive.items() if last.get(kind) != v},
             "language": self._language,
             "confidence": self._confidence,
             "rule": self._rule and self._rule.name,
@@ -256,7 +258,7 @@ class Window:
     def _restore(self, snapshot: dict[str, Any]) -> None:
         self.latest = snapshot["latest"]
         self._trace = Trace.from_json(snapshot["trace"])
-        self._alive = snapshot["alive"].copy()
+        self._alive = self._trace.last_cues | snapshot["alive"]
         between_turns = snapshot.get("between_turns")
         self._between_turns = BetweenTurns.from_json(between_turns) if between_turns else None
         self._language = snapshot["language"]
@@ -418,7 +420,7 @@ class Window:
                 cues["opening"] = 1.0
         self._likeness = self._likeness or Likeness.starting_with(content)
         language = seen.language or self._engine.languages.english
-        topic_words = set(seen.tokens).difference(language.common_words, BREAKS)
+        topic_words = seen.distinct_tokens - language.common_words - BREAKS
         error = builtin.pasted_error(cues, content, has_paste)
         builtin.problem_report(cues, seen.hits, seen.words)
         self._likeness.compare(cues, topic_words, error, between_turns is not None)
@@ -432,7 +434,7 @@ class Window:
         self._rule = rule = engine.rules.choose(levels, self._confidence, held, is_calm)
         self._level = levels[rule.index] if rule else 0.0
         return to_reading(
-            scored, rule, self._setbacks.last, self.setbacks_in_a_row, len(trace), now
+            scored, rule, self._setbacks.last, self.setbacks_in_a_row, len(trace.cues), now
         )
 
     def _is_plainly_calm(self, said: str, rule: Rule) -> bool:

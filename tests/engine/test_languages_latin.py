@@ -344,5 +344,5 @@ def test_a_neighbouring_language_is_not_guessed_at(text):
 
 @pytest.mark.parametrize(("code", "text"), rows(SHORT + FRUSTRATED.lstrip() + CALM.lstrip()))
 def test_the_language_is_recognised(code, text):
-    language = Engine().languages.detect(tokenize(text), "en")
+    language = Engine().languages.detect(set(tokenize(text)), "en")
     assert language and language.code == code

@@ -1,58 +1,73 @@
 """Runs the examples and near misses that stand beside the phrases, and checks the data's form."""
 
+from functools import partial
+
 import pytest
 
 from sentiment_engine import Config, Engine, data_files
 from sentiment_engine.lexicon import pack_files
 from sentiment_engine.lexicon.cues import CAUSES, EXTRACTOR_OF, HEATED
 from sentiment_engine.lexicon.modifiers import MODIFIERS
+from sentiment_engine.lexicon.pack import Language
+from sentiment_engine.text.tokens import tokenize
 from tests.support.reading import chat
 
-ENGLISH = pack_files.read_pack("en")
+PACKS = {code: pack_files.read_pack(code) for code in pack_files.shipped_codes()}
+READ = [code for code in PACKS if "cues" in PACKS[code]]
+ENGLISH = PACKS["en"]
 
 
-def samples(kinds):
-    return [
-        pytest.param(kind, text, key == "examples", id=f"{kind}: {text}")
-        for kind, entry in kinds.items()
-        for key in ("examples", "near_misses")
-        for text in entry[key]
-    ]
+def window_after(*turns, code="en", engine=None):
+    """A conversation that is already going on in this language."""
+    engine = engine or Engine()
+    window = engine.window()
+    window.push(*chat("one moment"))
+    window = engine.window(window.snapshot() | {"language": code})
+    for message in chat(*turns):
+        window.push(message)
+    return window
 
 
 def last_cues(*turns, **edits):
-    window = Engine(Config(languages={"en": edits} if edits else {})).window()
-    for message in chat("one moment", *turns):
-        window.push(message)
-    return window.last_cues()
+    return window_after(*turns, engine=Engine(Config(languages={"en": edits}))).last_cues()
 
 
-@pytest.mark.parametrize(
-    ("kind", "text", "fires"),
-    samples({kind: entry for kind, entry in ENGLISH["cues"].items() if kind not in MODIFIERS}),
-)
-def test_a_kind_fires_on_its_examples_and_not_on_its_near_misses(kind, text, fires):
-    assert (kind in last_cues(text)) == fires
+def wrong_samples(entry, fires):
+    missed = [text for text in entry["examples"] if not fires(text)]
+    return missed + [text for text in entry.get("near_misses", ()) if fires(text)]
 
 
-@pytest.mark.parametrize(("kind", "text", "fires"), samples(ENGLISH["assistant"]))
-def test_so_does_a_kind_of_reply(kind, text, fires):
-    assert (kind in last_cues(f"AI: {text}", "go on")) == fires
+@pytest.mark.parametrize("code", READ)
+def test_each_kind_fires_on_its_examples_and_not_on_its_near_misses(code):
+    def fires(kind, text):
+        if kind in PACKS[code]["assistant"]:
+            return kind in window_after(f"AI: {text}", code=code).reply_cues()
+        return kind in window_after(text, code=code).last_cues()
+
+    wrong = {
+        kind: wrong_samples(entry, partial(fires, kind))
+        for kind, entry in (PACKS[code]["cues"] | PACKS[code]["assistant"]).items()
+        if kind not in MODIFIERS
+    }
+    assert {kind: texts for kind, texts in wrong.items() if texts} == {}
 
 
-@pytest.mark.parametrize("modifier", MODIFIERS)
-def test_a_modifier_changes_its_examples_and_not_its_near_misses(modifier):
-    entry = ENGLISH["cues"][modifier]
-    without = Engine(Config(languages={"en": {"replace": {modifier: []}}}))
+@pytest.mark.slow
+@pytest.mark.parametrize("code", READ)
+def test_each_modifier_changes_its_examples_and_not_its_near_misses(code):
+    def changes(without, text):
+        return without.cues(tokenize(text)) != Engine().languages.named(code).cues(tokenize(text))
 
-    def changes(text):
-        window = without.window()
-        for message in chat("one moment", text):
-            window.push(message)
-        return window.last_cues() != last_cues(text)
+    pack, universal = pack_files.phrases_only(PACKS[code]), data_files.load("universal")
+    for modifier in MODIFIERS.keys() & pack["cues"].keys():
+        without = Language(pack, universal, {"replace": {modifier: []}})
+        assert wrong_samples(PACKS[code]["cues"][modifier], partial(changes, without)) == []
 
-    assert [text for text in entry["examples"] if not changes(text)] == []
-    assert [text for text in entry["near_misses"] if changes(text)] == []
+
+@pytest.mark.parametrize("code", READ)
+def test_every_kind_in_every_pack_has_an_example(code):
+    kinds = PACKS[code]["cues"] | PACKS[code]["assistant"]
+    assert [kind for kind, entry in kinds.items() if not entry.get("examples")] == []
 
 
 def test_every_english_kind_is_described_and_has_examples_and_near_misses():

@@ -36,9 +36,8 @@ class Likeness:
         """Add the cues for a message with these topic words, and remember its bits."""
         wording = 0
         if len(words) >= _SAMPLED_WORDS:
-            for hashed in sorted([crc32(word.encode(), self.salt) for word in words])[
-                :_SAMPLED_WORDS
-            ]:
+            hashes = sorted([crc32(word.encode(), self.salt) for word in words])
+            for hashed in hashes[:_SAMPLED_WORDS]:
                 wording |= 1 << hashed % _WORD_VALUES
         # Sent again before any reply, a message is a retry and shows no failure of an answer.
         if was_answered and (wording & self.wording).bit_count() >= _SHARED_BY_RESTATEMENTS:

@@ -25,6 +25,7 @@ class Observation(NamedTuple):
     kind: TurnKind
     cues: Cues
     tokens: list[str]
+    distinct_tokens: set[str]
     hits: list[Hit]
     words: int
     confidence: float = UNSURE
@@ -38,19 +39,20 @@ def observe(
     """`usual` is the language of the conversation so far."""
     text = own.text
     tokens = tokenize(text)
+    distinct = set(tokens)
     words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
     cues: Cues = {}
     builtin.aftermath(cues, earlier)
     if not tokens or (own.pasted and not any(map(str.isalpha, tokens))):
-        return Observation("paste", cues | {"bare_paste": 1.0}, tokens, [], words)
-    language = languages.detect(tokens, usual)
+        return Observation("paste", cues | {"bare_paste": 1.0}, tokens, distinct, [], words)
+    language = languages.detect(distinct, usual)
     if language is None:
         found = languages.english.cues(tokens)
         cues |= {kind: found[kind] for kind in found if kind in IN_ANY_LANGUAGE}
         if own.pasted:
-            return Observation("paste", cues | {"bare_paste": 1.0}, tokens, [], words)
+            return Observation("paste", cues | {"bare_paste": 1.0}, tokens, distinct, [], words)
         builtin.punctuation(cues, text, words)
-        return Observation("unreadable", cues | {"unread": 1.0}, tokens, [], words)
+        return Observation("unreadable", cues | {"unread": 1.0}, tokens, distinct, [], words)
 
     hits: list[Hit] = []
     cues |= language.cues(tokens, hits)
@@ -62,7 +64,7 @@ def observe(
     discounts.aimed_elsewhere(cues)
     discounts.false_praise(cues)
     discounts.counted_once(cues, words)
-    wording.add_cues(cues, tokens)
+    wording.add_cues(cues, tokens, distinct)
     builtin.punctuation(cues, text, words)
     builtin.capitals(cues, text, words, language)
     builtin.correction(cues, text, earlier)
@@ -78,4 +80,6 @@ def observe(
     bare = words <= _BARE_WORDS or not list(islice(spelled, _BARE_WORDS, _BARE_WORDS + 1))
     new_task = words > 2 and "command" in cues and CORRECTING.isdisjoint(cues)
     says_little = bare and not new_task and GLAD.isdisjoint(cues)
-    return Observation("read", cues, tokens, hits, words, confidence, says_little, language)
+    return Observation(
+        "read", cues, tokens, distinct, hits, words, confidence, says_little, language
+    )

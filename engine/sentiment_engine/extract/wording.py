@@ -40,7 +40,8 @@ def _read_table() -> dict[Entry, list[int]]:
 
 
 _TABLE = _read_table()
-_ENTRIES = frozenset(_TABLE)
+_WORDS = frozenset(entry for entry in _TABLE if isinstance(entry, str))
+_PAIRS = frozenset(_TABLE.keys() - _WORDS)
 _COLUMNS = [(*KINDS[name], STRONGEST[name]) for name in KINDS]
 
 
@@ -59,8 +60,8 @@ def counts_for_moods(cues: Cues) -> bool:
     return HEATED.isdisjoint(cues)
 
 
-def add_cues(cues: Cues, tokens: list[str]) -> None:
-    found = _ENTRIES.intersection(tokens) | _ENTRIES.intersection(pairs(tokens))
+def add_cues(cues: Cues, tokens: list[str], distinct: set[str]) -> None:
+    found = [*_WORDS & distinct, *_PAIRS.intersection(pairs(tokens))]
     to_tenths = length_discount(tokens) / 10
     wanted = _COLUMNS if counts_for_moods(cues) else _COLUMNS[: len(FACTS)]
     columns = zip(*map(_TABLE.__getitem__, found), strict=True)
@@ -72,7 +73,7 @@ def add_cues(cues: Cues, tokens: list[str]) -> None:
 def hits(cues: Cues, tokens: list[str]) -> Iterator[Hit]:
     """The entries that tip the message towards a mood, for a caller that still has the text."""
     tipped = dict(cues)
-    add_cues(tipped, tokens)
+    add_cues(tipped, tokens, set(tokens))
     for column, (name, (kind, _)) in enumerate(KINDS.items()):
         if name in FACTS or tipped.get(kind, 0) < _WORTH_CITING:
             continue

@@ -43,9 +43,8 @@ class Languages:
     def named(self, code: str) -> Language:
         return self.english if code == DEFAULT else self.all.get(code, self.english)
 
-    def detect(self, tokens: list[str], usual: str) -> Language | None:
+    def detect(self, distinct: set[str], usual: str) -> Language | None:
         """The language of these tokens, or None if no pack reads it. Ties go to `usual`."""
-        distinct = set(tokens)
         if usual == DEFAULT:
             common = len(distinct & self._english_or_break)
             if common * 3 > len(distinct) * 2 or (common >= 6 and common * 5 >= len(distinct) * 2):

@@ -8,16 +8,24 @@ from sentiment_engine.reading import Signal
 NOTABLE = 0.25
 """The strength from which a cue is evidence."""
 
-# Signals are frozen and most recur, so readings share them.
-_signal = lru_cache(maxsize=4096)(Signal)
+_PLACE = {kind: EXTRACTORS.index(name) for kind, name in EXTRACTOR_OF.items()}
 
 
 def builtin_signals(cues: Cues, confidence: float) -> list[Signal]:
-    scores = dict.fromkeys(EXTRACTORS, 0.0)
-    evidence: dict[str, tuple[str, ...]] = dict.fromkeys(EXTRACTORS, ())
+    found: dict[int, list[str]] = {}
     for kind, strength in cues.items():
         if strength >= NOTABLE:
-            name = EXTRACTOR_OF[kind]
-            scores[name] = int(1000.0 * (scores[name] + strength) / (1.0 + strength)) / 1000
-            evidence[name] += (kind,)
-    return [_signal(name, scores[name], confidence, evidence[name]) for name in EXTRACTORS]
+            found.setdefault(_PLACE[kind], []).append(kind)
+    signals = list(_empty_signals(confidence))
+    for place, evidence in found.items():
+        left = 1.0
+        for kind in evidence:
+            left /= 1.0 + cues[kind]
+        score = int(1000.0 * (1.0 - left)) / 1000
+        signals[place] = Signal(EXTRACTORS[place], score, confidence, tuple(evidence))
+    return signals
+
+
+@lru_cache(maxsize=64)
+def _empty_signals(confidence: float) -> tuple[Signal, ...]:
+    return tuple(Signal(name, 0.0, confidence) for name in EXTRACTORS)

@@ -45,25 +45,12 @@ def to_reading(
     frustration, playfulness, urgency, curiosity, fatigue, engagement, arousal, valence, _ = levels
     strategy, hint = (rule.strategy, rule.hint) if rule else (NEUTRAL, "")
     is_frustrated = frustration >= CLEAR or strategy.mood == "frustrated"
+    cause = setback.cause or (named_cause(cues) if is_frustrated else None)
     state = State(
-        frustration=frustration,
-        playfulness=playfulness,
-        urgency=urgency,
-        curiosity=curiosity,
-        fatigue=fatigue,
-        engagement=engagement,
-        emotion=_emotion(levels, strategy.mood),
-        valence=valence,
-        arousal=arousal,
-        confidence=confidence,
-        signals=tuple(signals),
-        window_size=window_size,
-        timestamp=now_ms,
-        cause=setback.cause or (named_cause(cues) if is_frustrated else None),
-        setback=setback.score,
-        setbacks_in_a_row=setbacks_in_a_row,
-        setback_evidence=setback.evidence,
-    )
+        frustration, playfulness, urgency, curiosity, fatigue, engagement,
+        _emotion(levels, strategy.mood), valence, arousal, confidence, tuple(signals), window_size,
+        now_ms, cause, setback.score, setbacks_in_a_row, setback.evidence,
+    )  # fmt: skip
     return Reading(state, strategy, hint)
 
 
