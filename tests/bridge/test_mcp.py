@@ -280,7 +280,7 @@ async def test_an_unexpected_error_in_a_tool_is_neither_shown_nor_logged(monkeyp
     async def fail(self, record):
         raise RuntimeError(record.content)
 
-    monkeypatch.setattr(Runtime, "push", fail)
+    monkeypatch.setattr(Runtime, "push_with_alerts", fail)
     async with app_client() as http, mcp_client(http) as client:
         error = await refusal(client, "push_message", role="user", content="secret words")
     assert "push_message failed with RuntimeError" in error and "in fail" in caplog.text

@@ -60,6 +60,7 @@ async def test_tools_and_resources_agree_with_the_library(service, session, mode
     async with service.mcp(mode=mode) as client:
         for message in messages:
             pushed = await call(client, "push_message", session_id=session, **message)
+        del pushed["alerts"]
         assert pushed == reading["state"] | {"session_id": session}
         analyzed = await call(client, "analyze_messages", messages=messages)
         assert analyzed == reading["state"] | {"session_id": None}
@@ -134,11 +135,14 @@ async def test_a_pattern_applies_shows_in_the_config_and_can_be_removed(service,
     text = "The zorblax is on the shelf by the door."
     async with subscribed(service.mcp, "auto", ["sentiment://config"]) as (client, heard):
         pattern = {"name": "zorblax", "patterns": ["zorbla+x"], "dimension": "urgency", "weight": 1}
+        pattern["alert"] = True
         assert await call(client, "register_extractor", **pattern) == pattern
         await heard.all_of("sentiment://config")
         config = await read_resource(client, "sentiment://config")
         assert pattern in config["patterns"] and "zorblax" in config["extractors"]
-        with_pattern = service.push(text, session)["state"]["urgency"]
+        answer = service.push(text, session)
+        with_pattern = answer["state"]["urgency"]
+        assert [alert["reason"] for alert in answer["alerts"]] == ["zorblax"]
 
         await call(client, "remove_extractor", name="zorblax")
         assert (await read_resource(client, "sentiment://config"))["patterns"] == []

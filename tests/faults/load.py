@@ -10,6 +10,7 @@ import httpx2
 from confluent_kafka import KafkaException, Producer
 
 from sentiment_streams.clock import now_ms
+from sentiment_streams.sessions.alerts import STALE_AFTER_MS
 from tests.support.kafka import TOKEN
 
 LINES = (
@@ -22,6 +23,8 @@ LINES = (
     "production is down, I need this right now",
     "Please add a test for the parser.",
     "This one is a zorp.",
+    "Could I talk to a human, please?",
+    "Sorry, I didn't understand that.",
 )
 ACTIONS = ("interrupt", "refusal", "tool_failure")
 BAD_RECORDS = (b"still broken", b"\xff\xfe\x00", b"[]", b'{"role": "user"}', b"[" * 5000, None)
@@ -156,7 +159,9 @@ class Script:
         if self.random.random() < 0.5:
             fields["id"] = f"m{next(self._numbers)}"
         if self.random.random() < 0.5:
-            fields["timestamp"] = now_ms() + self.random.choice((0, 0, -5000, 10**9))
+            fields["timestamp"] = now_ms() + self.random.choice(
+                (0, 0, -5000, -STALE_AFTER_MS - 1000, 10**9)
+            )
         return fields
 
 
@@ -167,6 +172,8 @@ class Caller(Source):
         super().__init__()
         self._url, self._numbers = url, numbers
         self.answers = self.outages = 0
+        self.alerts = {}
+        """The reasons that each push was answered with, by its session and its id."""
 
     def work(self):
         headers = {"Authorization": f"Bearer {TOKEN}"}
@@ -176,11 +183,14 @@ class Caller(Source):
                 for size in range(1, 11):
                     message = {"role": "user", "content": LINES[size % len(LINES)], "id": size}
                     message["session_id"] = session_id
-                    assert self._window_size("POST", "/v1/messages", message) == size
+                    answer = self._call("POST", "/v1/messages", message)
+                    assert answer["state"]["window_size"] == size
+                    self.alerts[session_id, str(size)] = [a["reason"] for a in answer["alerts"]]
                     self.finishing.wait(0.05)
-                    assert self._window_size("GET", f"/v1/sessions/{session_id}") == size
+                    answer = self._call("GET", f"/v1/sessions/{session_id}")
+                    assert answer["state"]["window_size"] == size
 
-    def _window_size(self, method, path, body=None):
+    def _call(self, method, path, body=None):
         while True:
             try:
                 response = self._http.request(method, path, json=body, timeout=30)
@@ -188,6 +198,6 @@ class Caller(Source):
                 response = None
             if response is not None and response.status_code not in (503, 504):
                 self.answers += 1
-                return response.raise_for_status().json()["state"]["window_size"]
+                return response.raise_for_status().json()
             self.outages += response is not None and "is not answering" in response.text
             time.sleep(0.2)

@@ -15,6 +15,7 @@ from sentiment_streams.kafka.wire import (
     home_partition,
 )
 from sentiment_streams.records import Pattern
+from sentiment_streams.sessions.alerts import STALE_AFTER_MS, check_alerts
 from sentiment_streams.sessions.patterns import PatternExtractor
 from tests.faults.bad_header import has_bad_header
 from tests.faults.load import BAD_RECORDS, TOO_LARGE
@@ -35,10 +36,31 @@ class Change(NamedTuple):
     traceparent: str | None
 
 
+class Alert(NamedTuple):
+    reason: str
+    message_id: str | None
+    labels: dict
+    traceparent: str | None
+
+
+class Turn(NamedTuple):
+    timestamp: int
+    frustration: float
+    setback: float
+    setbacks_in_a_row: int
+    hint: str
+    late: bool
+    message_id: str | None
+    labels: dict
+    traceparent: str | None
+
+
 @dataclass
 class Session:
     records: int = 0
     changes: list = field(default_factory=list)
+    alerts: list = field(default_factory=list)
+    turns: list = field(default_factory=list)
     window: dict | None = None
 
 
@@ -112,6 +134,7 @@ class History:
     last_reset: Landing | None = None
     ids: set = field(default_factory=set)
     labels: dict = field(default_factory=dict)
+    episode: dict | None = None
 
 
 def expect(kafka, records, config):
@@ -162,7 +185,7 @@ def apply(picture, history, engine, fields, landing, traceparent):
         reading = window.read()
     elif kind == "reset":
         window.reset()
-        reading = window.read(arrival)
+        reading, history.episode = window.read(arrival), None
     elif kind == "feedback":
         if is_late or not len(window):
             return
@@ -175,6 +198,15 @@ def apply(picture, history, engine, fields, landing, traceparent):
     else:
         reading = window.push(Message(fields["role"], fields["content"], time))
         history.last_turn = landing if fields["role"] == "user" else history.last_turn
+    context = fields.get("id"), history.labels, traceparent
+    if kind is None and not is_late:
+        is_stale = arrival - time > STALE_AFTER_MS
+        history.episode, reasons = check_alerts(history.episode, window, reading, is_stale=is_stale)
+        session.alerts += [Alert(reason, *context) for reason in reasons]
+    if fields.get("role") == "user":
+        own = engine.analyze([Message("user", fields["content"], time)]) if is_late else reading
+        scores = own.state.frustration, own.state.setback, own.state.setbacks_in_a_row
+        session.turns.append(Turn(time, *scores, own.hint, is_late, *context))
     if reading.strategy.mood != before.mood:
         change = Change(
             previous_style=before.style,
@@ -212,22 +244,30 @@ def observe(kafka):
             picture.outdated_rows += row["revision"] < session.records
             session.records, session.window = row["revision"], row["window"]
 
-    first_sent = {}
-    for record in sorted(kafka.read(topics.strategy), key=lambda record: record.timestamp()[1]):
-        event = json.loads(record.value())
-        if event["event_id"] in first_sent:
-            assert event == first_sent[event["event_id"]], "one id, two different events"
-            picture.repeated_events += 1
-            continue
-        first_sent[event["event_id"]] = event
-        assert event["traceparent"] == traceparent_of(record)
-        said = event | event["strategy"]
-        change = Change(*(said[name] for name in Change._fields))
-        picture.sessions[event["session_id"]].changes.append(change)
+    for topic, shape, name in (
+        (topics.strategy, Change, "changes"),
+        (topics.alerts, Alert, "alerts"),
+        (topics.turns, Turn, "turns"),
+    ):
+        for event in distinct_events(kafka, topic, picture):
+            said = event | event.get("strategy", {})
+            of_session = getattr(picture.sessions[event["session_id"]], name)
+            of_session.append(shape(*(said[each] for each in shape._fields)))
 
     picture.dead_letters = len({tuple(r.headers()) for r in kafka.read(topics.dead_letters)})
     picture.verdicts = len({record.key() for record in kafka.read(topics.feedback)})
     return without_scoring(picture)
+
+
+def distinct_events(kafka, topic, picture):
+    """Each event as it was first sent. A repeat must be the same in every field."""
+    first_sent = {}
+    for record in sorted(kafka.read(topic), key=lambda record: record.timestamp()[1]):
+        event = json.loads(record.value())
+        picture.repeated_events += event["event_id"] in first_sent
+        assert first_sent.setdefault(event["event_id"], event) == event, "one id, two events"
+        assert event["traceparent"] == traceparent_of(record)
+    return first_sent.values()
 
 
 def differences(expected, actual):
@@ -241,7 +281,7 @@ def differences(expected, actual):
         got = actual.sessions.get(session_id, Session())
         found += [
             f"{session_id} {name}: expected {getattr(wanted, name)}, found {getattr(got, name)}"
-            for name in ("records", "changes", "window")
+            for name in ("records", "changes", "alerts", "turns", "window")
             if getattr(wanted, name) != getattr(got, name)
         ][:1]
     return found

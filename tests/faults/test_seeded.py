@@ -17,6 +17,8 @@ def test_every_kind_of_fault_leaves_rows_and_events_exact(tmp_path):
 
     assert actual.sessions == expected.sessions
     assert sum(len(session.changes) for session in actual.sessions.values()) > 100
+    reasons = {alert.reason for session in actual.sessions.values() for alert in session.alerts}
+    assert reasons == {"wants_human", "stuck", "angry", "zorp"}
     assert min(actual.dead_letters, actual.verdicts, expected.late_records, trial.answers) > 0
     assert {name.rpartition("-")[0] for name in actual.sessions} == {
         "caller",

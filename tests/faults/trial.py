@@ -53,7 +53,7 @@ class Trial:
         self.programs, self.workers, self.sources = [], [], []
         self.before_recreation = []
         self.clocks = {}
-        self.answers = 0
+        self.answers, self.answered_alerts = 0, {}
 
     def run(self, faults):
         """Returns what the library expects and what the topics hold, once the two agree."""
@@ -68,6 +68,9 @@ class Trial:
                 getattr(self, fault)()
             self._finish_load()
             pictures = self._settle()
+            for (session_id, message_id), reasons in self.answered_alerts.items():
+                raised = pictures[0].sessions[session_id].alerts
+                assert reasons == [each.reason for each in raised if each.message_id == message_id]
             assert all(worker.running for worker in self.workers), "a worker gave up"
             logs = "".join(program.output for program in self.programs)
             assert not any(line in logs for line in LINES), "a log quotes a message"
@@ -221,8 +224,9 @@ class Trial:
         wait_until(lambda: caller.answers >= enough or not caller.is_alive(), self.patience)
 
     def _start(self, *args, clock=None, **variables):
-        decay = {"SENTIMENT_ENGINE__HALF_LIFE_MS": str(CONFIG.half_life_ms)}
-        program = Sentiment(*args, env=self.kafka.env | decay | variables, clock=clock)
+        variables["SENTIMENT_ENGINE__HALF_LIFE_MS"] = str(CONFIG.half_life_ms)
+        variables["SENTIMENT_TURN_EVENTS"] = "true"
+        program = Sentiment(*args, env=self.kafka.env | variables, clock=clock)
         self.programs.append(program)
         return program
 
@@ -250,11 +254,11 @@ class Trial:
         for source in reversed(self.sources):
             source.finish()
         self.answers += self.sources[-1].answers
+        self.answered_alerts |= self.sources[-1].alerts
 
     def _register_pattern(self):
-        change = (
-            '{"name":"zorp","pattern":{"name":"zorp","patterns":["zorp"],"dimension":"fatigue"}}'
-        )
+        pattern = {"name": "zorp", "patterns": ["zorp"], "dimension": "fatigue", "alert": True}
+        change = json.dumps({"name": "zorp", "pattern": pattern})
         self._wait_for_backlog()  # So that some records come before it.
         self.kafka.publish(self.kafka.topics.patterns, [("zorp", change)])
 

@@ -23,6 +23,7 @@ from sentiment_streams.records import (
     parse_message,
 )
 from sentiment_streams.settings import load_settings
+from tests.support.events import ASKS_FOR_HUMAN, FURIOUS
 from tests.support.kafka import Kafka, shared_broker
 from tests.support.processes import Sentiment, eventually
 
@@ -40,6 +41,7 @@ class Deployment:
 
     def __init__(self, kind, folder, engine):
         self.values = {"data_dir": folder, "engine": engine, "reply_timeout_ms": 60_000}
+        self.values["turn_events"] = True
         self.kafka = Kafka([shared_broker()]) if kind == "kafka" else None
         self.worker = None
         self.restart_worker()
@@ -47,8 +49,8 @@ class Deployment:
     def restart_worker(self):
         self.stop()
         if self.kafka:
-            engine = {"SENTIMENT_ENGINE": json.dumps(self.values["engine"])}
-            self.worker = Sentiment("worker", env=self.kafka.env | engine)
+            env = self.kafka.env | {"SENTIMENT_ENGINE": json.dumps(self.values["engine"])}
+            self.worker = Sentiment("worker", env=env | {"SENTIMENT_TURN_EVENTS": "true"})
             self.worker.wait_for_output("Worker ready")
 
     def stop(self):
@@ -88,9 +90,9 @@ def say(runtime, session):
     )
 
 
-def listen(runtime, session):
+def listen(runtime, session, *kinds):
     events = []
-    runtime.listen(lambda event: event.session_id == session and events.append(event))
+    runtime.listen(lambda event: event.session_id == session and events.append(event), *kinds)
     return events
 
 
@@ -221,6 +223,31 @@ async def test_a_hurried_person_who_turns_angry_brings_an_event_to_act_on(runtim
     assert runtime.labels(session) == labels
     assert runtime.sessions(9, labels, "frustrated") == [session]
     assert runtime.sessions(9, labels, "urgent") == runtime.sessions(9, {"tenant": "x"}) == []
+
+
+async def test_a_push_is_answered_with_its_own_alerts_among_others_and_when_retried(
+    runtime, session
+):
+    alerts, turns = listen(runtime, session, ["alert"]), listen(runtime, session, ["turn"])
+    unasked = listen(runtime, session)
+    texts = [CALM, ASKS_FOR_HUMAN, CALM, FURIOUS, CALM]
+    messages = [
+        Message("user", text, id=str(n), session_id=session) for n, text in enumerate(texts)
+    ]
+
+    async def push_all():
+        answers = await asyncio.gather(*map(runtime.push_with_alerts, messages))
+        return [raised for _, raised in answers]
+
+    answered = await push_all()
+    assert await push_all() == answered
+    _, without_id = await runtime.push_with_alerts(Message("user", CALM, session_id=session))
+    await eventually(lambda: len(alerts) == 2 and len(turns) == len(texts) + 1)
+
+    reasons = [[alert.reason for alert in raised] for raised in (*answered, without_id)]
+    assert reasons == [[], ["wants_human"], [], ["angry"], [], []]
+    assert {e.event_id for e in alerts} == {answered[1][0].event_id, answered[3][0].event_id}
+    assert {event.kind for event in unasked} <= {"state", "strategy"}
 
 
 async def test_a_session_whose_mood_has_lapsed_is_not_listed_under_it(runtime, session, say):

@@ -166,6 +166,7 @@ def test_only_listed_labels_reach_the_metrics():
         ("sentiment_messages_total", {**ours, "turn": "assistant"}),
         ("sentiment_messages_total", {**ours, "turn": "read"}),
         ("sentiment_mood_turns_total", {**ours, "mood": "frustrated", "cause": "other"}),
+        ("sentiment_setbacks_total", {**ours, "cause": "other"}),
     ]
     assert "zanzibar" not in scraped
 

@@ -240,7 +240,7 @@ def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visite
 def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row(table):
     outcome = say(table, ANGRY, 0, START)
     replica, listeners, heard = {}, Listeners(), []
-    listeners.add(heard.append)
+    listeners.add(heard.append, ["state", "strategy"])
     relay = HeldEvents(replica, listeners)
 
     for event in outcome.events * 2:

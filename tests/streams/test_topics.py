@@ -44,6 +44,8 @@ async def test_what_holds_text_or_mood_expires_within_the_window_and_15_minutes(
         topics.dead_letters,
         topics.state,
         topics.strategy,
+        topics.alerts,
+        topics.turns,
         topics.windows,
     ):
         config = config_of(kafka, name)

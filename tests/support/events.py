@@ -7,6 +7,9 @@ import jsonschema
 
 HURRIED = "urgent: production is down and customers are waiting, I need this right now"
 SETBACK = "that didn't work, same error"
+FURIOUS = "this is useless, I already told you"
+ASKS_FOR_HUMAN = "Could I talk to a human, please?"
+NOT_UNDERSTOOD = "Sorry, I didn't understand that."
 TRACEPARENT = "00-4bf92f3577b34da6a3ce929d0e0e4736-00f067aa0ba902b7-01"
 _CHANNELS = json.loads((Path(__file__).parents[2] / "docs/asyncapi.json").read_text())["channels"]
 

@@ -8,6 +8,7 @@ from pydantic import RootModel, WithJsonSchema
 from mcp_sentiment.core.schemas import Json, schema_of
 from sentiment_engine import Reading, State, Strategy, explain
 from sentiment_engine.score.strategies import NEUTRAL
+from sentiment_streams.records import Alert
 from sentiment_streams.runtime import Health, Runtime
 
 
@@ -19,14 +20,20 @@ def _answer_schema(shape: type, **added: object) -> WithJsonSchema:
 
 
 ReadingAnswer = Annotated[Json, _answer_schema(Reading, session_id=str)]
+PushAnswer = Annotated[Json, _answer_schema(Reading, session_id=str, alerts=list[Alert])]
 HealthAnswer = Annotated[Json, _answer_schema(Health, version=str, hooks=dict[str, int])]
 _State = Annotated[Json, _answer_schema(State, session_id=str | None)]
+_PushedState = Annotated[Json, _answer_schema(State, session_id=str, alerts=list[Alert])]
 _Strategy = Annotated[Json, _answer_schema(Strategy, session_id=str)]
 
 
 # The MCP SDK publishes the schema of a model, but not that of an annotated dict.
 class StateAnswer(RootModel[Json]):
     root: _State
+
+
+class PushedStateAnswer(RootModel[Json]):
+    root: _PushedState
 
 
 class StrategyAnswer(RootModel[Json]):
@@ -45,7 +52,7 @@ def answer(part: Any, **added: object) -> Json:
 
 
 def reading_answer(reading: Reading, session_id: str) -> Json:
-    return answer(_as_served(reading), session_id=session_id)
+    return answer(reading, session_id=session_id)
 
 
 def state_answer(state: State, session_id: str | None) -> StateAnswer:
@@ -60,12 +67,8 @@ def strategy_answer(reading: Reading, session_id: str) -> StrategyAnswer:
 
 
 async def explanation_answer(runtime: Runtime, session_id: str) -> Explanation:
-    reading = _as_served(await runtime.read(session_id))
+    """An assistant may read this, so in the holdout it gives the mood but no advice."""
+    reading = await runtime.read(session_id)
+    if reading.hint_withheld:
+        reading = replace(reading, strategy=replace(NEUTRAL, mood=reading.strategy.mood))
     return Explanation(session_id, explain(reading, runtime.engine))
-
-
-def _as_served(reading: Reading) -> Reading:
-    """A held-out session is the control group, so it gets its mood but no advice."""
-    if not reading.hint_withheld:
-        return reading
-    return replace(reading, strategy=replace(NEUTRAL, mood=reading.strategy.mood))

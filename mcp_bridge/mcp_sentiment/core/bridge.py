@@ -10,7 +10,7 @@ from mcp_sentiment.core.chats import Chats
 from mcp_sentiment.core.metrics import BridgeMetrics
 from sentiment_streams.metrics import new_registry
 from sentiment_streams.opening import open_runtime
-from sentiment_streams.records import Event, StateEvent
+from sentiment_streams.records import EVENT_TYPES, AnyEvent, EventKind
 from sentiment_streams.runtime import Runtime
 from sentiment_streams.settings import Settings
 
@@ -25,8 +25,8 @@ class ConfigEvent:
     patterns: list[str]
 
 
-EventKind = Literal["state", "strategy", "config"]
-Listener = Callable[[EventKind, Event | ConfigEvent], None]
+Kind = Literal[EventKind, "config"]
+Listener = Callable[[Kind, AnyEvent | ConfigEvent], None]
 
 
 class Bridge:
@@ -49,9 +49,9 @@ class Bridge:
         self._has_seen_workers |= health.workers_alive
         return health.problems or (() if self._has_seen_workers else (_NO_WORKER,))
 
-    def announce(self, event: Event) -> None:
+    def announce(self, event: AnyEvent) -> None:
         for listener in self.listeners:
-            listener("state" if isinstance(event, StateEvent) else "strategy", event)
+            listener(event.kind, event)
 
     def announce_changed_patterns(self) -> None:
         patterns = self.runtime.patterns()
@@ -72,7 +72,7 @@ async def open_bridge(settings: Settings) -> AsyncIterator[Bridge]:
     metrics = BridgeMetrics(new_registry(settings.metrics_socket))
     async with open_runtime(settings, metrics.registry) as runtime, asyncio.TaskGroup() as tasks:
         bridge = Bridge(settings, runtime, metrics, tasks)
-        runtime.listen(bridge.announce)
+        runtime.listen(bridge.announce, EVENT_TYPES)
         watching = tasks.create_task(bridge.watch_patterns())
         yield bridge
         watching.cancel()

@@ -6,12 +6,11 @@ from mcp_sentiment.core.schemas import Json, documented_schema_of
 from mcp_sentiment.core.version import VERSION
 from sentiment_streams.kafka.topic_plan import Topics
 from sentiment_streams.records import (
+    EVENT_TYPES,
     ActionRecord,
     FeedbackRecord,
     IncomingMessage,
     ResetRecord,
-    StateEvent,
-    StrategyEvent,
 )
 from sentiment_streams.settings import Settings
 
@@ -31,23 +30,24 @@ _KEY = {"type": "string", "description": "The session id. In a record it stands 
 def describe_topics(settings: Settings) -> Json:
     topics = Topics(settings)
     records = {name: _record_schema(shape) for name, shape in _RECORDS.items()}
-    state = documented_schema_of(StateEvent, "serialization")
-    strategy = documented_schema_of(StrategyEvent, "serialization")
+    channels = {"messages": _channel(topics.messages, records)}
+    operations = {"readRecords": _operation("receive", "messages")}
+    for kind, shape in EVENT_TYPES.items():
+        topic = topics.events[kind]
+        name = topic.rpartition(".")[2]
+        channels[name] = _channel(topic, {kind: documented_schema_of(shape, "serialization")})
+        operations[f"send{kind.title()}"] = _operation("send", name)
     return {
         "asyncapi": "3.0.0",
         "info": {"title": "Sentiment Archaeology", "version": VERSION},
         "defaultContentType": "application/json",
-        "channels": {
-            "messages": _channel(topics.messages, records),
-            "state": _channel(topics.state, {"state": state}),
-            "strategy": _channel(topics.strategy, {"strategy": strategy}),
-        },
-        "operations": {
-            "readRecords": {"action": "receive", "channel": {"$ref": "#/channels/messages"}},
-            "sendState": {"action": "send", "channel": {"$ref": "#/channels/state"}},
-            "sendStrategy": {"action": "send", "channel": {"$ref": "#/channels/strategy"}},
-        },
+        "channels": channels,
+        "operations": operations,
     }
+
+
+def _operation(action: str, channel: str) -> Json:
+    return {"action": action, "channel": {"$ref": f"#/channels/{channel}"}}
 
 
 def _record_schema(shape: object) -> Json:

@@ -10,11 +10,11 @@ from pydantic_core import to_json
 from sse_starlette import EventSourceResponse
 from starlette.types import Receive, Scope, Send
 
-from mcp_sentiment.core.bridge import Bridge, ConfigEvent, EventKind
+from mcp_sentiment.core.bridge import Bridge, ConfigEvent, Kind
 from mcp_sentiment.core.open_files import StreamLimit
 from sentiment_engine import StrategyMood
 from sentiment_streams.limits import MAX_EVENT_BACKLOG
-from sentiment_streams.records import Event, StrategyEvent
+from sentiment_streams.records import AnyEvent, StrategyEvent
 
 _SECONDS_UNTIL_STALLED = 60
 _FRAMES_PER_WRITE = 16
@@ -27,7 +27,7 @@ class SessionFilter:
     mood: StrategyMood | None = None
     session_id: str | None = None
 
-    def passes(self, event: Event) -> bool:
+    def passes(self, event: AnyEvent) -> bool:
         """A filter on a mood also passes the event in which a session leaves that mood."""
         ended_mood = event.previous_mood if isinstance(event, StrategyEvent) else None
         return (
@@ -44,7 +44,7 @@ class EventStreams:
         bridge.listeners.append(self.announce)
         bridge.metrics.subscriptions.labels("sse").set_function(self.open.__len__)
 
-    def announce(self, kind: EventKind, event: Event | ConfigEvent) -> None:
+    def announce(self, kind: Kind, event: AnyEvent | ConfigEvent) -> None:
         if streams := [stream for stream in self.open if stream.wants(kind, event)]:
             frame = _frame(kind, event)
             for stream in streams:
@@ -65,7 +65,7 @@ class EventStream(EventSourceResponse):
         self._has_backlog = asyncio.Event()
         self._fell_behind = False
 
-    def wants(self, kind: EventKind, event: Event | ConfigEvent) -> bool:
+    def wants(self, kind: Kind, event: AnyEvent | ConfigEvent) -> bool:
         if kind not in self._kinds or self._fell_behind:
             return False
         return isinstance(event, ConfigEvent) or self._sessions.passes(event)

@@ -12,12 +12,13 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from mcp_sentiment.core.answers import (
     Explanation,
     HealthAnswer,
+    PushAnswer,
     ReadingAnswer,
     answer,
     explanation_answer,
     reading_answer,
 )
-from mcp_sentiment.core.bridge import EventKind
+from mcp_sentiment.core.bridge import Kind
 from mcp_sentiment.core.inputs import parse_push, without_nulls
 from mcp_sentiment.core.proof import CHALLENGE_HEADER, PROOF_HEADER, proof_for
 from mcp_sentiment.core.schemas import Json
@@ -46,7 +47,7 @@ from sentiment_streams.records import (
 )
 from sentiment_streams.records.fields import MessageId, SessionId
 
-_KINDS = ",".join(get_args(EventKind))
+_KINDS = ",".join(get_args(Kind))
 _Labels = Annotated[tuple[str, ...], Query(description="NAME=VALUE. A session must have them all.")]
 
 router = APIRouter(route_class=StrictRoute)
@@ -56,7 +57,7 @@ probes = APIRouter()
 
 @router.post(
     "/v1/messages",
-    response_model=ReadingAnswer,
+    response_model=PushAnswer,
     openapi_extra=takes_body(IncomingMessage | ActionRecord),
 )
 async def push_message(request: Request) -> Response:
@@ -64,8 +65,9 @@ async def push_message(request: Request) -> Response:
     # On this busiest route, a dependency and FastAPI's own encoding would add a tenth to the time.
     bridge = await bridge_of(request)
     record = parse_push(await fields_in_body(request))
-    reading = await bridge.runtime.push(record, request.headers.get("traceparent"))
-    body = orjson.dumps(reading_answer(reading, record.session_id))
+    traceparent = request.headers.get("traceparent")
+    reading, alerts = await bridge.runtime.push_with_alerts(record, traceparent)
+    body = orjson.dumps(answer(reading, session_id=record.session_id, alerts=alerts))
     return Response(body, media_type="application/json")
 
 
@@ -109,16 +111,19 @@ async def get_memory_fields(bridge: TheBridge, session_id: SessionInPath) -> Mem
 
 @router.get("/v1/events", response_class=EventStream, status_code=200)
 async def stream_events(
+    bridge: TheBridge,
     request: Request,
     session_id: SessionId | None = None,
     label: _Labels = (),
     mood: StrategyMood | None = None,
     kinds: Annotated[str, Query(description=f"Any of {_KINDS}.")] = "state,strategy",
 ) -> EventStream:
-    """Follow state and strategy events as server-sent events."""
+    """Follow events of the given kinds as server-sent events."""
     wanted = set(kinds.split(","))
-    if not wanted.issubset(get_args(EventKind)):
+    if not wanted.issubset(get_args(Kind)):
         raise Refused(f"kinds: must be any of {_KINDS}")
+    if "turn" in wanted and not bridge.settings.turn_events:
+        raise Refused("kinds: turn events are off. The setting turn_events turns them on.")
     sessions = SessionFilter(parse_labels(label), mood, session_id)
     return EventStream(request.app.state.event_streams, wanted, sessions)
 

@@ -8,7 +8,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Any, get_args
+from typing import Any
 
 import httpx2
 from mcp import Client, types
@@ -19,12 +19,11 @@ from mcp.types.version import LATEST_MODERN_VERSION
 from pydantic import TypeAdapter
 
 from mcp_sentiment.core.addresses import may_use_proxy
-from mcp_sentiment.core.bridge import EventKind
 from mcp_sentiment.core.chats import CLIENT_HEADER, FindChat, chat_meta
 from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.core.service_access import SOCKET_URL, ServiceAccess, UnprovenError
 from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server, protocol_errors
-from mcp_sentiment.mcp.subscriptions import Context, Subscriptions
+from mcp_sentiment.mcp.subscriptions import VIEWS_CHANGED_BY, Context, Subscriptions
 from mcp_sentiment.mcp.tools import tool_error
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.settings import Settings
@@ -136,7 +135,7 @@ class _Proxy:
     async def follow_events(self) -> None:
         """One stream serves every subscription: a listen's URIs are fixed when it starts."""
         await self._has_subscribers.wait()
-        kinds = get_args(EventKind)
+        kinds = tuple(VIEWS_CHANGED_BY)
         while True:
             with suppress(httpx2.HTTPError, ValueError):
                 async with self._http.sse(f"/v1/events?kinds={','.join(kinds)}") as events:

@@ -9,8 +9,10 @@ from pydantic import BeforeValidator, Field, RootModel, SkipValidation, WithJson
 
 from mcp_sentiment.core.answers import (
     Explanation,
+    PushedStateAnswer,
     StateAnswer,
     StrategyAnswer,
+    answer,
     explanation_answer,
     state_answer,
     strategy_answer,
@@ -67,13 +69,15 @@ def declare_session_tools(server: MCPServer, bridge: Bridge) -> None:
         return state_answer(await time_slices.run(analyze(runtime.engine, messages)), None)
 
     @server.tool(annotations=ADDS)
-    async def push_message(record: _Record) -> StateAnswer:
+    async def push_message(record: _Record) -> PushedStateAnswer:
         """Add a message to a session's window, and get the person's state with it counted.
 
         Give role and content or, for something that happened without words, only action.
+        Any alerts that it raised say that the conversation needs a person.
         """
         parsed = parse_push(record)
-        return state_answer((await runtime.push(parsed)).state, parsed.session_id)
+        reading, alerts = await runtime.push_with_alerts(parsed)
+        return PushedStateAnswer(answer(reading.state, session_id=parsed.session_id, alerts=alerts))
 
     @server.tool(annotations=READS)
     async def get_state(session_id: CallersSession) -> StateAnswer:
@@ -118,16 +122,20 @@ def declare_extractor_tools(server: MCPServer, bridge: Bridge) -> None:
         pattern: Annotated[str | None, Field(description="In place of a list of one.")] = None,
         dimension: Annotated[Literal[Dimension, "distress"] | None, AnyCase] = None,
         weight: Annotated[float | None, Field(ge=-1, le=1)] = None,
+        alert: bool = False,
     ) -> RegisteredExtractor:
         """Add or replace an extractor, for every session's messages from now on.
 
         When one of its patterns (RE2 syntax) matches the person's words, it moves the dimension by
         its weight: up if that is positive, and down if negative. With neither, it moves no score.
+        With alert, a match also raises an alert whose reason is the name.
         """
         given = [*(patterns or []), *([] if pattern is None else [pattern])]
         effect = without_nulls({"dimension": dimension, "weight": weight}) or _SIGNAL_ONLY
         expressions = [_without_slashes(each) for each in given]
-        extractor = parse(Pattern, {"name": name, "patterns": expressions, **effect})
+        extractor = parse(
+            Pattern, {"name": name, "patterns": expressions, "alert": alert, **effect}
+        )
         await bridge.runtime.register_pattern(extractor)
         bridge.announce_changed_patterns()
         return RegisteredExtractor(extractor)

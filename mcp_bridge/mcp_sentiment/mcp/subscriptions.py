@@ -21,7 +21,7 @@ from sentiment_streams.limits import MAX_SUBSCRIPTIONS
 
 Context = ServerRequestContext[Any, Any]
 
-_VIEWS_CHANGED_BY = {
+VIEWS_CHANGED_BY = {
     "state": ("state", "signals"),
     "strategy": ("strategy",),
     "config": ("config",),
@@ -79,7 +79,7 @@ class Subscriptions:
 
     def announce(self, kind: str, session_id: str | None) -> None:
         """Notify whoever subscribes to a resource that this kind of event changes."""
-        for view in _VIEWS_CHANGED_BY[kind]:
+        for view in VIEWS_CHANGED_BY.get(kind, ()):
             for subscriber, uri in self._by_resource.get((view, session_id), ()):
                 subscriber.notify(uri)
 

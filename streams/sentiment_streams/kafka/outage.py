@@ -56,7 +56,7 @@ class Outage:
         """Probe the brokers until the changelog no longer has this many partitions."""
         names = Topics(self._settings)
         topics = [names.messages, names.windows, names.state, names.strategy]
-        topics += [names.dead_letters, names.patterns, names.feedback]
+        topics += [names.alerts, names.turns, names.dead_letters, names.patterns, names.feedback]
         client = AIOKafkaClient(**client_options(self._settings), request_timeout_ms=_PROBE_MS)
         try:
             await client.bootstrap()

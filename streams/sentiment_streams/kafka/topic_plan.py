@@ -18,12 +18,24 @@ class Topics:
         self.messages = f"{prefix}.messages"
         self.state = f"{prefix}.state"
         self.strategy = f"{prefix}.strategy"
+        self.alerts = f"{prefix}.alerts"
+        self.turns = f"{prefix}.turns"
         self.dead_letters = f"{prefix}.dead-letters"
         self.windows = f"{prefix}.windows"
         """The window table's changelog."""
         self.patterns = f"{prefix}.patterns"
         self.feedback = f"{prefix}.feedback"
         self.workers_group = f"{prefix}.workers"
+
+    @property
+    def events(self) -> dict[str, str]:
+        """The topic of each kind of event."""
+        return {
+            "state": self.state,
+            "strategy": self.strategy,
+            "alert": self.alerts,
+            "turn": self.turns,
+        }
 
 
 @dataclass(frozen=True)
@@ -119,6 +131,9 @@ def plan(settings: Settings, existing: Mapping[str, int], at_least: int = 0) -> 
         Topic(names.messages, partitions, "words", expiring, delays),
         Topic(names.state, partitions, "moods", expiring, delays),
         Topic(names.strategy, partitions, "moods", expiring, delays),
+        Topic(names.alerts, partitions, "moods", expiring, delays),
+        # Planned even while `turn_events` is off, so that turning it on needs no administrator.
+        Topic(names.turns, partitions, "moods", expiring, delays),
         changelog,  # Workers follow its count, so it grows after the others.
         Topic(names.dead_letters, 1, "words", expiring, delays),
         Topic(names.patterns, 1, None, lasting),

@@ -71,10 +71,10 @@ class HoldoutMetrics(Collector):
         registry.register(self)
 
     def count(self, follow_up: FollowUp) -> None:
-        before = follow_up.before
+        before, after = follow_up
         arm: Arm = "withheld" if before["is_withheld"] else "hinted"
         old = Sums.of_one(before["turns"], before["frustrated"])
-        new = Sums.of_one(before["turns"] + 1, before["frustrated"] + follow_up.is_frustrated)
+        new = Sums.of_one(after["turns"], after["frustrated"])
         self._arms[arm] = self._arms[arm].replacing(old, new)
         if self._file and self._is_saved:
             self._is_saved = False

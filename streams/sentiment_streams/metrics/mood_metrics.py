@@ -7,8 +7,9 @@ from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
-from sentiment_engine import DIMENSIONS, STRATEGY_MOODS, STYLES, Cause, Reading, State
-from sentiment_streams.records import Event, Feedback, StrategyEvent
+from sentiment_engine import DIMENSIONS, SETBACK_FROM, STRATEGY_MOODS, STYLES, Cause, Reading, State
+from sentiment_streams.records import AlertEvent, Event, Feedback, StrategyEvent, TurnEvent
+from sentiment_streams.sessions.alerts import BUILT_IN_REASONS
 
 FLAP_MS = 5 * 60_000
 """Going back to a strategy this soon after leaving it counts as flapping."""
@@ -41,6 +42,12 @@ class MoodMetrics:
             "sentiment_mood_turns", "Read messages, by mood.", ["mood", "cause", *label_names]
         )
         self._mood_turns_of = cache(self._start_mood_turns)
+        self._setbacks = counter(
+            "sentiment_setbacks", "The person's turns that were setbacks.", ["cause", *label_names]
+        )
+        self._alerts = counter("sentiment_alerts", "Alerts raised.", ["alert", *label_names])
+        self._reasons = set(BUILT_IN_REASONS)
+        self._start_trouble_once = cache(self._start_trouble)
         events = counter("sentiment_events", "Events emitted.", ["kind"])
         self._state_events, self._strategy_events = map(events.labels, ("state", "strategy"))
         self._transitions = counter(
@@ -62,6 +69,7 @@ class MoodMetrics:
         self._left_at: dict[str, dict[str, int]] = {}
         self._start_at_zero()
         self._mood_turns_of(("",) * len(label_names))
+        self._start_trouble_once(("",) * len(label_names))
 
     def _start_at_zero(self) -> None:
         """Prometheus misses the first increase of a series that it has not seen at zero."""
@@ -80,6 +88,22 @@ class MoodMetrics:
 
     def _start_mood_turns(self, labels: tuple[str, ...]) -> dict[tuple[str, str], Counter]:
         return {pair: self._mood_turns.labels(*pair, *labels) for pair in _MOODS_AND_CAUSES}
+
+    def _start_trouble(self, labels: tuple[str, ...]) -> None:
+        for cause in get_args(Cause):
+            self._setbacks.labels(cause, *labels)
+        for reason in BUILT_IN_REASONS:
+            self._alerts.labels(reason, *labels)
+
+    def trouble(
+        self, turn: TurnEvent | None, alerts: Iterable[AlertEvent], labels: tuple[str, ...]
+    ) -> None:
+        """Count a message's setback and alerts."""
+        self._start_trouble_once(labels)
+        if turn and turn.setback >= SETBACK_FROM:
+            self._setbacks.labels(turn.cause or "other", *labels).inc()
+        for alert in alerts:
+            self._alerts.labels(_capped_name(alert.reason, self._reasons), *labels).inc()
 
     def turn(self, reading: Reading, labels: tuple[str, ...]) -> None:
         self._turns[reading.strategy.style].inc()
@@ -125,9 +149,14 @@ class MoodMetrics:
         for dimension in DIMENSIONS:
             self._dimensions.labels(dimension).observe(getattr(state, dimension))
         for signal in state.signals:
-            # Callers can register extractors under ever new names, and series must stay few.
-            if len(self._signal_names) < _MOST_SIGNALS:
-                self._signal_names.add(signal.name)
-            name = signal.name if signal.name in self._signal_names else "other"
-            self._signals.labels(name).observe(signal.score)
+            self._signals.labels(_capped_name(signal.name, self._signal_names)).observe(
+                signal.score
+            )
         self._confidence.observe(state.confidence)
+
+
+def _capped_name(name: str, known: set[str]) -> str:
+    """Callers can register extractors under ever new names, and series must stay few."""
+    if len(known) < _MOST_SIGNALS:
+        known.add(name)
+    return name if name in known else "other"

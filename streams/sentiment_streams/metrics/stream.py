@@ -2,16 +2,21 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from typing import TYPE_CHECKING
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
 from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
 
+from sentiment_streams.extras import how_to_add
 from sentiment_streams.metrics.holdout import HoldoutMetrics
 from sentiment_streams.metrics.mood_metrics import MoodMetrics
 from sentiment_streams.records import Event
 from sentiment_streams.sessions.step import Outcome
-from sentiment_streams.settings import Settings
+from sentiment_streams.settings import Settings, SettingsError
+
+if TYPE_CHECKING:
+    from sentiment_streams.metrics.traces import Traces
 
 SECOND_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300)
 
@@ -49,6 +54,16 @@ def _capped(value: str, known: set[str]) -> str:
     return value if not value or value in known else OTHER
 
 
+def _open_traces(endpoint: str) -> "Traces":
+    try:
+        from sentiment_streams.metrics.traces import Traces
+    except ImportError:
+        raise SettingsError(
+            f"otlp_endpoint: traces need the OpenTelemetry SDK. {how_to_add('otel')}"
+        ) from None
+    return Traces(endpoint)
+
+
 class Metrics(Collector):
     def __init__(self, registry: CollectorRegistry, settings: Settings) -> None:
         self._labels = CappedLabels(settings.metric_labels)
@@ -56,6 +71,7 @@ class Metrics(Collector):
             MoodMetrics(registry, settings.metric_labels) if settings.mood_metrics else None
         )
         self._holdout = HoldoutMetrics(registry, settings) if settings.hint_holdout else None
+        self._traces = _open_traces(settings.otlp_endpoint) if settings.otlp_endpoint else None
         self._records = Counter(
             "sentiment_records", "Records handled.", ["kind"], registry=registry
         )
@@ -69,6 +85,9 @@ class Metrics(Collector):
         self._messages = cache(messages.labels)  # A look-up costs twice as much as a count.
         for turn in _TURNS:
             self._messages(turn, *self._labels.values({}))
+        self._stale = Counter(
+            "sentiment_stale_records", "Records too late to raise an alert.", registry=registry
+        )
         self._latency = Histogram(
             "sentiment_event_latency_seconds",
             "Time from a record's arrival until its events were sent.",
@@ -103,6 +122,8 @@ class Metrics(Collector):
             self._message_records.inc()
             if self._mood and taken_as == "read":
                 self._mood.turn(outcome.reading, labels)
+            if self._mood:
+                self._mood.trouble(outcome.turn, outcome.alerts, labels)
         else:
             self.record(taken_as)
         self.timer(outcome.events, [session_id] if taken_as == "reset" else ())
@@ -110,6 +131,14 @@ class Metrics(Collector):
             self._mood.verdict(outcome.feedback)
         if self._holdout and outcome.follow_up:
             self._holdout.count(outcome.follow_up)
+        if outcome.is_stale:
+            self._stale.inc()
+        if self._traces:
+            self._traces.export(outcome.turn, outcome.alerts)
+
+    def close(self) -> None:
+        if self._traces:
+            self._traces.close()
 
     def timer(self, events: Iterable[Event], evicted: Iterable[str]) -> None:
         """Count the events that silence brought, and forget the sessions no longer held."""

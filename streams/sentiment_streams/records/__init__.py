@@ -16,8 +16,13 @@ from sentiment_streams.records.parsing import (
     validate,
 )
 from sentiment_streams.records.shapes import (
+    EVENT_TYPES,
     ActionRecord,
+    Alert,
+    AlertEvent,
+    AnyEvent,
     Event,
+    EventKind,
     Feedback,
     FeedbackRecord,
     IncomingMessage,
@@ -28,11 +33,17 @@ from sentiment_streams.records.shapes import (
     StrategyEvent,
     TimedRecord,
     Trigger,
+    TurnEvent,
 )
 
 __all__ = [
+    "EVENT_TYPES",
     "ActionRecord",
+    "Alert",
+    "AlertEvent",
+    "AnyEvent",
     "Event",
+    "EventKind",
     "Feedback",
     "FeedbackRecord",
     "IncomingMessage",
@@ -43,6 +54,7 @@ __all__ = [
     "StrategyEvent",
     "TimedRecord",
     "Trigger",
+    "TurnEvent",
     "check_nesting",
     "decode_json",
     "describe_problem",

@@ -1,7 +1,7 @@
 """What travels on the topics and through the bridge."""
 
 from dataclasses import dataclass, field
-from typing import Annotated, Literal, NotRequired
+from typing import Annotated, ClassVar, Literal, NotRequired
 
 from pydantic import BeforeValidator, Field, ValidateAs
 from typing_extensions import TypedDict
@@ -115,6 +115,11 @@ class Pattern:
     ]
     dimension: Annotated[Literal[Dimension, "distress"], AnyCase]
     weight: Annotated[float, Field(ge=-1, le=1)] = 0.75
+    alert: bool = False
+    """Whether a match also raises an alert, with this name as its reason."""
+
+
+EventKind = Literal["state", "strategy", "alert", "turn"]
 
 
 @dataclass(frozen=True)
@@ -131,6 +136,8 @@ class Trigger:
 
 @dataclass(frozen=True, kw_only=True)
 class Event:
+    kind: ClassVar[EventKind]
+
     event_id: str
     """The same each time that this event is sent."""
     session_id: str
@@ -149,12 +156,16 @@ class Event:
 class StateEvent(Event):
     """The state has moved enough to matter."""
 
+    kind = "state"
+
     state: State
 
 
 @dataclass(frozen=True, kw_only=True)
 class StrategyEvent(Event):
     """The mood that the assistant should answer has changed."""
+
+    kind = "strategy"
 
     strategy: Strategy
     previous_style: Style
@@ -165,6 +176,71 @@ class StrategyEvent(Event):
     lapses_at: int | None = None
     """When the strategy turns neutral if nothing more is heard. Null if it is neutral now."""
 
+
+@dataclass(frozen=True, kw_only=True)
+class AlertEvent(Event):
+    """The conversation needs a person."""
+
+    kind = "alert"
+
+    reason: str
+    """`wants_human`, `stuck`, `angry`, or the name of an alert pattern."""
+    timestamp: int
+    setbacks_in_a_row: int
+    cause: Cause | None = None
+    """What went wrong, if the last turn is a setback or the person is frustrated."""
+
+
+@dataclass(frozen=True)
+class Alert:
+    """An alert, as the answer to a push lists it."""
+
+    event_id: str
+    session_id: str
+    reason: str
+    message_id: str | None
+    labels: dict[str, str]
+
+
+@dataclass(slots=True, kw_only=True)
+class TurnEvent:
+    """One of the person's turns, flat enough to load as a row of a table."""
+
+    kind: ClassVar[EventKind] = "turn"
+
+    event_id: str
+    """The same each time that this event is sent."""
+    session_id: str
+    message_id: str | None
+    timestamp: int
+    labels: dict[str, str]
+    """Those of the session's latest message that had any."""
+    traceparent: str | None
+    frustration: float
+    playfulness: float
+    urgency: float
+    curiosity: float
+    fatigue: float
+    engagement: float
+    valence: float
+    arousal: float
+    confidence: float
+    emotion: str
+    setback: float
+    setbacks_in_a_row: int
+    cause: Cause | None
+    mood: StrategyMood | None
+    hint: str
+    hint_withheld: bool
+    """Whether the hint was emptied, because the conversation is in the holdout."""
+    late: bool
+    """Whether it was read behind a newer turn, and so was scored without its context."""
+
+
+AnyEvent = Event | TurnEvent
+EVENT_TYPES: dict[EventKind, type[AnyEvent]] = {
+    shape.kind: shape for shape in (StateEvent, StrategyEvent, AlertEvent, TurnEvent)
+}
 
 TimedRecord = Message | ActionRecord
 """A record that may give its own time, and an id by which a retry is known."""

@@ -14,7 +14,7 @@ from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.consumer import open_consumer
 from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.records import StateEvent, StrategyEvent, decode_json, parse
+from sentiment_streams.records import EVENT_TYPES, decode_json, parse
 from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import DeadLetter, Listeners, Watchers
 from sentiment_streams.sessions.live_sessions import LiveSessions
@@ -51,6 +51,11 @@ class Replica:
     ) -> None:
         self._settings = settings
         self._topics = Topics(settings)
+        self._event_types = {
+            self._topics.events[kind]: shape
+            for kind, shape in EVENT_TYPES.items()
+            if kind != "turn" or settings.turn_events
+        }
         self._sessions = sessions
         self._patterns = patterns
         self._watchers = watchers
@@ -90,7 +95,7 @@ class Replica:
         copied.append(TopicPartition(topics.patterns, 0))
         events = [
             TopicPartition(topic, number)
-            for topic in (topics.state, topics.strategy)
+            for topic in self._event_types
             for number in range(partitions)
         ]
         events.append(TopicPartition(topics.dead_letters, 0))
@@ -136,10 +141,7 @@ class Replica:
             for record in records:
                 with suppress(Refused):  # Anyone who may write to these topics can put junk there.
                     fields = decode_json(record.value or b"")
-                    if topic == self._topics.state:
-                        self._held_events.offer(parse(StateEvent, fields))
-                    else:
-                        self._held_events.offer(parse(StrategyEvent, fields))
+                    self._held_events.offer(parse(self._event_types[topic], fields))
 
     def _take_dead_letter(self, record: wire.Fetched) -> None:
         """Tell a caller who is waiting for the record that it will never count."""

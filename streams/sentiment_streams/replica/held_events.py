@@ -6,7 +6,7 @@ from itertools import takewhile
 
 from cachetools import FIFOCache
 
-from sentiment_streams.records import Event
+from sentiment_streams.records import AnyEvent, Event, TurnEvent
 from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.sessions.live_sessions import Rows
 
@@ -23,10 +23,13 @@ class HeldEvents:
         self._offered = FIFOCache[str, None](_REMEMBERED_EVENTS)
         self._held: OrderedDict[str, tuple[float, list[Event]]] = OrderedDict()
 
-    def offer(self, event: Event) -> None:
+    def offer(self, event: AnyEvent) -> None:
         if event.event_id in self._offered:
             return
         self._offered[event.event_id] = None
+        if isinstance(event, TurnEvent):  # It describes its own turn, whatever the row says now.
+            self._listeners.tell([event])
+            return
         self._held.setdefault(event.session_id, (time.monotonic(), []))[1].append(event)
         self.release(event.session_id)
 

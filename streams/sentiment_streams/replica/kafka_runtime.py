@@ -28,7 +28,6 @@ from sentiment_streams.replica import feedback_topic
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.runtime.listeners import DeadLetter
-from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.patterns import PatternChange
 from sentiment_streams.sessions.row import NewerFormat, Origin, Row
 from sentiment_streams.sessions.step import last_reading
@@ -111,9 +110,10 @@ class KafkaRuntime(Runtime):
         if problem := self._problem():
             raise Unavailable(problem)
 
-    async def _apply(self, record: Record, traceparent: str | None = None) -> Reading:
-        if isinstance(record, TimedRecord) and record.id is None:
-            record = dataclasses.replace(record, id=uuid.uuid4().hex)
+    def _with_id(self, record: TimedRecord) -> TimedRecord:
+        return record if record.id else dataclasses.replace(record, id=uuid.uuid4().hex)
+
+    async def _apply(self, record: Record, traceparent: str | None = None) -> tuple[Row, Reading]:
         key = record.session_id.encode()
         headers = ((wire.AWAITED, b""), *wire.trace_headers(traceparent))
         outgoing = wire.Outgoing(key, encode_record(record), headers)
@@ -130,7 +130,7 @@ class KafkaRuntime(Runtime):
                 raise NotCountedYet(str(record.id), cause) from None
             raise Unavailable(f"{cause} The {record.type} may still take effect.") from None
         window = self.engine.window(row.window)
-        return withhold(last_reading(window, origin.arrival or now_ms()), row.trial)
+        return row, last_reading(window, origin.arrival or now_ms())
 
     async def _row_after(self, origin: Origin, outcomes: asyncio.Queue[Row | DeadLetter]) -> Row:
         source = f"{self._topics.messages}:{origin.partition}:{origin.offset}"

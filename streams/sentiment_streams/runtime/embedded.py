@@ -15,9 +15,8 @@ from sentiment_streams.metrics import Metrics
 from sentiment_streams.private_files import append_line, read_lines
 from sentiment_streams.records import Feedback, Record, parse_feedback
 from sentiment_streams.runtime.interface import Health, Runtime
-from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.patterns import PatternChange
-from sentiment_streams.sessions.row import Origin
+from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.engine_builder import start_engine
 from sentiment_streams.tasks import cancel
@@ -47,6 +46,7 @@ class EmbeddedRuntime(Runtime):
 
     async def __aexit__(self, *_: object) -> None:
         await cancel(self._timer)
+        await asyncio.to_thread(self._metrics.close)
 
     async def feedback(self) -> list[Feedback]:
         return await self._on_disk(lambda: parse_feedback(read_lines(self._feedback_file)))
@@ -63,7 +63,7 @@ class EmbeddedRuntime(Runtime):
     async def _require_ready(self) -> None:
         return
 
-    async def _apply(self, record: Record, traceparent: str | None = None) -> Reading:
+    async def _apply(self, record: Record, traceparent: str | None = None) -> tuple[Row, Reading]:
         arrival = now_ms()
         origin = Origin(0, next(self._offsets), arrival, traceparent)
         outcome = self._sessions.apply(self.engine, record, origin, self._settings.hint_holdout)
@@ -72,12 +72,12 @@ class EmbeddedRuntime(Runtime):
             self._last_message_at = arrival
         self._metrics.step(record.session_id, outcome)
         self._watchers.show(record.session_id, outcome.row)
-        self._listeners.tell(outcome.events)
+        self._listeners.tell(outcome.to_send(self._settings.turn_events))
         self._metrics.latency((now_ms() - arrival) / 1000)
         if outcome.feedback:
             line = orjson.dumps(outcome.feedback)
             await self._on_disk(lambda: append_line(self._feedback_file, line))
-        return withhold(outcome.reading, outcome.row.trial)
+        return outcome.row, outcome.reading
 
     async def _change_patterns(self, change: PatternChange) -> None:
         async with self._changing_patterns:

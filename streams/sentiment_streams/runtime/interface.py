@@ -2,7 +2,7 @@
 
 import asyncio
 from abc import abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from itertools import islice
@@ -12,7 +12,8 @@ from sentiment_engine.repeats import digest
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NoRoom, NotCountedYet, Refused
 from sentiment_streams.records import (
-    Event,
+    Alert,
+    EventKind,
     Feedback,
     FeedbackRecord,
     Pattern,
@@ -21,7 +22,8 @@ from sentiment_streams.records import (
     TimedRecord,
     parse_traceparent,
 )
-from sentiment_streams.runtime.listeners import DeadLetter, Listeners, Watchers
+from sentiment_streams.runtime.listeners import DeadLetter, Listener, Listeners, Watchers
+from sentiment_streams.sessions.announcing import alerts_raised_by
 from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
@@ -67,10 +69,19 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
 
     async def push(self, record: TimedRecord, traceparent: str | None = None) -> Reading:
         """Count a message or an action, and answer as of it."""
+        reading, _ = await self.push_with_alerts(record, traceparent)
+        return reading
+
+    async def push_with_alerts(
+        self, record: TimedRecord, traceparent: str | None = None
+    ) -> tuple[Reading, list[Alert]]:
+        """Also give the alerts that this very record raised, even if this push is its retry."""
         await self._require_ready()
         if record.session_id not in self._rows and len(self._rows) >= self._settings.max_sessions:
             raise NoRoom(self._settings.max_sessions)
-        return await self._apply(record, parse_traceparent(traceparent))
+        record = self._with_id(record)
+        row, reading = await self._apply(record, parse_traceparent(traceparent))
+        return withhold(reading, row.trial), alerts_raised_by(record.session_id, row, record.id)
 
     async def read(self, session_id: str, after: str | None = None) -> Reading:
         """Answer as of now, first waiting for the message whose id is `after`."""
@@ -126,9 +137,11 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         row = self._sessions.row(session_id)
         return row.labels if row else {}
 
-    def listen(self, listener: Callable[[Event], None]) -> Callable[[], None]:
-        """Call `listener`, which must not block, with each event. Returns how to stop."""
-        return self._listeners.add(listener)
+    def listen(
+        self, listener: Listener, kinds: Collection[EventKind] = ("state", "strategy")
+    ) -> Callable[[], None]:
+        """Call `listener`, which must not block, with each such event. Returns how to stop."""
+        return self._listeners.add(listener, kinds)
 
     @abstractmethod
     async def feedback(self) -> list[Feedback]: ...
@@ -141,8 +154,8 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
     def health(self) -> Health: ...
 
     @abstractmethod
-    async def _apply(self, record: Record, traceparent: str | None = None) -> Reading:
-        """Have a record counted, and answer as of it."""
+    async def _apply(self, record: Record, traceparent: str | None = None) -> tuple[Row, Reading]:
+        """Have a record counted, and give the row and the reading as of it."""
 
     @abstractmethod
     async def _change_patterns(self, change: PatternChange) -> None: ...
@@ -150,6 +163,10 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
     @abstractmethod
     async def _require_ready(self) -> None:
         """Raise `Unavailable` unless the table and the patterns are up to date."""
+
+    def _with_id(self, record: TimedRecord) -> TimedRecord:
+        """The record as it will be sent. Only on Kafka does it need an id of its own."""
+        return record
 
     async def _reset_unseen(self, record: ResetRecord) -> None:
         """Reset a session that has no row here. Only on Kafka can its messages be on their way."""

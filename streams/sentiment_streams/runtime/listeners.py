@@ -2,36 +2,42 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from typing import NamedTuple
 
 from sentiment_streams.errors import Refused
-from sentiment_streams.records import Event
+from sentiment_streams.records import AnyEvent, EventKind
 from sentiment_streams.sessions.row import Row
 
 _log = logging.getLogger(__name__)
 
 
+Listener = Callable[[AnyEvent], None]
+
+
 class Listeners:
     def __init__(self) -> None:
-        self._listeners: tuple[Callable[[Event], None], ...] = ()
+        self._listeners: tuple[tuple[Listener, Collection[EventKind]], ...] = ()
 
     def __bool__(self) -> bool:
         return bool(self._listeners)
 
-    def add(self, listener: Callable[[Event], None]) -> Callable[[], None]:
-        def remove() -> None:
-            self._listeners = tuple(each for each in self._listeners if each is not listener)
+    def add(self, listener: Listener, kinds: Collection[EventKind]) -> Callable[[], None]:
+        added = listener, kinds
 
-        self._listeners += (listener,)
+        def remove() -> None:
+            self._listeners = tuple(each for each in self._listeners if each is not added)
+
+        self._listeners += (added,)
         return remove
 
-    def tell(self, events: Iterable[Event]) -> None:
+    def tell(self, events: Iterable[AnyEvent]) -> None:
         for event in events:
-            for listener in self._listeners:
+            for listener, kinds in self._listeners:
                 try:
-                    listener(event)
+                    if event.kind in kinds:
+                        listener(event)
                 except Exception:  # One listener's fault must not cost the others their event.
                     _log.exception("An event listener failed.")
 

@@ -3,9 +3,17 @@
 from operator import attrgetter, sub
 from typing import Any
 
-from sentiment_engine import DIMENSIONS, Reading, State, Window
+from sentiment_engine import DIMENSIONS, Message, Reading, State, Window
 from sentiment_engine.repeats import digest
-from sentiment_streams.records import Event, StateEvent, StrategyEvent, Trigger
+from sentiment_streams.records import (
+    Alert,
+    AlertEvent,
+    Event,
+    StateEvent,
+    StrategyEvent,
+    Trigger,
+    TurnEvent,
+)
 from sentiment_streams.sessions.row import Row
 
 NOTABLE_MOVE = 0.1
@@ -45,7 +53,7 @@ def announce(
 ) -> list[Event]:
     """Make the events for a reading, and note them in `row`, which must be a fresh copy."""
     state, strategy = reading.state, reading.strategy
-    stem = f"{digest(session_id)}.{row.born}.{row.revision}.{silence_at or 0}"
+    stem = _id_stem(session_id, row.born, row.revision, silence_at)
     shared: dict[str, Any] = {
         "session_id": session_id,
         "trigger": Trigger(row.born, row.revision, silence_at),
@@ -71,6 +79,84 @@ def announce(
     row.setbacks = state.setbacks_in_a_row
     row.announced = list(_summarise(state)) if state.window_size else None
     return events
+
+
+def announce_alerts(
+    session_id: str,
+    row: Row,
+    reading: Reading,
+    reasons: list[str],
+    message_id: str | None,
+    traceparent: str | None,
+) -> list[AlertEvent]:
+    """Make a message's alerts, and note them in `row` for as long as a retry would be known."""
+    row.alerted = {key: noted for key, noted in row.alerted.items() if key and key in row.ids}
+    if not reasons:
+        return []
+    row.alerted[_alerted_key(message_id)] = row.revision, reasons
+    return [
+        AlertEvent(
+            **vars(alert),
+            trigger=Trigger(row.born, row.revision, None),
+            mood=reading.strategy.mood,
+            traceparent=traceparent,
+            timestamp=reading.state.timestamp,
+            setbacks_in_a_row=reading.state.setbacks_in_a_row,
+            cause=reading.state.cause,
+        )
+        for alert in alerts_raised_by(session_id, row, message_id)
+    ]
+
+
+def alerts_raised_by(session_id: str, row: Row, message_id: str | None) -> list[Alert]:
+    """The alerts of a recent message. Without an id, it must be the row's last message."""
+    if not row.alerted or not (noted := row.alerted.get(_alerted_key(message_id))):
+        return []
+    revision, reasons = noted
+    stem = _id_stem(session_id, row.born, revision)
+    return [
+        Alert(f"{stem}.alert.{reason}", session_id, reason, message_id, row.labels)
+        for reason in reasons
+    ]
+
+
+def turn_event(
+    message: Message, row: Row, reading: Reading, time: int, traceparent: str | None, is_late: bool
+) -> TurnEvent:
+    state = reading.state
+    return TurnEvent(
+        event_id=f"{_id_stem(message.session_id, row.born, row.revision)}.turn",
+        session_id=message.session_id,
+        message_id=message.id,
+        timestamp=time,
+        labels=row.labels,
+        traceparent=traceparent,
+        frustration=state.frustration,
+        playfulness=state.playfulness,
+        urgency=state.urgency,
+        curiosity=state.curiosity,
+        fatigue=state.fatigue,
+        engagement=state.engagement,
+        valence=state.valence,
+        arousal=state.arousal,
+        confidence=state.confidence,
+        emotion=state.emotion,
+        setback=state.setback,
+        setbacks_in_a_row=state.setbacks_in_a_row,
+        cause=state.cause,
+        mood=reading.strategy.mood,
+        hint=reading.hint,
+        hint_withheld=reading.hint_withheld,
+        late=is_late,
+    )
+
+
+def _id_stem(session_id: str, born: int, revision: int, silence_at: int | None = None) -> str:
+    return f"{digest(session_id)}.{born}.{revision}.{silence_at or 0}"
+
+
+def _alerted_key(message_id: str | None) -> str:
+    return digest(message_id) if message_id else ""
 
 
 def plan(row: Row, window: Window, state: State, half_life_ms: int) -> None:

@@ -8,12 +8,11 @@ from dataclasses import replace
 from hashlib import blake2b
 from typing import NamedTuple, TypedDict
 
-from sentiment_engine import Reading
+from sentiment_engine import SETBACK_FROM, Reading
+from sentiment_streams.sessions.alerts import PERSONS_TURNS
 
 MOST_FOLLOW_UPS = 20
 """Of one conversation, so that a single endless one cannot outweigh all the others."""
-
-PERSONS_TURNS = ("read", "paste", "unreadable")
 
 
 class Trial(TypedDict):
@@ -25,14 +24,18 @@ class Trial(TypedDict):
     earned_hint: bool
     """Whether the person's last turn had a hint, given or not."""
     turns: int
+    """The follow-ups whose mood could be read."""
     frustrated: int
+    setback_turns: int
+    """The follow-ups that could show a setback, which a bare paste also can."""
+    setbacks: int
 
 
 class FollowUp(NamedTuple):
-    """The person's next turn after one that earned a hint."""
+    """The tally on either side of the person's next turn after one that earned a hint."""
 
     before: Trial
-    is_frustrated: bool
+    after: Trial
 
 
 def is_held_out(session_id: str, born_ms: int, share: float) -> bool:
@@ -46,7 +49,15 @@ def enrol(trial: Trial | None, session_id: str, time_ms: int, share: float) -> T
     is_withheld = is_held_out(session_id, born_ms, share)
     if trial and trial["is_withheld"] == is_withheld:
         return trial
-    return Trial(born_ms=born_ms, is_withheld=is_withheld, earned_hint=False, turns=0, frustrated=0)
+    return Trial(
+        born_ms=born_ms,
+        is_withheld=is_withheld,
+        earned_hint=False,
+        turns=0,
+        frustrated=0,
+        setback_turns=0,
+        setbacks=0,
+    )
 
 
 def take_turn(trial: Trial, taken_as: str, reading: Reading) -> tuple[Trial, FollowUp | None]:
@@ -55,13 +66,16 @@ def take_turn(trial: Trial, taken_as: str, reading: Reading) -> tuple[Trial, Fol
         return trial, None
     after = trial.copy()
     after["earned_hint"] = bool(reading.hint)
-    if not (trial["earned_hint"] and taken_as == "read" and trial["turns"] < MOST_FOLLOW_UPS):
+    if not trial["earned_hint"] or taken_as == "unreadable":
         return after, None
-    # A strategy that is only being held has a state that no longer names its mood.
-    is_frustrated = reading.strategy.mood == reading.state.emotion == "frustrated"
-    after["turns"] += 1
-    after["frustrated"] += is_frustrated
-    return after, FollowUp(trial, is_frustrated)
+    if taken_as == "read" and trial["turns"] < MOST_FOLLOW_UPS:
+        after["turns"] += 1
+        # A strategy that is only being held has a state that no longer names its mood.
+        after["frustrated"] += reading.strategy.mood == reading.state.emotion == "frustrated"
+    if trial["setback_turns"] < MOST_FOLLOW_UPS:
+        after["setback_turns"] += 1
+        after["setbacks"] += reading.state.setback >= SETBACK_FROM
+    return after, FollowUp(trial, after)
 
 
 def withhold(reading: Reading, trial: Trial | None) -> Reading:

@@ -15,6 +15,7 @@ from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS
 from sentiment_streams.records import Pattern, decode_json, parse
+from sentiment_streams.sessions.alerts import CALLS_FOR_ALERT
 from sentiment_streams.sessions.taught_phrases import (
     MAX_TAUGHT_PHRASES,
     from_pattern,
@@ -31,7 +32,8 @@ class PatternChange:
 
     name: str
     pattern: Pattern | None = None
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """Version 2 added `Pattern.alert`."""
 
 
 class PatternExtractor:
@@ -39,6 +41,7 @@ class PatternExtractor:
         # A built-in extractor may have taken the name since the pattern was registered.
         self.name = f"{pattern.name} (pattern)" if pattern.name in reserved else pattern.name
         self.dimension, self.weight = pattern.dimension, pattern.weight
+        self._raises_alert = pattern.alert
         self._search = _compile(tuple(pattern.patterns)).search
         # Named by its content, so that a replacement does not inherit the old one's matches.
         self._cue = digest(repr((pattern.patterns, pattern.dimension)))
@@ -50,7 +53,10 @@ class PatternExtractor:
         score = min(1.0, sum(weight for weight, numbers in observed if self._cue in numbers))
         if not score:
             return Signal(self.name, 0.0, 0.0)
-        return Signal(self.name, score, 1.0, (f"matched {self.name}",))
+        evidence = [f"matched {self.name}"]
+        if self._raises_alert and self._cue in observed[0][1]:
+            evidence.append(CALLS_FOR_ALERT)
+        return Signal(self.name, score, 1.0, tuple(evidence))
 
 
 @lru_cache(maxsize=4 * MAX_PATTERN_EXTRACTORS)

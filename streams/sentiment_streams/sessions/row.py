@@ -11,9 +11,10 @@ from typing import Any, NamedTuple
 import orjson
 
 from sentiment_engine import DIMENSION_OF_MOOD, Cause, StrategyMood, Style
+from sentiment_streams.sessions.alerts import Episode
 from sentiment_streams.sessions.holdout import Trial
 
-ROW_VERSION = 3
+ROW_VERSION = 4
 
 
 class NewerFormat(Exception):
@@ -76,6 +77,10 @@ class Row:
     window: dict[str, Any] | None = None
     trial: Trial | None = None
     """Only while there is a holdout."""
+    episode: Episode | None = None
+    """Only while an alert has been raised, or frustration is high."""
+    alerted: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    """The revision and the reasons of each message that raised alerts, by its digest in `ids`."""
 
     def has_seen(self, origin: Origin) -> bool:
         last = self.seen.get(str(origin.partition))
@@ -138,6 +143,8 @@ def _decode(data: bytes) -> Row:
         fields = _from_version_1(fields)
     if fields["version"] == 2:
         fields = _from_version_2(fields)
+    if fields["version"] == 3:
+        fields = _from_version_3(fields)
     return Row(**fields)
 
 
@@ -154,3 +161,9 @@ def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
     """Version 2 did not note which record set the mood, so the newest of any kind stands in."""
     landings = ([int(partition), last[1]] for partition, last in fields["seen"].items())
     return fields | {"version": 3, "last_turn": max(landings, key=itemgetter(1), default=None)}
+
+
+def _from_version_3(fields: dict[str, Any]) -> dict[str, Any]:
+    """Version 3 had no alerts, and its holdout did not count setbacks."""
+    trial = fields.get("trial") and fields["trial"] | {"setback_turns": 0, "setbacks": 0}
+    return fields | {"version": 4, "trial": trial}

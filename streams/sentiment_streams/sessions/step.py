@@ -7,13 +7,29 @@ Records from different partitions can be read out of order. A *late* record is o
 before the record that last set the mood. It counts in its own place, and leaves that mood standing.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Window
 from sentiment_engine.repeats import with_id
-from sentiment_streams.records import Event, Feedback, FeedbackRecord, Record, TimedRecord
-from sentiment_streams.sessions.announcing import announce, is_news, plan
-from sentiment_streams.sessions.holdout import PERSONS_TURNS, FollowUp, enrol, take_turn
+from sentiment_streams.records import (
+    AlertEvent,
+    AnyEvent,
+    Event,
+    Feedback,
+    FeedbackRecord,
+    Record,
+    TimedRecord,
+    TurnEvent,
+)
+from sentiment_streams.sessions.alerts import PERSONS_TURNS, STALE_AFTER_MS, check_alerts
+from sentiment_streams.sessions.announcing import (
+    announce,
+    announce_alerts,
+    is_news,
+    plan,
+    turn_event,
+)
+from sentiment_streams.sessions.holdout import FollowUp, enrol, take_turn, withhold
 from sentiment_streams.sessions.row import Origin, Row
 
 
@@ -21,12 +37,22 @@ from sentiment_streams.sessions.row import Origin, Row
 class Outcome:
     row: Row
     events: list[Event]
+    """Those of state and strategy."""
     reading: Reading
     """As of the record."""
     taken_as: str
     """`duplicate`, `reset`, `feedback`, or how the window took a message."""
     feedback: Feedback | None = None
     follow_up: FollowUp | None = None
+    alerts: list[AlertEvent] = field(default_factory=list)
+    turn: TurnEvent | None = None
+    """If the record is one of the person's turns."""
+    is_stale: bool = False
+    """Whether it is a message that came too late to raise an alert."""
+
+    def to_send(self, turn_events: bool) -> list[AnyEvent]:
+        turns = [self.turn] if turn_events and self.turn else []
+        return [*self.events, *self.alerts, *turns]
 
 
 def step(
@@ -85,7 +111,7 @@ def step(
         else:
             window.reset()
         reading, taken_as = last_reading(window, arrival), "reset"
-        row = replace(row, last_reset=landing)
+        row = replace(row, last_reset=landing, episode=row.episode if is_late else None)
         if not row.revision:
             return Outcome(_pass_over(row, origin), events, reading, taken_as)
 
@@ -101,7 +127,14 @@ def step(
     if hint_holdout and reading.state.window_size:
         trial = enrol(trial, session_id, time, hint_holdout)
         row.trial, follow_up = (trial, None) if is_late else take_turn(trial, taken_as, reading)
-    return Outcome(row, events, reading, taken_as, feedback, follow_up)
+    outcome = Outcome(row, events, reading, taken_as, feedback, follow_up)
+    if isinstance(record, TimedRecord):
+        _add_alerts(outcome, window, record, origin, is_late)
+    if isinstance(record, Message) and taken_as in PERSONS_TURNS:
+        # After a late message, the window's reading is still that of the newer turn.
+        own = withhold(engine.window().push(record, time) if is_late else reading, row.trial)
+        outcome.turn = turn_event(record, row, own, time, origin.traceparent, is_late)
+    return outcome
 
 
 def pass_time(engine: Engine, session_id: str, row: Row, until: int) -> tuple[Row, list[Event]]:
@@ -130,6 +163,20 @@ def _count(window: Window, record: TimedRecord, time: int, is_late: bool) -> tup
         return window.push(record, time, skip_repeats=False), window.last_turn
     # An action adds only to the person's next turn, which a late one has missed.
     return window.read() if is_late else window.act(record.action, time), "action"
+
+
+def _add_alerts(
+    outcome: Outcome, window: Window, record: TimedRecord, origin: Origin, is_late: bool
+) -> None:
+    row, reading = outcome.row, outcome.reading
+    is_stale = is_late or origin.arrival - _event_time(record, origin.arrival) > STALE_AFTER_MS
+    reasons: list[str] = []
+    if not is_late:
+        row.episode, reasons = check_alerts(row.episode, window, reading, is_stale=is_stale)
+    outcome.is_stale = is_stale
+    outcome.alerts = announce_alerts(
+        record.session_id, row, reading, reasons, record.id, origin.traceparent
+    )
 
 
 def _event_time(record: Record, arrival: int) -> int:

@@ -71,7 +71,9 @@ def _metric_labels(names: list[str]) -> list[str]:
     return list(dict.fromkeys(names))
 
 
-_TAKEN_LABELS = ("turn", "mood", "cause", "job", "instance", "le", "quantile", "session_id")
+_TAKEN_LABELS = (
+    "turn", "mood", "cause", "alert", "job", "instance", "le", "quantile", "session_id",
+)  # fmt: skip
 
 Names = Annotated[list[str], NoDecode, BeforeValidator(_split)]
 HomePath = Annotated[Path, AfterValidator(Path.expanduser)]
@@ -99,6 +101,8 @@ class Settings(BaseSettings):
     calibration: HomePath | None = None
     max_sessions: Annotated[int, Field(gt=0)] = MAX_SESSIONS
     hint_holdout: Annotated[float, Field(ge=0, le=1)] = 0
+    turn_events: bool = False
+    otlp_endpoint: Url | None = None
 
     host: str = "127.0.0.1"
     port: Port = 8787

@@ -12,7 +12,7 @@ from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched, Outgoing
 from sentiment_streams.limits import MAX_RECORD_BYTES
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.records import Event, StateEvent, TimedRecord, parse_record
+from sentiment_streams.records import AnyEvent, TimedRecord, parse_record
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.checkpoints import Checkpoint
 from sentiment_streams.worker.clocks import LowWatermark
@@ -34,6 +34,7 @@ class Processor:
     ) -> None:
         self._settings = settings
         self._topics = Topics(settings)
+        self._event_topics = self._topics.events
         self._table = table
         self._pattern_log = pattern_log
         self._patterns = patterns = pattern_log.patterns
@@ -103,7 +104,7 @@ class Processor:
         if outcome is None:
             return
         self._metrics.step(session_id, outcome)
-        self._write_events(fetched.partition, outcome.events, output)
+        self._write_events(fetched.partition, outcome.to_send(self._settings.turn_events), output)
         if outcome.feedback and origin.arrival > self._pattern_log.verdicts_erased_ms:
             # The key lets a reader drop a repeat. Neither it nor the timestamp tells whose it is.
             identity = f"{session_id} {origin.partition} {origin.offset} {origin.arrival}"
@@ -117,12 +118,11 @@ class Processor:
             return False
         return table.session_count() >= limit
 
-    def _write_events(self, number: int, events: Iterable[Event], output: Output) -> None:
+    def _write_events(self, number: int, events: Iterable[AnyEvent], output: Output) -> None:
         for event in events:
-            topic = self._topics.state if isinstance(event, StateEvent) else self._topics.strategy
             headers = wire.trace_headers(event.traceparent)
             outgoing = Outgoing(event.session_id.encode(), orjson.dumps(event), headers)
-            output.effects[TopicPartition(topic, number)].append(outgoing)
+            output.effects[TopicPartition(self._event_topics[event.kind], number)].append(outgoing)
 
     def _write_changes(self, number: int, output: Output) -> None:
         if changes := self._table.take_changes():

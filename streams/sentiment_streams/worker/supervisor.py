@@ -59,6 +59,7 @@ class Worker:
         gc.freeze()
         gc.set_threshold(_OBJECTS_PER_COLLECTION)
         with ExitStack() as stack:
+            stack.callback(self._metrics.close)
             if settings.metrics_port is not None:
                 address = settings.host, settings.metrics_port
                 stack.enter_context(serve_probes(*address, self._registry, self.problem))

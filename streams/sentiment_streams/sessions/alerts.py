@@ -1,0 +1,86 @@
+"""The rule for when a conversation needs a person. Both runtimes and `analyze` call it."""
+
+from typing import TypedDict
+
+from sentiment_engine import SETBACK_FROM, Reading, State, Window
+
+PERSONS_TURNS = ("read", "paste", "unreadable")
+"""The values of `Window.last_turn` after a message that the person wrote."""
+
+BUILT_IN_REASONS = ("wants_human", "stuck", "angry")
+STUCK_FROM = 3
+"""Setbacks in a row."""
+ANGRY_AT_ONCE = 0.9
+"""The frustration at which one turn is enough."""
+ANGRY_IF_SUSTAINED = 0.7
+"""The frustration that is enough on two turns running."""
+CALM_TURNS_TO_REARM = 2
+STALE_AFTER_MS = 5 * 60_000
+"""A message that arrives this long after its own time is history, and calls nobody in."""
+
+CALLS_FOR_ALERT = "calls for an alert"
+"""In a signal's evidence, this says that the newest message matched an alert pattern."""
+
+
+class Episode(TypedDict):
+    """What the rule remembers of a conversation, from the first trouble until it is calm again."""
+
+    raised: list[str]
+    calm_turns: int
+    frustration: float
+    """As of the person's last turn."""
+    expires_at: int
+    """When that turn leaves the window."""
+
+
+def check_alerts(
+    episode: Episode | None, window: Window, reading: Reading, *, is_stale: bool = False
+) -> tuple[Episode | None, list[str]]:
+    """Call this after each message. It gives the next episode, and the reasons to raise now.
+
+    A stale message raises nothing and uses up no reason, so the next fresh one still can.
+    """
+    state = reading.state
+    is_persons_turn = window.last_turn in PERSONS_TURNS
+    if not is_persons_turn and not (window.last_turn == "assistant" and window.reply_failed):
+        return episode, []
+    if episode is None or state.timestamp >= episode["expires_at"]:
+        episode = Episode(raised=[], calm_turns=0, frustration=0.0, expires_at=0)
+
+    reasons = ["stuck"] if state.setbacks_in_a_row >= STUCK_FROM else []
+    frustration, calm_turns = episode["frustration"], 0
+    if is_persons_turn:
+        if window.asks_for_human:
+            reasons.insert(0, "wants_human")
+        if _is_angry(reading, frustration):
+            reasons.append("angry")
+        reasons += [each.name for each in state.signals if CALLS_FOR_ALERT in each.evidence]
+        frustration = state.frustration
+        if not (reasons or state.setbacks_in_a_row or reading.strategy.mood == "frustrated"):
+            # A paste, or a language that cannot be read, is no sign of calm or of trouble.
+            calm_turns = episode["calm_turns"] + (window.last_turn == "read")
+
+    raised = [] if calm_turns >= CALM_TURNS_TO_REARM else episode["raised"]
+    new = [] if is_stale else [each for each in dict.fromkeys(reasons) if each not in raised]
+    if not (raised or new or frustration >= ANGRY_IF_SUSTAINED):
+        return None, []
+    after = Episode(
+        raised=raised + new,
+        calm_turns=calm_turns,
+        frustration=frustration,
+        expires_at=window.expires_at or 0,
+    )
+    return after, new
+
+
+def _is_angry(reading: Reading, frustration_before: float) -> bool:
+    state = reading.state
+    if reading.strategy.mood != "frustrated":
+        return False
+    return state.frustration >= ANGRY_AT_ONCE or _is_sustained(state, frustration_before)
+
+
+def _is_sustained(state: State, frustration_before: float) -> bool:
+    # Frustration carries over a turn such as "ok", so the second turn must complain too.
+    complains = state.setback >= SETBACK_FROM or state.frustration >= frustration_before
+    return complains and min(state.frustration, frustration_before) >= ANGRY_IF_SUSTAINED
