@@ -5,7 +5,7 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
-from multiprocessing.pool import Pool
+from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -41,8 +41,8 @@ def digest_files(
 
     results: list[T] = []
     done, total, passed_over = 0, sum(source.size for source in sources), 0
-    with pool:
-        outcomes = pool.imap(_digest_one, sources, _FILES_AT_A_TIME)
+    try:
+        outcomes = pool.map(_digest_one, sources, chunksize=_FILES_AT_A_TIME)
         for source, (found, problems) in zip(sources, outcomes, strict=True):
             results += found
             for problem in problems:
@@ -51,12 +51,16 @@ def digest_files(
             done += source.size
             if on_progress:
                 on_progress(done, total)
+    finally:
+        pool.shutdown(cancel_futures=True)
     if passed_over == len(sources) and len(paths) == 1:
         raise NotATranscript(name_of(paths[0]))
     return results
 
 
-def _workers_for(sources: list[Source], digest: Digest[Any], table: TableLayout) -> Pool | None:
+def _workers_for(
+    sources: list[Source], digest: Digest[Any], table: TableLayout
+) -> ProcessPoolExecutor | None:
     # A forked worker has the engine ready. Only on Linux is it safe to fork.
     if sys.platform != "linux" or not all(source.is_on_disk for source in sources):
         return None
@@ -64,8 +68,10 @@ def _workers_for(sources: list[Source], digest: Digest[Any], table: TableLayout)
     if workers < 2 or sum(source.size for source in sources) < WORTH_WORKERS_BYTES:
         return None
     try:
-        return multiprocessing.get_context("fork").Pool(workers, _start_worker, (digest, table))
-    except OSError:  # Some sandboxes allow no semaphores.
+        return ProcessPoolExecutor(
+            workers, multiprocessing.get_context("fork"), _start_worker, (digest, table)
+        )
+    except (OSError, NotImplementedError):  # Some sandboxes allow no semaphores.
         return None
 
 

@@ -1,6 +1,8 @@
 """Files that worker processes read give what one process would have found."""
 
+import multiprocessing
 import os
+import signal
 import sys
 
 import pytest
@@ -54,6 +56,16 @@ def test_only_much_to_read_starts_workers(chats, use_workers):
     assert readers_of(chats) == {os.getpid()}
     use_workers()
     assert (os.getpid() not in readers_of(chats)) == (sys.platform == "linux")
+
+
+def test_workers_end_although_the_caller_handles_sigterm(chats, use_workers):
+    use_workers()
+    before = signal.signal(signal.SIGTERM, lambda *_: None)
+    try:
+        assert readers_of(chats)
+    finally:
+        signal.signal(signal.SIGTERM, before)
+    assert not multiprocessing.active_children()
 
 
 def test_a_folder_with_no_transcript_is_still_refused(tmp_path, use_workers):
