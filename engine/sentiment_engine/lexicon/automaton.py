@@ -81,6 +81,8 @@ class _Builder:
                 by_part.setdefault(row[depth], []).append((row, phrase))
         for part, sharing in by_part.items():
             choices.append(self._row((part,), self.tree(sharing, depth + 1)))
+            if depth == 0:  # Other openings seldom share these, and they take much memory.
+                self._unions.clear()
         return self._union(choices)
 
     def _row(self, row: Row, node: Node) -> Node:
