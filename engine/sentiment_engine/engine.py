@@ -31,7 +31,7 @@ class Engine:
         scorer: Scorer | None = None,
         on_error: ErrorHandler | None = None,
     ) -> None:
-        """`scorer` replaces the shipped weights. `on_error` hears of a failing extractor."""
+        """`scorer` replaces the shipped weights. `on_error` is called if an extractor raises."""
         self.config = config = Config() if config is None else config
         check_config(config)
         if scorer is not None and not callable(scorer):
@@ -46,9 +46,9 @@ class Engine:
         self.scorer = in_range(scorer) if scorer else weighted
         self.custom = CustomExtractors(on_error or FailureLog())
         self.hold_ms = config.half_life_ms // 6
-        """Silence that does not count as cooling off: the time it takes to read a reply."""
+        """Moods do not fade during this much silence, which it takes to read a reply."""
         self.gentle_decay = round(config.decay_factor**0.5, 2)
-        """What carries over a message that says little."""
+        """The decay factor for a message that says little, such as "go on"."""
         self.cues_can_outlast_window = can_outlast(self.gentle_decay, config.max_messages)
         self.thins_traces = self.gentle_decay**RECENT < FAINT
         settings = (EXTRACTOR_OF, self.weights, self.thresholds, scorer is None)

@@ -8,7 +8,7 @@ _DIGEST_LENGTH = 8
 
 
 def digest(text: str) -> str:
-    """A short stand-in for an id, which may be long or hold words."""
+    """A short hash of an id, since the id itself may be long or hold words."""
     hashed = blake2b(text.encode(errors="surrogatepass"), digest_size=6)
     return urlsafe_b64encode(hashed.digest()).decode()
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 from sentiment_engine.extract import builtin
 from sentiment_engine.extract.between_turns import BY_THE_PERSON, BetweenTurns, cue_of
+from sentiment_engine.extract.context import Context
 from sentiment_engine.extract.custom import Turn
-from sentiment_engine.extract.likeness import Likeness
-from sentiment_engine.extract.observation import Observation, TurnKind, observe
-from sentiment_engine.lexicon.cues import DECISIVE, EXTRACTOR_OF, REFERS_BACK, Cues
+from sentiment_engine.extract.observation import TurnKind, observe
+from sentiment_engine.lexicon.cues import DECISIVE, EXTRACTOR_OF, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
 from sentiment_engine.reading import Action, Mood, Reading, StrategyMood, Style
@@ -19,10 +19,9 @@ from sentiment_engine.repeats import with_id
 from sentiment_engine.score.setback import NOT_UNDERSTOOD, SetbackHistory, read_setback
 from sentiment_engine.score.signals import NOTABLE
 from sentiment_engine.score.state import CLEAR, nothing_read, to_reading
-from sentiment_engine.score.strategies import Rule, hands_over_data
+from sentiment_engine.score.strategies import Rule, only_gives_data
 from sentiment_engine.snapshot import VERSION, upgraded
 from sentiment_engine.text import prose
-from sentiment_engine.text.tokens import BREAKS
 from sentiment_engine.trace import Trace, carried
 from sentiment_engine.verdicts import (
     CuePenalties,
@@ -36,10 +35,8 @@ from sentiment_engine.verdicts import (
 if TYPE_CHECKING:
     from sentiment_engine.engine import Engine
 
-_BREAK_MS = 60 * 60 * 1000
-"""A silence longer than this ends a sitting."""
 _FASTEST_TYPING_MS = 1000
-"""Messages closer than this were sent by a program or stamped coarsely: their gap says nothing."""
+"""A shorter gap is ignored: a program sent the messages, or their timestamps are coarse."""
 _SUSPECTED = 0.15
 """From this level a mood counts as misread, when the person says that they have another."""
 
@@ -48,9 +45,9 @@ class Window:
     """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
 
     __slots__ = (
-        "_alive", "_between_turns", "_confidence", "_engine", "_ids", "_language", "_level",
-        "_likeness", "_penalties", "_phrase_groups", "_rule", "_setbacks", "_sitting_since",
-        "_trace", "_was_answered", "last_turn", "latest",
+        "_alive", "_between_turns", "_confidence", "_context", "_engine", "_ids", "_language",
+        "_level", "_penalties", "_phrase_groups", "_rule", "_setbacks", "_trace", "last_turn",
+        "latest",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
@@ -79,10 +76,8 @@ class Window:
         self._rule: Rule | None = None
         self._level = 0.0
         self._setbacks = SetbackHistory()
-        self._likeness: Likeness | None = None
+        self._context = Context()
         self._phrase_groups: dict[str, str] = {}
-        self._was_answered = False
-        self._sitting_since = 0
 
     def push(
         self, message: Message, at_ms: int | None = None, *, skip_repeats: bool = True
@@ -128,7 +123,7 @@ class Window:
         now, _ = self._advance(None if at_ms is None else to_millis(at_ms))
         self.last_turn, self._between_turns = "action", self._between_turns or BetweenTurns()
         self._between_turns.note_action(kind, now)
-        self._was_answered = True
+        self._context.was_answered = True
         return self.read(now)
 
     def read(self, now_ms: int | None = None) -> Reading:
@@ -242,17 +237,16 @@ class Window:
             "level": self._level,
             "scoring": self._engine.scoring_id,
             "setbacks": self._setbacks.to_json(),
-            "answered": self._was_answered,
-            "sitting_since": self._sitting_since,
+            **self._context.to_json(),
         }
-        optional = {
-            "ids": self._ids,
-            "likeness": self._likeness and self._likeness.to_json(),
-            "phrase_groups": [*self._phrase_groups.values()],
-            "penalties": self._penalties.copy(),
-            "between_turns": self._between_turns and self._between_turns.to_json(),
-        }
-        snapshot.update((key, value) for key, value in optional.items() if value)
+        if self._ids:
+            snapshot["ids"] = self._ids
+        if self._phrase_groups:
+            snapshot["phrase_groups"] = [*self._phrase_groups.values()]
+        if self._penalties:
+            snapshot["penalties"] = self._penalties.copy()
+        if self._between_turns:
+            snapshot["between_turns"] = self._between_turns.to_json()
         return snapshot
 
     def _restore(self, snapshot: dict[str, Any]) -> None:
@@ -266,14 +260,12 @@ class Window:
         self._rule = self._engine.rules.by_name.get(snapshot["rule"])
         self._level = snapshot["level"]
         self._setbacks = SetbackHistory.from_json(snapshot["setbacks"])
-        self._was_answered = snapshot["answered"]
-        self._sitting_since = snapshot["sitting_since"]
-        self._likeness = Likeness(*snapshot["likeness"]) if "likeness" in snapshot else None
+        self._context = Context.from_json(snapshot)
         self._phrase_groups = {kind_of(name): name for name in snapshot.get("phrase_groups", ())}
         self._ids = snapshot.get("ids", "")
         self._penalties = dict(snapshot.get("penalties", ()))
         if snapshot.get("scoring") != self._engine.scoring_id and self._trace:
-            # Saved under other cues, weights or thresholds, so its style may not suit its scores.
+            # It was saved under other cues, weights or thresholds, so choose its style again.
             if not self._alive.keys() <= EXTRACTOR_OF.keys():
                 self._alive = self._trace.alive()
             self._decide(self._trace.times_ms[-1])
@@ -290,7 +282,7 @@ class Window:
             return self._decide(now, None if says_little else own.text)
         if message.role == ASSISTANT:
             self.last_turn, self._between_turns = "assistant", self._between_turns or BetweenTurns()
-            self._was_answered = True
+            self._context.was_answered = True
             language = self._engine.languages.named(self._language)
             self._between_turns.note_reply(message.content, language, now if timed else None)
         else:
@@ -340,7 +332,7 @@ class Window:
             self.reset()
         elif latest == 0:  # So far no message had a time: they are recent, not from 1970.
             self._trace.times_ms = [timestamp] * len(self._trace)
-            self._sitting_since = timestamp
+            self._context.sitting_since = timestamp
             if self._between_turns:
                 self._between_turns.acted_at_ms = timestamp
         self.latest = timestamp
@@ -354,7 +346,8 @@ class Window:
             self._alive = trace.alive()
             if not trace:
                 self._confidence, self._penalties = 0.0, {}
-                self._setbacks, self._likeness, self._phrase_groups = SetbackHistory(), None, {}
+                self._setbacks, self._phrase_groups = SetbackHistory(), {}
+                self._context.likeness = None
         return timestamp, True
 
     def _observe(
@@ -369,18 +362,22 @@ class Window:
         self.last_turn, self._confidence = seen.kind, seen.confidence
         if language and (seen.words > 2 or language.code != DEFAULT):
             self._language = language.code  # A bare "OK" is no move to English.
-        if not trace.times_ms or silence > _BREAK_MS:
-            self._sitting_since = now
 
-        words_read = seen.words if seen.kind == "read" else 0
-        replied_at = self._between_turns and self._between_turns.replied_at_ms
-        delay = now - replied_at if timed and replied_at else 0
-        self._add_context(seen, message.content, own.pasted, words_read, now)
-        builtin.cadence(cues, now, delay if delay >= _FASTEST_TYPING_MS else None, trace)
+        is_first, words_read = not trace.times_ms, seen.words if seen.kind == "read" else 0
+        between_turns, self._between_turns, context = self._between_turns, None, self._context
+        delay = None
+        if between_turns:
+            between_turns.add_to(cues, words_read, now)
+            replied_at = between_turns.replied_at_ms
+            if timed and replied_at and now - replied_at >= _FASTEST_TYPING_MS:
+                delay = now - replied_at
+        context.note_time(now, None if is_first else silence)
+        context.add_cues(seen, message.content, own.pasted, is_first, between_turns is not None)
+        builtin.cadence(cues, now, delay, trace)
         if dated:
             builtin.timing(cues, now, gap, trace)
             timezone = message.timezone or engine.config.timezone
-            builtin.weariness(cues, words_read, now, now - self._sitting_since, timezone, trace)
+            builtin.weariness(cues, words_read, now, now - context.sitting_since, timezone, trace)
         # Verdicts are about moods, so the setback is read before they discount anything.
         self._setbacks.add(cues, engine.weights)
         groups = {} if DECISIVE.isdisjoint(cues) else phrase_groups(seen.hits, seen.tokens)
@@ -405,28 +402,8 @@ class Window:
             self._phrase_groups = {kind: known[kind] for kind in known if kind in self._alive}
         return seen.says_little
 
-    def _add_context(
-        self, seen: Observation, content: str, has_paste: bool, words_read: int, now: int
-    ) -> None:
-        """Add the cues of a message's pastes, and of how it follows what came before."""
-        cues, between_turns = seen.cues, self._between_turns
-        self._between_turns = None
-        if between_turns:
-            between_turns.add_to(cues, words_read, now)
-        if REFERS_BACK.isdisjoint(cues):
-            if not self._was_answered:
-                cues["unanswered"] = 1.0
-            if not self._trace.times_ms:  # Even after a bot's greeting.
-                cues["opening"] = 1.0
-        self._likeness = self._likeness or Likeness.starting_with(content)
-        language = seen.language or self._engine.languages.english
-        topic_words = seen.distinct_tokens - language.common_words - BREAKS
-        error = builtin.pasted_error(cues, content, has_paste)
-        builtin.problem_report(cues, seen.hits, seen.words)
-        self._likeness.compare(cues, topic_words, error, between_turns is not None)
-
     def _decide(self, now: int, said: str | None = None) -> Reading:
-        """Choose the rule. `said` is the prose of a message that has just said something."""
+        """Choose the rule. `said` is a new message's prose, unless that says too little."""
         engine, held, trace = self._engine, self._rule, self._trace
         is_calm = bool(held and said and self._is_plainly_calm(said, held))
         scored = engine.score(self._alive, self._confidence, trace)
@@ -440,7 +417,7 @@ class Window:
     def _is_plainly_calm(self, said: str, rule: Rule) -> bool:
         """Whether the last message, taken alone, shows that the rule's mood has passed."""
         cues = self._trace.cues[-1]
-        if rule.calm is None or hands_over_data(said, cues):
+        if rule.calm is None or only_gives_data(said, cues):
             return False
         levels = self._engine.score(cues, self._confidence, self._trace).levels
         return levels[rule.index] <= rule.calm

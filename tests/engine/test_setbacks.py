@@ -155,7 +155,7 @@ def test_the_likeness_bits_confirm_no_text_and_differ_between_conversations():
     def bits(salt, number):
         likeness = Likeness(salt)
         likeness.compare(
-            {}, {f"{word}{number}" for word in WORK[0].split()}, None, was_answered=True
+            {}, {f"{word}{number}" for word in WORK[0].split()}, None, follows_reply=True
         )
         return likeness.wording
 

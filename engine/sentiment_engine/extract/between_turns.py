@@ -24,7 +24,7 @@ _ACTIONS_LAST_MS = 30 * 60 * 1000
 """Actions are forgotten after this long, since a later message is no reaction to them."""
 _CURT_WORDS = 8
 _REPLY_ENDS = 110
-"""Characters read from each end of a reply, which opens with an apology or closes with a claim."""
+"""Characters read from each end of a reply, where apologies and claims of a fix stand."""
 
 
 def cue_of(action: Action) -> str:

@@ -1,4 +1,4 @@
-"""Users' own extractors, kept from harming the rest of a reading."""
+"""Runs users' own extractors, so that one that fails cannot spoil the rest of a reading."""
 
 import logging
 import math
@@ -84,7 +84,7 @@ class CustomExtractors(dict[str, Extractor]):
         for name, extractor in self.items():
             try:
                 numbers = {str(k): _finite(v) for k, v in extractor.observe(turn).items()}
-            except Exception as error:  # Any fault in a user's code must stay in their signal.
+            except Exception as error:  # A user's code may raise anything.
                 self._on_error(name, error)
                 numbers = {_FAILED: 1.0}
             if numbers:

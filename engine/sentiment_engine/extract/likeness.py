@@ -32,7 +32,7 @@ class Likeness:
     def starting_with(cls, message: str) -> "Likeness":
         return cls(len(message) % _SALTS)
 
-    def compare(self, cues: Cues, words: set[str], error: str | None, was_answered: bool) -> None:
+    def compare(self, cues: Cues, words: set[str], error: str | None, follows_reply: bool) -> None:
         """Add the cues for a message with these topic words, and remember its bits."""
         wording = 0
         if len(words) >= _SAMPLED_WORDS:
@@ -40,7 +40,7 @@ class Likeness:
             for hashed in hashes[:_SAMPLED_WORDS]:
                 wording |= 1 << hashed % _WORD_VALUES
         # Sent again before any reply, a message is a retry and shows no failure of an answer.
-        if was_answered and (wording & self.wording).bit_count() >= _SHARED_BY_RESTATEMENTS:
+        if follows_reply and (wording & self.wording).bit_count() >= _SHARED_BY_RESTATEMENTS:
             cues["restated"] = 1.0
         self.wording = wording
         if error:

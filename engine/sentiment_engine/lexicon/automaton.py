@@ -1,4 +1,4 @@
-"""Joins phrases into one automaton, which nothing changes once it is built.
+"""Compiles phrases into one immutable automaton over words.
 
 A word leads from a node to one node at most, so the cost of a search does not grow with the
 number of phrases. Only a gap forks it: as ordinary edges, gaps would multiply the nodes.
@@ -36,14 +36,14 @@ class Gap:
     after: tuple[Node, ...]
     """Where the search goes on when it has skipped no word, one word, and so on."""
     next_words: frozenset[str]
-    """The words that can follow, by which most gaps are ruled out at a glance."""
+    """The words that can follow. Most gaps are ruled out by a look for these."""
     reach: int
     closes: bool
     """Whether it can be the end of a phrase, which then needs no next word."""
 
 
 def build(phrases: Iterable[tuple[Row, Phrase]]) -> Node:
-    # Looking for cycles among so many new objects, which form none, is a third of the work.
+    # The garbage collector would take a third of the time, and these objects form no cycles.
     was_collecting = gc.isenabled()
     gc.disable()
     try:

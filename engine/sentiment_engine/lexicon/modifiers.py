@@ -16,7 +16,7 @@ Hit = tuple[int, int, str, str]
 
 _SENTENCE_ENDS = frozenset([STOP, END])
 _LATER = 0.75
-"""The strength of a cue past the opening words: people lead with what they feel."""
+"""The strength of a cue past the opening words, since people say what they feel first."""
 _BURIED = 0.5
 """The same, deep inside a long message."""
 _INTENSIFIED = 1.25
@@ -89,7 +89,7 @@ def to_cues(
 
 
 def _unmasked(matches: list[Match], words: Sequence[str]) -> list[Match]:
-    """Leave out whatever shares a word with a harmless phrase, unless it holds that and more."""
+    """Drop each match that overlaps a harmless phrase, unless it is longer and contains it."""
     masks_at: dict[int, list[range]] = {}
     for start, end, phrases, _ in matches:
         for phrase in phrases:

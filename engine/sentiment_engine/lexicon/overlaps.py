@@ -27,6 +27,6 @@ def outranked(complaints: list[Complaint]) -> set[str]:
 
 
 def _outranks(rival: str, kind: str) -> bool:
-    """In "you broke the build", blame is the stronger, but only the breakage names a cause."""
+    """A kind that names a cause is kept beside a stronger kind that names none."""
     keeps_the_cause = rival in _NAMES_A_CAUSE or kind not in _NAMES_A_CAUSE
     return keeps_the_cause and COMPLAINT_RANK[rival] < COMPLAINT_RANK[kind]

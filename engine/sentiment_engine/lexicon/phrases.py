@@ -1,4 +1,4 @@
-"""Finds phrases in tokens. It needs no warm-up, and keeps nothing of what it has searched."""
+"""Searches a message's tokens for the phrases of a language pack."""
 
 from collections.abc import Iterable, Mapping, Sequence
 
@@ -13,8 +13,8 @@ CLAUSE_ENDS = BREAKS | {END}
 
 Match = tuple[int, int, tuple[Phrase, ...], tuple[int, ...]]
 """The first word, the word after the last, the phrases, and the places that their gaps skipped."""
-_Arrival = tuple[int, Node, tuple[int, ...]]
-"""A place that a search has come to, its node there, and the places that it skipped."""
+_Position = tuple[int, Node, tuple[int, ...]]
+"""A position in the words, the node there, and the positions that gaps skipped."""
 
 
 def framed(words: Iterable[str]) -> list[str]:
@@ -67,7 +67,7 @@ class Phrases:
     def find(self, words: Sequence[str]) -> list[Match]:
         """The longest phrases that begin at each of some `framed` words, in order."""
         found: list[Match] = []
-        arrivals: list[_Arrival] = []
+        positions: list[_Position] = []
         for second, node in enumerate(map(self._first.get, words), 1):
             # Most words that could open a phrase are ruled out by the next.
             if node is None or not (words[second] in node.edges or node.ends or node.gap):
@@ -75,29 +75,29 @@ class Phrases:
             at = second
             while node is not None:
                 if node.ends:
-                    arrivals.append((at, node, ()))
+                    positions.append((at, node, ()))
                 gap = node.gap
                 if gap and (
                     gap.closes or not gap.next_words.isdisjoint(words[at : at + gap.reach])
                 ):
-                    arrivals += _beyond(gap, words, at)
+                    positions += _beyond(gap, words, at)
                 node = node.edges.get(words[at])
                 at += 1
-            if arrivals:
-                if len(arrivals) == 1:
-                    end, last, skipped = arrivals.pop()
+            if positions:
+                if len(positions) == 1:
+                    end, last, skipped = positions.pop()
                     found.append((second - 1, end, last.ends, skipped))
                 else:
-                    found += self._longest(second - 1, arrivals)
-                    arrivals.clear()
+                    found += self._longest(second - 1, positions)
+                    positions.clear()
         return found
 
-    def _longest(self, start: int, arrivals: list[_Arrival]) -> list[Match]:
-        arrivals.sort(key=_by_length)
-        end, _, skipped = arrivals[-1]
+    def _longest(self, start: int, positions: list[_Position]) -> list[Match]:
+        positions.sort(key=_by_length)
+        end, _, skipped = positions[-1]
         found: list[Match] = []
         longest: tuple[Phrase, ...] = ()
-        for at, node, _ in arrivals:
+        for at, node, _ in positions:
             if at == end:
                 longest += node.ends
                 continue
@@ -108,7 +108,7 @@ class Phrases:
         return found
 
 
-def _beyond(gap: Gap, words: Sequence[str], at: int) -> list[_Arrival]:
+def _beyond(gap: Gap, words: Sequence[str], at: int) -> list[_Position]:
     """Every place at which a phrase is complete, for a search that crosses this gap."""
     complete = []
     # Several gaps can reach one place in many ways, and one of them is enough.
@@ -127,7 +127,7 @@ def _beyond(gap: Gap, words: Sequence[str], at: int) -> list[_Arrival]:
     return complete
 
 
-def _across(gap: Gap, words: Sequence[str], at: int, skipped: tuple[int, ...]) -> list[_Arrival]:
+def _across(gap: Gap, words: Sequence[str], at: int, skipped: tuple[int, ...]) -> list[_Position]:
     """The places after a gap at which a phrase can go on."""
     forks = []
     for place, node in enumerate(gap.after, at):
@@ -138,6 +138,6 @@ def _across(gap: Gap, words: Sequence[str], at: int, skipped: tuple[int, ...]) -
     return forks
 
 
-def _by_length(arrival: _Arrival) -> tuple[int, int]:
-    """Of two ways to one place, the one that skipped less comes last."""
+def _by_length(arrival: _Position) -> tuple[int, int]:
+    """Longer matches sort last, and among equals the one that skipped fewest words."""
     return arrival[0], -len(arrival[2])

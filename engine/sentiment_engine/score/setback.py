@@ -66,9 +66,8 @@ def read_setback(cues: Cues, weights: Weights) -> Setback:
     score = logistic(_total(cues, table))
     if score < SETBACK_FROM:
         return Setback(score)
-    pulls = {kind: table.get(kind, 0) * strength for kind, strength in cues.items()}
-    strongest = sorted(pulls, key=pulls.__getitem__, reverse=True)[:_MOST_EVIDENCE]
-    evidence = tuple(kind for kind in strongest if pulls[kind] >= _WORTH_CITING)
+    pulls = sorted([(-table[kind] * cues[kind], kind) for kind in cues.keys() & table.keys()])
+    evidence = tuple([kind for pull, kind in pulls[:_MOST_EVIDENCE] if -pull >= _WORTH_CITING])
     return Setback(score, _cause_of_setback(cues, weights["cause"]), evidence)
 
 
@@ -77,7 +76,9 @@ def named_cause(cues: Cues) -> Cause:
     found: Cause = "other"
     strongest = 0.0
     for name, kinds in CAUSES.items():
-        strength = max([cues[kind] for kind in kinds.intersection(cues)], default=0.0)
+        if kinds.isdisjoint(cues):
+            continue
+        strength = max(cues[kind] for kind in kinds.intersection(cues))
         if strength >= _CLEAR_CUE:
             return name
         if strength > strongest:

@@ -120,7 +120,7 @@ class Rules:
         )
 
 
-def hands_over_data(prose: str, cues: Cues) -> bool:
+def only_gives_data(prose: str, cues: Cues) -> bool:
     """Whether a message only gives an order number, a size or the like. That shows no calm."""
     return _MOVING_ON.isdisjoint(cues) and any(map(str.isdigit, prose))
 

@@ -7,7 +7,7 @@ from sentiment_engine.authorship import machine_text
 from sentiment_engine.text.shell import without_commands
 
 EDGE = 2000
-"""Characters looked at from each end of a message. People write around a paste, seldom deep in."""
+"""Characters looked at from each end of a message. People write before or after a long paste."""
 _HEAD, _TAIL = 400, 200
 """Characters of the person's own words that are read."""
 _FENCE = "```"

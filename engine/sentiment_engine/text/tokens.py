@@ -16,10 +16,10 @@ _ACCENT_OR_APOSTROPHE = re.compile("[\u0300-\u036f’‘ʼ]")
 _OTHER_SYMBOL = re.compile(rf"[^\w\x00-\x7f{_EMOJI}]")
 _FOREIGN_MARKS = (("。", ". "), ("、", ","), ("¿", " . "), ("¡", " . "), ("—", ","), ("–", ","))
 _BARE_SMILE = re.compile(r"(?<=[а-я])\)+|\)\)+")
-"""Russian and Ukrainian writers leave the eyes out."""
+"""In Russian and Ukrainian, a smiley is often just closing brackets."""
 _EMOTICON = re.compile(r"[:;=]-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])|\^_?\^|<3\b|-_-|>:\(")
 _LETTERS = r"(?:[^\W_\u3040-\u9fff]|[\u0300-\u036f])++"
-# Left as text, since compiling it would slow every start and only marks need it.
+# Not compiled here: that would slow every start, and only `Engine.marks` needs it.
 _WORD_OR_MARK = (
     rf"(?i:{_EMOTICON.pattern})|[\u3040-\u9fff]|{_LETTERS}(?:['’‘ʼ´./\\_]{_LETTERS})*|\S|\n"
 )

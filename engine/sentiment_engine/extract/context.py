@@ -1,0 +1,57 @@
+"""Cues from a message's place in its conversation: what came before it, and how long ago."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from sentiment_engine.extract import builtin
+from sentiment_engine.extract.likeness import Likeness
+from sentiment_engine.extract.observation import Observation
+from sentiment_engine.lexicon.cues import REFERS_BACK
+from sentiment_engine.text.tokens import BREAKS
+
+_BREAK_MS = 60 * 60 * 1000
+"""A silence longer than this ends a sitting."""
+
+
+@dataclass(slots=True)
+class Context:
+    was_answered: bool = False
+    """Whether the assistant has said or done anything so far."""
+    sitting_since: int = 0
+    likeness: Likeness | None = None
+
+    def note_time(self, now_ms: int, silence_ms: int | None) -> None:
+        """`silence_ms` is the time since the person's last message, if there was one."""
+        if silence_ms is None or silence_ms > _BREAK_MS:
+            self.sitting_since = now_ms
+
+    def add_cues(
+        self, seen: Observation, content: str, has_paste: bool, is_first: bool, follows_reply: bool
+    ) -> None:
+        cues = seen.cues
+        if REFERS_BACK.isdisjoint(cues):
+            if not self.was_answered:
+                cues["unanswered"] = 1.0
+            if is_first:  # Even after a bot's greeting.
+                cues["opening"] = 1.0
+        error = builtin.pasted_error(cues, content, has_paste)
+        builtin.problem_report(cues, seen.hits, seen.words)
+        topic_words = seen.distinct_tokens - (
+            seen.language.common_words if seen.language else BREAKS
+        )
+        self.likeness = self.likeness or Likeness.starting_with(content)
+        self.likeness.compare(cues, topic_words - BREAKS, error, follows_reply)
+
+    def to_json(self) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "answered": self.was_answered,
+            "sitting_since": self.sitting_since,
+        }
+        if self.likeness:
+            fields["likeness"] = self.likeness.to_json()
+        return fields
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Context":
+        likeness = Likeness(*fields["likeness"]) if "likeness" in fields else None
+        return cls(fields["answered"], fields["sitting_since"], likeness)
