@@ -55,7 +55,10 @@ def _column(given: str) -> tuple[str, str]:
 
 
 def table_options(command: Callable[..., None]) -> Callable[..., None]:
-    """Give a command the options that explain a table. It gets them as one `table`."""
+    """Give a command the options that explain a table. It gets them as one `table`.
+
+    That also has the settings' sources, so the command needs `config_option`.
+    """
 
     @click.option(
         "--column",
@@ -77,7 +80,8 @@ def table_options(command: Callable[..., None]) -> Callable[..., None]:
         **others: Any,
     ) -> None:
         day_first = None if date_order is None else date_order == "dmy"
-        command(table=TableLayout(column, person, assistant, day_first), **others)
+        sources = () if column else tuple(settings_from(others["config"]).sources)
+        command(table=TableLayout(column, person, assistant, day_first, sources=sources), **others)
 
     return with_table
 

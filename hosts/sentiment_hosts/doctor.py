@@ -66,6 +66,7 @@ def _check_service(settings: Settings) -> Iterator[Finding]:
         yield Finding("fail" if problem else "ok", "broker", problem or f"at {settings.kafka}")
         if not problem:
             yield _check_retention(settings)
+            yield from _check_sources(settings)
     elif status and status["runtime"] == "kafka" and not status["problems"]:
         yield Finding("ok", "broker", "the service reaches it")
     if status:
@@ -79,6 +80,17 @@ def _check_retention(settings: Settings) -> Finding:
         return Finding("ok", "retention", asyncio.run(audit_topics(settings)))
     except KafkaSetupError as error:
         return Finding("fail", "retention", str(error))
+
+
+def _check_sources(settings: Settings) -> Iterator[Finding]:
+    from sentiment_streams.kafka.source_topics import check_sources
+
+    try:
+        asyncio.run(check_sources(settings))
+    except KafkaSetupError as error:
+        yield Finding("fail", "sources", str(error))
+    else:
+        yield from (Finding("ok", "source", f"{each.topic} exists") for each in settings.sources)
 
 
 def _read_status(url: str, status: dict[str, Any]) -> Iterator[Finding]:

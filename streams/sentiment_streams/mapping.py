@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, cached_property, lru_cache, partial
 from typing import Any
@@ -30,7 +31,9 @@ Lookup = Callable[[object], Any]
 _PLAIN_PATH = re.compile(r"[A-Za-z_]\w*(?:\.[A-Za-z_]\w*)*", re.ASCII)
 # In JMESPath, double quotes name a field. Such a comparison would be false for every record.
 _COMPARED_WITH_DOUBLE_QUOTES = re.compile(r'[=!]=\s*"')
-_FIELDS = ("session_id", "role", "content", "id", "timestamp", "filter")
+_TOPIC = re.compile(r"[\w.-]{1,249}", re.ASCII)
+REQUIRED_FIELDS = ("session_id", "role", "content")
+_FIELDS = (*REQUIRED_FIELDS, "id", "timestamp", "filter")
 _SHAPES: dict[str, Any] = {
     "session_id": SessionId,
     "id": MessageId,
@@ -93,6 +96,15 @@ class FieldMapping:
     def skips(self, record: object) -> bool:
         return self.filter is not None and not self._get("filter", record, bool)
 
+    def required_found(self, record: object) -> list[str]:
+        """Which of the required fields the record has a value for."""
+        found = []
+        for name in REQUIRED_FIELDS:
+            with suppress(Refused):
+                self._get(name, record, _required)
+                found.append(name)
+        return found
+
     def to_row(self, record: object) -> dict[str, Any]:
         """The unchecked value of each field and label, for a reader that is more lenient."""
         names = (name for name in self._expressions if name != "filter")
@@ -116,6 +128,18 @@ class FieldMapping:
         if isinstance(error, ValidationError):  # Its own text quotes the value.
             return Refused(describe_problem({**error.errors()[0], "loc": [place]}))
         return (TooLarge if isinstance(error, TooLarge) else Refused)(f"{place}: {error}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Source(FieldMapping):
+    """Another system's topic, as `[[sources]]` names it in the settings."""
+
+    topic: str
+
+    def __post_init__(self) -> None:
+        if not _TOPIC.fullmatch(self.topic):
+            raise ValueError("topic: must be at most 249 letters, digits, dots, hyphens or _")
+        super().__post_init__()
 
 
 @lru_cache(maxsize=4096)

@@ -1,8 +1,18 @@
-"""Ending asyncio tasks that may not want to end."""
+"""Waiting for asyncio tasks, and ending those that may not want to end."""
 
 import asyncio
-from collections.abc import Coroutine
+import math
+import time
+from collections.abc import Callable, Coroutine
 from typing import Any
+
+_CHECK_SECONDS = 0.02
+
+
+async def wait_while(condition: Callable[[], bool], seconds: float = math.inf) -> None:
+    deadline = time.monotonic() + seconds
+    while condition() and time.monotonic() < deadline:  # noqa: ASYNC110 - time alone changes some
+        await asyncio.sleep(_CHECK_SECONDS)
 
 
 async def cancel(*tasks: asyncio.Task[None]) -> None:

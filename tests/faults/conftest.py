@@ -5,8 +5,5 @@ from tests.faults.stage import Stage
 
 @pytest.fixture
 def stage():
-    stage = Stage()
-    yield stage
-    for program in stage.programs:
-        program.kill()
-        print(program.output)
+    with Stage() as stage:
+        yield stage

@@ -39,12 +39,29 @@ PRODUCERS = {
     "keyless": {"sticky.partitioning.linger.ms": 0},
     "transactional": JAVA | {"transaction.timeout.ms": 10_000},
 }
+SOURCE_PRODUCERS = {
+    "source-keyed": {"compression.type": "lz4"},
+    "source-keyless": {"sticky.partitioning.linger.ms": 0},
+    "source-transactional": {"transaction.timeout.ms": 10_000},
+}
+SOURCE_MAPPING = {
+    "session_id": "chat.id",
+    "role": "author.type",
+    "content": "body.text",
+    "id": "ref",
+    "labels": {"tenant": "org"},
+    "filter": "kind != 'typing'",
+}
 _SESSIONS_AT_ONCE = 12
 _RECORDS_PER_BURST = 5
 _BURST_SECONDS = 0.25
 
 
-class Source(threading.Thread):
+def source_topic(kafka):
+    return f"support.{kafka.prefix}"
+
+
+class Load(threading.Thread):
     """Runs until `finish`. A failure is raised there, rather than lost with the thread."""
 
     def __init__(self):
@@ -66,17 +83,18 @@ class Source(threading.Thread):
             raise self._error
 
 
-class Publisher(Source):
+class Publisher(Load):
     def __init__(self, kafka, script):
         super().__init__()
-        self._script, self._topic = script, kafka.topics.messages
-        self._options = kafka.confluent | PRODUCERS[script.name]
+        self._script = script
+        self._topic = kafka.topics.messages if script.name in PRODUCERS else source_topic(kafka)
+        self._options = kafka.confluent | (PRODUCERS | SOURCE_PRODUCERS)[script.name]
         self._options |= {"enable.idempotence": True, "log_level": 0, "linger.ms": 20}
         self._options |= {"reconnect.backoff.max.ms": 500}
         # So that a session moves to a new partition soon after the topic grows.
         self._options |= {"topic.metadata.refresh.interval.ms": 1000}
-        if script.name == "transactional":
-            self._options["transactional.id"] = kafka.prefix
+        if script.name.endswith("transactional"):
+            self._options["transactional.id"] = f"{kafka.prefix}-{script.name}"
 
     def work(self):
         if "transactional.id" in self._options:
@@ -90,7 +108,8 @@ class Publisher(Source):
     def _publish(self, producer):
         for _ in range(_RECORDS_PER_BURST):
             key, value = self._script.next_record()
-            producer.produce(self._topic, value, key, headers=self._script.next_headers())
+            headers, timestamp = self._script.next_headers(), self._script.next_timestamp()
+            producer.produce(self._topic, value, key, headers=headers, timestamp=timestamp)
         producer.poll(0)
 
     def _publish_transactions(self):
@@ -134,8 +153,8 @@ class Script:
         if roll < 0.02:
             return session_id, self.random.choice(BAD_RECORDS)
         if roll > 0.05 or not self._previous:
-            fields = self._fields() | {"session_id": session_id}
-            self._previous = None if self.name == "keyless" else session_id, json.dumps(fields)
+            key = None if self.name.endswith("keyless") else session_id
+            self._previous = key, json.dumps(self._fields(session_id))
         return self._previous
 
     def next_headers(self):
@@ -143,7 +162,14 @@ class Script:
             return None
         return {"traceparent": f"00-{next(self._numbers) + 1:032x}-{'1' * 16}-01"}
 
-    def _fields(self):
+    def next_timestamp(self):
+        """Zero leaves it to the producer."""
+        return 0
+
+    def _fields(self, session_id):
+        return self._own_fields() | {"session_id": session_id}
+
+    def _own_fields(self):
         roll = self.random.random()
         if roll < 0.02:
             return {"type": "reset"}
@@ -165,7 +191,29 @@ class Script:
         return fields
 
 
-class Caller(Source):
+class SourceScript(Script):
+    """In another system's shape, with timestamps that are wrong, equal or out of order."""
+
+    def __init__(self, name, seed):
+        super().__init__(name, seed)
+        self._started_at = now_ms()
+
+    def next_timestamp(self):
+        return self.random.choice((0, 0, 1, self._started_at, now_ms() - 400_000, now_ms() + 10**9))
+
+    def _fields(self, session_id):
+        fields = self._own_fields()
+        return {
+            "kind": "message" if "role" in fields else "typing",
+            "chat": {"id": session_id},
+            "author": {"type": "customer" if fields.get("role") == "user" else "bot"},
+            "body": {"text": fields.get("content")},
+            "ref": fields.get("id"),
+            "org": fields.get("labels", {}).get("tenant"),
+        }
+
+
+class Caller(Load):
     """Posts to the bridge and reads back. An error is allowed; a wrong count never is."""
 
     def __init__(self, url, numbers):

@@ -12,13 +12,14 @@ from sentiment_streams.kafka.wire import (
     HEARTBEAT_KEY,
     ORIGIN,
     PATTERN_DELAY_MS,
+    SOURCE,
     home_partition,
 )
 from sentiment_streams.records import Pattern
 from sentiment_streams.sessions.alerts import STALE_AFTER_MS, check_alerts
 from sentiment_streams.sessions.patterns import PatternExtractor
 from tests.faults.bad_header import has_bad_header
-from tests.faults.load import BAD_RECORDS, TOO_LARGE
+from tests.faults.load import BAD_RECORDS, TOO_LARGE, source_topic
 
 
 class Change(NamedTuple):
@@ -71,6 +72,7 @@ class Picture:
     verdicts: int = 0
     late_records: int = 0
     repeated_events: int = 0
+    repeated_copies: int = 0
     outdated_rows: int = 0
     """Written over a later row of the same session, and so by a former owner."""
 
@@ -137,6 +139,41 @@ class History:
     episode: dict | None = None
 
 
+class Originals:
+    """The source topic's messages. Only their order and arrival are taken from the copies."""
+
+    def __init__(self, kafka):
+        topic = source_topic(kafka)
+        records = kafka.read(topic) if topic in kafka.topic_names() else []
+        self.refused = sum(record.value() is not None for record in filter(is_refused, records))
+        self.uncopied = {
+            (record.partition(), record.offset()): record
+            for record in records
+            if not is_refused(record) and json.loads(record.value())["kind"] == "message"
+        }
+        self._last_offsets = {}
+
+    def take(self, copy):
+        """The original of a copy, or None if it has been copied before."""
+        _topic, partition, _epoch, offset = headers_of(copy)[SOURCE].split(b":")
+        if original := self.uncopied.pop((int(partition), int(offset)), None):
+            assert int(offset) > self._last_offsets.get((copy.key(), partition), -1), "out of order"
+            self._last_offsets[copy.key(), partition] = int(offset)
+        return original
+
+
+def mapped(original):
+    theirs, (_, stamp) = json.loads(original.value()), original.timestamp()
+    return {
+        "session_id": theirs["chat"]["id"],
+        "role": {"customer": "user", "bot": "assistant"}[theirs["author"]["type"]],
+        "content": theirs["body"]["text"],
+        "id": theirs["ref"],
+        "labels": theirs["org"] and {"tenant": theirs["org"]},
+        "timestamp": stamp if stamp > 1 else None,
+    }
+
+
 def expect(kafka, records, config):
     picture, plain, patterned = Picture(), Engine(config), Engine(config)
     patterned_from = float("inf")
@@ -145,18 +182,27 @@ def expect(kafka, records, config):
         patterned.register_extractor(PatternExtractor(pattern))
         patterned_from = min(patterned_from, entry.timestamp()[1] + PATTERN_DELAY_MS)
 
-    histories = defaultdict(History)
+    histories, originals = defaultdict(History), Originals(kafka)
     for landing, record in records:
         if is_refused(record):
             picture.dead_letters += 1
             continue
-        fields = json.loads(record.value())
+        if SOURCE not in headers_of(record):
+            fields, traceparent = json.loads(record.value()), traceparent_of(record)
+        elif original := originals.take(record):
+            fields, traceparent = mapped(original), traceparent_of(original)
+        else:
+            picture.repeated_copies += 1
+            continue
         history = histories[fields["session_id"]]
         if landing.is_older_than(history.last_reset):
             picture.late_records += 1
         else:
             engine = patterned if landing.arrival >= patterned_from else plain
-            apply(picture, history, engine, fields, landing, traceparent_of(record))
+            apply(picture, history, engine, fields, landing, traceparent)
+    picture.dead_letters += originals.refused
+    for original in originals.uncopied.values():
+        picture.sessions[mapped(original)["session_id"]].records += 1
     return without_scoring(picture)
 
 

@@ -31,6 +31,14 @@ class Stage:
         self.topics, self.env, self.programs = self.kafka.topics, self.kafka.env, []
         asyncio.run(ensure_topics(self.kafka.settings()))
 
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for program in self.programs:
+            program.kill()
+            print(program.output)
+
     def worker(self, *args, clock=None):
         return self.start("worker", *args, clock=clock)
 

@@ -6,6 +6,7 @@ import random
 import signal
 import time
 from contextlib import closing, suppress
+from functools import partial
 from itertools import count
 
 from confluent_kafka import Consumer, KafkaException, TopicCollection, TopicPartition
@@ -13,7 +14,18 @@ from confluent_kafka import Consumer, KafkaException, TopicCollection, TopicPart
 from sentiment_engine import Config
 from tests.faults import oracle
 from tests.faults.bad_header import publish_bad_between_good
-from tests.faults.load import LINES, PRODUCERS, TOO_LARGE, Caller, Publisher, Script
+from tests.faults.load import (
+    LINES,
+    PRODUCERS,
+    SOURCE_MAPPING,
+    SOURCE_PRODUCERS,
+    TOO_LARGE,
+    Caller,
+    Publisher,
+    Script,
+    SourceScript,
+    source_topic,
+)
 from tests.support.processes import PATIENCE_SECONDS, Sentiment, free_port, wait_until
 
 FAULTS_UNDER_LOAD = (
@@ -37,6 +49,7 @@ CHANGES_TO_TOPICS = ("recreate_changelog", "recreate_messages")
 FAULTS = (*FAULTS_UNDER_LOAD, *CHANGES_TO_TOPICS)
 PAST_THE_SESSION_TIMEOUT = 8
 LOGIN_SECONDS = 8
+_SOURCE_PARTITIONS = 4
 # A killed broker may not come back until its old registration has lapsed.
 QUICK_RESTART = {"broker.session.timeout.ms": 4000, "broker.heartbeat.interval.ms": 500}
 # Only our own clients log in this way. Their logins expire all through a round.
@@ -49,8 +62,10 @@ class Trial:
     def __init__(self, kafka, seed, patience=PATIENCE_SECONDS):
         self.kafka, self.random, self.patience = kafka, random.Random(seed), patience
         self.scripts = [Script(name, seed) for name in PRODUCERS]
+        self.scripts += [SourceScript(name, seed) for name in SOURCE_PRODUCERS]
+        self.source = source_topic(kafka)
         self.port, self.caller_sessions = free_port(), count()
-        self.programs, self.workers, self.sources = [], [], []
+        self.programs, self.workers, self.loads = [], [], []
         self.before_recreation = []
         self.clocks = {}
         self.answers, self.answered_alerts = 0, {}
@@ -58,9 +73,12 @@ class Trial:
     def run(self, faults):
         """Returns what the library expects and what the topics hold, once the two agree."""
         try:
+            self.kafka.create(self.source, _SOURCE_PARTITIONS)
             for worker in [self._start_worker(), self._start_worker()]:
                 worker.wait_for_output("Worker ready")
             self._start_bridge()
+            # Until then, a record with an old timestamp would be taken for history.
+            wait_until(lambda: self._is_committed(self.source), self.patience, interval=0.5)
             self._start_load()
             self._register_pattern()
             for fault in self._shuffled(faults):
@@ -80,8 +98,8 @@ class Trial:
                 print(f"--- process {program.pid}\n{program.output}")
             raise
         finally:
-            for source in self.sources:
-                source.finishing.set()
+            for load in self.loads:
+                load.finishing.set()
             for program in self.programs:
                 program.kill()
 
@@ -150,8 +168,9 @@ class Trial:
         self._start_worker()
 
     def add_partitions(self):
-        """With everything running, and no other topic touched."""
-        self.kafka.grow(len(wait_until(self._replicated_partitions)) + 1)
+        """To the topics that others write to, with everything running."""
+        for topic in (self.kafka.topics.messages, self.source):
+            self.kafka.grow(len(wait_until(partial(self._replicated_partitions, topic))) + 1, topic)
 
     def add_partitions_under_backlog(self):
         """Sessions leave a backlog in their old partitions, and go on writing to new ones."""
@@ -165,7 +184,7 @@ class Trial:
     def expire_logins(self):
         """Nothing else goes wrong while every login runs out, so no call may fail."""
         self._wait_until_answering()
-        caller, until = self.sources[-1], time.monotonic() + LOGIN_SECONDS
+        caller, until = self.loads[-1], time.monotonic() + LOGIN_SECONDS
         before = caller.outages
         wait_until(lambda: time.monotonic() > until)
         assert caller.outages == before, "a caller took a new login for an outage"
@@ -219,13 +238,14 @@ class Trial:
     def _wait_until_answering(self):
         for worker in self.workers:
             worker.wait_for_output("Worker ready")
-        caller = self.sources[-1]
+        caller = self.loads[-1]
         enough = caller.answers + 10
         wait_until(lambda: caller.answers >= enough or not caller.is_alive(), self.patience)
 
     def _start(self, *args, clock=None, **variables):
         variables["SENTIMENT_ENGINE__HALF_LIFE_MS"] = str(CONFIG.half_life_ms)
         variables["SENTIMENT_TURN_EVENTS"] = "true"
+        variables["SENTIMENT_SOURCES"] = json.dumps([SOURCE_MAPPING | {"topic": self.source}])
         program = Sentiment(*args, env=self.kafka.env | variables, clock=clock)
         self.programs.append(program)
         return program
@@ -245,16 +265,16 @@ class Trial:
         self.bridge.wait_for_url(f"http://127.0.0.1:{self.port}/healthz")
 
     def _start_load(self):
-        self.sources = [Publisher(self.kafka, script) for script in self.scripts]
-        self.sources.append(Caller(f"http://127.0.0.1:{self.port}", self.caller_sessions))
-        for source in self.sources:
-            source.start()
+        self.loads = [Publisher(self.kafka, script) for script in self.scripts]
+        self.loads.append(Caller(f"http://127.0.0.1:{self.port}", self.caller_sessions))
+        for load in self.loads:
+            load.start()
 
     def _finish_load(self):
-        for source in reversed(self.sources):
-            source.finish()
-        self.answers += self.sources[-1].answers
-        self.answered_alerts |= self.sources[-1].alerts
+        for load in reversed(self.loads):
+            load.finish()
+        self.answers += self.loads[-1].answers
+        self.answered_alerts |= self.loads[-1].alerts
 
     def _register_pattern(self):
         pattern = {"name": "zorp", "patterns": ["zorp"], "dimension": "fatigue", "alert": True}
@@ -265,7 +285,7 @@ class Trial:
     def _settle(self):
         deadline = time.monotonic() + self.patience
         while True:
-            wait_until(self._is_all_committed, self.patience, interval=0.5)
+            wait_until(self._is_all_read, self.patience, interval=0.5)
             records = self.before_recreation + oracle.published(self.kafka)
             expected, actual = (
                 oracle.expect(self.kafka, records, CONFIG),
@@ -276,12 +296,18 @@ class Trial:
             report = f"{len(found)} differences:\n" + "\n".join(found[:5])
             assert time.monotonic() < deadline, report
 
-    def _is_all_committed(self):
+    def _is_all_read(self):
         """Comparing is costly, so it waits until the workers say that they have read everything."""
-        topics = self.kafka.topics
-        group = Consumer(self.kafka.confluent | {"group.id": topics.workers_group})
-        with closing(group), suppress(KafkaException):
-            numbers = range(self.kafka.partition_count(topics.messages))
-            commits = group.committed([TopicPartition(topics.messages, n) for n in numbers], 10)
+        return self._is_committed(self.kafka.topics.messages)
+
+    def _is_committed(self, topic):
+        names = self.kafka.topics
+        name = names.source_group(topic) if topic == self.source else names.workers_group
+        with (
+            closing(Consumer(self.kafka.confluent | {"group.id": name})) as group,
+            suppress(KafkaException),
+        ):
+            numbers = range(self.kafka.partition_count(topic))
+            commits = group.committed([TopicPartition(topic, n) for n in numbers], 10)
             return all(c.offset >= group.get_watermark_offsets(c, 10)[1] for c in commits)
         return False

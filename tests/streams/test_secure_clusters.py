@@ -1,6 +1,7 @@
 """The real worker and bridge on a broker with TLS, SASL and access rules."""
 
 import asyncio
+import json
 import re
 import shlex
 
@@ -92,15 +93,16 @@ class SecureCluster:
         grants = [(ResourceType.TOPIC, f"{kafka.prefix}.", right) for right in topic_rights]
         grants.append((ResourceType.TOPIC, kafka.topics.feedback, "DELETE"))
         grants.append((ResourceType.GROUP, f"{kafka.prefix}.workers", "READ"))
+        self.grant(*grants)
+        return kafka
+
+    def grant(self, *grants):
         prefixed, allow = ResourcePatternType.PREFIXED, AclPermissionType.ALLOW
         rules = [
             AclBinding(kind, name, prefixed, "User:app", "*", AclOperation[right], allow)
             for kind, name, right in grants
         ]
-        admin = kafka.admin()
-        for created in admin.create_acls(rules).values():
-            created.result()
-        return kafka
+        Kafka([self.broker]).admin_call("create_acls", rules)
 
     def login(self, listener="SASLTLS", mechanism="SCRAM-SHA-512"):
         values = {"kafka": f"127.0.0.1:{self.ports[listener]}"}
@@ -153,6 +155,30 @@ def test_every_client_works_as_a_user_who_cannot_create_topics(cluster, listener
         assert service.http.delete("/v1/feedback").json() == {"erased": 1}
         assert PASSWORD not in worker.output + service.program.output
     assert kafka.read(kafka.topics.strategy)
+
+
+def test_a_source_is_never_created_and_missing_rights_are_named(cluster):
+    kafka = cluster.tenant()
+    asyncio.run(ensure_topics(kafka.settings()))
+    hidden, unreadable, missing = names = [f"{kind}.{kafka.prefix}" for kind in "abc"]
+    for topic in (hidden, unreadable):
+        kafka.create(topic, 1)
+    cluster.grant(
+        (ResourceType.TOPIC, unreadable, "DESCRIBE"), (ResourceType.TOPIC, missing, "ALL")
+    )
+    sources = [{"topic": name, "session_id": "s", "role": "r", "content": "c"} for name in names]
+    env = kafka.env | as_variables(cluster.login() | {"sources": json.dumps(sources)})
+
+    with Sentiment("worker", env=env) as worker:
+        worker.wait_for_output(f"The source topic {missing} does not exist")
+        for topic in (hidden, unreadable):
+            worker.wait_for_output(
+                f"Grant Read on that topic, and on the group {kafka.prefix}.workers.{topic}."
+            )
+        kafka.publish(unreadable, [(None, json.dumps({"s": 1, "r": "customer", "c": "hello"}))])
+        cluster.grant((ResourceType.TOPIC, unreadable, "READ"))
+        worker.wait_until(lambda: kafka.read(kafka.topics.messages))
+    assert missing not in kafka.topic_names()
 
 
 async def test_missing_topics_are_named_with_commands_that_create_them(cluster):

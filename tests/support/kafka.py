@@ -18,7 +18,7 @@ from pathlib import Path
 
 import pytest
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
-from confluent_kafka.admin import AdminClient, NewPartitions
+from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
 from sentiment_streams.kafka.local_login import USER
 from sentiment_streams.kafka.topics import Topics
@@ -72,10 +72,24 @@ class Kafka:
     def publish(self, topic, records, options=None):
         publish(self.confluent | (options or {}), topic, records)
 
-    def grow(self, partitions):
-        """Add partitions to the messages topic alone, as its producers' owner might."""
-        admin, topic = self.admin(), self.topics.messages
-        admin.create_partitions([NewPartitions(topic, partitions)])[topic].result()
+    def admin_call(self, method, *arguments):
+        admin = self.admin()
+        return [done.result() for done in getattr(admin, method)(*arguments).values()]
+
+    def topic_names(self):
+        admin = self.admin()
+        return set(admin.list_topics(timeout=PATIENCE_SECONDS).topics)
+
+    def create(self, topic, partitions):
+        """Someone else's topic, which takes any timestamp that a producer gives."""
+        any_time = {"message.timestamp.after.max.ms": str(2**62), "retention.ms": "-1"}
+        self.admin_call("create_topics", [NewTopic(topic, partitions, config=any_time)])
+        wait_until(lambda: topic in self.topic_names())
+
+    def grow(self, partitions, topic=None):
+        """Add partitions to one topic alone, by default the messages, as its owner might."""
+        topic = topic or self.topics.messages
+        self.admin_call("create_partitions", [NewPartitions(topic, partitions)])
         wait_until(lambda: self.partition_count(topic) == partitions)
 
     def partition_count(self, topic):

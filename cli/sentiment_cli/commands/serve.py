@@ -32,6 +32,11 @@ def command(
     if client and not (stdio and client.isascii() and client.isprintable()):
         raise click.UsageError("--client takes a plain ASCII name, and goes with --stdio.")
     settings = settings_from(config, port=port, host=host, kafka=kafka)
+    if settings.sources and not (settings.kafka or stdio):
+        raise click.ClickException(
+            "The settings name sources, which workers read from Kafka. Set `kafka` and start "
+            "`sentiment worker` too, or run `sentiment up` for a local broker."
+        )
     logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
 
     from mcp_sentiment.daemon.lifecycle import run, serve

@@ -25,6 +25,7 @@ def command(
     import asyncio
 
     from sentiment_streams.errors import KafkaSetupError
+    from sentiment_streams.kafka.source_topics import check_sources
     from sentiment_streams.kafka.topic_plan import plan
     from sentiment_streams.kafka.topics import (
         changelog_partitions,
@@ -58,3 +59,9 @@ def command(
             click.echo(f"  {each.wanted.name}: {each.lifetime}. {doubt}".rstrip())
         for difference in each.differences(each.wanted.excesses(each.config)):
             click.echo(f"  {difference}")
+    try:
+        asyncio.run(check_sources(settings))
+    except KafkaSetupError as error:
+        raise click.ClickException(str(error)) from None
+    for source in settings.sources:
+        click.echo(f"The source topic {source.topic} exists. Its retention is its owner's.")

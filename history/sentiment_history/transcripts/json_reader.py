@@ -1,6 +1,7 @@
 """Finds the messages in JSON values, however they are wrapped, and gives each to its parser."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from sentiment_history.transcripts.entries import Entry, Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder
@@ -8,12 +9,15 @@ from sentiment_history.transcripts.file_state import FileState, LineAndPath
 from sentiment_history.transcripts.formats import JSON_FORMATS
 from sentiment_history.transcripts.formats.base import Format
 from sentiment_history.transcripts.formats.json_table import JsonTable, MappedRecords
+from sentiment_history.transcripts.formats.own_records import TopicDump, dumped_record
 from sentiment_history.transcripts.json_stream import LISTS, TABLE_LISTS, may_list_messages
 from sentiment_history.transcripts.json_values import JsonValues
 from sentiment_history.transcripts.problems import TOO_DEEP, TranscriptError
+from sentiment_history.transcripts.table_layout import TableLayout
 from sentiment_history.transcripts.tables.columns import columns_of, with_named_paths
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.limits import MAX_NESTING
+from sentiment_streams.mapping import REQUIRED_FIELDS, Source
 
 # OpenClaw's `sessions_history` tool answers {"result": {"details": {"messages": [...]}}}, and
 # Chatwoot lists its conversations in {"data": {"payload": [...]}}.
@@ -72,6 +76,11 @@ class JsonReader:
 
     def _value(self, value: object, formats: _Formats, path: str, depth: int) -> Iterable[Entry]:
         if isinstance(value, dict):
+            if self._file.table.sources and not self._file.is_recognised:
+                if _is_filtered_out(value, self._file.table.sources):
+                    return ()
+                if source := _source_of(value, self._file.table.sources):
+                    self._file.table = TableLayout(mapping=source)
             if _holds_a_list(value) and not self._file.table.mapping:
                 return self._lists_in(value, path, depth)
         elif isinstance(value, list | Iterator):
@@ -146,6 +155,36 @@ class JsonReader:
             cause = f"no column is called {columns.missing[0]!r}"
             file.fallback_error = file.fallback_error or TranscriptError(file.name, cause)
         return None
+
+
+def _source_of(fields: Fields, sources: Sequence[Source]) -> Source | None:
+    """The source whose topic this record is from, if any."""
+    if TopicDump.recognises("", fields):
+        if named := [source for source in sources if source.topic == fields["topic"]]:
+            return named[0]
+        with suppress(ValueError):
+            fields, _ = dumped_record(fields)
+    best = max(sources, key=lambda source: len(source.required_found(fields)))
+    # A mapping with one wrong path should get its error, unless the record has a format of its own.
+    missing = len(REQUIRED_FIELDS) - len(best.required_found(fields))
+    return best if missing <= (0 if _has_own_format(fields) else 1) else None
+
+
+def _is_filtered_out(fields: Fields, sources: Sequence[Source]) -> bool:
+    """A dump may open with records that are no messages, and so do not show whose they are."""
+    with suppress(Refused):
+        return not _has_own_format(fields) and any(
+            source.required_found(fields) == ["session_id"] and source.skips(fields)
+            for source in sources
+        )
+    return False
+
+
+def _has_own_format(fields: Fields) -> bool:
+    kind = str(fields.get("type", ""))
+    return _holds_a_list(fields) or any(
+        recognises(kind, fields) for recognises, each in _RECOGNISERS if each is not JsonTable
+    )
 
 
 def _holds_a_list(fields: Fields, wrappers: int = len(_WRAPPERS)) -> bool:

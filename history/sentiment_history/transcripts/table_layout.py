@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sentiment_streams.mapping import FieldMapping
+from sentiment_streams.mapping import FieldMapping, Source
 
 
 @dataclass(frozen=True)
@@ -16,6 +16,8 @@ class TableLayout:
     day_first: bool | None = None
     mapping: FieldMapping | None = None
     """With this, JSON is read exactly as a source topic's records are, and in no other format."""
+    sources: tuple[Source, ...] = ()
+    """A JSON file whose records are those of one of these topics is read by its mapping."""
 
 
 DEFAULT_LAYOUT = TableLayout()

@@ -1,7 +1,11 @@
 """How every Kafka client of ours finds the brokers and proves who it is."""
 
 import ssl
+from functools import partial
 from typing import Any
+
+import aiokafka.client
+from aiokafka.protocol.metadata import MetadataRequest
 
 from sentiment_streams.errors import KafkaSetupError
 from sentiment_streams.kafka.local_login import local_options
@@ -12,6 +16,10 @@ from sentiment_streams.settings.token import find_token
 RETRY_BACKOFF_MS = 20
 """A broker ends an expired login by hanging up on a request, which aiokafka then sends again.
 A message passes through four connections, and a hook waits only half a second for its answer."""
+
+# Most brokers create any topic that a client asks about, unless the request says not to. aiokafka
+# has no option for that, and we must never create a source, or one of ours with default retention.
+aiokafka.client.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
 
 
 def client_options(settings: Settings) -> dict[str, Any]:

@@ -17,6 +17,14 @@ from sentiment_streams.tasks import best_effort
 
 Polled = dict[TopicPartition, list[Fetched]]
 
+GROUP_OPTIONS = {
+    "isolation_level": "read_committed",
+    "session_timeout_ms": 6_000,  # The least that brokers allow by default.
+    "heartbeat_interval_ms": 500,
+    "rebalance_timeout_ms": 10_000,
+    "metadata_max_age_ms": 5_000,
+}
+"""For a worker's consumers, which must take over quickly from a worker that has died."""
 _DEFAULTS = {
     "auto_offset_reset": "earliest",
     "enable_auto_commit": False,

@@ -37,6 +37,9 @@ class Topics:
             "turn": self.turns,
         }
 
+    def source_group(self, topic: str) -> str:
+        return f"{self.workers_group}.{topic}"
+
 
 @dataclass(frozen=True)
 class Topic:

@@ -1,5 +1,6 @@
 """What workers and bridges agree on beyond the records: placement, headers and heartbeats."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -12,14 +13,17 @@ from aiokafka.partitioner import murmur2
 from sentiment_engine import Engine
 from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
+from sentiment_streams.limits import MAX_RECORD_BYTES
 from sentiment_streams.records import decode_json, parse, parse_traceparent
-from sentiment_streams.sessions.row import Origin
+from sentiment_streams.sessions.row import Origin, SourcePlace
 from sentiment_streams.settings import Settings
 
 Header = tuple[str, bytes]
 
 ORIGIN = "sentiment-origin"
 """On a forwarded record: `partition:offset:arrival` of where it first landed."""
+SOURCE = "sentiment-source"
+"""On the copy of a source's record: `topic:partition:epoch:offset` of the original."""
 AWAITED = "sentiment-awaited"
 """A bridge is waiting for the row as of this very record, before any later one is applied."""
 BAD_HEADER = "sentiment-bad-header"
@@ -35,6 +39,9 @@ VERDICTS_ERASED_KEY = b"verdicts erased"
 
 PATTERN_DELAY_MS = 500
 """How long after it is written a change of patterns applies, so that every worker hears in time."""
+
+_SOURCE_PLACE = re.compile(rb"([\w.-]{1,249}):(\d{1,10}):(\d{1,18}):(\d{1,18})")
+_LONGEST_DEAD_KEY = 1024
 
 
 class Fetched(Protocol):
@@ -74,9 +81,14 @@ def trace_headers(traceparent: str | None) -> tuple[Header, ...]:
     return ((TRACEPARENT, traceparent.encode()),) if traceparent else ()
 
 
+def source_headers(source: SourcePlace | None, traceparent: str | None) -> tuple[Header, ...]:
+    place = ((SOURCE, ":".join(map(str, source)).encode()),) if source else ()
+    return *place, *trace_headers(traceparent)
+
+
 def forwarding_headers(origin: Origin) -> tuple[Header, ...]:
     place = b"%d:%d:%d" % (origin.partition, origin.offset, origin.arrival)
-    return (ORIGIN, place), *trace_headers(origin.traceparent)
+    return (ORIGIN, place), *source_headers(origin.source, origin.traceparent)
 
 
 def origin_of(record: Fetched) -> Origin:
@@ -85,14 +97,39 @@ def origin_of(record: Fetched) -> Origin:
     headers = dict(record.headers)
     if BAD_HEADER in headers:
         raise Refused("The name of a header is not valid UTF-8.", "bad_header")
-    traceparent = parse_traceparent((headers.get(TRACEPARENT) or b"").decode("latin-1"))
+    traceparent = traceparent_of(record)
+    source = _source_place(headers[SOURCE]) if SOURCE in headers else None
     if ORIGIN not in headers:
-        return Origin(record.partition, record.offset, record.timestamp, traceparent)
+        return Origin(record.partition, record.offset, record.timestamp, traceparent, source)
     with suppress(ValueError):
         partition, offset, arrival = map(int, (headers[ORIGIN] or b"").split(b":"))
         if 0 <= partition < 2**31 and 0 <= offset < 2**63 and arrival > 0:
-            return Origin(partition, offset, min(arrival, record.timestamp), traceparent)
+            return Origin(partition, offset, min(arrival, record.timestamp), traceparent, source)
     raise Refused(f"The header {ORIGIN} is for workers to set.")
+
+
+def _source_place(header: bytes | None) -> SourcePlace:
+    if not (parts := _SOURCE_PLACE.fullmatch(header or b"")):
+        raise Refused(f"The header {SOURCE} is for workers to set.")
+    return SourcePlace(parts[1].decode(), *map(int, parts.groups()[1:]))
+
+
+def traceparent_of(record: Fetched) -> str | None:
+    header = dict(record.headers).get(TRACEPARENT)
+    return parse_traceparent(header.decode("latin-1")) if header else None
+
+
+def dead_letter(
+    record: Fetched, refused: Refused, key: bytes | None, value: bytes | None
+) -> Outgoing:
+    headers = (
+        ("reason", refused.reason.encode()),
+        ("error", str(refused).encode()),
+        ("origin", f"{record.topic}:{record.partition}:{record.offset}".encode()),
+        ("arrival", b"%d" % record.timestamp),
+    )
+    # A record that came compressed may be too large to write out whole.
+    return Outgoing(key and key[:_LONGEST_DEAD_KEY], value and value[:MAX_RECORD_BYTES], headers)
 
 
 def is_awaited(record: Fetched) -> bool:

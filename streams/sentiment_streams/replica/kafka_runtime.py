@@ -3,10 +3,8 @@
 import asyncio
 import dataclasses
 import logging
-import math
-import time
 import uuid
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
 from typing import Self
@@ -33,7 +31,7 @@ from sentiment_streams.sessions.row import NewerFormat, Origin, Row
 from sentiment_streams.sessions.step import last_reading
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.engine_builder import start_engine
-from sentiment_streams.tasks import cancel
+from sentiment_streams.tasks import cancel, wait_while
 
 _log = logging.getLogger(__name__)
 
@@ -41,7 +39,6 @@ _OPENING_SECONDS = 5
 """How long opening waits for the check of the topics. After that, `health` reports a failure."""
 _RETRY_SECONDS = 1
 _FAULT_SECONDS = 5
-_CHECK_SECONDS = 0.02
 _FEEDBACK_SECONDS = 30
 _CONNECTING = "This bridge has not reached Kafka yet. Check that it is running."
 _BEHIND = "This bridge has not caught up with the workers yet."
@@ -68,7 +65,7 @@ class KafkaRuntime(Runtime):
     async def __aenter__(self) -> Self:
         pass_on_library_warnings()
         self._tasks = [asyncio.create_task(job) for job in (self._stay_connected(), self._evict())]
-        await _wait_while(lambda: self._problem() in (_CONNECTING, _BEHIND), _OPENING_SECONDS)
+        await wait_while(lambda: self._problem() in (_CONNECTING, _BEHIND), _OPENING_SECONDS)
         if self._fault:
             await self.__aexit__()
             raise Unavailable(self._fault)
@@ -106,7 +103,7 @@ class KafkaRuntime(Runtime):
         return _BEHIND if self._replica.is_behind else None
 
     async def _require_ready(self) -> None:
-        await _wait_while(lambda: self._problem() == _BEHIND, self._timeout_seconds)
+        await wait_while(lambda: self._problem() == _BEHIND, self._timeout_seconds)
         if problem := self._problem():
             raise Unavailable(problem)
 
@@ -153,7 +150,7 @@ class KafkaRuntime(Runtime):
         entry = wire.Outgoing(change.name.encode(), orjson.dumps(change))
         async with self._asking_kafka(self._timeout_seconds):
             written = await self._sender.send_one(self._topics.patterns, 0, entry)
-            await _wait_while(lambda: self._replica.patterns_offset <= written.offset, math.inf)
+            await wait_while(lambda: self._replica.patterns_offset <= written.offset)
         if change.pattern and change.name not in self._patterns.latest:
             self._patterns.check(change)  # Another bridge took the last place first.
         await asyncio.sleep(wire.PATTERN_DELAY_MS / 1000)
@@ -204,9 +201,3 @@ class KafkaRuntime(Runtime):
         while True:
             self._replica.evict()
             await asyncio.sleep(0 if self._sessions.is_due(now_ms()) else _RETRY_SECONDS)
-
-
-async def _wait_while(condition: Callable[[], bool], seconds: float) -> None:
-    deadline = time.monotonic() + seconds
-    while condition() and time.monotonic() < deadline:  # noqa: ASYNC110 - time alone changes them
-        await asyncio.sleep(_CHECK_SECONDS)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import orjson
 
 from sentiment_engine import DIMENSION_OF_MOOD, Cause, StrategyMood, Style
+from sentiment_engine.repeats import digest
 from sentiment_streams.sessions.alerts import Episode
 from sentiment_streams.sessions.holdout import Trial
 
@@ -22,6 +23,16 @@ class NewerFormat(Exception):
         super().__init__("A newer release has written to the window table. Upgrade this one.")
 
 
+class SourcePlace(NamedTuple):
+    """Where a record lies in another system's topic."""
+
+    topic: str
+    partition: int
+    epoch: int
+    """Greater once the topic has been recreated. It is 0 after an operator has set the offsets."""
+    offset: int
+
+
 class Origin(NamedTuple):
     """Where a record first landed, when, and in which trace."""
 
@@ -29,6 +40,8 @@ class Origin(NamedTuple):
     offset: int
     arrival: int
     traceparent: str | None = None
+    source: SourcePlace | None = None
+    """If the record is a worker's copy, the place of its original."""
 
     def precedes(self, landing: Sequence[int] | None) -> bool:
         """Whether this record landed before another, which is given as a partition and a time.
@@ -57,6 +70,8 @@ class Row:
     """The event times at which silence alone changes the reading enough to announce it."""
     seen: dict[str, list[int]] = field(default_factory=dict)
     """For each partition of origin, the offset and arrival of the last record applied."""
+    sources: dict[str, list[int]] = field(default_factory=dict)
+    """For each partition of a source, the epoch and offset of the last record applied."""
     last_turn: list[int] | None = None
     """The partition and arrival of the newest record that set the mood."""
     last_reset: list[int] | None = None
@@ -83,9 +98,26 @@ class Row:
     """The revision and the reasons of each message that raised alerts, by its digest in `ids`."""
 
     def has_seen(self, origin: Origin) -> bool:
+        if origin.source:
+            key, position = self._in_source(origin.source, origin.partition)
+            return key in self.sources and position <= self.sources[key]
         last = self.seen.get(str(origin.partition))
         # A recreated topic counts its offsets from zero again, but its records arrive later.
         return last is not None and origin.offset <= last[0] and origin.arrival <= last[1]
+
+    def note_seen(self, origin: Origin) -> None:
+        # Brokers' clocks differ, so only the greatest arrival so far is safe to compare with.
+        partition = str(origin.partition)
+        latest = max(origin.arrival, self.seen.get(partition, (0, 0))[1])
+        self.seen = {**self.seen, partition: [origin.offset, latest]}
+        if origin.source:
+            key, position = self._in_source(origin.source, origin.partition)
+            self.sources = {**self.sources, key: position}
+
+    def _in_source(self, source: SourcePlace, landed_in: int) -> tuple[str, list[int]]:
+        # After the changelog has grown, copies in the new home can overtake those in the old.
+        key = digest(f"{source.topic} {source.partition} {landed_in}")
+        return key, [source.epoch or self.sources.get(key, [0])[0], source.offset]
 
     def has_newer_than(self, origin: Origin) -> bool:
         return any(origin.precedes((int(number), last[1])) for number, last in self.seen.items())

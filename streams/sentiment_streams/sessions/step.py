@@ -190,10 +190,7 @@ def _advance(row: Row, origin: Origin) -> Row:
     row = Row(**vars(row))
     row.revision += 1
     row.arrival = arrival
-    # Brokers' clocks differ, so only the greatest arrival so far is safe to compare with.
-    partition = str(origin.partition)
-    latest = max(origin.arrival, row.seen.get(partition, (0, 0))[1])
-    row.seen = {**row.seen, partition: [origin.offset, latest]}
+    row.note_seen(origin)
     return row
 
 

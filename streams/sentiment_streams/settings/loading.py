@@ -4,6 +4,7 @@ import dataclasses
 import os
 import tomllib
 from collections.abc import Mapping
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from pydantic_settings import EnvSettingsSource
 from pydantic_settings import SettingsError as UnreadableVariable
 
 from sentiment_engine import Config
+from sentiment_streams.mapping import Source
 from sentiment_streams.records import describe_problem
 from sentiment_streams.settings.model import Settings, SettingsError
 
@@ -32,7 +34,9 @@ def load_settings(config_file: Path | None = None, **flags: Any) -> Settings:
     given = {name: value for name, value in flags.items() if value is not None}
     try:
         return Settings(**given, in_file=in_file)  # type: ignore[call-arg]
-    except UnreadableVariable:
+    except UnreadableVariable as error:
+        if '"sources"' in str(error):
+            raise SettingsError("SENTIMENT_SOURCES must be a JSON list of objects.") from None
         raise SettingsError("SENTIMENT_ENGINE and its tables must be JSON objects.") from None
     except ValidationError as error:
         problem = error.errors(include_input=False)[0]
@@ -40,7 +44,7 @@ def load_settings(config_file: Path | None = None, **flags: Any) -> Settings:
     if keys[0] in given:
         source = f"--{keys[0].replace('_', '-')}"
     elif _holds(EnvSettingsSource(Settings)(), keys):
-        source = "SENTIMENT_" + "__".join(key for key in keys if not key.isdigit()).upper()
+        source = "SENTIMENT_" + "__".join(takewhile(lambda key: not key.isdigit(), keys)).upper()
     else:
         source = str(path)
     raise SettingsError(f"{source}: {_describe(problem, keys)}")
@@ -100,8 +104,6 @@ def _describe(problem: Mapping[str, Any], keys: list[str]) -> str:
 
 
 def _unknown_key(keys: list[str]) -> str:
-    in_engine = len(keys) > 1
-    valid = (
-        [field.name for field in dataclasses.fields(Config)] if in_engine else Settings.model_fields
-    )
+    fields = dataclasses.fields(Source if keys[0] == "sources" else Config)
+    valid = [field.name for field in fields] if len(keys) > 1 else Settings.model_fields
     return f"{'.'.join(keys)}: unknown setting. The choices are: {', '.join(valid)}."

@@ -16,6 +16,7 @@ from pydantic_settings import (
 
 from sentiment_engine import Config
 from sentiment_streams.limits import MAX_SESSIONS
+from sentiment_streams.mapping import Source
 from sentiment_streams.records.fields import Timezone
 
 
@@ -60,6 +61,12 @@ def _url(text: str) -> str:
     if not re.match(r"https?://[^/\s]", text):
         raise ValueError("must start with http:// or https://")
     return text
+
+
+def _one_for_each_topic(sources: list[Source]) -> list[Source]:
+    if len({source.topic for source in sources}) < len(sources):
+        raise ValueError("name a topic twice. To try two paths for a field, write `a || b`.")
+    return sources
 
 
 def _metric_labels(names: list[str]) -> list[str]:
@@ -116,6 +123,7 @@ class Settings(BaseSettings):
     """Bootstrap servers, as `HOST:PORT`. Without them the bridge runs embedded."""
     topic_prefix: Annotated[str, Field(pattern=r"^[A-Za-z0-9._-]+$", max_length=200)] = "sentiment"
     partitions: Annotated[int, Field(gt=0)] = 12
+    sources: Annotated[list[Source], AfterValidator(_one_for_each_topic)] = []
     kafka_security_protocol: Annotated[SecurityProtocol | None, BeforeValidator(_upper)] = None
     kafka_sasl_mechanism: Annotated[SaslMechanism, BeforeValidator(_upper)] = "PLAIN"
     kafka_username: str | None = None

@@ -35,13 +35,20 @@ class Checkpoint(NamedTuple):
         return cls(max(0, commit.offset), *map(int, numbers[1].split() if numbers else ()))
 
 
-async def read_checkpoints(
+async def read_commits(
     admin: AIOKafkaAdminClient, group: str, places: Sequence[TopicPartition]
-) -> dict[TopicPartition, Checkpoint]:
+) -> dict[TopicPartition, OffsetAndMetadata]:
     """This needs an admin client, because a consumer gives a commit without its metadata."""
     commits = await admin.list_consumer_group_offsets(group, partitions=places) if places else {}
     if len(commits) < len(places):  # aiokafka ignores the error of a coordinator that is moving.
         raise GroupCoordinatorNotAvailableError
+    return commits
+
+
+async def read_checkpoints(
+    admin: AIOKafkaAdminClient, group: str, places: Sequence[TopicPartition]
+) -> dict[TopicPartition, Checkpoint]:
+    commits = await read_commits(admin, group, places)
     return {place: Checkpoint.from_commit(commit) for place, commit in commits.items()}
 
 

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, ConsumerMessage, Message
 
-from sentiment_streams.kafka.consumer import GuardedConsumer
+from sentiment_streams.kafka.consumer import GROUP_OPTIONS, GuardedConsumer
 from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.clocks import BrokerClock
@@ -34,11 +34,7 @@ class GroupThread(driver.AIOKafkaConsumerThread):
             self.transport.settings,
             group_id=self.app.conf.id,
             partition_assignment_strategy=[self.app.assignor],
-            isolation_level="read_committed",
-            session_timeout_ms=6_000,  # The least that brokers allow by default.
-            heartbeat_interval_ms=500,
-            rebalance_timeout_ms=10_000,
-            metadata_max_age_ms=5_000,
+            **GROUP_OPTIONS,
         )
         self.polls = Polls(consumer, self.transport.settings, self.transport.clock)
         return consumer

@@ -10,7 +10,6 @@ from sentiment_streams.errors import NoRoom, Refused
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched, Outgoing
-from sentiment_streams.limits import MAX_RECORD_BYTES
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.records import AnyEvent, TimedRecord, parse_record
 from sentiment_streams.settings import Settings
@@ -19,8 +18,6 @@ from sentiment_streams.worker.clocks import LowWatermark
 from sentiment_streams.worker.pattern_log import PatternLog
 from sentiment_streams.worker.table import WindowTable
 from sentiment_streams.worker.writer import Output
-
-_LONGEST_DEAD_KEY = 1024
 
 
 class Processor:
@@ -130,15 +127,6 @@ class Processor:
 
     def _dead_letter(self, fetched: Fetched, refused: Refused, output: Output) -> None:
         self._metrics.dead_letter(refused.reason)
-        headers = (
-            ("reason", refused.reason.encode()),
-            ("error", str(refused).encode()),
-            ("origin", f"{fetched.topic}:{fetched.partition}:{fetched.offset}".encode()),
-            ("arrival", b"%d" % fetched.timestamp),
-        )
-        # A record that came compressed may be too large to write out whole.
-        key = fetched.key and fetched.key[:_LONGEST_DEAD_KEY]
-        value = fetched.value and fetched.value[:MAX_RECORD_BYTES]
-        place = TopicPartition(self._topics.dead_letters, 0)
-        output.effects[place].append(Outgoing(key, value, headers))
-        output.copied_bytes += len(value or b"")
+        letter = wire.dead_letter(fetched, refused, fetched.key, fetched.value)
+        output.effects[TopicPartition(self._topics.dead_letters, 0)].append(letter)
+        output.copied_bytes += len(letter.value or b"")

@@ -17,6 +17,7 @@ from sentiment_streams.kafka.library_logs import pass_on_library_warnings
 from sentiment_streams.kafka.outage import Outage, RestartNeeded
 from sentiment_streams.kafka.reader import open_reader
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
+from sentiment_streams.kafka.source_topics import refuse_own_topics
 from sentiment_streams.metrics import Metrics, new_registry
 from sentiment_streams.metrics.sharing import share_metrics
 from sentiment_streams.sessions.patterns import Patterns
@@ -25,6 +26,7 @@ from sentiment_streams.settings.engine_builder import start_engine
 from sentiment_streams.tasks import best_effort, cancel
 from sentiment_streams.worker.agent import WorkerApp
 from sentiment_streams.worker.probes import serve_probes
+from sentiment_streams.worker.sources import SourceGauges, SourceReader
 
 _log = logging.getLogger(__name__)
 
@@ -37,9 +39,11 @@ _OBJECTS_PER_COLLECTION = 20_000
 
 class Worker:
     def __init__(self, settings: Settings) -> None:
+        refuse_own_topics(settings)
         self._settings = settings
         self._registry = new_registry()
         self._metrics = Metrics(self._registry, settings)
+        self._source_gauges = SourceGauges(self._registry)
         self._patterns = Patterns(start_engine(settings, self._metrics.extractor_failed))
         self._outage = Outage(settings)
         self._app: WorkerApp | None = None
@@ -87,7 +91,10 @@ class Worker:
             self._app = app
             self._metrics.watch_sessions(app.windows.session_count)
             self._metrics.watch_lag(app.lag)
+            shared = partitions, app.broker_clock, app.lag, self._metrics, self._source_gauges
+            sources = [SourceReader(settings, source, *shared) for source in settings.sources]
             jobs = (
+                *(source.run() for source in sources),
                 app.writer.run(),
                 app.broker_clock.run(settings),
                 app.low_watermark.run(settings, lambda: self._outage.message_partitions),
@@ -100,6 +107,7 @@ class Worker:
                 done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
                 raise done.pop().exception() or RestartNeeded("Faust has stopped.")
             finally:
+                await asyncio.gather(*(best_effort(source.finish()) for source in sources))
                 app.feed.pause()
                 await best_effort(app.stop(), _STOP_SECONDS)
                 await cancel(*tasks)
