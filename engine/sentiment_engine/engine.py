@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from copy import copy
+from dataclasses import replace
 from typing import Any
 from zlib import crc32
 
@@ -37,13 +38,8 @@ class Engine:
         if scorer is not None and not callable(scorer):
             raise ConfigError(f"scorer must be a function, not {type(scorer).__name__}")
         self.languages = languages_for(config)
-        self.rules = Rules(config.thresholds, config.hints)
-        weighted = WeightedScorer(config.weights)
-        self.weights = weighted.weights
-        self.phrase_trust = config.weights.get(PHRASES, {})
-        _check_phrase_trust(self.phrase_trust)
         self.has_own_scorer = scorer is not None
-        self.scorer = in_range(scorer) if scorer else weighted
+        self._own_scorer = scorer and in_range(scorer)
         self.custom = CustomExtractors(on_error or FailureLog())
         self.hold_ms = config.half_life_ms // 6
         """Moods do not fade during this much silence, which it takes to read a reply."""
@@ -51,9 +47,7 @@ class Engine:
         """The decay factor for a message that says little, such as "go on"."""
         self.cues_can_outlast_window = can_outlast(self.gentle_decay, config.max_messages)
         self.thins_traces = self.gentle_decay**RECENT < FAINT
-        settings = (EXTRACTOR_OF, self.weights, self.thresholds, scorer is None)
-        self._settings_id = crc32(repr(settings).encode())
-        self._renew_scoring_id()
+        self._set_up_scoring()
 
     @property
     def extractor_names(self) -> tuple[str, ...]:
@@ -79,6 +73,14 @@ class Engine:
         engine.custom = copy(self.custom)
         for extractor in extractors:
             engine.register_extractor(extractor)
+        return engine
+
+    def with_scoring(self, other: Config) -> "Engine":
+        """A copy with the weights and thresholds of `other`. It shares the lexicon too."""
+        engine = self.with_extractors(())
+        engine.config = replace(self.config, weights=other.weights, thresholds=other.thresholds)
+        check_config(engine.config)
+        engine._set_up_scoring()
         return engine
 
     def window(self, snapshot: dict[str, Any] | None = None) -> Window:
@@ -124,6 +126,18 @@ class Engine:
         if level == "distress":
             return DISTRESSING
         return frozenset(kind for kind, weight in self.weights[level].items() if weight > 0)
+
+    def _set_up_scoring(self) -> None:
+        config = self.config
+        self.rules = Rules(config.thresholds, config.hints)
+        weighted = WeightedScorer(config.weights)
+        self.weights = weighted.weights
+        self.phrase_trust = config.weights.get(PHRASES, {})
+        _check_phrase_trust(self.phrase_trust)
+        self.scorer = self._own_scorer or weighted
+        settings = (EXTRACTOR_OF, self.weights, self.thresholds, not self.has_own_scorer)
+        self._settings_id = crc32(repr(settings).encode())
+        self._renew_scoring_id()
 
     def _renew_scoring_id(self) -> None:
         pulls = sorted((name, each.dimension, each.weight) for name, each in self.custom.items())

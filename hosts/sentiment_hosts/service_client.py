@@ -58,6 +58,9 @@ class Client:
     def post(self, path: str, body: object) -> Any:
         return self._call("POST", path, json=body)
 
+    def put(self, path: str, body: object) -> Any:
+        return self._call("PUT", path, json=body)
+
     def delete(self, path: str) -> Any:
         return self._call("DELETE", path)
 

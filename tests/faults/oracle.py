@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import orjson
@@ -174,14 +174,20 @@ def mapped(original):
     }
 
 
-def expect(kafka, records, config):
-    picture, plain, patterned = Picture(), Engine(config), Engine(config)
-    patterned_from = float("inf")
-    for entry in kafka.read(kafka.topics.patterns):
-        pattern = Pattern(**json.loads(entry.value())["pattern"])
-        patterned.register_extractor(PatternExtractor(pattern))
-        patterned_from = min(patterned_from, entry.timestamp()[1] + PATTERN_DELAY_MS)
+def engines_by_time(kafka, config):
+    """Each engine, after the time from which it is in force."""
+    engines, extractors = [(0, Engine(config))], []
+    for record in kafka.read(kafka.topics.patterns):
+        entry = json.loads(record.value())
+        config = replace(config, **entry.get("calibration", {}))
+        extractors += [PatternExtractor(Pattern(**entry["pattern"]))] if "pattern" in entry else []
+        since = record.timestamp()[1] + PATTERN_DELAY_MS
+        engines.append((since, Engine(config).with_extractors(extractors)))
+    return engines
 
+
+def expect(kafka, records, config):
+    picture, engines = Picture(), engines_by_time(kafka, config)
     histories, originals = defaultdict(History), Originals(kafka)
     for landing, record in records:
         if is_refused(record):
@@ -198,7 +204,7 @@ def expect(kafka, records, config):
         if landing.is_older_than(history.last_reset):
             picture.late_records += 1
         else:
-            engine = patterned if landing.arrival >= patterned_from else plain
+            engine = next(each for since, each in reversed(engines) if since <= landing.arrival)
             apply(picture, history, engine, fields, landing, traceparent)
     picture.dead_letters += originals.refused
     for original in originals.uncopied.values():

@@ -12,6 +12,7 @@ from itertools import count
 from confluent_kafka import Consumer, KafkaException, TopicCollection, TopicPartition
 
 from sentiment_engine import Config
+from sentiment_streams.kafka.wire import CALIBRATION_KEY
 from tests.faults import oracle
 from tests.faults.bad_header import publish_bad_between_good
 from tests.faults.load import (
@@ -43,6 +44,7 @@ FAULTS_UNDER_LOAD = (
     "add_partitions",
     "add_partitions_under_backlog",
     "expire_logins",
+    "recalibrate",
 )
 # In this order, since a changelog can be rebuilt only from messages that are still in place.
 CHANGES_TO_TOPICS = ("recreate_changelog", "recreate_messages")
@@ -281,6 +283,13 @@ class Trial:
         change = json.dumps({"name": "zorp", "pattern": pattern})
         self._wait_for_backlog()  # So that some records come before it.
         self.kafka.publish(self.kafka.topics.patterns, [("zorp", change)])
+
+    def recalibrate(self):
+        weights = {"frustration": {"swearing": round(self.random.uniform(0, 2), 2)}}
+        thresholds = {"urgency": {"enter": round(self.random.uniform(0.5, 0.99), 2)}}
+        entry = json.dumps({"calibration": {"weights": weights, "thresholds": thresholds}})
+        self._wait_until_answering()  # The broker may only just have come back.
+        self.kafka.publish(self.kafka.topics.patterns, [(CALIBRATION_KEY, entry)])
 
     def _settle(self):
         deadline = time.monotonic() + self.patience

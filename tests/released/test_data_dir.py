@@ -14,6 +14,7 @@ from sentiment_cli.main import main
 from sentiment_engine import Config, Engine, Message
 from sentiment_streams.runtime.embedded import EmbeddedRuntime
 from sentiment_streams.settings import load_settings
+from tests.support.processes import free_port
 
 RELEASED = Path(__file__).with_name("data-dir")
 
@@ -51,5 +52,6 @@ def test_a_calibration_may_name_any_cue_of_that_release():
 
 
 def test_calibrate_learns_from_all_of_the_verdicts():
-    result = CliRunner().invoke(main, ["calibrate", "--feedback", str(RELEASED / "feedback.jsonl")])
+    command = ["calibrate", "--feedback", str(RELEASED / "feedback.jsonl")]
+    result = CliRunner().invoke(main, command, env={"SENTIMENT_PORT": str(free_port())})
     assert (result.exit_code, "frustration: 48 examples" in result.output) == (0, True)

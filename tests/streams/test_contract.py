@@ -16,6 +16,7 @@ from sentiment_streams.errors import NotCountedYet, Refused
 from sentiment_streams.opening import open_runtime
 from sentiment_streams.records import (
     ActionRecord,
+    Calibration,
     FeedbackRecord,
     Pattern,
     StateEvent,
@@ -386,3 +387,25 @@ async def test_patterns_and_feedback_survive_a_restart_until_erased(deployment, 
         assert await runtime.erase_feedback() == 1
     async with deployment.open() as runtime:
         assert (runtime.patterns(), await runtime.feedback()) == ([], [])
+
+
+async def test_a_calibration_applies_at_once_outlasts_a_restart_and_can_be_undone(deployment):
+    async def style(runtime, session_id):
+        return (await runtime.push(Message("user", HURRIED, session_id=session_id))).strategy.mood
+
+    unhurried = Calibration({"urgency": dict.fromkeys(Engine().cues_raising("urgency"), 0.0)}, {})
+    async with deployment.open() as runtime:
+        usual = await style(runtime, "before-calibration")
+        with pytest.raises(Refused, match="nonsense"):
+            await runtime.calibrate(Calibration({"urgency": {"nonsense": 1.0}}, {}))
+        await runtime.calibrate(unhurried)
+        events = []
+        runtime.listen(events.append, ["turn"])
+        assert usual != await style(runtime, "calibrated")
+        await eventually(lambda: events)
+        assert usual != events[-1].mood
+    async with deployment.open() as runtime:
+        assert usual != await style(runtime, "after-restart")
+        await runtime.calibrate(Calibration({}, {}))
+        assert usual == await style(runtime, "defaults-again")
+        assert not runtime.health().warnings

@@ -1,13 +1,12 @@
 """`sentiment calibrate`: fit weights and thresholds to verdicts, marks or labels."""
 
-import shutil
+import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
-import tomlkit
 
-from sentiment_cli.options import config_option, engine_from, settings_from
+from sentiment_cli.options import config_option, engine_from, settings_file, settings_from
 from sentiment_engine import Engine
 from sentiment_engine.score.weights import PHRASES
 from sentiment_history.calibration.examples import (
@@ -19,18 +18,17 @@ from sentiment_history.calibration.examples import (
 )
 from sentiment_history.calibration.marks_file import is_marks_file, read_marks
 from sentiment_history.transcripts import read_conversations
-from sentiment_hosts.service_client import Service
+from sentiment_hosts.service_client import Service, ServiceError
 from sentiment_streams.errors import Refused
 from sentiment_streams.extras import how_to_add
-from sentiment_streams.private_files import private_draft
-from sentiment_streams.records import Feedback, decode_json, parse
-from sentiment_streams.settings import Settings
+from sentiment_streams.records import Calibration, Feedback, decode_json, parse
+from sentiment_streams.settings import Settings, SettingsError
+from sentiment_streams.settings.calibration_file import read_calibration, write_calibration
 
 if TYPE_CHECKING:
     from sentiment_history.calibration.fitting import Fit
 
 MIN_EXAMPLES = 5
-_HEADER = "# Written by `sentiment calibrate`, format 1. Delete it to go back to the defaults.\n\n"
 
 
 @click.command()
@@ -44,19 +42,71 @@ _HEADER = "# Written by `sentiment calibrate`, format 1. Delete it to go back to
     "-o",
     "--output",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="Where to write. By default, where the service looks for it.",
+    help="Only write the result, to this file. The service then stays as it is.",
 )
+@click.option("--apply", type=settings_file, help="Fit nothing, and use this calibration file.")
+@click.option("--reset", is_flag=True, help="Fit nothing, and go back to the defaults.")
 @config_option
 def command(
-    files: tuple[str, ...], feedback: Path | None, output: Path | None, config: Path | None
+    files: tuple[str, ...],
+    feedback: Path | None,
+    output: Path | None,
+    apply: Path | None,
+    reset: bool,
+    config: Path | None,
 ) -> None:
     """Fit weights and thresholds to FILES or, with none, to the service's verdicts.
 
     A file holds labelled conversations, or the marks that the report downloads. From 5 examples,
     the cues behind the mistakes move. From 40, every weight may, if cross-validation shows a gain.
-    Values that you set by hand stay.
+    Values that you set by hand stay. A running service and its workers use the result at once.
     """
+    if sum(map(bool, (files or feedback or output, apply, reset))) > 1:
+        raise click.UsageError("--apply and --reset each stand alone.")
     settings = settings_from(config)
+    if apply or reset:
+        calibration = _read(apply, settings) if apply else Calibration({}, {})
+    else:
+        calibration = _fitted(files, feedback, settings)
+    path = output or settings.calibration_file
+    try:
+        write_calibration(path, calibration)
+    except OSError as error:
+        raise click.ClickException(f"Cannot write {path}: {error.strerror}.") from None
+    click.echo(f"Wrote {path}.")
+    again = shlex.join(["sentiment", "calibrate", "--apply", str(path)])
+    if output:
+        click.echo(f"To use it, run `{again}`.")
+    else:
+        _send(calibration, settings, again, must_succeed=bool(apply or reset))
+
+
+def _read(path: Path, settings: Settings) -> Calibration:
+    try:
+        calibration = read_calibration(path)
+    except SettingsError as error:
+        raise click.ClickException(str(error)) from None
+    engine_from(settings.model_copy(update={"calibration": path}))  # This checks the values.
+    return calibration
+
+
+def _send(calibration: Calibration, settings: Settings, again: str, must_succeed: bool) -> None:
+    try:
+        with Service(settings) as service:
+            service.put("/v1/calibration", vars(calibration))
+    except ServiceError as error:
+        if error.status and must_succeed:
+            raise
+        click.echo(
+            f"{error}\nWithout Kafka, the service reads the file when it starts. "
+            f"On Kafka, run `{again}` when it can be reached.",
+            err=True,
+        )
+    else:
+        click.echo("The running service and any workers now use it.")
+
+
+def _fitted(files: tuple[str, ...], feedback: Path | None, settings: Settings) -> Calibration:
     if feedback and is_marks_file(str(feedback)):
         files, feedback = (*files, str(feedback)), None
     # An earlier calibration has seen these examples, which would flatter the figures.
@@ -77,14 +127,10 @@ def command(
 
     weights = {name: fit.weights for name, fit in gains.items()}
     weights[PHRASES] = {k: v for fit in gains.values() for k, v in fit.phrase_trust.items()}
-    tables = {
-        "weights": {name: table for name, table in weights.items() if table},
-        "thresholds": {name: {"enter": fit.enter} for name, fit in gains.items()},
-    }
-    path = output or settings.calibration_file
-    _write(path, _HEADER + tomlkit.dumps({"engine": tables}))
-    step = f'Set calibration = "{path}" and restart' if output else "Restart"
-    click.echo(f"Wrote {path}. {step} the service and any workers to use it.")
+    return Calibration(
+        weights={name: table for name, table in weights.items() if table},
+        thresholds={name: {"enter": fit.enter} for name, fit in gains.items()},
+    )
 
 
 def _verdicts(file: Path | None, settings: Settings) -> list[Feedback]:
@@ -134,13 +180,3 @@ def _in_a_line(figures: dict[str, float]) -> str:
         f"{auc}log loss {figures['log_loss']:.3f}  "
         f"missed {figures['missed']}  false alarms {figures['false_alarms']}"
     )
-
-
-def _write(path: Path, text: str) -> None:
-    try:
-        with private_draft(path, text.encode()) as draft:
-            if path.is_file():  # It may have been fitted to more than this run was given.
-                shutil.copy(path, path.with_name(f"{path.name}.previous"))
-            draft.replace(path)
-    except OSError as error:
-        raise click.ClickException(f"Cannot write {path}: {error.strerror}.") from None

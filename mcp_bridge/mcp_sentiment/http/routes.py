@@ -40,6 +40,7 @@ from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_SESSIONS
 from sentiment_streams.records import (
     ActionRecord,
+    Calibration,
     Feedback,
     FeedbackRecord,
     IncomingMessage,
@@ -145,6 +146,14 @@ async def export_feedback(bridge: TheBridge) -> dict[Literal["feedback"], list[F
 async def erase_feedback(bridge: TheBridge) -> dict[Literal["erased"], int]:
     """Erase every kept verdict, and say how many there were."""
     return {"erased": await bridge.runtime.erase_feedback()}
+
+
+@router.put("/v1/calibration", openapi_extra=takes_body(Calibration))
+async def set_calibration(bridge: TheBridge, request: Request) -> Calibration:
+    """Replace the fitted weights and thresholds, here and in every worker, with no restart."""
+    calibration = parse(Calibration, await fields_in_body(request))
+    await bridge.runtime.calibrate(calibration)
+    return calibration
 
 
 @router.get("/v1/status")

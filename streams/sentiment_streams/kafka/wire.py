@@ -3,14 +3,14 @@
 import re
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, NamedTuple, Protocol
 
 import orjson
 from aiokafka.partitioner import murmur2
 
-from sentiment_engine import Engine
+from sentiment_engine import Config, Engine
 from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_RECORD_BYTES
@@ -36,6 +36,7 @@ HEARTBEAT_SECONDS = 2
 
 VERDICTS_ERASED_KEY = b"verdicts erased"
 """In the patterns topic, a record whose time says when. No pattern's name has a space."""
+CALIBRATION_KEY = b"new calibration"
 
 PATTERN_DELAY_MS = 500
 """How long after it is written a change of patterns applies, so that every worker hears in time."""
@@ -68,6 +69,9 @@ class Heartbeat:
     """What a worker writes to each changelog partition that it owns."""
 
     settings: str
+    """Equal in two processes if they read the same row alike."""
+    uncalibrated: str | None = None
+    """The same without their calibration files, which an entry in the patterns topic replaces."""
     version: Literal[1] = 1
 
 
@@ -151,7 +155,13 @@ def read_heartbeat(record: Fetched) -> Heartbeat | None:
         return None
 
 
-def settings_digest(settings: Settings, engine: Engine) -> str:
-    """Equal in two processes if they read the same row alike."""
-    config = orjson.dumps(vars(engine.config), option=orjson.OPT_SORT_KEYS).decode()
-    return digest(f"{config} {sorted(settings.extractors)}")
+def own_heartbeat(settings: Settings, engine: Engine) -> Heartbeat:
+    """`engine` is the one that the process started with."""
+
+    def digest_of(config: Config) -> str:
+        text = orjson.dumps(vars(config), option=orjson.OPT_SORT_KEYS).decode()
+        return digest(f"{text} {sorted(settings.extractors)}")
+
+    by_hand = settings.engine
+    uncalibrated = replace(engine.config, weights=by_hand.weights, thresholds=by_hand.thresholds)
+    return Heartbeat(digest_of(engine.config), digest_of(uncalibrated))

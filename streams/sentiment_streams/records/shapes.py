@@ -1,6 +1,6 @@
 """What travels on the topics and through the bridge."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Annotated, ClassVar, Literal, NotRequired
 
 from pydantic import BeforeValidator, Field, ValidateAs
@@ -10,6 +10,7 @@ from sentiment_engine import (
     DEFAULT_SESSION,
     Action,
     Cause,
+    Config,
     Dimension,
     Message,
     Mood,
@@ -31,6 +32,8 @@ from sentiment_streams.records.fields import (
     Timezone,
     is_tool_result,
 )
+
+_Numbers = dict[str, dict[str, float]]
 
 
 class MessageFields(TypedDict):
@@ -120,6 +123,26 @@ class Pattern:
 
 
 EventKind = Literal["state", "strategy", "alert", "turn"]
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """Fitted weights and thresholds, by dimension. An empty one means the defaults."""
+
+    weights: _Numbers
+    thresholds: _Numbers
+
+    def under(self, by_hand: Config) -> Config:
+        """Values that were set by hand win over a fit."""
+        return replace(
+            by_hand,
+            weights=_overlaid(self.weights, by_hand.weights),
+            thresholds=_overlaid(self.thresholds, by_hand.thresholds),
+        )
+
+
+def _overlaid(under: _Numbers, over: _Numbers) -> _Numbers:
+    return {name: under.get(name, {}) | over.get(name, {}) for name in under | over}
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import logging
 import time
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from operator import attrgetter
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
@@ -61,8 +62,8 @@ class Replica:
         self._watchers = watchers
         self._listeners = listeners
         self._held_events = HeldEvents(sessions.rows, listeners)
-        self._digest = wire.settings_digest(settings, patterns.engine_at())
-        self._heartbeats: dict[int, tuple[int, str]] = {}
+        self._own = wire.own_heartbeat(settings, patterns.engine_at())
+        self._heartbeats: dict[int, tuple[int, wire.Heartbeat]] = {}
         self._partitions = 0
         self._goal: tuple[int, dict[TopicPartition, int]] | None = None
         self._current_at = 0
@@ -81,7 +82,8 @@ class Replica:
 
     @property
     def settings_differ(self) -> bool:
-        return any(digest != self._digest for digest in self._live_workers())
+        digest = attrgetter("uncalibrated" if self._patterns.is_calibrated else "settings")
+        return any(digest(each) != digest(self._own) for each in self._live_workers())
 
     def evict(self) -> None:
         """Notes the clock that it went by, which may be put back before the next poll ends."""
@@ -157,7 +159,7 @@ class Replica:
         if record.key == wire.HEARTBEAT_KEY:
             if heartbeat := wire.read_heartbeat(record):
                 differed = self.settings_differ
-                self._heartbeats[record.partition] = record.timestamp, heartbeat.settings
+                self._heartbeats[record.partition] = record.timestamp, heartbeat
                 if self.settings_differ and not differed:
                     _log.warning("%s", SETTINGS_DIFFER)
         elif (session_id := wire.session_of(record)) and (stored := StoredRow.read(record.value)):
@@ -188,6 +190,6 @@ class Replica:
         if not self._goal and polled_at:
             self._goal = polled_at, dict(ends)
 
-    def _live_workers(self) -> list[str]:
+    def _live_workers(self) -> list[wire.Heartbeat]:
         since = now_ms() - _WORKER_GONE_MS
-        return [digest for heard_at, digest in self._heartbeats.values() if heard_at > since]
+        return [each for heard_at, each in self._heartbeats.values() if heard_at > since]

@@ -26,7 +26,7 @@ from sentiment_streams.replica import feedback_topic
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.runtime.listeners import DeadLetter
-from sentiment_streams.sessions.patterns import PatternChange
+from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
 from sentiment_streams.sessions.row import NewerFormat, Origin, Row
 from sentiment_streams.sessions.step import last_reading
 from sentiment_streams.settings import Settings
@@ -147,12 +147,18 @@ class KafkaRuntime(Runtime):
 
     async def _change_patterns(self, change: PatternChange) -> None:
         self._patterns.check(change)
-        entry = wire.Outgoing(change.name.encode(), orjson.dumps(change))
+        await self._append_to_log(wire.Outgoing(change.name.encode(), orjson.dumps(change)))
+        if change.pattern and change.name not in self._patterns.latest:
+            self._patterns.check(change)  # Another bridge took the last place first.
+
+    async def _change_calibration(self, change: CalibrationChange) -> None:
+        await self._append_to_log(wire.Outgoing(wire.CALIBRATION_KEY, orjson.dumps(change)))
+
+    async def _append_to_log(self, entry: wire.Outgoing) -> None:
+        """Write to the patterns topic, and wait until the entry is in force."""
         async with self._asking_kafka(self._timeout_seconds):
             written = await self._sender.send_one(self._topics.patterns, 0, entry)
             await wait_while(lambda: self._replica.patterns_offset <= written.offset)
-        if change.pattern and change.name not in self._patterns.latest:
-            self._patterns.check(change)  # Another bridge took the last place first.
         await asyncio.sleep(wire.PATTERN_DELAY_MS / 1000)
 
     @asynccontextmanager

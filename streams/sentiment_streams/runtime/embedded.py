@@ -15,9 +15,10 @@ from sentiment_streams.metrics import Metrics
 from sentiment_streams.private_files import append_line, read_lines
 from sentiment_streams.records import Feedback, Record, parse_feedback
 from sentiment_streams.runtime.interface import Health, Runtime
-from sentiment_streams.sessions.patterns import PatternChange
+from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
 from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.settings import Settings
+from sentiment_streams.settings.calibration_file import write_calibration
 from sentiment_streams.settings.engine_builder import start_engine
 from sentiment_streams.tasks import cancel
 
@@ -87,6 +88,13 @@ class EmbeddedRuntime(Runtime):
             await self._on_disk(lambda: append_line(self._patterns_file, line))
             await self._read_patterns()
 
+    async def _change_calibration(self, change: CalibrationChange) -> None:
+        """It is kept in the file that start-up reads, so that a person can still edit that."""
+        path = self._settings.calibration_file
+        async with self._changing_patterns:
+            await self._on_disk(lambda: write_calibration(path, change.calibration))
+            self._patterns.apply(orjson.dumps(change))
+
     async def _read_patterns(self) -> None:
         lines = await self._on_disk(lambda: read_lines(self._patterns_file))
         for line in lines[self._pattern_lines_read :]:
@@ -104,4 +112,5 @@ class EmbeddedRuntime(Runtime):
         try:
             return await asyncio.to_thread(work)
         except OSError as error:
-            raise Unavailable(f"Cannot use {self._settings.data_dir}: {error.strerror}.") from None
+            place = error.filename or self._settings.data_dir
+            raise Unavailable(f"Cannot use {place}: {error.strerror}.") from None

@@ -13,6 +13,7 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NoRoom, NotCountedYet, Refused
 from sentiment_streams.records import (
     Alert,
+    Calibration,
     EventKind,
     Feedback,
     FeedbackRecord,
@@ -26,7 +27,7 @@ from sentiment_streams.runtime.listeners import DeadLetter, Listener, Listeners,
 from sentiment_streams.sessions.announcing import alerts_raised_by
 from sentiment_streams.sessions.holdout import withhold
 from sentiment_streams.sessions.live_sessions import LiveSessions
-from sentiment_streams.sessions.patterns import PatternChange, Patterns
+from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange, Patterns
 from sentiment_streams.sessions.row import Row, StoredRow
 from sentiment_streams.settings import Settings
 
@@ -58,13 +59,13 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         self._timeout_seconds = settings.reply_timeout_ms / 1000
         self._rows = _ByRecency()
         self._sessions = LiveSessions(self._rows, engine.config.max_age_ms)
-        self._patterns = Patterns(engine)
+        self._patterns = Patterns(engine, settings.engine)
         self._listeners = Listeners()
         self._watchers = Watchers()
 
     @property
     def engine(self) -> Engine:
-        """The engine as configured now, registered patterns included."""
+        """The engine as configured now, with the registered patterns and the latest calibration."""
         return self._patterns.engine_at()
 
     async def push(self, record: TimedRecord, traceparent: str | None = None) -> Reading:
@@ -115,6 +116,12 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         await self._require_ready()
         await self._change_patterns(PatternChange(name))
 
+    async def calibrate(self, calibration: Calibration) -> None:
+        """Replace the fitted weights and thresholds, for the messages pushed after this returns."""
+        await self._require_ready()
+        self._patterns.calibrated(calibration)
+        await self._change_calibration(CalibrationChange(calibration))
+
     def patterns(self) -> list[Pattern]:
         return list(self._patterns.latest.values())
 
@@ -159,6 +166,9 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
 
     @abstractmethod
     async def _change_patterns(self, change: PatternChange) -> None: ...
+
+    @abstractmethod
+    async def _change_calibration(self, change: CalibrationChange) -> None: ...
 
     @abstractmethod
     async def _require_ready(self) -> None:

@@ -6,15 +6,15 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from itertools import filterfalse
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import re2
 
-from sentiment_engine import Engine, Extractor, Signal, Turn
+from sentiment_engine import Config, ConfigError, Engine, Extractor, Signal, Turn
 from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS
-from sentiment_streams.records import Pattern, decode_json, parse
+from sentiment_streams.records import Calibration, Pattern, decode_json, parse
 from sentiment_streams.sessions.alerts import CALLS_FOR_ALERT
 from sentiment_streams.sessions.taught_phrases import (
     MAX_TAUGHT_PHRASES,
@@ -34,6 +34,20 @@ class PatternChange:
     pattern: Pattern | None = None
     version: Literal[1, 2] = 2
     """Version 2 added `Pattern.alert`."""
+
+
+@dataclass(slots=True)
+class CalibrationChange:
+    """An entry of the same log, which replaces the whole calibration."""
+
+    calibration: Calibration
+    version: Literal[1] = 1
+
+
+class _Version(NamedTuple):
+    patterns: dict[str, Pattern]
+    engine: Engine
+    """With the calibration of its time, and no patterns."""
 
 
 class PatternExtractor:
@@ -85,24 +99,38 @@ def _compile(expressions: tuple[str, ...]) -> Any:
 
 
 class Patterns:
-    """The history of changes, which gives an engine with the patterns of any moment.
+    """The history of changes, which gives an engine with any moment's patterns and calibration.
 
-    A record is read with the patterns in force when it arrived, however late it is replayed.
+    A record is read with those in force when it arrived, however late it is replayed.
     """
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, by_hand: Config | None = None) -> None:
+        """`by_hand` is the engine's configuration without what its calibration file added."""
         self._engine = engine
+        self._by_hand = by_hand or engine.config
         self._reserved = frozenset(engine.extractor_names)
-        self._last_asked: tuple[dict[str, Pattern], Engine] = {}, engine
+        self._last_asked = _Version({}, engine), engine
         self.clear()
 
     def clear(self) -> None:
         self._times_ms: list[int] = []
-        self._versions: list[dict[str, Pattern]] = [{}]
+        self._versions = [_Version({}, self._engine)]
 
     @property
     def latest(self) -> Mapping[str, Pattern]:
-        return self._versions[-1]
+        return self._versions[-1].patterns
+
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether the log has a calibration, which then replaces that of the file."""
+        return self._versions[-1].engine is not self._engine
+
+    def calibrated(self, calibration: Calibration) -> Engine:
+        """Raises `Refused` for a name that the engine does not know, or a value out of range."""
+        try:
+            return self._engine.with_scoring(calibration.under(self._by_hand))
+        except ConfigError as error:
+            raise Refused(str(error)) from None
 
     def check(self, change: PatternChange) -> None:
         """Refuse a change that a caller may not make."""
@@ -132,23 +160,32 @@ class Patterns:
     def apply(self, entry: bytes, time_ms: int = 0) -> None:
         """Add an entry of the log, to take effect at `time_ms`. A bad one is skipped."""
         try:
-            change = parse(PatternChange, decode_json(entry))
-            self._check_stored(change)
+            version = self._after(decode_json(entry))
         except Refused as refused:
-            _log.warning("A stored change to the pattern extractors is left out: %s", refused)
+            _log.warning("A stored pattern or calibration is left out: %s", refused)
             return
-        version = {name: each for name, each in self.latest.items() if name != change.name}
-        if change.pattern:
-            version[change.name] = change.pattern
         self._times_ms.append(max([time_ms, *self._times_ms[-1:]]))
         self._versions.append(version)
 
+    def _after(self, entry: object) -> _Version:
+        before = self._versions[-1]
+        if isinstance(entry, dict) and "calibration" in entry:
+            calibration = parse(CalibrationChange, entry).calibration
+            return before._replace(engine=self.calibrated(calibration))
+        change = parse(PatternChange, entry)
+        self._check_stored(change)
+        patterns = {name: each for name, each in before.patterns.items() if name != change.name}
+        if change.pattern:
+            patterns[change.name] = change.pattern
+        return before._replace(patterns=patterns)
+
     def engine_at(self, time_ms: int | None = None) -> Engine:
-        """An engine with the patterns of that time, or the latest. It never changes."""
+        """The engine of that time, or the latest. It never changes."""
         wanted = self._versions[-1 if time_ms is None else bisect_right(self._times_ms, time_ms)]
         if wanted is not self._last_asked[0]:
-            extractors: list[Extractor] = [*phrase_extractors(wanted.values())]
-            named = (wanted[name] for name in filterfalse(is_taught, wanted))
+            patterns = wanted.patterns
+            extractors: list[Extractor] = [*phrase_extractors(patterns.values())]
+            named = (patterns[name] for name in filterfalse(is_taught, patterns))
             extractors += (PatternExtractor(pattern, self._reserved) for pattern in named)
-            self._last_asked = wanted, self._engine.with_extractors(extractors)
+            self._last_asked = wanted, wanted.engine.with_extractors(extractors)
         return self._last_asked[1]

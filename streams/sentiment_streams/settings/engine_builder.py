@@ -7,12 +7,9 @@ from typing import Any
 
 from sentiment_engine import Config, ConfigError, Engine
 from sentiment_engine.extract.custom import ErrorHandler, FailureLog
-from sentiment_streams.errors import Refused
-from sentiment_streams.records import parse
-from sentiment_streams.settings.loading import read_settings_file, read_text
+from sentiment_streams.settings.calibration_file import read_calibration
+from sentiment_streams.settings.loading import read_text
 from sentiment_streams.settings.model import Settings, SettingsError
-
-_Numbers = dict[str, dict[str, float]]
 
 
 def build_engine(
@@ -59,22 +56,10 @@ def engine_config(settings: Settings, calibrated: bool = True) -> Config:
 
 def _calibrated(settings: Settings) -> Config:
     """The `engine` settings over the weights and thresholds that `sentiment calibrate` fitted."""
-    path, config = settings.calibration_file, settings.engine
+    path = settings.calibration_file
     if not (settings.calibration or path.exists()):
-        return config
-    try:
-        fitted = parse(Config, read_settings_file(path).get("engine", {}))
-    except Refused as error:
-        raise SettingsError(f"{path}: {error}") from None
-    return dataclasses.replace(
-        config,
-        weights=_overlaid(fitted.weights, config.weights),
-        thresholds=_overlaid(fitted.thresholds, config.thresholds),
-    )
-
-
-def _overlaid(under: _Numbers, over: _Numbers) -> _Numbers:
-    return {name: under.get(name, {}) | over.get(name, {}) for name in under | over}
+        return settings.engine
+    return read_calibration(path).under(settings.engine)
 
 
 def _load_extractor(path: str) -> Any:

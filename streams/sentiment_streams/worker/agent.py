@@ -93,7 +93,7 @@ class WorkerApp(faust.App):
         """The agent. A fetch from an earlier epoch will be fetched again, here or elsewhere."""
         async for fetch in fetches:
             try:
-                await self._pattern_log.read_for(fetch.records.values())
+                await self._pattern_log.read_until(self._latest_time_in(fetch))
                 if fetch.epoch == self.feed.epoch and not self.failure:
                     await self._handle(fetch)
             except Exception as error:  # Faust would start the agent again, at the next fetch.
@@ -124,6 +124,14 @@ class WorkerApp(faust.App):
         for number in advanced:
             self._processor.checkpoint(number, fetch.checkpoints[number], output)
         await self.writer.submit()
+
+    def _latest_time_in(self, fetch: Fetch) -> int:
+        """Of its records or, if it has none, of the timers that it lets run."""
+        if fetch.records:
+            return max(records[-1].timestamp for records in fetch.records.values())
+        watermark_ms = max((each.watermark_ms for each in fetch.checkpoints.values()), default=0)
+        is_due = any(each.sessions.is_due(watermark_ms) for each in self.windows.owned.values())
+        return watermark_ms if is_due else 0
 
     def _on_written(self, written: Written) -> None:
         if written.place.topic == self._topic_names.windows:

@@ -1,17 +1,16 @@
 """Reads the patterns topic ahead of the records that its entries apply to.
 
-It holds changes to the pattern extractors, and the times at which verdicts were erased.
+It holds changes to the patterns and the calibration, and the times at which verdicts were erased.
 """
 
 import asyncio
-from collections.abc import Iterable, Sequence
 
 from aiokafka import TopicPartition
 from aiokafka.errors import KafkaError
 
 from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.kafka.reader import Reader
-from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, VERDICTS_ERASED_KEY, Fetched
+from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, VERDICTS_ERASED_KEY
 from sentiment_streams.sessions.patterns import Patterns
 
 _READ_SECONDS = 15
@@ -31,9 +30,8 @@ class PatternLog:
         self._known_ms = range(0)
         patterns.clear()
 
-    async def read_for(self, batches: Iterable[Sequence[Fetched]]) -> None:
+    async def read_until(self, arrival_ms: int) -> None:
         """A new entry applies only after `PATTERN_DELAY_MS`, so one read covers many records."""
-        arrival_ms = max((records[-1].timestamp for records in batches), default=0)
         while arrival_ms and arrival_ms not in self._known_ms:
             try:
                 await asyncio.wait_for(self._read_to_end(), _READ_SECONDS)

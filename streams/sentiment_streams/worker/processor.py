@@ -37,8 +37,8 @@ class Processor:
         self._patterns = patterns = pattern_log.patterns
         self._low_watermark = low_watermark
         self._metrics = metrics
-        digest = wire.settings_digest(settings, patterns.engine_at())
-        self._heartbeat = Outgoing(wire.HEARTBEAT_KEY, orjson.dumps(wire.Heartbeat(digest)))
+        heartbeat = wire.own_heartbeat(settings, patterns.engine_at())
+        self._heartbeat = Outgoing(wire.HEARTBEAT_KEY, orjson.dumps(heartbeat))
 
     def handle(self, number: int, records: Sequence[Fetched], output: Output) -> None:
         for fetched in records:

@@ -44,7 +44,8 @@ class Worker:
         self._registry = new_registry()
         self._metrics = Metrics(self._registry, settings)
         self._source_gauges = SourceGauges(self._registry)
-        self._patterns = Patterns(start_engine(settings, self._metrics.extractor_failed))
+        engine = start_engine(settings, self._metrics.extractor_failed)
+        self._patterns = Patterns(engine, settings.engine)
         self._outage = Outage(settings)
         self._app: WorkerApp | None = None
 

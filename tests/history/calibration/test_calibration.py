@@ -20,6 +20,7 @@ from sentiment_streams.records import Feedback
 from sentiment_streams.settings import load_settings
 from sentiment_streams.settings.engine_builder import build_engine
 from tests.support.commands import save, user
+from tests.support.processes import free_port
 from tests.support.reading import chat
 
 THINGS = ["header", "footer", "login page", "report", "search box", "menu", "export", "chart"]
@@ -39,6 +40,12 @@ ORDINARY = (["please add the {}", "rename the {}"], ["this is useless, you broke
 GRUMBLE = "ugh ffs, rain again. list my meetings"
 FALSE_ALARM = (GRUMBLE, "frustrated", "wrong", "calm")
 SCORES = [n / 10 for n in range(11)]
+
+
+@pytest.fixture(autouse=True)
+def no_service(monkeypatch):
+    """`calibrate` sends its result to a running service, which must not be the developer's."""
+    monkeypatch.setenv("SENTIMENT_PORT", str(free_port()))
 
 
 def turns(seed, count, content=CONTENT, cross=CROSS):
@@ -346,3 +353,18 @@ def test_evaluate_gives_the_figures_of_setbacks_by_person_and_no_words(tmp_path)
         assert (figures["turns"], figures["positive"]) == (10, 6)
         assert low <= figures["average_precision"] <= high
     assert "zebra" not in run("evaluate", str(path), "--vader")
+
+
+@pytest.mark.slow
+def test_a_running_service_takes_a_calibration_and_goes_back(service, tmp_path):
+    def frustration(session_id):
+        return service.push("what the hell", session_id)["state"]["frustration"]
+
+    usual, path = frustration("usual"), tmp_path / "mine.toml"
+    zeros = "".join(f"{cue} = 0.0\n" for cue in Engine().cues_raising("frustration"))
+    path.write_text(f"[engine.weights.frustration]\n{zeros}")
+    assert "now use it" in run("calibrate", "--apply", str(path))
+    assert frustration("calibrated") < usual
+    run("calibrate", "--reset")
+    assert frustration("reset") == usual
+    assert "swearing" in (tmp_path / "data/calibration.toml.previous").read_text()
