@@ -1,4 +1,4 @@
-"""Reads a person's mood and setbacks from their chat messages, with heuristics that can always say why.
+"""Reads moods and setbacks from chat messages, with heuristics that can always say why.
 
 `__all__` is the library. The names imported with `as` serve this project's other packages, and
 may change in any release.
