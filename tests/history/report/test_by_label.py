@@ -1,9 +1,14 @@
 """`sentiment report --by`, from transcripts and from a dump of turn events."""
 
 import json
+from dataclasses import asdict
+from itertools import count
 
 import pytest
 
+from sentiment_engine import Engine, Message
+from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.row import Origin
 from tests.history.report.sessions import CALM, FAILED
 from tests.support.commands import START, save, sentiment, user
 
@@ -31,6 +36,15 @@ def events():
             }
 
 
+def as_a_worker_sends_them():
+    engine, offsets = Engine(), count()
+    table = LiveSessions({}, engine.config.max_age_ms)
+    for fields in transcripts():
+        origin = Origin(0, offset := next(offsets), START + 20_000 * offset)
+        if event := table.apply(engine, Message(**fields), origin, 0).turn:
+            yield asdict(event)
+
+
 def delivered_twice():
     return [*events(), *events()]
 
@@ -39,7 +53,9 @@ def as_kcat_prints_them():
     return [{"topic": "sentiment.turns", "payload": json.dumps(each)} for each in events()]
 
 
-@pytest.mark.parametrize("lines", [transcripts, events, delivered_twice, as_kcat_prints_them])
+@pytest.mark.parametrize(
+    "lines", [transcripts, as_a_worker_sends_them, delivered_twice, as_kcat_prints_them]
+)
 def test_setback_rates_are_compared_by_a_label(tmp_path, lines):
     file = save(tmp_path / "lines.jsonl", *lines())
 
