@@ -1,10 +1,11 @@
 """Times the Kafka path, and Quix Streams beside it, in turn on one local broker.
 
-    python -m bench.kafka [--only PART]... [--messages N] [CONVERSATIONS...]
+    python -m bench.kafka [--all | --only PART...] [--earlier PYTHON] [CONVERSATIONS...]
 
-The messages are spliced from the person's turns in the given files (by default, fixtures/), so that
-none repeats, and dealt in turn to the sessions. The parts are throughput, latency, post, pause,
-workers, soak and scale; scale writes several gigabytes to the temporary folder.
+The messages are spliced from the turns in the given files (by default, fixtures/), so that none
+repeats, and dealt in turn to the sessions. The parts throughput, rows, latency and post take a few
+minutes together. `--all` adds pause, workers, soak and scale; scale writes several gigabytes to the
+temporary folder.
 """
 
 import argparse
@@ -14,6 +15,7 @@ import random
 import statistics
 import tempfile
 import time
+from itertools import cycle
 from pathlib import Path
 
 import orjson
@@ -48,28 +50,48 @@ def spread(waits):
     return f"p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms"
 
 
-def flood(brokers, options, contestant, workers=1):
+def flood(brokers, options, contestant, messages, workers=1):
     """Messages a second, and CPU microseconds for each, from a standing start to the end."""
     with fresh_rig(brokers, options.earlier) as rig:
         rig.start_workers(contestant, workers)
+        if workers == 1:
+            rig.pin_to_one_core()
         started, cpu = time.perf_counter(), rig.cpu_seconds()
-        rig.publish(options.texts, options.sessions, options.messages)
+        rig.publish(messages, options.sessions, options.messages)
         rig.wait_until_drained()
         seconds, cpu = time.perf_counter() - started, rig.cpu_seconds() - cpu
     return options.messages / seconds, cpu / options.messages * 1e6
 
 
 def throughput(brokers, options):
-    rates = {}
-    for contestant, name in options.contestants.items():
-        rates[contestant], cpu = flood(brokers, options, contestant)
-        figure = f"{rates[contestant]:,.0f}/s, {cpu:.0f} µs of CPU each"
-        ratio = f"; ours is {rates[OURS] / rates[contestant]:.2f} times that"
-        report(f"Throughput, {name}", figure + (ratio if contestant != OURS else ""))
+    for traffic, messages in options.traffic.items():
+        rates, costs = {}, {}
+        for key, name in options.contestants.items():
+            rates[key], costs[key] = flood(brokers, options, key, messages)
+            figure = f"{rates[key]:,.0f}/s, {costs[key]:.0f} µs of CPU each"
+            if key != OURS:
+                figure += f"; ours is {rates[OURS] / rates[key]:.2f} times as fast"
+                figure += f", and {costs[key] / costs[OURS]:.2f} by CPU"
+            report(f"One core, {traffic}, {name}", figure)
+
+
+def rows(_brokers, options):
+    """Each session has a full window, and an id on every message of either role."""
+    engine, sizes = Engine(), []
+    table = LiveSessions({}, engine.config.max_age_ms)
+    turns, replies = cycle(options.turns), cycle(options.replies or ["Done."])
+    for session_id in map(str, range(200)):
+        for number in range(2 * WINDOW):
+            role, texts = ("assistant", replies) if number % 2 else ("user", turns)
+            message = Message(role, next(texts), id=f"m{number}", session_id=session_id)
+            origin = Origin(0, 10**6 + number, now_ms() + number * 20_011)
+            table.apply(engine, message, origin)
+        sizes.append(len(table.row(session_id).pack().data))
+    report("A full row on the changelog", f"{statistics.median(sizes):,.0f} bytes, as the median")
 
 
 def workers(brokers, options):
-    costs = {count: flood(brokers, options, OURS, count)[1] for count in (1, 2, 4)}
+    costs = {count: flood(brokers, options, OURS, options.texts, count)[1] for count in (1, 2, 4)}
     for count, cpu in costs.items():
         report(f"CPU per message, {count} workers", f"{cpu:.0f} µs ({cpu / costs[1] - 1:+.0%})")
 
@@ -79,18 +101,24 @@ def latency(brokers, options):
         with fresh_rig(brokers, options.earlier) as rig:
             rig.start_workers(contestant)
             topic = rig.topics.state if contestant == QUIX_VADER else rig.topics.strategy
-            rig.latencies(topic, RATE, options.seconds / 2)  # The broker's JIT needs warming up.
+            rig.latencies(topic, RATE, options.seconds / 4)  # The broker's JIT needs warming up.
             waits = rig.latencies(topic, RATE, options.seconds)
         report(f"Publish to event at {RATE}/s, {name}", spread(waits))
 
 
 def post(brokers, options):
-    with fresh_rig(brokers) as rig:
-        rig.start_workers(OURS)
-        port, _ = start_bridge(rig)
+    for contestant, name in options.contestants.items():
+        if contestant != QUIX_VADER:
+            report(f"POST /v1/messages, one at a time, {name}", posts(brokers, options, contestant))
+
+
+def posts(brokers, options, contestant):
+    with fresh_rig(brokers, options.earlier) as rig:
+        rig.start_workers(contestant)
+        port, _ = start_bridge(rig, contestant)
         connection, waits = http.client.HTTPConnection("127.0.0.1", port), []
         for number in range(int(options.seconds * RATE)):
-            text = options.texts[number % len(options.texts)]
+            _, text = options.texts[number % len(options.texts)]
             body = orjson.dumps({"session_id": number % 100, "role": "user", "content": text})
             headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
             started = time.perf_counter()
@@ -99,7 +127,7 @@ def post(brokers, options):
             answer = response.read()
             waits.append((time.perf_counter() - started) * 1000)
             assert response.status == 200, answer
-    report("POST /v1/messages, one at a time", spread(waits[len(waits) // 4 :]))
+    return spread(waits[len(waits) // 4 :])
 
 
 def pause(brokers, options):
@@ -189,9 +217,9 @@ def tick_costs(stored, due=100):
     return f"{costs[0]:.2f} ms with {due} due, {costs[1]:.3f} ms with none"
 
 
-def start_bridge(rig):
+def start_bridge(rig, contestant=OURS):
     port = free_port()
-    bridge = rig.start("serve", "--port", port)
+    bridge = rig.start("serve", "--port", port, contestant=contestant)
     wait_until(lambda: answers(f"http://127.0.0.1:{port}/readyz"), timeout=600)
     return port, bridge
 
@@ -200,43 +228,53 @@ def megabytes(program):
     return round(psutil.Process(program.pid).memory_info().rss / 1e6)
 
 
-def never_repeating(turns, count, first=0):
+def never_repeating(turns, count, first=0, role="user"):
     """Each is the first half of one turn and the second half of another, and has a number."""
     chance, texts = random.Random(first), []
     words = [turn.split(" ") for turn in turns]
     for number in range(first, first + count):
         head, tail = chance.choice(words), chance.choice(words)
-        texts.append(" ".join([*head[: len(head) // 2], str(number), *tail[len(tail) // 2 :]]))
+        text = " ".join([*head[: len(head) // 2], str(number), *tail[len(tail) // 2 :]])
+        texts.append((role, text))
     return texts
 
 
+def with_replies(texts, replies, sessions):
+    """In each session, the person and the assistant take turns. Either may come first."""
+    replies = never_repeating(replies, len(texts), role="assistant")
+    return [
+        pair[sum(divmod(n, sessions)) % 2]
+        for n, pair in enumerate(zip(texts, replies, strict=True))
+    ]
+
+
 def main():
-    parts = {
-        part.__name__: part for part in (throughput, latency, post, pause, workers, soak, scale)
-    }
+    short = throughput, rows, latency, post
+    parts = {part.__name__: part for part in (*short, pause, workers, soak, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=[Path("fixtures")])
     parser.add_argument("--only", action="append", choices=parts)
-    parser.add_argument("--messages", type=int, default=400_000)
-    parser.add_argument("--sessions", type=int, default=20_000)
+    parser.add_argument("--all", action="store_true", help="Run the long parts too.")
+    parser.add_argument("--messages", type=int, default=60_000)
+    parser.add_argument("--sessions", type=int, default=12_000)
     parser.add_argument("--live-sessions", type=int, default=100_000)
     parser.add_argument("--soak-messages", type=int, default=1_000_000)
-    parser.add_argument("--seconds", type=float, default=20, help="of each latency run")
+    parser.add_argument("--seconds", type=float, default=6, help="of each latency run")
     parser.add_argument("--earlier", metavar="PYTHON", help="of another release, to race it too")
     options = parser.parse_args()
     options.contestants = {
         key: name for key, name in NAMES.items() if key != EARLIER or options.earlier
     }
-    options.turns = [
-        message.content
-        for path in options.files
-        for conversation in read_conversations(path)
-        for message in conversation.messages
-        if message.role == "user"
-    ]
+    said = [m for path in options.files for each in read_conversations(path) for m in each.messages]
+    options.turns = [message.content for message in said if message.role == "user"]
+    options.replies = [message.content for message in said if message.role == "assistant"]
     options.texts = never_repeating(options.turns, options.messages)
+    options.traffic = {"users' turns": options.texts}
+    if options.replies:
+        both = with_replies(options.texts, options.replies, options.sessions)
+        options.traffic["both roles"] = both
     with tempfile.TemporaryDirectory() as folder, start_cluster(folder) as kafka:
-        for name in options.only or parts:
+        for name in options.only or list(parts)[: None if options.all else len(short)]:
             parts[name](kafka.brokers, options)
 
 

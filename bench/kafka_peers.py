@@ -28,6 +28,7 @@ def with_vader(app, topics, settings):
         return {"session_id": message["session_id"], "mood": sum(window[-WINDOW:]) / WINDOW}
 
     frame = app.dataframe(app.topic(topics.messages))
+    frame = frame.filter(lambda message: message["role"] == "user")
     frame.apply(score, stateful=True).to_topic(app.topic(topics.state))
 
 

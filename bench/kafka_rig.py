@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import os
 import re
 import sys
 import tempfile
@@ -16,7 +17,7 @@ from confluent_kafka import Consumer, Producer, TopicPartition
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.kafka.wire import home_partition
 from tests.support.kafka import Kafka
-from tests.support.processes import Program, Sentiment, wait_until
+from tests.support.processes import Program, wait_until
 
 OURS, QUIX_VADER, EARLIER = "ours", "vader", "earlier"
 ANGRY = "this is STILL broken, third time now. what the hell"
@@ -36,18 +37,14 @@ class Rig:
         asyncio.run(ensure_topics(self.kafka.settings(partitions=PARTITIONS)))
         self.producer = self._new_producer({})
 
-    def start(self, *args):
-        return self._stack.enter_context(Sentiment(*args, env=self.env))
+    def start(self, *args, contestant=OURS):
+        python = self._earlier_python if contestant == EARLIER else sys.executable
+        program = Program(python, "-P", "-m", "sentiment_cli", *args, env=self.env)
+        return self._stack.enter_context(program)
 
     def start_workers(self, contestant, count=1):
-        if contestant == OURS:
-            self.workers += [self.start("worker") for _ in range(count)]
-            wait_until(self._balanced, timeout=600)
-        elif contestant == EARLIER:
-            worker = Program(
-                self._earlier_python, "-P", "-m", "sentiment_cli", "worker", env=self.env
-            )
-            self.workers.append(self._stack.enter_context(worker))
+        if contestant != QUIX_VADER:
+            self.workers += [self.start("worker", contestant=contestant) for _ in range(count)]
             wait_until(self._balanced, timeout=600)
         else:
             folder = self._stack.enter_context(tempfile.TemporaryDirectory())
@@ -55,11 +52,20 @@ class Rig:
             self.workers.append(self._stack.enter_context(Program(*command, env=self.env)))
         self.wait_until_drained()
 
+    def pin_to_one_core(self):
+        """Every thread of the worker's, where the system allows that."""
+        if hasattr(os, "sched_setaffinity"):
+            core = max(os.sched_getaffinity(0))
+            for thread in psutil.Process(self.workers[0].pid).threads():
+                os.sched_setaffinity(thread.id, {core})
+
     def publish(self, texts, sessions, count, first=0):
-        for number, text in zip(range(first, first + count), itertools.cycle(texts)):
+        for number, (role, text) in zip(range(first, first + count), itertools.cycle(texts)):
             while len(self.producer) > 50_000:
                 self.producer.poll(0.01)
-            self._send(self.producer, f"session-{number % sessions}", text, id=f"m{number}")
+            self._send(
+                self.producer, f"session-{number % sessions}", text, role=role, id=f"m{number}"
+            )
 
     def wait_until_drained(self):
         """Send one more message down each partition, and wait for its event."""
