@@ -130,7 +130,7 @@ async def test_a_slow_push_gets_no_hint_but_still_counts(monkeypatch):
         )
         assert response.json() == {}
         released.set()
-        await eventually(lambda: runtime.sessions(1) == ["s"])
+        assert await eventually(lambda: runtime.sessions(1)) == ["s"]
 
 
 async def test_a_bridge_that_is_catching_up_holds_no_prompt_back(monkeypatch):
@@ -142,7 +142,7 @@ async def test_a_bridge_that_is_catching_up_holds_no_prompt_back(monkeypatch):
             assert (await asyncio.wait_for(asking, 10)).json() == {}
         finally:
             caught_up.set()
-        await eventually(lambda: runtime.sessions(1) == ["s"])
+        assert await eventually(lambda: runtime.sessions(1)) == ["s"]
 
 
 @pytest.mark.parametrize(("error", "status"), [(Unavailable("down"), 503), (KeyError(ANGRY), 500)])

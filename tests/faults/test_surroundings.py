@@ -127,4 +127,4 @@ async def test_resets_of_unknown_sessions_take_no_room_and_are_not_applied_late(
         assert (await runtime.push(Message("user", ANGRY, session_id="new"))).state.window_size == 1
         await asyncio.to_thread(stage.wait_for_revision, 2)
         assert (await runtime.read("main")).state.window_size == 1
-        assert sorted(runtime.sessions(9)) == ["main", "new"]
+        assert sorted(await runtime.sessions(9)) == ["main", "new"]

@@ -145,7 +145,7 @@ async def test_sessions_are_apart_and_an_unknown_one_is_empty(runtime, session, 
     await say(ANGRY)
     stranger = await runtime.read(f"{session}x")
     assert (stranger.state.window_size, stranger.strategy.style) == (0, "neutral")
-    assert runtime.sessions(1) == [session]
+    assert await runtime.sessions(1) == [session]
     assert runtime.health().last_message_at == pytest.approx(now_ms(), abs=60_000)
 
 
@@ -222,8 +222,12 @@ async def test_a_hurried_person_who_turns_angry_brings_an_event_to_act_on(runtim
     assert (angry.message_id, angry.labels, angry.traceparent) == ("m2", labels, TRACE)
     assert (angry.cause, angry.lapses_at > angry.timestamp) == ("still_failing", True)
     assert runtime.labels(session) == labels
-    assert runtime.sessions(9, labels, "frustrated") == [session]
-    assert runtime.sessions(9, labels, "urgent") == runtime.sessions(9, {"tenant": "x"}) == []
+    assert await runtime.sessions(9, labels, "frustrated") == [session]
+    assert (
+        await runtime.sessions(9, labels, "urgent")
+        == await runtime.sessions(9, {"tenant": "x"})
+        == []
+    )
 
 
 async def test_a_push_is_answered_with_its_own_alerts_among_others_and_when_retried(
@@ -253,8 +257,8 @@ async def test_a_push_is_answered_with_its_own_alerts_among_others_and_when_retr
 
 async def test_a_session_whose_mood_has_lapsed_is_not_listed_under_it(runtime, session, say):
     await say(ANGRY, timestamp=now_ms() - 3 * 3_600_000, labels={"tenant": session})
-    assert runtime.sessions(9, {"tenant": session}) == [session]
-    assert runtime.sessions(9, {"tenant": session}, "frustrated") == []
+    assert await runtime.sessions(9, {"tenant": session}) == [session]
+    assert await runtime.sessions(9, {"tenant": session}, "frustrated") == []
 
 
 async def test_an_action_counts_once_and_as_in_the_library(runtime, session, say):
@@ -313,7 +317,7 @@ async def test_a_new_session_past_the_limit_is_refused(deployment, session):
 async def test_resetting_an_unknown_session_makes_no_session(runtime, session, say):
     await runtime.reset(f"{session}x")
     await say(CALM)
-    assert f"{session}x" not in runtime.sessions(1000)
+    assert f"{session}x" not in await runtime.sessions(1000)
 
 
 async def test_a_pattern_applies_from_its_registration_to_its_removal(runtime, say):

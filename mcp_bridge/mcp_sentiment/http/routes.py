@@ -95,7 +95,7 @@ async def list_sessions(
     mood: StrategyMood | None = None,
 ) -> dict[Literal["sessions"], list[str]]:
     """List live sessions, most recently written first."""
-    return {"sessions": bridge.runtime.sessions(limit, parse_labels(label), mood)}
+    return {"sessions": await bridge.runtime.sessions(limit, parse_labels(label), mood)}
 
 
 @router.get("/v1/explanations/{session_id:any_text}")

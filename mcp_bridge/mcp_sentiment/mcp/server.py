@@ -151,7 +151,7 @@ class _Methods:
     ) -> types.CompleteResult:
         values = []
         if params.argument.name == "session_id":
-            recent = self._bridge.runtime.sessions(_SESSIONS_SEARCHED)
+            recent = await self._bridge.runtime.sessions(_SESSIONS_SEARCHED)
             values = [name for name in recent if name.startswith(params.argument.value)]
         completion = types.Completion(
             values=values[:_MOST_COMPLETIONS], has_more=len(values) > _MOST_COMPLETIONS

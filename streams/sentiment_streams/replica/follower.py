@@ -18,9 +18,9 @@ from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.records import EVENT_TYPES, decode_json, parse
 from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import DeadLetter, Listeners, Watchers
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.patterns import Patterns
-from sentiment_streams.sessions.row import StoredRow
+from sentiment_streams.sessions.row import Row
 from sentiment_streams.settings import Settings
 
 _log = logging.getLogger(__name__)
@@ -45,7 +45,7 @@ class Replica:
     def __init__(
         self,
         settings: Settings,
-        sessions: LiveSessions,
+        rows: SessionTable,
         patterns: Patterns,
         watchers: Watchers,
         listeners: Listeners,
@@ -57,11 +57,12 @@ class Replica:
             for kind, shape in EVENT_TYPES.items()
             if kind != "turn" or settings.turn_events
         }
-        self._sessions = sessions
+        self._rows = rows
+        self._max_age_ms = patterns.engine_at().config.max_age_ms
         self._patterns = patterns
         self._watchers = watchers
         self._listeners = listeners
-        self._held_events = HeldEvents(sessions.rows, listeners)
+        self._held_events = HeldEvents(rows, listeners)
         self._own = wire.own_heartbeat(settings, patterns.engine_at())
         self._heartbeats: dict[int, tuple[int, wire.Heartbeat]] = {}
         self._partitions = 0
@@ -85,10 +86,11 @@ class Replica:
         digest = attrgetter("uncalibrated" if self._patterns.is_calibrated else "settings")
         return any(digest(each) != digest(self._own) for each in self._live_workers())
 
-    def evict(self) -> None:
-        """Notes the clock that it went by, which may be put back before the next poll ends."""
-        self._sessions.tick(now_ms())
+    def evict(self) -> bool:
+        """Drop some idle sessions, and say whether more may be due."""
+        # Note the clock that this went by, because it may be put back before the next poll ends.
         self._clock_lead = max(self._clock_lead, _clock_lead_seconds())
+        return self._rows.evict(now_ms() - self._max_age_ms)
 
     async def follow(self, partitions: int) -> None:
         """Read from the start of the changelog, and keep up. Raises aiokafka's errors."""
@@ -102,7 +104,7 @@ class Replica:
         ]
         events.append(TopicPartition(topics.dead_letters, 0))
         if partitions != self._partitions:
-            self._sessions.clear()  # A rebuilt row may have a lower revision than the old one.
+            self._rows.clear()  # A rebuilt row may have a lower revision than the old one.
         self._partitions, self._goal, self._current_at = partitions, None, 0
         self._patterns.clear()
         self.patterns_offset = 0
@@ -162,16 +164,14 @@ class Replica:
                 self._heartbeats[record.partition] = record.timestamp, heartbeat
                 if self.settings_differ and not differed:
                     _log.warning("%s", SETTINGS_DIFFER)
-        elif (session_id := wire.session_of(record)) and (stored := StoredRow.read(record.value)):
+        elif (session_id := wire.session_of(record)) and (row := Row.read(record.value)):
             if record.partition != wire.home_partition(record.key, self._partitions):
                 return  # It dates from before the changelog was resized.
             # A worker that wakes from a long pause can write old rows after its successor's.
-            if stored.revision and stored.is_later_than(self._sessions.rows.get(session_id)):
-                self._sessions.rows[session_id] = stored
-                self._sessions.start_timer(session_id, stored)
-                self.last_arrival = max(self.last_arrival or 0, stored.arrival)
-            if session_id in self._watchers:
-                self._watchers.show(session_id, stored.unpack())
+            if row.revision and (row.born, row.revision) > self._rows.progress(session_id):
+                self._rows.put(session_id, row)
+                self.last_arrival = max(self.last_arrival or 0, row.arrival)
+            self._watchers.show(session_id, row)
             self._held_events.release(session_id)
 
     async def _check_progress(

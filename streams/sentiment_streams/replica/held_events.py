@@ -4,11 +4,10 @@ import time
 from collections import OrderedDict
 from itertools import takewhile
 
-from cachetools import FIFOCache
-
+from sentiment_engine.repeats import REMEMBERED_IDS, with_id
 from sentiment_streams.records import AnyEvent, Event, TurnEvent
 from sentiment_streams.runtime.listeners import Listeners
-from sentiment_streams.sessions.live_sessions import Rows
+from sentiment_streams.runtime.session_table import SessionTable
 
 _REMEMBERED_EVENTS = 200_000
 _LONGEST_HOLD_SECONDS = 30
@@ -17,16 +16,18 @@ _LONGEST_HOLD_SECONDS = 30
 class HeldEvents:
     """An event is written before its row, so a listener that read at once would be misled."""
 
-    def __init__(self, rows: Rows, listeners: Listeners) -> None:
+    def __init__(self, rows: SessionTable, listeners: Listeners) -> None:
         self._rows = rows
         self._listeners = listeners
-        self._offered = FIFOCache[str, None](_REMEMBERED_EVENTS)
+        self._offered = [""] * (_REMEMBERED_EVENTS // REMEMBERED_IDS)
+        """Digests of the latest events' ids, in buckets. A set would take 20 times the memory."""
         self._held: OrderedDict[str, tuple[float, list[Event]]] = OrderedDict()
 
     def offer(self, event: AnyEvent) -> None:
-        if event.event_id in self._offered:
+        bucket = hash(event.event_id) % len(self._offered)
+        if (with_this_one := with_id(self._offered[bucket], event.event_id)) is None:
             return
-        self._offered[event.event_id] = None
+        self._offered[bucket] = with_this_one
         if isinstance(event, TurnEvent):  # It describes its own turn, whatever the row says now.
             self._listeners.tell([event])
             return
@@ -50,7 +51,7 @@ class HeldEvents:
             self._listeners.tell(events)
 
     def _has_row(self, event: Event) -> bool:
-        trigger, stored = event.trigger, self._rows.get(event.session_id)
-        if stored is None:  # The last event of all comes as the row is evicted.
+        trigger = event.trigger
+        if event.session_id not in self._rows:  # The last event of all comes as the row is evicted.
             return trigger.silence_at is not None
-        return (stored.born, stored.revision) >= (trigger.born, trigger.revision)
+        return self._rows.progress(event.session_id) >= (trigger.born, trigger.revision)

@@ -26,6 +26,7 @@ from sentiment_streams.replica import feedback_topic
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.runtime.listeners import DeadLetter
+from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
 from sentiment_streams.sessions.row import NewerFormat, Origin, Row
 from sentiment_streams.sessions.step import last_reading
@@ -35,6 +36,8 @@ from sentiment_streams.tasks import cancel, wait_while
 
 _log = logging.getLogger(__name__)
 
+_FIELDS_FOR_READS = ("born", "window", "ids", "trial")
+"""All that the replica keeps of a row. A push is answered from the whole row, as it arrives."""
 _OPENING_SECONDS = 5
 """How long opening waits for the check of the topics. After that, `health` reports a failure."""
 _RETRY_SECONDS = 1
@@ -46,12 +49,12 @@ _BEHIND = "This bridge has not caught up with the workers yet."
 
 class KafkaRuntime(Runtime):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
-        super().__init__(settings, start_engine(settings))
+        super().__init__(settings, start_engine(settings), SessionTable(_FIELDS_FOR_READS))
         self._topics = Topics(settings)
         self._outage = Outage(settings)
         self._sender = Sender(settings)
         self._replica = Replica(
-            settings, self._sessions, self._patterns, self._watchers, self._listeners
+            settings, self._rows, self._patterns, self._watchers, self._listeners
         )
         self._partitions = 0
         self._fault: str | None = None
@@ -205,5 +208,5 @@ class KafkaRuntime(Runtime):
 
     async def _evict(self) -> None:
         while True:
-            self._replica.evict()
-            await asyncio.sleep(0 if self._sessions.is_due(now_ms()) else _RETRY_SECONDS)
+            more_are_due = self._replica.evict()
+            await asyncio.sleep(0 if more_are_due else _RETRY_SECONDS)

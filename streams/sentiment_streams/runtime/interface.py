@@ -5,7 +5,6 @@ from abc import abstractmethod
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
-from itertools import islice
 
 from sentiment_engine import Engine, Reading, StrategyMood
 from sentiment_engine.repeats import digest
@@ -24,11 +23,11 @@ from sentiment_streams.records import (
     parse_traceparent,
 )
 from sentiment_streams.runtime.listeners import DeadLetter, Listener, Listeners, Watchers
+from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.announcing import alerts_raised_by
 from sentiment_streams.sessions.holdout import withhold
-from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange, Patterns
-from sentiment_streams.sessions.row import Row, StoredRow
+from sentiment_streams.sessions.row import Row
 from sentiment_streams.settings import Settings
 
 
@@ -45,20 +44,13 @@ class Health:
     """What is wrong without stopping the service, each with its fix."""
 
 
-class _ByRecency(dict[str, StoredRow]):
-    def __setitem__(self, session_id: str, stored: StoredRow) -> None:
-        self.pop(session_id, None)
-        super().__setitem__(session_id, stored)
-
-
 class Runtime(AbstractAsyncContextManager["Runtime"]):
     """Call every method on the event loop that opened the runtime."""
 
-    def __init__(self, settings: Settings, engine: Engine) -> None:
+    def __init__(self, settings: Settings, engine: Engine, rows: SessionTable) -> None:
         self._settings = settings
         self._timeout_seconds = settings.reply_timeout_ms / 1000
-        self._rows = _ByRecency()
-        self._sessions = LiveSessions(self._rows, engine.config.max_age_ms)
+        self._rows = rows
         self._patterns = Patterns(engine, settings.engine)
         self._listeners = Listeners()
         self._watchers = Watchers()
@@ -89,7 +81,7 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         await self._require_ready()
         if after:
             await self._wait_for_message(session_id, after)
-        row = self._sessions.row(session_id)
+        row = self._rows.get(session_id)
         reading = self.engine.window(row.window if row else None).read(now_ms())
         return withhold(reading, row.trial if row else None)
 
@@ -125,23 +117,19 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
     def patterns(self) -> list[Pattern]:
         return list(self._patterns.latest.values())
 
-    def sessions(
-        self, limit: int, labels: Mapping[str, str] | None = None, mood: StrategyMood | None = None
+    async def sessions(
+        self,
+        limit: int,
+        labels: Mapping[str, str] | None = None,
+        mood: StrategyMood | None = None,
+        min_setbacks: int = 0,
     ) -> list[str]:
-        """Ids of the live sessions that have all these labels and this mood, the latest first."""
-        now = now_ms()
-        matching = (
-            session_id
-            for session_id, stored in reversed(self._rows.items())
-            if stored.revision
-            and (not mood or stored.mood_at(now) == mood)
-            and (not labels or stored.has_labels(labels))
-        )
-        return list(islice(matching, limit))
+        """Ids of the live sessions that pass all these filters, the latest first."""
+        return await self._rows.latest(limit, labels or {}, mood, min_setbacks)
 
     def labels(self, session_id: str) -> dict[str, str]:
         """The labels of the session's latest message that had any."""
-        row = self._sessions.row(session_id)
+        row = self._rows.get(session_id)
         return row.labels if row else {}
 
     def listen(
@@ -182,7 +170,7 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         """Reset a session that has no row here. Only on Kafka can its messages be on their way."""
 
     async def _wait_for_message(self, session_id: str, message_id: str) -> None:
-        row: Row | DeadLetter | None = self._sessions.row(session_id)
+        row: Row | DeadLetter | None = self._rows.get(session_id)
         try:
             with self._watchers.watch(session_id) as rows:
                 async with asyncio.timeout(self._timeout_seconds):

@@ -3,7 +3,7 @@
 Every time in a row is in Unix milliseconds.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -97,6 +97,14 @@ class Row:
     alerted: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
     """The revision and the reasons of each message that raised alerts, by its digest in `ids`."""
 
+    @staticmethod
+    def read(data: bytes | None) -> "Row | None":
+        """A value from the changelog, or `None` if it is no row."""
+        try:
+            return _decode(data) if data else None
+        except (ValueError, TypeError, LookupError):
+            return None
+
     def has_seen(self, origin: Origin) -> bool:
         if origin.source:
             key, position = self._in_source(origin.source, origin.partition)
@@ -127,8 +135,7 @@ class Row:
         return self._indexed(bytes(memoryview(orjson.dumps(self))))
 
     def _indexed(self, data: bytes) -> "StoredRow":
-        times = self.arrival, self.wakes_at, self.lapses_at
-        return StoredRow(self.born, self.revision, *times, self.mood, data)
+        return StoredRow(self.born, self.revision, self.arrival, self.wakes_at, data)
 
 
 class StoredRow(NamedTuple):
@@ -138,30 +145,15 @@ class StoredRow(NamedTuple):
     revision: int
     arrival: int
     wakes_at: int
-    lapses_at: int | None
-    mood: StrategyMood | None
     data: bytes
 
     @staticmethod
     def read(data: bytes | None) -> "StoredRow | None":
         """A value from the changelog, or `None` if it is no row."""
-        try:
-            return _decode(data)._indexed(data) if data else None
-        except (ValueError, TypeError, LookupError):
-            return None
+        return row._indexed(data) if data and (row := Row.read(data)) else None
 
     def unpack(self) -> Row:
         return _decode(self.data)
-
-    def has_labels(self, labels: Mapping[str, str]) -> bool:
-        # Searching the bytes rules out most rows without decoding them.
-        pairs = (orjson.dumps({name: value})[1:-1] for name, value in labels.items())
-        return all(pair in self.data for pair in pairs) and (
-            labels.items() <= self.unpack().labels.items()
-        )
-
-    def mood_at(self, now_ms: int) -> StrategyMood | None:
-        return self.mood if self.lapses_at is None or now_ms < self.lapses_at else None
 
     def is_later_than(self, other: "StoredRow | None") -> bool:
         return other is None or (self.born, self.revision) > (other.born, other.revision)
