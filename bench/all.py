@@ -21,4 +21,5 @@ if __name__ == "__main__":
     for part, takes_files in PARTS.items():
         print(f"\n== bench.{part}", flush=True)
         files = sys.argv[1:] if takes_files else []
+        files = ["--all", *files] if part == "kafka" else files
         subprocess.run([sys.executable, "-m", f"bench.{part}", *files], check=True)

@@ -13,6 +13,7 @@ import gc
 import http.client
 import random
 import statistics
+import sys
 import tempfile
 import time
 from itertools import cycle
@@ -52,7 +53,7 @@ def spread(waits):
 
 def flood(brokers, options, contestant, messages, workers=1):
     """Messages a second, and CPU microseconds for each, from a standing start to the end."""
-    with fresh_rig(brokers, options.earlier) as rig:
+    with fresh_rig(brokers, options.pythons) as rig:
         rig.start_workers(contestant, workers)
         if workers == 1:
             rig.pin_to_one_core()
@@ -98,7 +99,7 @@ def workers(brokers, options):
 
 def latency(brokers, options):
     for contestant, name in options.contestants.items():
-        with fresh_rig(brokers, options.earlier) as rig:
+        with fresh_rig(brokers, options.pythons) as rig:
             rig.start_workers(contestant)
             topic = rig.topics.state if contestant == QUIX_VADER else rig.topics.strategy
             rig.latencies(topic, RATE, options.seconds / 4)  # The broker's JIT needs warming up.
@@ -113,7 +114,7 @@ def post(brokers, options):
 
 
 def posts(brokers, options, contestant):
-    with fresh_rig(brokers, options.earlier) as rig:
+    with fresh_rig(brokers, options.pythons) as rig:
         rig.start_workers(contestant)
         port, _ = start_bridge(rig, contestant)
         connection, waits = http.client.HTTPConnection("127.0.0.1", port), []
@@ -261,7 +262,11 @@ def main():
     parser.add_argument("--soak-messages", type=int, default=1_000_000)
     parser.add_argument("--seconds", type=float, default=6, help="of each latency run")
     parser.add_argument("--earlier", metavar="PYTHON", help="of another release, to race it too")
+    parser.add_argument(
+        "--peer", metavar="PYTHON", default=sys.executable, help="that has Quix Streams"
+    )
     options = parser.parse_args()
+    options.pythons = {EARLIER: options.earlier, QUIX_VADER: options.peer}
     options.contestants = {
         key: name for key, name in NAMES.items() if key != EARLIER or options.earlier
     }

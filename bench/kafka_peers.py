@@ -1,22 +1,21 @@
 """The peer of `bench.kafka`: Quix Streams, written the usual way, with VADER.
 
-python -m bench.kafka_peers STATE_FOLDER
+It imports nothing of ours, because Quix Streams may need an environment of its own.
+
+    python bench/kafka_peers.py STATE_FOLDER LOGIN_AS_JSON TOPIC_PREFIX
 """
 
+import json
 import sys
 
 from quixstreams import Application
 from quixstreams.kafka.configuration import ConnectionConfig
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
-from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.settings import load_settings
-from tests.support.kafka import confluent_options
-
 WINDOW = 20
 
 
-def with_vader(app, topics, settings):
+def with_vader(app, prefix):
     analyzer = SentimentIntensityAnalyzer()
 
     def score(message, state):
@@ -27,22 +26,20 @@ def with_vader(app, topics, settings):
         state.set("window", window[-WINDOW:])
         return {"session_id": message["session_id"], "mood": sum(window[-WINDOW:]) / WINDOW}
 
-    frame = app.dataframe(app.topic(topics.messages))
+    frame = app.dataframe(app.topic(f"{prefix}.messages"))
     frame = frame.filter(lambda message: message["role"] == "user")
-    frame.apply(score, stateful=True).to_topic(app.topic(topics.state))
+    frame.apply(score, stateful=True).to_topic(app.topic(f"{prefix}.state"))
 
 
-def main(folder):
-    settings = load_settings()
-    login = confluent_options(settings.kafka)
+def main(folder, login, prefix):
     app = Application(
-        broker_address=ConnectionConfig.from_librdkafka_dict(login, ignore_extras=True),
-        consumer_group=settings.topic_prefix,
+        broker_address=ConnectionConfig.from_librdkafka_dict(json.loads(login), ignore_extras=True),
+        consumer_group=prefix,
         auto_offset_reset="earliest",
         state_dir=folder,
         loglevel="WARNING",
     )
-    with_vader(app, Topics(settings), settings)
+    with_vader(app, prefix)
     app.run()
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import itertools
+import json
 import os
 import re
 import sys
@@ -9,6 +10,7 @@ import tempfile
 import threading
 import time
 from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
 
 import orjson
 import psutil
@@ -28,8 +30,8 @@ PARTITIONS = 12
 class Rig:
     """One contestant, on topics of its own."""
 
-    def __init__(self, brokers, stack, earlier_python):
-        self._earlier_python = earlier_python
+    def __init__(self, brokers, stack, pythons):
+        self._pythons = pythons
         self.kafka, self._stack = Kafka(brokers), stack
         self.topics, self.env = self.kafka.topics, self.kafka.env
         self.workers = []
@@ -38,7 +40,7 @@ class Rig:
         self.producer = self._new_producer({})
 
     def start(self, *args, contestant=OURS):
-        python = self._earlier_python if contestant == EARLIER else sys.executable
+        python = self._pythons.get(contestant, sys.executable)
         program = Program(python, "-P", "-m", "sentiment_cli", *args, env=self.env)
         return self._stack.enter_context(program)
 
@@ -48,8 +50,12 @@ class Rig:
             wait_until(self._balanced, timeout=600)
         else:
             folder = self._stack.enter_context(tempfile.TemporaryDirectory())
-            command = sys.executable, "-m", "bench.kafka_peers", folder
-            self.workers.append(self._stack.enter_context(Program(*command, env=self.env)))
+            peer, login = (
+                Path(__file__).with_name("kafka_peers.py"),
+                json.dumps(self.kafka.confluent),
+            )
+            command = self._pythons[QUIX_VADER], "-P", peer, folder, login, self.kafka.prefix
+            self.workers.append(self._stack.enter_context(Program(*command)))
         self.wait_until_drained()
 
     def pin_to_one_core(self):
@@ -157,6 +163,6 @@ class Rig:
 
 
 @contextmanager
-def fresh_rig(brokers, earlier_python=None):
+def fresh_rig(brokers, pythons=None):
     with ExitStack() as stack:
-        yield Rig(brokers, stack, earlier_python)
+        yield Rig(brokers, stack, pythons or {})
