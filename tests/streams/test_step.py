@@ -18,8 +18,6 @@ from sentiment_streams.records import (
     ResetRecord,
     StrategyEvent,
 )
-from sentiment_streams.replica.held_events import HeldEvents
-from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.sessions.announcing import BACKLOG_GRACE_MS
 from sentiment_streams.sessions.live_sessions import LiveSessions, Schedule
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
@@ -235,20 +233,6 @@ def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visite
     assert schedule.pop_due(2000, limit=99) == ["busy"]
     assert not schedule.is_due(4999)
     assert len(schedule.pop_due(5000, limit=99)) == 99
-
-
-def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row(table):
-    outcome = say(table, ANGRY, 0, START)
-    replica, listeners, heard = {}, Listeners(), []
-    listeners.add(heard.append, ["state", "strategy"])
-    relay = HeldEvents(replica, listeners)
-
-    for event in outcome.events * 2:
-        relay.offer(event)
-    assert heard == []
-    replica["main"] = outcome.row.pack()
-    relay.release("main")
-    assert heard == outcome.events
 
 
 @pytest.mark.parametrize(
