@@ -9,7 +9,7 @@ COPY mcp_bridge mcp_bridge
 COPY history history
 COPY hosts hosts
 COPY cli cli
-RUN python -m venv /opt/sentiment && /opt/sentiment/bin/pip install --no-cache-dir .
+RUN python -m venv /opt/sentiment && /opt/sentiment/bin/pip install --no-cache-dir ".[otel]"
 
 FROM python:3.11-slim
 RUN useradd --uid 10001 --user-group --create-home sentiment \

@@ -1,4 +1,4 @@
-"""A pager: call a webhook once each time that a conversation turns angry.
+"""A pager: call a webhook once for each alert, which says that a conversation needs a person.
 
 It finds Kafka as every command does, so with `sentiment up` running:
 
@@ -21,12 +21,9 @@ from sentiment_streams.settings import load_settings
 SECONDS_BETWEEN_TRIES = (1, 2, 4, 8, 15, 30, 60)
 
 
-def turned_angry(event: dict[str, Any]) -> bool:
-    return event.get("mood") == "frustrated" and event["previous_mood"] != "frustrated"
-
-
 async def page(http: httpx2.AsyncClient, webhook: str, event: dict[str, Any]) -> None:
-    alert = {name: event[name] for name in ("event_id", "session_id", "message_id", "cause")}
+    fields = ("event_id", "session_id", "message_id", "reason", "cause", "labels")
+    alert = {name: event[name] for name in fields}
     alert["tenant"] = event["labels"].get("tenant")
     # If this program dies between a call and its commit, the key tells the webhook of the repeat.
     headers = {"Idempotency-Key": event["event_id"]}
@@ -51,7 +48,7 @@ async def main(webhook: str) -> None:
     # After a crash a worker may send an event again, with the same id.
     paged: deque[str] = deque(maxlen=10_000)
     consumer = AIOKafkaConsumer(
-        f"{settings.topic_prefix}.strategy",
+        f"{settings.topic_prefix}.alerts",
         group_id=f"{settings.topic_prefix}.pager",
         auto_offset_reset="earliest",
         enable_auto_commit=False,  # An event counts as read only once its page has been sent.
@@ -60,7 +57,7 @@ async def main(webhook: str) -> None:
     async with consumer, httpx2.AsyncClient() as http:
         async for record in consumer:
             event = json.loads(record.value)
-            if turned_angry(event) and event["event_id"] not in paged:
+            if event["event_id"] not in paged:
                 await page(http, webhook, event)
                 paged.append(event["event_id"])
             await consumer.commit()

@@ -11,13 +11,12 @@ import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
 
 from sentiment_streams.kafka.topics import ensure_topics
-from tests.support.events import HURRIED, TRACEPARENT, validate
+from tests.support.events import ASKS_FOR_HUMAN, HURRIED, TRACEPARENT, validate
 from tests.support.processes import PATIENCE_SECONDS, Program, Sentiment
 from tests.support.service import ANGRY, CALM
 from tests.support.webhook import webhook_server
 
 PAGER = Path(__file__).parents[2] / "examples" / "strategy_alerts.py"
-FED_UP = "this is useless, let me talk to a real person right now"
 
 pytestmark = pytest.mark.integration
 
@@ -32,7 +31,7 @@ def said(message_id, content, **fields):
     return {"role": "user", "content": content, "id": message_id, **fields}
 
 
-def test_each_angry_episode_is_paged_once(kafka, webhook):
+def test_each_alert_is_paged_once(kafka, webhook):
     url, calls = webhook
     asyncio.run(ensure_topics(kafka.settings(partitions=1)))
     producer = Producer(kafka.confluent)
@@ -49,16 +48,16 @@ def test_each_angry_episode_is_paged_once(kafka, webhook):
 
     pager = [sys.executable, PAGER, url]
     env = kafka.env | {"no_proxy": "127.0.0.1", "SENTIMENT_PARTITIONS": "1"}
-    with Sentiment("worker", env=env):
+    with Sentiment("worker", env=env | {"SENTIMENT_TURN_EVENTS": "true"}):
         with Program(*pager, env=env) as first:
             produce("calm", said("c1", CALM), {"type": "action", "action": "interrupt"})
-            produce("ana", said("a1", HURRIED, labels={"tenant": "acme"}), said("a2", FED_UP))
-            produce("ana", said("a2", FED_UP), said("a3", ANGRY))
-            first.wait_until(paged)
+            produce("ana", said("a1", HURRIED, labels={"tenant": "acme"}), said("a2", ANGRY))
+            produce("ana", said("a2", ANGRY), said("a3", ASKS_FOR_HUMAN))
+            first.wait_until(lambda: "a3" in paged())
 
             # A worker that crashes may send an event again.
-            events = kafka.read(kafka.topics.strategy)
-            kafka.publish(kafka.topics.strategy, [(event.key(), event.value()) for event in events])
+            events = kafka.read(kafka.topics.alerts)
+            kafka.publish(kafka.topics.alerts, [(event.key(), event.value()) for event in events])
             calmed = {"type": "feedback", "verdict": "wrong", "actual": "calm"}
             produce("ana", calmed, {"type": "reset"}, said("a4", ANGRY), {"type": "reset"})
             first.wait_until(lambda: "a4" in paged())
@@ -69,11 +68,11 @@ def test_each_angry_episode_is_paged_once(kafka, webhook):
         with Program(*pager, env=env) as second:
             second.wait_until(lambda: "b1" in paged())
 
-    assert paged() == ["a2", "a4", "b1"]
-    body, headers = calls[0]
-    assert (body["session_id"], body["tenant"], body["cause"]) == ("ana", "acme", "wants_human")
+    assert paged() == ["a2", "a3", "a4", "b1"]
+    body, headers = calls[1]
+    assert (body["session_id"], body["tenant"], body["reason"]) == ("ana", "acme", "wants_human")
     assert (headers["traceparent"], headers["Idempotency-Key"]) == (TRACEPARENT, body["event_id"])
-    for channel in ("state", "strategy"):
+    for channel in ("state", "strategy", "alerts", "turns"):
         events = kafka.read(getattr(kafka.topics, channel))
         assert events
         for event in events:
@@ -83,5 +82,5 @@ def test_each_angry_episode_is_paged_once(kafka, webhook):
 def has_committed_all(kafka):
     consumer = Consumer(kafka.confluent | {"group.id": f"{kafka.prefix}.pager"})
     with closing(consumer):
-        [place] = consumer.committed([TopicPartition(kafka.topics.strategy, 0)], PATIENCE_SECONDS)
+        [place] = consumer.committed([TopicPartition(kafka.topics.alerts, 0)], PATIENCE_SECONDS)
         return place.offset == consumer.get_watermark_offsets(place, PATIENCE_SECONDS)[1]

@@ -40,8 +40,9 @@ class Prometheus:
         response = httpx2.get(f"{self.url}/api/v1/{path}", params=params, trust_env=False)
         return response.raise_for_status().json()["data"]
 
-    def rows(self, query, **params):
+    def rows(self, query, label="tenant", **params):
         query = query.replace("$__rate_interval", "5m").replace("$__range", "1h")
+        query = query.replace("$label", label)
         return self.ask("query", query=query, **params)["result"]
 
     def values(self, query, **params):

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 
 from sentiment_cli.main import main
 from sentiment_streams.intervals import Sums
-from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, effect
+from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, SETBACK_COUNTERS, effect
 from tests.deploy.containers import ROOT
 from tests.deploy.prometheus import DASHBOARDS, ZERO_WHEN_HEALTHY, Prometheus, queries, write_config
 from tests.deploy.test_up import start_up
@@ -23,11 +23,12 @@ pytestmark = pytest.mark.integration
 
 SETTINGS = {
     "SENTIMENT_MOOD_METRICS": "true",
-    "SENTIMENT_METRIC_LABELS": "tenant,model",
+    "SENTIMENT_METRIC_LABELS": "tenant,bot_version",
     "SENTIMENT_HINT_HOLDOUT": "0.5",
 }
 QUERIES = queries(*DASHBOARDS)
-EFFECT = [f"Difference with the hint {target}" for target in "BAC"]
+EFFECT = [f"Difference in frustration {target}" for target in "BAC"]
+SETBACK_EFFECT = [f"Difference in setbacks {target}" for target in "BAC"]
 CONTENT = "Thanks, that works now. Please add a column for the due date to the invoices table."
 GEORGIAN = "რატომ არ მუშაობს ეს ფუნქცია დღეს"
 
@@ -63,7 +64,7 @@ def used(watched):
 
     for people in (range(8), range(8, 120)):
         for person in people:
-            labels = {"tenant": f"tenant-{person % 2}", "model": f"model-{person % 3}"}
+            labels = {"tenant": f"tenant-{person % 2}", "bot_version": f"v{person % 3}"}
             hint = service.push(ANGRY, str(person), labels=labels)["hint"]
             while chance.random() < (0.2 if hint else 0.6):
                 service.push(ANGRY, str(person))
@@ -82,7 +83,7 @@ def used(watched):
 @pytest.mark.parametrize("name", sorted(QUERIES))
 def test_every_panel_is_filled(used, name):
     prometheus, _ = used
-    may_be_zero = name in {*ZERO_WHEN_HEALTHY, *EFFECT, "Dead letters A"}
+    may_be_zero = name in {*ZERO_WHEN_HEALTHY, *EFFECT, *SETBACK_EFFECT, "Dead letters A"}
     wait_until(lambda: (len if may_be_zero else any)(prometheus.values(QUERIES[name])), timeout=20)
 
 
@@ -95,12 +96,33 @@ def test_no_alert_about_operations_is_even_pending(used):
 def test_both_processes_and_each_tenant_have_a_line(used):
     prometheus, _ = used
     memory = prometheus.rows(QUERIES["Memory A"])
-    tenants = prometheus.rows(QUERIES["Frustrated turns by tenant A"])
+    tenants = prometheus.rows(QUERIES["Frustrated turns by $label A"])
     assert {row["metric"].get("process") for row in memory} == {None, "worker"}
     assert {row["metric"].get("tenant") for row in tenants} == {None, "tenant-0", "tenant-1"}
 
 
-def test_the_panel_gives_the_commands_interval_or_says_that_there_is_too_little_data(used):
+def test_the_dashboard_offers_each_metric_label_and_compares_by_it(used):
+    prometheus, _ = used
+    variable = DASHBOARDS["labels"]["templating"]["list"][-1]
+    metric = re.fullmatch(r"label_names\((\w+)\)", variable["query"])[1]
+    names = prometheus.ask("labels", **{"match[]": metric})
+    offered = [name for name in names if re.match(variable["regex"].strip("/"), name)]
+
+    assert offered == ["bot_version", "tenant"]
+    for query in queries("labels").values():
+        rows = prometheus.rows(query, label="bot_version")
+        assert {row["metric"].get("bot_version") for row in rows} >= {"v0", "v1", "v2"}
+        assert prometheus.rows(query, label=""), "With no metric labels, each panel has a total."
+
+
+@pytest.mark.parametrize(
+    ("counters", "panels", "field"),
+    [(COUNTERS, EFFECT, "effect"), (SETBACK_COUNTERS, SETBACK_EFFECT, "setback_effect")],
+    ids=["frustration", "setbacks"],
+)
+def test_the_panel_gives_the_commands_interval_or_says_that_there_is_too_little_data(
+    used, counters, panels, field
+):
     prometheus, early = used
     now = time.time()
 
@@ -108,12 +130,12 @@ def test_the_panel_gives_the_commands_interval_or_says_that_there_is_too_little_
         query = f'increase({PREFIX}{name}_total{{arm="{arm}"}}[1h])'
         return sum(prometheus.values(query, time=now))
 
-    found = effect(*(Sums(*(total(name, arm) for name in COUNTERS)) for arm in ARMS))
-    shown = [prometheus.values(QUERIES[name], time=now)[0] for name in EFFECT]
+    found = effect(*(Sums(*(total(name, arm) for name in counters)) for arm in ARMS))
+    shown = [prometheus.values(QUERIES[name], time=now)[0] for name in panels]
     printed = CliRunner().invoke(main, ["holdout", "--json", "--prometheus", prometheus.url]).output
 
     assert shown == pytest.approx([found.value, found.low, found.high])
-    assert shown == pytest.approx(list(json.loads(printed)["effect"].values()), abs=0.02)
+    assert shown == pytest.approx(list(json.loads(printed)[field].values()), abs=0.02)
     assert early == ["NaN"] * 3
     assert "Too little data" in json.dumps(DASHBOARDS["holdout"])
 

@@ -14,12 +14,13 @@ from sentiment_cli.main import main
 from sentiment_engine import Engine, Message
 from sentiment_streams.intervals import ENOUGH_CONVERSATIONS, Sums
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, effect
+from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, SETBACK_COUNTERS, effect
 from sentiment_streams.records import ResetRecord
 from sentiment_streams.sessions.holdout import MOST_FOLLOW_UPS, is_held_out, withhold
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings, SettingsError
+from tests.support.events import SETBACK
 from tests.support.processes import Sentiment, free_port
 from tests.support.service import ANGRY, CALM, start_service
 
@@ -55,12 +56,12 @@ class Site:
     def say(self, text, session_id="main", role="user", after_ms=10):
         return self.apply(Message(role, text, session_id=session_id), after_ms)
 
-    def sums(self, arm):
+    def sums(self, arm, names=COUNTERS):
         def total(name):
             series = f"{PREFIX}{name}_total", {"arm": arm}
             return sum(registry.get_sample_value(*series) for registry in self.registries)
 
-        return Sums(*map(total, COUNTERS))
+        return Sums(*map(total, names))
 
 
 def sums_of(conversations):
@@ -112,6 +113,37 @@ def test_a_follow_up_is_the_persons_next_readable_turn_and_a_held_strategy_is_no
     assert site.sums("withheld") == Sums.of_one(1, 1)
     site.say(CONTENT)
     assert site.sums("withheld") == Sums.of_one(2, 1)
+
+
+def test_a_calm_setback_after_a_hint_counts_as_a_setback_and_so_may_a_paste():
+    site = Site(1)
+    for text in (CALM, "production is down, I need this right now", SETBACK):
+        site.say("Try this.", role="assistant")
+        site.say(text)
+    assert site.sums("withheld", SETBACK_COUNTERS) == Sums.of_one(1, 1)
+    assert site.sums("withheld") == Sums.of_one(1, 0)
+
+    site = Site(1)
+    site.say(ANGRY)
+    site.say("```\nprint(1)\n```")
+    assert (site.sums("withheld", SETBACK_COUNTERS).turns, site.sums("withheld").turns) == (1, 0)
+
+
+def test_totals_from_before_setbacks_were_counted_go_on(tmp_path):
+    file, site = tmp_path / "holdout.json", Site(1.0)
+    old = dict(zip(COUNTERS, (2, 2, 1, 2, 1, 1), strict=True))
+    by_share = {"1.0": {"withheld": old}, "0.5": {"hinted": old}}
+    file.write_text(json.dumps({"version": 1, "by_share": by_share}))
+    site.registries = [CollectorRegistry()]
+    site.metrics = Metrics(site.registries[0], Settings(hint_holdout=1, data_dir=tmp_path))
+
+    site.say(ANGRY)
+    site.say(ANGRY)
+
+    assert site.sums("withheld") == Sums(3, 3, 2, 3, 2, 2)
+    assert site.sums("withheld", SETBACK_COUNTERS) == Sums.of_one(1, 1)
+    saved = json.loads(file.read_text())
+    assert (saved["version"], saved["by_share"]["0.5"]) == (2, {"hinted": old})
 
 
 def test_one_endless_conversation_counts_only_so_far():
@@ -173,7 +205,7 @@ def test_too_little_data_gives_no_figure_and_identical_turns_give_no_certainty()
 
 
 def test_a_damaged_file_of_counts_is_named_and_left_alone(tmp_path):
-    (tmp_path / "holdout.json").write_text('{"version": 2}')
+    (tmp_path / "holdout.json").write_text('{"version": 3}')
     with pytest.raises(SettingsError, match=r"holdout\.json: version"):
         Metrics(CollectorRegistry(), Settings(hint_holdout=0.5, data_dir=tmp_path))
 
@@ -201,6 +233,7 @@ def test_the_command_says_when_it_has_too_little_and_adds_up_across_restarts(tmp
         figures = json.loads(holdout(service, "--json").output)
     assert figures["hinted"]["conversations"] + figures["withheld"]["conversations"] == 130
     assert figures["effect"]["difference"] == -1
+    assert figures["setback_effect"]["high"] < 0
 
 
 def test_the_command_says_how_to_start_a_holdout(service):

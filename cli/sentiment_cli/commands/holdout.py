@@ -1,4 +1,4 @@
-"""`sentiment holdout`: whether people are less often frustrated after a hint than without one."""
+"""`sentiment holdout`: whether frustration and setbacks are rarer after a hint than without."""
 
 import re
 from collections.abc import Iterator
@@ -11,8 +11,16 @@ from prometheus_client.parser import text_string_to_metric_families
 from sentiment_cli.options import config_option, settings_from
 from sentiment_cli.terminal import echo_lines, json_line
 from sentiment_hosts.service_client import Client, Service
-from sentiment_streams.intervals import ENOUGH_CONVERSATIONS, Estimate, Sums
-from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, as_counters, effect
+from sentiment_streams.intervals import ENOUGH_CONVERSATIONS, Sums
+from sentiment_streams.metrics.holdout import (
+    ALL_COUNTERS,
+    ARMS,
+    COUNTERS,
+    PREFIX,
+    SETBACK_COUNTERS,
+    effect,
+    sums_of,
+)
 from sentiment_streams.settings import Settings
 
 Counts = dict[tuple[str, str], float]
@@ -40,17 +48,17 @@ def command(prometheus: str | None, since: str | None, as_json: bool, config: Pa
         counts = _from_prometheus(prometheus, since or "30d")
     else:
         counts = _from_service(settings_from(config))
-    arms: dict[str, Sums] = {
-        arm: Sums(*(counts.get((name, arm), 0) for name in COUNTERS)) for arm in ARMS
-    }
-    found = effect(arms["hinted"], arms["withheld"])
+    arms = {arm: {name: counts.get((name, arm), 0) for name in ALL_COUNTERS} for arm in ARMS}
+    frustrated = [sums_of(arms[arm], COUNTERS) for arm in ARMS]
+    setbacks = [sums_of(arms[arm], SETBACK_COUNTERS) for arm in ARMS]
     if as_json:
-        figures = {arm: as_counters(sums) for arm, sums in arms.items()}
-        interval = found and {"difference": found.value, "low": found.low, "high": found.high}
-        echo_lines([json_line({**figures, "enough_data": found is not None, "effect": interval})])
+        effects = {"effect": _interval(frustrated), "setback_effect": _interval(setbacks)}
+        echo_lines([json_line({**arms, "enough_data": bool(effects["effect"]), **effects})])
     else:
         click.echo("The person's next turn, after one that earned a hint:")
-        echo_lines([*(_arm_line(*each) for each in arms.items()), *_conclusion(found)])
+        echo_lines(_comparison(frustrated, "frustrated", "People were frustrated"))
+        click.echo()
+        echo_lines(_comparison(setbacks, "setbacks", "Setbacks came"))
 
 
 def _from_service(settings: Settings) -> Counts:
@@ -75,7 +83,7 @@ def _from_service(settings: Settings) -> Counts:
 def _from_prometheus(url: str, since: str) -> Counts:
     counts: Counts = {}
     with Prometheus(url, None, _QUERY_SECONDS) as server:
-        for name in COUNTERS:
+        for name in ALL_COUNTERS:
             query = urlencode({"query": f"sum by (arm) (increase({PREFIX}{name}_total[{since}]))"})
             try:
                 for row in server.get(f"/api/v1/query?{query}")["data"]["result"]:
@@ -89,16 +97,19 @@ def _from_prometheus(url: str, since: str) -> Counts:
     return counts
 
 
-def _arm_line(arm: str, sums: Sums) -> str:
-    share = f"{sums.share:6.1%}" if sums.turns else f"{'-':>6}"
-    return (
-        f"  {arm:<8}  {share} frustrated, of {sums.turns:,.0f} turns "
-        f"in {sums.conversations:,.0f} conversations"
-    )
+def _interval(arms: list[Sums]) -> dict[str, float] | None:
+    found = effect(*arms)
+    return {"difference": found.value, "low": found.low, "high": found.high} if found else None
 
 
-def _conclusion(found: Estimate | None) -> Iterator[str]:
-    if found is None:
+def _comparison(arms: list[Sums], counted: str, subject: str) -> Iterator[str]:
+    for arm, sums in zip(ARMS, arms, strict=True):
+        share = f"{sums.share:6.1%}" if sums.turns else f"{'-':>6}"
+        yield (
+            f"  {arm:<8}  {share} {counted}, of {sums.turns:,.0f} turns "
+            f"in {sums.conversations:,.0f} conversations"
+        )
+    if (found := effect(*arms)) is None:
         yield f"Too little data: each arm needs {ENOUGH_CONVERSATIONS} such conversations."
         return
     yield (
@@ -108,4 +119,4 @@ def _conclusion(found: Estimate | None) -> Iterator[str]:
     if found.low <= 0 <= found.high:
         yield "That shows no effect either way: the interval includes zero."
     else:
-        yield f"People were frustrated {'less' if found.high < 0 else 'more'} often after a hint."
+        yield f"{subject} {'less' if found.high < 0 else 'more'} often after a hint."

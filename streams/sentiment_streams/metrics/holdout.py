@@ -1,8 +1,9 @@
 """The holdout's counters, which exist only while there is a holdout."""
 
 import logging
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import astuple, dataclass, field
+from operator import itemgetter
 from pathlib import Path
 from threading import Lock, Timer
 from typing import Literal, get_args
@@ -32,26 +33,33 @@ COUNTERS = {
     "frustrated_squared": "Each conversation's frustrated follow-ups, squared.",
     "turns_by_frustrated": "Each conversation's follow-ups, times its frustrated ones.",
 }
+SETBACK_COUNTERS = {
+    "setback_conversations": "Conversations with a follow-up that could show a setback.",
+    "setback_turns": "Follow-ups that could show a setback.",
+    "setbacks": "Follow-ups that were setbacks.",
+    "setback_turns_squared": "Each conversation's such follow-ups, squared.",
+    "setbacks_squared": "Each conversation's setbacks, squared.",
+    "turns_by_setbacks": "Each conversation's such follow-ups, times its setbacks.",
+}
+"""Each of these two tables is in the order of the fields of `Sums`."""
+ALL_COUNTERS = COUNTERS | SETBACK_COUNTERS
 _SAVE_SECONDS = 0.5
 
 
-def as_counters(sums: Sums) -> dict[str, float]:
-    return dict(zip(COUNTERS, astuple(sums), strict=True))
-
-
-def from_counters(counters: Mapping[str, float]) -> Sums:
-    return Sums(*(counters.get(name, 0) for name in COUNTERS))
+def sums_of(counts: Mapping[str, float], names: Iterable[str]) -> Sums:
+    return Sums(*(counts.get(name, 0) for name in names))
 
 
 def effect(hinted: Sums, withheld: Sums) -> Estimate | None:
-    """The share of frustrated follow-ups with the hint, less that without, given enough data."""
+    """The share of follow-ups with the hint, less the share without, given enough data."""
     is_enough = min(hinted.conversations, withheld.conversations) >= ENOUGH_CONVERSATIONS
     return difference(hinted, withheld) if is_enough else None
 
 
 @dataclass
 class _Totals:
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 2
+    """Version 2 added the counters of setbacks, which start from zero."""
     by_share: dict[str, dict[Arm, dict[str, float]]] = field(default_factory=dict)
     """Kept apart, or a change of share would give the arms different weeks to compare."""
 
@@ -62,10 +70,11 @@ class HoldoutMetrics(Collector):
     def __init__(self, registry: CollectorRegistry, settings: Settings) -> None:
         is_alone = settings.kafka is None or settings.metrics_socket
         self._file = settings.data_dir / "holdout.json" if is_alone else None
-        self._totals = _load(self._file) if self._file else _Totals()
+        self._by_share = _load(self._file).by_share if self._file else {}
         self._share = str(settings.hint_holdout)
-        saved = self._totals.by_share.get(self._share, {})
-        self._arms = {arm: from_counters(saved.get(arm, {})) for arm in ARMS}
+        saved = self._by_share.get(self._share, {})
+        zeros = dict.fromkeys(ALL_COUNTERS, 0.0)
+        self._arms = {arm: zeros | saved.get(arm, {}) for arm in ARMS}
         self._is_saved = True
         self._saving = Lock()
         registry.register(self)
@@ -73,9 +82,15 @@ class HoldoutMetrics(Collector):
     def count(self, follow_up: FollowUp) -> None:
         before, after = follow_up
         arm: Arm = "withheld" if before["is_withheld"] else "hinted"
-        old = Sums.of_one(before["turns"], before["frustrated"])
-        new = Sums.of_one(after["turns"], after["frustrated"])
-        self._arms[arm] = self._arms[arm].replacing(old, new)
+        counts = self._arms[arm].copy()  # Another thread may be reading them.
+        for names, tally in (
+            (COUNTERS, itemgetter("turns", "frustrated")),
+            (SETBACK_COUNTERS, itemgetter("setback_turns", "setbacks")),
+        ):
+            old, new = Sums.of_one(*tally(before)), Sums.of_one(*tally(after))
+            grown = sums_of(counts, names).replacing(old, new)
+            counts.update(zip(names, astuple(grown), strict=True))
+        self._arms[arm] = counts
         if self._file and self._is_saved:
             self._is_saved = False
             Timer(_SAVE_SECONDS, self._save).start()  # No daemon, so that an exit waits for it.
@@ -84,10 +99,10 @@ class HoldoutMetrics(Collector):
         arms = dict(self._arms)
         # After a crash, Prometheus would take a count below one it had seen for a start from zero.
         self._save()
-        for name, summary in COUNTERS.items():
+        for name, summary in ALL_COUNTERS.items():
             family = CounterMetricFamily(PREFIX + name, summary, labels=["arm"])
-            for arm, sums in arms.items():
-                family.add_metric([arm], as_counters(sums)[name])
+            for arm, counts in arms.items():
+                family.add_metric([arm], counts[name])
             yield family
 
     def _save(self) -> None:
@@ -95,9 +110,9 @@ class HoldoutMetrics(Collector):
             if self._file is None or self._is_saved:
                 return
             self._is_saved = True
-            self._totals.by_share[self._share] = {arm: as_counters(self._arms[arm]) for arm in ARMS}
+            totals = _Totals(by_share=self._by_share | {self._share: dict(self._arms)})
             try:
-                with private_draft(self._file, orjson.dumps(self._totals)) as draft:
+                with private_draft(self._file, orjson.dumps(totals)) as draft:
                     draft.replace(self._file)
             except OSError as error:
                 _log.warning("Cannot save the holdout in %s: %s.", self._file, error.strerror)
