@@ -29,6 +29,13 @@ groups:
         annotations:
           summary: The workers are falling behind. Add workers, up to one a partition.
 
+      - alert: SentimentSourceUnreadable
+        expr: min by (topic) (sentiment_source_readable) == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: "The workers cannot read {{ $labels.topic }}, so its messages are not counted."
+
       - alert: SentimentEventsSlow
         expr: histogram_quantile(0.99, sum by (le) (rate(sentiment_event_latency_seconds_bucket[5m]))) > 1
         for: 10m

@@ -31,6 +31,7 @@ tests:
       - {series: sentiment_replica_sessions, values: 5x60}
       - {series: sentiment_ready, values: 0x60}
       - {series: sentiment_consumer_lag, values: 0+500x60}
+      - {series: 'sentiment_source_readable{topic="support.chat"}', values: 0x60}
       - {series: 'sentiment_event_latency_seconds_bucket{le="1.0"}', values: 0+10x60}
       - {series: 'sentiment_event_latency_seconds_bucket{le="5.0"}', values: 0+100x60}
       - {series: 'sentiment_event_latency_seconds_bucket{le="+Inf"}', values: 0+100x60}
@@ -52,6 +53,7 @@ tests:
           - {labels: '{alertname="SentimentNoWorker"}', value: 1}
           - {labels: '{alertname="SentimentBridgeNotReady"}', value: 1}
           - {labels: '{alertname="SentimentLagHigh"}', value: 1}
+          - {labels: '{alertname="SentimentSourceUnreadable"}', value: 1}
           - {labels: '{alertname="SentimentEventsSlow"}', value: 1}
           - {labels: '{alertname="SentimentRequestsFailing"}', value: 1}
           - {labels: '{alertname="SentimentRecoveringOften"}', value: 1}

@@ -6,9 +6,10 @@ import orjson
 import pytest
 
 from sentiment_engine import Engine, Message
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_streams.limits import REMEMBERED_IDS
 from sentiment_streams.records import ActionRecord, Pattern, ResetRecord
-from sentiment_streams.sessions.alerts import STALE_AFTER_MS
+from sentiment_streams.sessions.alerts import HEAT, STALE_AFTER_MS
 from sentiment_streams.sessions.announcing import alerts_raised_by
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
@@ -65,7 +66,24 @@ def test_a_polite_request_for_a_human_alerts_whatever_the_mood(chat):
     assert chat.answer(ASKS_FOR_HUMAN) == ["wants_human"]
 
 
-def test_one_mild_complaint_raises_nothing_and_the_third_in_a_row_is_stuck(chat):
+@pytest.mark.parametrize(
+    "complaint",
+    ["That's a bit annoying.", "That is not what I asked for.", "That was a bit disappointing."],
+)
+def test_one_mild_complaint_is_never_anger_even_when_a_bare_word_follows(chat, complaint):
+    assert chat.answer(complaint) == chat.answer("ok") == []
+
+
+def test_frustration_that_lasts_is_anger_without_any_heat(chat):
+    assert chat.answer("This is so frustrating, you ignored what I said.") == []
+    assert chat.answer("I already told you, that is not what I asked for.") == ["angry"]
+
+
+def test_every_cue_of_heat_is_one_that_the_engine_has():
+    assert EXTRACTOR_OF.keys() >= HEAT
+
+
+def test_the_third_setback_in_a_row_is_stuck(chat):
     assert chat.answer(SETBACK) == []
     assert "stuck" not in chat.answer("That is not what I asked for.")
     assert "stuck" in chat.answer(SETBACK)

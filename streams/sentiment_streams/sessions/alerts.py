@@ -2,7 +2,7 @@
 
 from typing import TypedDict
 
-from sentiment_engine import SETBACK_FROM, Reading, State, Window
+from sentiment_engine import SETBACK_FROM, Reading, Window
 
 PERSONS_TURNS = ("read", "paste", "unreadable")
 """The values of `Window.last_turn` after a message that the person wrote."""
@@ -10,10 +10,14 @@ PERSONS_TURNS = ("read", "paste", "unreadable")
 BUILT_IN_REASONS = ("wants_human", "stuck", "angry")
 STUCK_FROM = 3
 """Setbacks in a row."""
-ANGRY_AT_ONCE = 0.9
-"""The frustration at which one turn is enough."""
-ANGRY_IF_SUSTAINED = 0.7
-"""The frustration that is enough on two turns running."""
+ANGRY_FROM = 0.8
+"""The frustration that is anger, if the turn shows heat or follows another such turn."""
+HEAT = frozenset({
+    "angry_emoji", "capitals", "exasperation", "giving_up", "hostility", "incredulous_marks",
+    "insult", "many_tries", "oath", "repeated_exclamation", "sarcasm", "shouting", "swearing",
+    "ultimatum", "verdict",
+})  # fmt: skip
+"""Cues of strong feeling. The score says how surely a person is frustrated, and not how much."""
 CALM_TURNS_TO_REARM = 2
 STALE_AFTER_MS = 5 * 60_000
 """A message that arrives this long after its own time is history, and calls nobody in."""
@@ -52,7 +56,7 @@ def check_alerts(
     if is_persons_turn:
         if window.asks_for_human:
             reasons.insert(0, "wants_human")
-        if _is_angry(reading, frustration):
+        if _is_angry(window, reading, frustration):
             reasons.append("angry")
         reasons += [each.name for each in state.signals if CALLS_FOR_ALERT in each.evidence]
         frustration = state.frustration
@@ -62,7 +66,7 @@ def check_alerts(
 
     raised = [] if calm_turns >= CALM_TURNS_TO_REARM else episode["raised"]
     new = [] if is_stale else [each for each in dict.fromkeys(reasons) if each not in raised]
-    if not (raised or new or frustration >= ANGRY_IF_SUSTAINED):
+    if not (raised or new or frustration >= ANGRY_FROM):
         return None, []
     after = Episode(
         raised=raised + new,
@@ -73,14 +77,11 @@ def check_alerts(
     return after, new
 
 
-def _is_angry(reading: Reading, frustration_before: float) -> bool:
+def _is_angry(window: Window, reading: Reading, frustration_before: float) -> bool:
     state = reading.state
-    if reading.strategy.mood != "frustrated":
+    if reading.strategy.mood != "frustrated" or state.frustration < ANGRY_FROM:
         return False
-    return state.frustration >= ANGRY_AT_ONCE or _is_sustained(state, frustration_before)
-
-
-def _is_sustained(state: State, frustration_before: float) -> bool:
-    # Frustration carries over a turn such as "ok", so the second turn must complain too.
+    # Frustration carries over a turn such as "ok", so a second turn must complain too.
     complains = state.setback >= SETBACK_FROM or state.frustration >= frustration_before
-    return complains and min(state.frustration, frustration_before) >= ANGRY_IF_SUSTAINED
+    is_sustained = frustration_before >= ANGRY_FROM and complains
+    return is_sustained or not HEAT.isdisjoint(window.last_cues())
