@@ -10,9 +10,17 @@ import pytest
 from mcp_sentiment.http.asyncapi import describe_topics
 from sentiment_engine import Engine, Message
 from sentiment_streams.settings import load_settings
-from tests.support.events import HURRIED, SETBACK, TRACEPARENT, validate
+from tests.support.events import ASKS_FOR_HUMAN, HURRIED, SETBACK, TRACEPARENT, validate
 from tests.support.in_process import app_client
-from tests.support.service import ANGRY, CALM, call, mcp_client, read_resource, refusal
+from tests.support.service import (
+    ANGRY,
+    CALM,
+    call,
+    mcp_client,
+    read_resource,
+    refusal,
+    start_service,
+)
 
 PUBLISHED = Path(__file__).parents[2] / "docs" / "asyncapi.json"
 CURT = "no. the other file"
@@ -166,3 +174,46 @@ async def test_an_assistant_in_the_holdout_gets_no_advice_by_any_route():
     for text in texts:
         assert "frustrated" in text
         assert not [part for part in (withheld.style, *withheld.suggestions) if part in text]
+
+
+async def test_alerts_come_with_the_answer_and_go_only_to_streams_that_ask(shared, session):
+    query = f"/v1/events?session_id={session}"
+    async with (
+        shared.async_http() as http,
+        http.sse(query) as usual,
+        http.sse(f"{query}&kinds=alert") as asked,
+        shared.mcp() as client,
+    ):
+        first = shared.push(ASKS_FOR_HUMAN, session, id="m1", labels={"tenant": "acme"})["alerts"]
+        message = {"session_id": session, "role": "user", "content": ANGRY}
+        second = (await call(client, "push_message", **message))["alerts"]
+        shared.http.delete(f"/v1/sessions/{session}")
+        unasked = await events_until_neutral(usual)
+        streamed = []
+        async for event in asked:
+            streamed.append(json.loads(event.data))
+            if len(streamed) == 2:
+                break
+
+    assert [alert["reason"] for alert in first + second] == ["wants_human", "angry"]
+    for answered, event in zip(first + second, streamed, strict=True):
+        assert answered.items() <= event.items()
+        validate("alerts", event)
+    assert {kind for kind, _ in unasked} == {"state", "strategy"}
+
+
+def test_asking_for_turn_events_while_they_are_off_names_the_setting(shared):
+    refused = shared.http.get("/v1/events?kinds=turn")
+    assert (refused.status_code, "turn_events" in refused.json()["error"]) == (400, True)
+
+
+@pytest.mark.slow
+async def test_turn_events_are_streamed_without_kafka():
+    with start_service(env={"SENTIMENT_TURN_EVENTS": "true"}) as service:
+        async with service.async_http() as http, http.sse("/v1/events?kinds=turn") as stream:
+            answer = service.push(ANGRY, id="m1")
+            async for event in stream:
+                turn = json.loads(event.data)
+                break
+    validate("turns", turn)
+    assert (turn["message_id"], turn["hint"]) == ("m1", answer["hint"])

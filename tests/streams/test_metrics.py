@@ -17,6 +17,7 @@ from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings, SettingsError, load_settings
+from tests.support.events import ASKS_FOR_HUMAN
 from tests.support.service import ANGRY, CALM, start_service
 
 START_MS = 1_800_000_000_000
@@ -163,6 +164,7 @@ def test_only_listed_labels_reach_the_metrics():
     ]
     ours = {"tenant": 'ac"me', "model": ""}
     assert sorted(counted, key=str) == [
+        ("sentiment_alerts_total", {**ours, "alert": "angry"}),
         ("sentiment_messages_total", {**ours, "turn": "assistant"}),
         ("sentiment_messages_total", {**ours, "turn": "read"}),
         ("sentiment_mood_turns_total", {**ours, "mood": "frustrated", "cause": "other"}),
@@ -209,3 +211,20 @@ def test_a_service_reports_no_session_and_no_text(mood_metrics):
     assert "zanzibar" not in scraped
     assert "\nsentiment_sessions 1.0" in scraped
     assert ("concise" in scraped) == ("frustration" in scraped) == (mood_metrics == "true")
+
+
+def test_setbacks_and_alerts_are_counted_by_label_only_with_mood_metrics():
+    said = [
+        Message("user", CALM, labels={"bot_version": "v2"}),
+        Message("assistant", "Done."),
+        Message("user", ANGRY),
+        Message("user", ASKS_FOR_HUMAN, START_MS - 3_600_000, session_id="backlog"),
+    ]
+    scraped = scrape_after(said, mood_metrics=True, metric_labels="bot_version")[-1].decode()
+
+    assert 'sentiment_alerts_total{alert="angry",bot_version="v2"} 1.0' in scraped
+    assert 'sentiment_alerts_total{alert="stuck",bot_version="v2"} 0.0' in scraped
+    assert 'sentiment_alerts_total{alert="wants_human",bot_version=""} 0.0' in scraped
+    assert len(re.findall(r'sentiment_setbacks_total\{bot_version="v2".*\} 1\.0', scraped)) == 1
+    assert "sentiment_stale_records_total 1.0" in scraped
+    assert not re.search(rb"sentiment_(alerts|setbacks)", scrape_after(said)[-1])

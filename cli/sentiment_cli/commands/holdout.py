@@ -48,7 +48,9 @@ def command(prometheus: str | None, since: str | None, as_json: bool, config: Pa
         counts = _from_prometheus(prometheus, since or "30d")
     else:
         counts = _from_service(settings_from(config))
-    arms = {arm: {name: counts.get((name, arm), 0) for name in ALL_COUNTERS} for arm in ARMS}
+    arms: dict[str, dict[str, float]] = {
+        arm: {name: counts.get((name, arm), 0) for name in ALL_COUNTERS} for arm in ARMS
+    }
     frustrated = [sums_of(arms[arm], COUNTERS) for arm in ARMS]
     setbacks = [sums_of(arms[arm], SETBACK_COUNTERS) for arm in ARMS]
     if as_json:
