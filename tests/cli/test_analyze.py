@@ -80,7 +80,15 @@ def test_several_conversations_give_a_line_each_with_the_most_setbacks_first(tmp
         tmp_path / "three.jsonl",
         {"id": "calm", "messages": [user(CALM)]},
         {"id": "a", "title": "Bad day", "messages": [user(CALM, START), stop, user(ANGRY)]},
-        {"id": "b", "title": "Stuck", "messages": [user(CALM), *[user("same error")] * 2]},
+        {
+            "id": "b",
+            "title": "Stuck",
+            "messages": [
+                user(CALM),
+                user("same error"),
+                user("it prints a warning, not the total"),
+            ],
+        },
     )
     lines = sentiment("analyze", path).stdout.splitlines()
     b, a, calm, total = map(str.split, lines[1:5])

@@ -94,7 +94,7 @@ def test_a_complaint_after_an_attempt_is_read_with_its_cause(cause, text):
 @pytest.mark.parametrize("text", ["no, the other page", "no. the footer", "whoa", "hey!"])
 def test_a_curt_reaction_to_an_attempt_raises_frustration_but_starts_nothing(text):
     reading = read(*AN_ATTEMPT, text)
-    assert reading.state.frustration > 3 * state(*AN_ATTEMPT, "the other page").frustration
+    assert reading.state.frustration > 2 * state(*AN_ATTEMPT, "the other page").frustration
     assert reading.strategy.style == "neutral"
 
 

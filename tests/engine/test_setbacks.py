@@ -71,11 +71,17 @@ def test_a_next_step_or_the_persons_own_slip_is_none(_kind, text):
     assert (after.cause, after.setbacks_in_a_row, after.setback_evidence) == (None, 0, ())
 
 
+@pytest.mark.parametrize("answer", ["No, I haven't.", "I did, and that movie was terrible"])
+def test_an_answer_to_the_assistants_question_is_none(answer):
+    assert state("suggest a comedy", "AI: Have you seen Airplane?", answer).setback < SETBACK_FROM
+
+
 @pytest.mark.parametrize("greeting", [(), ("AI: Hello! How can I help?",)])
 @pytest.mark.parametrize(
     "text",
     [
         "My build is failing, can you help?",
+        "The login page is not working",
         "My order still hasn't arrived, can you check the tracking?",
         "Fix the date parser.\nDo not change the schema.\nDo not change the tests.",
         TRACEBACK.format(1, "'id'"),

@@ -18,6 +18,7 @@ _CUE_OF_ACTION: dict[Action, str] = {
     "tool_failure": "tools_failing",
 }
 BY_THE_PERSON = frozenset(["interrupted", "refused_tool"])
+_PLAIN_NO = frozenset(["contradiction", "negative_wording", "denial"])
 _REPEATED = 0.5
 _STRONGEST = 1.5
 _ACTIONS_LAST_MS = 30 * 60 * 1000
@@ -62,7 +63,8 @@ class BetweenTurns:
         if actions and short and GLAD.isdisjoint(cues) and COURTEOUS.isdisjoint(cues):
             cues["curt_after_action"] = min(_STRONGEST, sum(actions.values()))
         if "after_question" in self.reply and "contradiction" in cues and HEATED.isdisjoint(cues):
-            cues["contradiction"] /= 2  # The "no" may only answer the question.
+            for kind in _PLAIN_NO.intersection(cues):  # The "no" may only answer the question.
+                cues[kind] /= 2
         cues |= self.reply
         cues |= actions
 

@@ -35,7 +35,8 @@ class Context:
             if is_first:  # Even after a bot's greeting.
                 cues["opening"] = 1.0
         error = builtin.pasted_error(cues, content, has_paste)
-        builtin.problem_report(cues, seen.hits, seen.words)
+        if "opening" not in cues:
+            builtin.problem_report(cues, seen.hits, seen.words)
         topic_words = seen.distinct_tokens - (
             seen.language.common_words if seen.language else BREAKS
         )
