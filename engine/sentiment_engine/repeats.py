@@ -1,10 +1,12 @@
 """Recognises a message that is sent again, by its id."""
 
-from base64 import urlsafe_b64encode
+import re
+from base64 import urlsafe_b64decode, urlsafe_b64encode
 from hashlib import blake2b
 
 REMEMBERED_IDS = 64
 _DIGEST_LENGTH = 8
+_DIGEST = re.compile("." * _DIGEST_LENGTH)
 
 
 def digest(text: str) -> str:
@@ -17,3 +19,12 @@ def with_id(ids: str, message_id: str) -> str | None:
     """The digests of the latest ids, newest first, with this one. None if it is among them."""
     new = digest(message_id)
     return None if new in ids else f"{new} {ids}"[: REMEMBERED_IDS * (_DIGEST_LENGTH + 1)]
+
+
+def pack_ids(ids: str) -> bytes:
+    """The same digests in two thirds of the space."""
+    return urlsafe_b64decode(ids)
+
+
+def unpack_ids(packed: bytes) -> str:
+    return " ".join([*_DIGEST.findall(urlsafe_b64encode(packed).decode()), ""])

@@ -3,6 +3,7 @@ import random
 import tracemalloc
 
 from sentiment_engine import Engine, Message
+from sentiment_engine.repeats import REMEMBERED_IDS, with_id
 from sentiment_streams.clock import now_ms
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.row import Origin, Row
@@ -27,7 +28,7 @@ def test_a_row_comes_back_whole_or_with_only_the_fields_asked_for():
     whole.put("s", stored)
     part.put("s", stored)
     assert whole.get("s") == stored and list(whole.get("s").labels) == list(labels)
-    assert part.get("s") == Row(born=NOW, window=stored.window, labels=labels)
+    assert part.get("s") == Row(born=NOW, ids=stored.ids, window=stored.window, labels=labels)
     assert part.progress("s") == (NOW, 1) and part.get("other") is None
 
 
@@ -89,3 +90,11 @@ def test_shared_labels_are_held_once_and_forgotten_with_their_last_session():
     shared, _ = bytes_each(lambda _: {name: name * 4_000 for name in "ab"})
     unique, left = bytes_each(lambda number: {"a": f"{number:8000}"})
     assert shared < 1_000 and unique > 8_000 and left < 1_000
+
+
+def test_every_remembered_id_comes_back():
+    table, ids = SessionTable(), ""
+    for number in range(REMEMBERED_IDS + 2):
+        table.put("s", row(ids=ids))
+        assert table.get("s").ids == ids
+        ids = with_id(ids, str(number))

@@ -32,6 +32,8 @@ SETTINGS_DIFFER = (
 _POLL_MS = 200
 _MOST_RECORDS = 500
 """Handled between two turns of the event loop, which also serves callers."""
+_FETCH_BYTES = 2**20
+"""A larger fetch is no quicker, and the process keeps several times its size in memory."""
 _STALE_MS = 5_000
 _CLOCK_STEP_SECONDS = 5
 _WORKER_GONE_MS = 5 * wire.HEARTBEAT_SECONDS * 1000
@@ -108,7 +110,7 @@ class Replica:
         self._partitions, self._goal, self._current_at = partitions, None, 0
         self._patterns.clear()
         self.patterns_offset = 0
-        async with open_consumer(self._settings) as consumer:
+        async with open_consumer(self._settings, fetch_max_bytes=_FETCH_BYTES) as consumer:
             consumer.assign(copied + events)
             for place, end in (await consumer.end_offsets(events)).items():
                 consumer.seek(place, end)

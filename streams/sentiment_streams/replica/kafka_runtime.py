@@ -36,8 +36,8 @@ from sentiment_streams.tasks import cancel, wait_while
 
 _log = logging.getLogger(__name__)
 
-_FIELDS_FOR_READS = ("born", "window", "ids", "trial")
-"""All that the replica keeps of a row. A push is answered from the whole row, as it arrives."""
+_FIELDS_FOR_READS = ("born", "window", "trial")
+"""With ids and labels, all that the replica keeps. A push is answered from the row as it comes."""
 _OPENING_SECONDS = 5
 """How long opening waits for the check of the topics. After that, `health` reports a failure."""
 _RETRY_SECONDS = 1

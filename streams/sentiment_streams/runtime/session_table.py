@@ -13,15 +13,19 @@ from zstandard import ZstdCompressionDict, ZstdCompressor, ZstdDecompressor
 
 from sentiment_engine import Engine, Message, StrategyMood
 from sentiment_engine.lexicon.cues import EXTRACTOR_OF
+from sentiment_engine.repeats import pack_ids, unpack_ids
 from sentiment_streams.clock import now_ms
 from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.sessions.step import step
 
-_Entry = tuple[bytes, str, *tuple[str, ...]]
-"""A header with the compressed row after it, then the session's id, and then its tags.
+_Entry = tuple[bytes, str, bytes, *tuple[str, ...]]
+"""A header followed by the digests of message ids, the session's id, the rest of the row, and tags.
 
-It is a plain tuple because the garbage collector stops tracking those, unlike any class.
+The digests are random, so they are not compressed with the rest. An entry is a plain tuple because
+the garbage collector stops tracking those, unlike instances of a class.
 """
+_HEAD, _SESSION_ID, _COMPRESSED = range(3)
+_TAGS = slice(3, None)
 
 _HEADER = Struct(">QQQQqI")
 """Big-endian, so that entries sort by their first two fields."""
@@ -47,7 +51,7 @@ class SessionTable:
     """A *tag* is what a listing can ask for: a label, the mood, or that there are setbacks."""
 
     def __init__(self, kept_fields: Collection[str] | None = None) -> None:
-        """Given `kept_fields`, a row's other fields, except its labels, come back as defaults."""
+        """Ids and labels are always kept. Other fields are too, unless `kept_fields` is given."""
         self._kept_fields = kept_fields
         dictionary = _compression_dictionary()
         self._compress = ZstdCompressor(dict_data=dictionary).compress
@@ -73,8 +77,9 @@ class SessionTable:
     def get(self, session_id: str) -> Row | None:
         if (entry := self._entries.get(session_id)) is None:
             return None
-        fields = orjson.loads(self._decompress(entry[0][_HEADER.size :]))
-        return Row(**fields, labels=_labels_in(entry[2:]))
+        fields = orjson.loads(self._decompress(entry[_COMPRESSED]))
+        ids = unpack_ids(entry[_HEAD][_HEADER.size :])
+        return Row(**fields, ids=ids, labels=_labels_in(entry[_TAGS]))
 
     def progress(self, session_id: str) -> tuple[int, int]:
         """The row's `born` and `revision`, which are greater in any later row. Zeros if none."""
@@ -85,12 +90,14 @@ class SessionTable:
 
     def put(self, session_id: str, row: Row) -> None:
         self.discard(session_id)
-        fields = {name: getattr(row, name) for name in self._kept_fields or vars(row)}
-        fields.pop("labels", None)
+        kept = self._kept_fields or vars(row)
+        fields = {name: getattr(row, name) for name in kept if name not in ("ids", "labels")}
+        # The compressor's result takes as much memory as its input, so this keeps a copy.
+        compressed = bytes(memoryview(self._compress(orjson.dumps(fields))))
         order, lapses_at = (row.arrival, next(self._sequence)), row.lapses_at or _NEVER
         header = _HEADER.pack(*order, row.born, row.revision, lapses_at, row.setbacks)
         tags = [self._share(tag) for tag in _tags(row.labels, row.mood, row.setbacks)]
-        entry: _Entry = header + self._compress(orjson.dumps(fields)), session_id, *tags
+        entry: _Entry = header + pack_ids(row.ids), session_id, compressed, *tags
         self._entries[session_id] = entry
         for index in self._indexes(tags):
             index.add(entry)
@@ -99,9 +106,9 @@ class SessionTable:
 
     def discard(self, session_id: str) -> None:
         if entry := self._entries.pop(session_id, None):
-            for index in self._indexes(entry[2:]):
+            for index in self._indexes(entry[_TAGS]):
                 index.remove(entry)
-            for tag in entry[2:]:
+            for tag in entry[_TAGS]:
                 self._release(tag)
 
     def clear(self) -> None:
@@ -116,7 +123,7 @@ class SessionTable:
         oldest = islice(self._by_arrival, _SLICE)
         due = list(takewhile(lambda entry: _header_of(entry).arrival <= arrived_by_ms, oldest))
         for entry in due:
-            self.discard(entry[1])
+            self.discard(entry[_SESSION_ID])
         return len(due) == _SLICE
 
     async def latest(
@@ -126,9 +133,9 @@ class SessionTable:
         wanted, now = set(_tags(labels, mood, min_setbacks)), now_ms()
 
         def passes(entry: _Entry) -> bool:
-            if not wanted.issubset(entry[2:]):
+            if not wanted.issubset(entry[_TAGS]):
                 return False
-            _, _, _, revision, lapses_at, setbacks = _HEADER.unpack_from(entry[0])
+            _, _, _, revision, lapses_at, setbacks = _HEADER.unpack_from(entry[_HEAD])
             return bool(revision and setbacks >= min_setbacks and (not mood or now < lapses_at))
 
         # A session that is written meanwhile moves behind the search, so it is looked at last.
@@ -141,7 +148,7 @@ class SessionTable:
         for session_id in written:
             if (entry := self._entries.get(session_id)) and passes(entry):
                 found[session_id] = entry
-        return [entry[1] for entry in sorted(found.values(), reverse=True)[:limit]]
+        return [entry[_SESSION_ID] for entry in sorted(found.values(), reverse=True)[:limit]]
 
     def _indexes(self, tags: Iterable[str]) -> list[SortedList[_Entry]]:
         """Each list that holds all the entries with these tags, among others."""
@@ -169,7 +176,7 @@ async def _search(
         earlier = index.irange(maximum=cursor, inclusive=(True, False), reverse=True)
         entries = list(islice(earlier, _SLICE))
         passing = islice(filter(passes, entries), limit - len(found))
-        found.update((entry[1], entry) for entry in passing)
+        found.update((entry[_SESSION_ID], entry) for entry in passing)
         if len(found) == limit or len(entries) < _SLICE:
             return found
         cursor = entries[-1]
@@ -177,7 +184,7 @@ async def _search(
 
 
 def _header_of(entry: _Entry) -> _Header:
-    return _Header._make(_HEADER.unpack_from(entry[0]))
+    return _Header._make(_HEADER.unpack_from(entry[_HEAD]))
 
 
 def _tags(labels: Mapping[str, str], mood: StrategyMood | None, setbacks: int) -> list[str]:
