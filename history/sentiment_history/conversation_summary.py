@@ -25,6 +25,8 @@ class ReadTurn(NamedTuple):
     reasons: list[str]
     setback: State | None = None
     """The whole state, if the turn is a setback."""
+    alerts: tuple[str, ...] = ()
+    """The reasons raised by this turn, or by the reply to it."""
 
 
 @dataclass
@@ -50,6 +52,7 @@ class ConversationSummary(Scorer):
         self._engine, self._first = engine, first
 
     def add(self, entry: Entry) -> ScoredTurn | None:
+        known = len(self.alerts)
         scored = super().add(entry)
         if scored:
             self.started_ms = self.started_ms or entry.timestamp
@@ -60,6 +63,9 @@ class ConversationSummary(Scorer):
             self.peak_frustration = max(self.peak_frustration, scored.reading.state.frustration)
             if self._first.claims(self.thread):
                 self.read_turns.append(self._read_turn(entry.message, scored))
+        if self.read_turns and (raised := [alert.reason for alert in self.alerts[known:]]):
+            last = self.read_turns[-1]
+            self.read_turns[-1] = last._replace(alerts=(*last.alerts, *raised))
         return scored
 
     def _read_turn(self, message: Message, scored: ScoredTurn) -> ReadTurn:

@@ -1,4 +1,4 @@
-"""Runs a transcript's entries through the engine, and says which turns are setbacks."""
+"""Runs a transcript's entries through the engine, and says which turns are setbacks or alerts."""
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cache
@@ -7,6 +7,15 @@ from typing import NamedTuple, TypeVar
 from sentiment_engine import SETBACK_FROM, Action, Engine, Message, Reading
 from sentiment_engine.message import ASSISTANT, USER
 from sentiment_history.transcripts import Entry, Thread, by_message_list
+from sentiment_streams.sessions.alerts import Episode, check_alerts
+
+
+class RaisedAlert(NamedTuple):
+    """An alert that a running service would have raised."""
+
+    turn: int
+    """The number of the person's turn that raised it, or whose reply did."""
+    reason: str
 
 
 class ScoredTurn(NamedTuple):
@@ -18,6 +27,8 @@ class ScoredTurn(NamedTuple):
     """False for words that follow a refusal or an interrupt, and make one turn with it."""
     is_setback: bool
     """Where an action and words make one turn, the later of them decides for the turn."""
+    alerts: tuple[str, ...] = ()
+    """The reasons raised by this turn, or by the reply before it."""
 
 
 class Scorer:
@@ -26,6 +37,9 @@ class Scorer:
     def __init__(self, thread: Thread, engine: Engine) -> None:
         self.thread, self.window = thread, engine.window()
         self.turns = 0
+        self.alerts: list[RaisedAlert] = []
+        self._episode: Episode | None = None
+        self._alerts_given = 0
         self._has_just_stopped = False
 
     def add(self, entry: Entry) -> ScoredTurn | None:
@@ -36,8 +50,11 @@ class Scorer:
             return self._act(entry, entry.action)
         if message:
             self.window.note(message)
+            if self.window.reply_failed:
+                self._check_alerts(self.window.read())
         elif not entry.tool:
             self.window.reset()
+            self._episode = None
         if not message or (message.role == ASSISTANT and message.content.strip()):
             self._has_just_stopped = False
         return None
@@ -62,7 +79,15 @@ class Scorer:
         follows_work = self.turns > 0 and not entry.after_error
         self.turns += starts_turn
         is_setback = follows_work and reading.state.setback >= SETBACK_FROM
-        return ScoredTurn(entry, reading, starts_turn, is_setback)
+        if not entry.message:
+            return ScoredTurn(entry, reading, starts_turn, is_setback)
+        self._check_alerts(reading)
+        new, self._alerts_given = self.alerts[self._alerts_given :], len(self.alerts)
+        return ScoredTurn(entry, reading, starts_turn, is_setback, tuple(a.reason for a in new))
+
+    def _check_alerts(self, reading: Reading) -> None:
+        self._episode, reasons = check_alerts(self._episode, self.window, reading)
+        self.alerts += [RaisedAlert(self.turns, reason) for reason in reasons]
 
 
 P = TypeVar("P", bound=Scorer)

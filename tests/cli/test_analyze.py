@@ -15,6 +15,7 @@ from sentiment_cli.views.plot import draw
 from sentiment_engine import DIMENSIONS, Engine, Message, reasons
 from sentiment_history.conversation_summary import ReadTurn
 from tests.support.commands import FIXTURES, HOSTILE, START, is_plain, save, sentiment, user
+from tests.support.events import ASKS_FOR_HUMAN, NOT_UNDERSTOOD
 from tests.support.service import ANGRY, CALM
 
 FRUSTRATED = FIXTURES / "frustrated-debug.json"
@@ -33,7 +34,23 @@ def analyzed(*args, **options):
 def test_json_is_the_librarys_reading_from_a_file_or_a_pipe(path):
     reading = json.loads(json.dumps(dataclasses.asdict(library_reading(path))))
     del reading["hint"], reading["hint_withheld"]
-    assert analyzed(path) == analyzed("-", stdin=path.read_bytes()) == [reading]
+    [printed] = analyzed(path)
+    assert [printed] == analyzed("-", stdin=path.read_bytes())
+    assert printed == reading | {"alerts": printed["alerts"]}
+
+
+def test_every_view_shows_the_alerts_that_a_chat_would_have_raised(tmp_path):
+    failure = {"role": "assistant", "content": NOT_UNDERSTOOD}
+    asked = [user("Where is my parcel?"), failure, user("Order 4411"), failure, user("A lamp")]
+    path = save(tmp_path / "chat.jsonl", *asked, failure, user(ASKS_FOR_HUMAN))
+
+    turns = [json.loads(line) for line in sentiment("analyze", path, "--turns").stdout.splitlines()]
+    assert [turn["alerts"] for turn in turns] == [[], [], [], ["stuck", "wants_human"]]
+    raised = [{"turn": 3, "reason": "stuck"}, {"turn": 4, "reason": "wants_human"}]
+    assert analyzed(path)[0]["alerts"] == raised
+    view = sentiment("analyze", path).stdout
+    assert view.index("A lamp") < view.index("alert: stuck") < view.index(ASKS_FOR_HUMAN)
+    assert "raised: stuck 1, wants_human 1." in sentiment("analyze", tmp_path).stdout
 
 
 def test_the_view_shows_each_of_the_persons_turns_with_its_style_and_reasons(tmp_path):
@@ -50,7 +67,8 @@ def test_the_view_shows_each_of_the_persons_turns_with_its_style_and_reasons(tmp
         f"1  19:00  neutral      {CALM}",
         f"2  19:02  concise      {ANGRY}",
     ]
-    setback, scores, why = lines[lines.index("") - 3 : lines.index("")]
+    setback, alert, scores, why = lines[lines.index("") - 4 : lines.index("")]
+    assert alert.strip() == "alert: angry"
     assert setback.split()[0] == "setback"
     assert scores.split()[0] == "frustration"
     assert why.strip().split("; ")[0] in reasons(Engine().analyze([Message("user", ANGRY)]).state)
@@ -110,7 +128,8 @@ def test_turns_are_json_lines_with_the_librarys_reading_of_each(two):
     ]
     reading = Engine().analyze([Message("user", CALM), Message("user", ANGRY)])
     expected = json.loads(json.dumps(dataclasses.asdict(reading)))
-    assert list(turns[1]) == ["conversation", "timestamp", "text", "state", "strategy", "hint"]
+    fields = ["conversation", "timestamp", "text", "state", "strategy", "hint", "alerts"]
+    assert list(turns[1]) == fields
     assert all(turns[1][name] == expected[name] for name in ("state", "strategy", "hint"))
 
 

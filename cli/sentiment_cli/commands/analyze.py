@@ -41,7 +41,7 @@ def _picture(_context: click.Context, _option: click.Parameter, path: Path | Non
 
 @click.command()
 @click.argument("file", type=transcript_path)
-@click.option("--json", "as_json", is_flag=True, help="Print {state, strategy} as of the end.")
+@click.option("--json", "as_json", is_flag=True, help="Print the last reading, and all alerts.")
 @click.option("--turns", is_flag=True, help="Print a line of JSON for each of the person's turns.")
 @click.option(
     "--against",
@@ -115,6 +115,7 @@ def _turns(entries: Iterable[Entry], engine: Engine) -> Iterator[str]:
                 "state": reading.state,
                 "strategy": reading.strategy,
                 "hint": reading.hint,
+                "alerts": scored.alerts,
             }
             yield json_line(turn)
     if not any_turn:
@@ -154,7 +155,9 @@ def _one(
 
 def _json(summary: ConversationSummary, **more: str) -> str:
     reading = summary.window.read()
-    return json_line({**more, "state": reading.state, "strategy": reading.strategy})
+    alerts = [alert._asdict() for alert in summary.alerts]
+    fields = {"state": reading.state, "strategy": reading.strategy, "alerts": alerts}
+    return json_line({**more, **fields})
 
 
 def _width() -> int:

@@ -26,6 +26,7 @@ class SummaryLine(NamedTuple):
     title: str
     id: str
     causes: Counter[Cause]
+    alerts: Counter[str]
 
     @classmethod
     def of(cls, each: ConversationSummary) -> "SummaryLine":
@@ -38,6 +39,7 @@ class SummaryLine(NamedTuple):
             each.thread.title,
             each.thread.id,
             Counter(each.setbacks.values()),
+            Counter(alert.reason for alert in each.alerts),
         )
 
 
@@ -58,6 +60,9 @@ def summary_table(summaries: Iterable[SummaryLine], timezone: str | None) -> Ite
     if causes := sum((line.causes for line in lines), Counter[Cause]()).most_common():
         counts = (f"{CAUSES_IN_WORDS[cause]} {count:,}" for cause, count in causes)
         yield f"Causes of the setbacks: {', '.join(counts)}."
+    if alerts := sum((line.alerts for line in lines), Counter[str]()).most_common():
+        counts = (f"{reason} {count:,}" for reason, count in alerts)
+        yield f"Alerts that these would have raised: {', '.join(counts)}."
     yield "Peak is of frustration. See one conversation turn by turn with --conversation ID."
 
 

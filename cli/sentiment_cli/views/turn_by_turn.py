@@ -44,6 +44,8 @@ def turn_by_turn(turns: list[ReadTurn], last: Reading, engine: Engine, width: in
         yield f"{dim(f'{number:>{digits}}{clock}')}  {styles[turn.style]}  {opening}"
         if turn.setback:
             yield indent + paint(clip(_setback(turn.setback), room), "yellow")
+        if turn.alerts:
+            yield indent + paint(f"alert: {', '.join(turn.alerts)}", "red", bold=True)
         if scores := _scores(turn.scores):
             yield indent + scores
         if turn.reasons:
