@@ -211,3 +211,8 @@ def test_a_row_from_before_alerts_opens():
 
     assert chat.answer(FURIOUS) == ["angry"]
     assert chat.last.row.trial["setbacks"] == 1
+
+
+@pytest.mark.parametrize("outburst", ["I'm furious.", "You are an idiot", "This is ridiculous!"])
+def test_one_clear_outburst_is_anger(chat, outburst):
+    assert chat.answer(outburst) == ["angry"]
