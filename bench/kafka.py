@@ -21,6 +21,7 @@ from pathlib import Path
 
 import orjson
 import psutil
+from aiokafka.codec import zstd_encode
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
 from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, fresh_rig
@@ -78,17 +79,24 @@ def throughput(brokers, options):
 
 def rows(_brokers, options):
     """Each session has a full window, and an id on every message of either role."""
-    engine, sizes = Engine(), []
+    engine, chance = Engine(), random.Random(0)
     table = LiveSessions({}, engine.config.max_age_ms)
     turns, replies = cycle(options.turns), cycle(options.replies or ["Done."])
     for session_id in map(str, range(200)):
+        arrival = now_ms()
         for number in range(2 * WINDOW):
             role, texts = ("assistant", replies) if number % 2 else ("user", turns)
-            message = Message(role, next(texts), id=f"m{number}", session_id=session_id)
-            origin = Origin(0, 10**6 + number, now_ms() + number * 20_011)
-            table.apply(engine, message, origin)
-        sizes.append(len(table.row(session_id).pack().data))
-    report("A full row on the changelog", f"{statistics.median(sizes):,.0f} bytes, as the median")
+            message = Message(role, next(texts), id=f"{session_id}.{number}", session_id=session_id)
+            arrival += chance.randrange(2_000, 60_000)
+            table.apply(engine, message, Origin(0, 10**6 + number, arrival))
+    full = [stored.data for stored in table.rows.values()]
+    sizes = (
+        statistics.mean(map(len, full)),
+        statistics.mean(len(zstd_encode(row)) for row in full),
+        len(zstd_encode(b"".join(full))) / len(full),
+    )
+    figure = "{:,.0f} as JSON; compressed, {:,.0f} alone and {:,.0f} in a batch of 200"
+    report("Bytes of a full row on the changelog", figure.format(*sizes))
 
 
 def workers(brokers, options):

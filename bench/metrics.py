@@ -46,9 +46,8 @@ def microseconds(outcomes, settings):
     metrics = Metrics(CollectorRegistry(), settings)
     with patch("time.monotonic", count(1, 1 / MESSAGES).__next__):
         started = time.process_time()
-        for session_id, outcome in outcomes:
-            metrics.step(session_id, outcome)
-        for _ in range(len(outcomes) // BATCH):
+        for start in range(0, len(outcomes), BATCH):
+            metrics.count(outcomes[start : start + BATCH])
             metrics.latency(0.03, BATCH)
         return (time.process_time() - started) / len(outcomes) * 1e6
 
@@ -57,7 +56,7 @@ if __name__ == "__main__":
     engine = Engine()
     sessions = LiveSessions({}, engine.config.max_age_ms)
     outcomes = [
-        (message.session_id, sessions.apply(engine, message, Origin(0, n, START_MS + n), 0.5))
+        sessions.apply(engine, message, Origin(0, n, START_MS + n), 0.5)
         for n, message in enumerate(islice(user_messages(sys.argv[1:]), MESSAGES))
     ]
     outcomes *= MESSAGES // len(outcomes)

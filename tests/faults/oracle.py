@@ -223,6 +223,9 @@ def apply(picture, history, engine, fields, landing, traceparent):
 
     session = picture.sessions[fields["session_id"]]
     session.records += 1
+    # Under a new calibration, even a record that is skipped has the style chosen again.
+    window = engine.window(session.window)
+    session.window = orjson.loads(orjson.dumps(window.snapshot()))
     if fields.get("id") in history.ids:
         return
     history.ids |= {fields.get("id")} - {None}
@@ -230,7 +233,7 @@ def apply(picture, history, engine, fields, landing, traceparent):
         history.labels = fields.get("labels") or history.labels
     is_late = landing.is_older_than(history.last_turn)
     picture.late_records += is_late
-    window, before = engine.window(session.window), last_change(session)
+    before = last_change(session)
     time = min(fields.get("timestamp") or arrival, arrival)
     if kind == "reset" and is_late:
         window.forget_before(arrival)
@@ -290,7 +293,7 @@ def observe(kafka):
         is_row = record.key() != HEARTBEAT_KEY and (record.value() or b"").startswith(b"{")
         if is_row and record.partition() == home_partition(record.key(), partitions):
             # The last one written counts, since that is the one that compaction keeps.
-            if not (row := orjson.loads(record.value()))["revision"]:
+            if not (row := orjson.loads(record.value())).get("revision"):
                 continue  # A placeholder for a session that did not exist.
             session = picture.sessions[record.key().decode()]
             picture.outdated_rows += row["revision"] < session.records

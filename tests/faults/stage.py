@@ -14,7 +14,7 @@ from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.kafka.wire import HEARTBEAT_KEY, home_partition
 from sentiment_streams.opening import open_runtime
 from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.step import step
+from sentiment_streams.sessions.step import Session, step
 from tests.faults import oracle
 from tests.support.kafka import PARTITIONS, Kafka, shared_broker
 from tests.support.processes import Sentiment, wait_until
@@ -60,10 +60,10 @@ class Stage:
 
     def wait_for_revision(self, revision):
         def reached():
-            rows = self.rows()
-            return rows and rows[-1] and json.loads(rows[-1])["revision"] >= revision and rows[-1]
+            row = json.loads([None, *self.rows()][-1] or "{}")
+            return row.get("revision", 0) >= revision and row
 
-        row = json.loads(wait_until(reached, PATIENCE))
+        row = wait_until(reached, PATIENCE)
         assert row["revision"] == revision
         return row
 
@@ -103,7 +103,9 @@ class Stage:
 def expired_row():
     """That of an angry session, as it was written five hours ago."""
     long_ago = Origin(HOME, 0, now_ms() - 5 * 3_600_000)
-    return step(Engine(), None, Message("user", ANGRY), long_ago).row.pack().data
+    session = Session("main", Engine())
+    step(session, Message("user", ANGRY), long_ago)
+    return session.to_row().pack().data
 
 
 @asynccontextmanager

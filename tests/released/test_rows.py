@@ -8,7 +8,7 @@ import pytest
 from sentiment_engine import Engine, Message
 from sentiment_streams.records import StrategyEvent
 from sentiment_streams.sessions.row import Origin, StoredRow
-from sentiment_streams.sessions.step import pass_time, step
+from sentiment_streams.sessions.step import Session, pass_time, step
 
 ROWS = (Path(__file__).parent / "rows.jsonl").read_bytes().splitlines()
 MOODS = ["frustrated", "urgent", None, None]
@@ -23,15 +23,16 @@ def test_a_row_opens_whole_and_its_session_goes_on(data, mood):
     assert row.mood == mood
 
     later = Origin(2, 9, row.arrival + 1000)
-    assert step(ENGINE, row, Message("user", "hello"), Origin(2, 0, row.born)) is None
-    assert step(ENGINE, row, Message("user", "hello", id="m0"), later).taken_as == "duplicate"
-    state = step(ENGINE, row, Message("user", "hello"), later).reading.state
+    session = Session("main", ENGINE, row)
+    assert step(session, Message("user", "hello"), Origin(2, 0, row.born)) is None
+    assert step(session, Message("user", "hello", id="m0"), later).taken_as == "duplicate"
+    state = step(session, Message("user", "hello"), later._replace(offset=10)).reading.state
     assert state.window_size == len(stored["window"]["traces"]) + 1
 
 
 def test_a_style_that_was_announced_before_the_upgrade_is_ended_after_it():
     row = StoredRow.read(ROWS[0]).unpack()
-    _, events = pass_time(ENGINE, "main", row, row.due[-1])
+    events = pass_time(Session("main", ENGINE, row), row.due[-1])
     [ending] = [event for event in events if isinstance(event, StrategyEvent)]
     assert (ending.previous_style, ending.previous_mood) == ("concise", "frustrated")
     assert ending.strategy.style == "neutral"

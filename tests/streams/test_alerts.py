@@ -204,10 +204,11 @@ def test_a_held_out_conversation_has_its_alerts_but_no_hint():
 def test_a_row_from_before_alerts_opens():
     chat = Chat(hint_holdout=0.5)
     chat.say(FURIOUS)
-    fields = orjson.loads(chat.table.rows["main"].data) | {"version": 3}
-    del fields["episode"], fields["alerted"]
+    fields = orjson.loads(chat.table.rows["main"].data) | {"version": 2}
+    del fields["episode"], fields["alerted"], fields["last_turn"]
     del fields["trial"]["setbacks"], fields["trial"]["setback_turns"]
-    chat.table.rows["main"] = StoredRow.read(orjson.dumps(fields))
+    chat.table.rows["main"] = stored = StoredRow.read(orjson.dumps(fields))
+    chat.table.start_timer("main", stored)
 
     assert chat.answer(FURIOUS) == ["angry"]
     assert chat.last.row.trial["setbacks"] == 1

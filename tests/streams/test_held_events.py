@@ -5,12 +5,12 @@ from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.step import step
+from sentiment_streams.sessions.step import Session, step
 
 
 def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row():
     angry = Message("user", "still broken, this is the third time. wtf", session_id="main")
-    outcome = step(Engine(), None, angry, Origin(0, 0, 1767225600000))
+    outcome = step(Session("main", Engine()), angry, Origin(0, 0, 1767225600000))
     replica, listeners, heard = SessionTable(), Listeners(), []
     listeners.add(heard.append, ["state", "strategy"])
     relay = HeldEvents(replica, listeners)

@@ -50,7 +50,7 @@ class Site:
         self.offset, self.now_ms = self.offset + 1, self.now_ms + after_ms
         origin = Origin(0, self.offset, self.now_ms)
         outcome = self.sessions.apply(ENGINE, record, origin, self.share)
-        self.metrics.step(record.session_id, outcome)
+        self.metrics.count([outcome])
         return withhold(outcome.reading, outcome.row.trial)
 
     def say(self, text, session_id="main", role="user", after_ms=10):

@@ -242,3 +242,18 @@ async def test_a_certificate_for_another_host_is_refused(cluster):
 
     with pytest.raises(KafkaSetupError, match="Hostname mismatch"):
         await ensure_topics(Kafka([cluster.broker]).settings(**login))
+
+
+async def test_an_upgrade_names_only_the_new_topics_until_an_administrator_makes_them(cluster):
+    kafka = cluster.tenant()
+    await ensure_topics(kafka.settings(partitions=3))
+    new = {kafka.topics.alerts, kafka.topics.turns}
+    kafka.admin_call("delete_topics", list(new))
+    await eventually(lambda: new.isdisjoint(kafka.topic_names()))
+    settings = kafka.settings(**cluster.login())
+
+    with pytest.raises(KafkaSetupError, match="run `sentiment topics`") as refusal:
+        await ensure_topics(settings)
+    assert set(re.findall(r"--topic (\S+) --partitions 3", str(refusal.value))) == new
+    await ensure_topics(kafka.settings())
+    assert await ensure_topics(settings) == 3

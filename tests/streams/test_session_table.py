@@ -7,7 +7,7 @@ from sentiment_engine.repeats import REMEMBERED_IDS, with_id
 from sentiment_streams.clock import now_ms
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.row import Origin, Row
-from sentiment_streams.sessions.step import step
+from sentiment_streams.sessions.step import Session, step
 
 NOW = now_ms()
 
@@ -23,7 +23,8 @@ def latest(table, limit=10_000, labels=None, mood=None, min_setbacks=0):
 def test_a_row_comes_back_whole_or_with_only_the_fields_asked_for():
     labels = {"b": 'x"}\0', "a": "{é", "frustrated": ""}
     message = Message("user", "this is STILL broken, what the hell", id="m", labels=labels)
-    stored = step(Engine(), None, message, Origin(0, 0, NOW), hint_holdout=0.5).row.pack().unpack()
+    outcome = step(Session("s", Engine()), message, Origin(0, 0, NOW), hint_holdout=0.5)
+    stored = outcome.session.to_row().pack().unpack()
     whole, part = SessionTable(), SessionTable(["born", "window"])
     whole.put("s", stored)
     part.put("s", stored)

@@ -1,6 +1,6 @@
 """The step function, and the table that calls it and keeps its time."""
 
-import copy
+from dataclasses import replace
 from itertools import permutations
 
 import orjson
@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentiment_engine import Engine, Message
+from sentiment_engine import Config, Engine, Message
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import REMEMBERED_IDS
 from sentiment_streams.records import (
@@ -22,7 +22,7 @@ from sentiment_streams.sessions.announcing import BACKLOG_GRACE_MS
 from sentiment_streams.sessions.live_sessions import LiveSessions, Schedule
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.row import NewerFormat, Origin, StoredRow
-from sentiment_streams.sessions.step import step
+from sentiment_streams.sessions.step import Session, step
 
 ENGINE = Engine()
 MAX_AGE = ENGINE.config.max_age_ms
@@ -87,13 +87,12 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
         heard += applied.events
         saved = live.rows["main"]
 
-        before = copy.deepcopy(row)
-        outcome = step(ENGINE, row, record, origin)
-        assert row == before
-        row = outcome.row
+        restored = Session("main", ENGINE, row)
+        outcome = step(restored, record, origin)
         replayed += outcome.events
-        assert row.pack() == saved
-        assert step(ENGINE, row, record, origin) is None
+        assert (restored.to_row().pack(), outcome.reading) == (saved, applied.reading)
+        assert step(restored, record, origin) is None
+        row = saved.unpack()
     assert heard[: len(replayed)] == replayed
     assert all(event.trigger.silence_at for event in heard[len(replayed) :])
 
@@ -113,6 +112,36 @@ def test_readings_are_the_librarys(timeline):
     for record, origin in timeline:
         expected = window.push(Message(record.role, record.content, origin.arrival))
         assert table.apply(ENGINE, record, origin).reading == expected
+
+
+@given(timelines(MESSAGES | OTHERS), st.randoms())
+def test_rows_and_events_do_not_depend_on_when_rows_are_written_or_what_stays_decoded(
+    timeline, chance
+):
+    eager, lazy = LiveSessions({}, MAX_AGE), LiveSessions({}, MAX_AGE)
+    eager.most_open, lazy.most_open = 0, 1
+    engines = ENGINE, ENGINE.with_scoring(Config(thresholds={"frustration": {"enter": 0.99}}))
+    for record, origin in timeline:
+        record, engine = replace(record, session_id=chance.choice("ab")), chance.choice(engines)
+        expected = eager.apply(engine, record, origin)
+        outcome = step(session := lazy.open(record.session_id, engine), record, origin)
+        lazy.put(session)
+        assert outcome.to_send(turn_events=True) == expected.to_send(turn_events=True)
+        if chance.random() < 0.3:
+            lazy.write()
+    lazy.write()
+    assert lazy.rows == eager.rows
+
+
+def test_a_reply_is_news_only_if_it_fails(table):
+    def events_of(reply, offset):
+        origin = Origin(0, offset, START + offset)
+        return table.apply(ENGINE, Message("assistant", reply), origin).events
+
+    say(table, CALM, 0, START)
+    assert events_of("Done.", 1) == []
+    [event] = events_of("Sorry, I didn't understand that.", 2)
+    assert event.state.setbacks_in_a_row == 1
 
 
 def test_a_row_holds_no_words(table):
@@ -216,7 +245,7 @@ def test_a_stored_pattern_applies_though_a_built_in_extractor_has_taken_its_name
 
 
 def test_only_a_row_is_read_as_one_and_the_later_of_two_is_known(table):
-    old, new = (say(table, CALM, n, START).row.pack() for n in range(2))
+    old, new = (say(table, CALM, n, START).session.to_row().pack() for n in range(2))
     assert StoredRow.read(new.data) == new
     assert (new.is_later_than(old), old.is_later_than(new), new.is_later_than(new)) == (1, 0, 0)
     for junk in (None, b"junk", b"[]", b"7", b'{"version":1}', b'{"version":"1"}'):
@@ -244,14 +273,16 @@ def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visite
     ],
 )
 def test_records_that_add_no_mood_do_not_keep_an_old_one(later):
-    row = step(ENGINE, None, Message("user", ANGRY, id="a"), Origin(0, 0, START)).row
+    session = Session("main", ENGINE)
+    step(session, Message("user", ANGRY, id="a"), Origin(0, 0, START))
+    row = session.to_row()
     first = row.window
     for hour in range(1, 6):
-        outcome = step(ENGINE, row, later, Origin(0, hour, START + hour * 60 * MINUTE))
+        outcome = step(session, later, Origin(0, hour, START + hour * 60 * MINUTE))
         if not outcome.row.revision:  # A verdict finds the row expired, as it should.
             assert (hour, row.arrival) == (4, START)
             return
-        row = outcome.row
+        row = session.to_row()
     if row.born == START:
         assert not any(row.window["trace"])
         assert (row.window["level"], row.window["confidence"]) == (0, 0)

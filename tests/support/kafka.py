@@ -17,6 +17,7 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+import zstandard
 from confluent_kafka import Consumer, KafkaError, Producer, TopicPartition
 from confluent_kafka.admin import AdminClient, NewPartitions, NewTopic
 
@@ -148,11 +149,15 @@ def read(options, topic):
 
 
 def unpacked_bytes(path):
-    """A file of the broker's, followed by each gzip stream in it, as dead letters are."""
+    """A file of the broker's, followed by each compressed batch of dead letters or rows in it."""
     parts = [data := path.read_bytes()]
     for start in re.finditer(b"\x1f\x8b\x08", data):
         with suppress(zlib.error):
             parts.append(zlib.decompressobj(wbits=31).decompress(data[start.start() :]))
+    for start in re.finditer(re.escape(zstandard.FRAME_HEADER), data):
+        with suppress(zstandard.ZstdError):
+            unpacker = zstandard.ZstdDecompressor().decompressobj()
+            parts.append(unpacker.decompress(data[start.start() :]))
     return b"".join(parts)
 
 

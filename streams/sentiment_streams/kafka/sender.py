@@ -21,7 +21,7 @@ _REQUEST_BYTES = 1_000_000
 _RETRY_SECONDS = 0.5
 _MOST_REFUSALS = 3
 """A new producer cures some refusals, such as of a sequence number. The others are permanent."""
-_PLAIN, _GZIP = 0, 1
+_PLAIN, _GZIP, _ZSTD = 0, 1, 4
 NOT_ALLOWED = (
     errors.TopicAuthorizationFailedError,
     errors.GroupAuthorizationFailedError,
@@ -42,7 +42,10 @@ class Sender:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self._dead_letters = Topics(settings).dead_letters
+        topics = Topics(settings)
+        # A dead letter that came compressed could otherwise fill the broker's disk. Rows repeat the
+        # same names, and every bridge reads them all.
+        self._codecs = {topics.dead_letters: _GZIP, topics.windows: _ZSTD}
         self._producer: AIOKafkaProducer | None = None
         self._starting = asyncio.Lock()
 
@@ -112,9 +115,7 @@ class Sender:
         deliveries: list[asyncio.Future[Any]] = []
         in_flight_bytes = 0
         for place, outgoing in records.items():
-            # What came compressed could otherwise fill the broker's disk.
-            codec = _GZIP if place.topic == self._dead_letters else _PLAIN
-            for batch in _batches(outgoing, codec):
+            for batch in _batches(outgoing, self._codecs.get(place.topic, _PLAIN)):
                 if deliveries and in_flight_bytes + batch.size() > _REQUEST_BYTES:
                     await asyncio.gather(*deliveries)
                     in_flight_bytes = 0

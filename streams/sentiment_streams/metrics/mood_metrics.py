@@ -1,15 +1,17 @@
 """Every metric that moves with a mood. For one person they are a mood log, so they can be off."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections import Counter as Tally
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, partial
 from typing import get_args
 
 from prometheus_client import CollectorRegistry, Counter, Histogram
 
-from sentiment_engine import DIMENSIONS, SETBACK_FROM, STRATEGY_MOODS, STYLES, Cause, Reading, State
+from sentiment_engine import DIMENSIONS, SETBACK_FROM, STRATEGY_MOODS, STYLES, Cause, State, Style
 from sentiment_streams.records import AlertEvent, Event, Feedback, StrategyEvent, TurnEvent
 from sentiment_streams.sessions.alerts import BUILT_IN_REASONS
+from sentiment_streams.sessions.step import Outcome
 
 FLAP_MS = 5 * 60_000
 """Going back to a strategy this soon after leaving it counts as flapping."""
@@ -95,7 +97,35 @@ class MoodMetrics:
         for reason in BUILT_IN_REASONS:
             self._alerts.labels(reason, *labels)
 
-    def trouble(
+    def count(
+        self, outcomes: Iterable[Outcome], values_of: Callable[[Mapping[str, str]], tuple[str, ...]]
+    ) -> None:
+        """`values_of` turns a session's labels into those that metrics carry."""
+        turns, state_events = Tally[tuple[Style, tuple[str, str], tuple[str, ...]]](), 0
+        for outcome in outcomes:
+            if outcome.labels is not None:
+                labels = values_of(outcome.labels)
+                self._trouble(outcome.turn, outcome.alerts, labels)
+                if outcome.taken_as == "read":
+                    strategy, state = outcome.reading.strategy, outcome.reading.state
+                    cause = (state.cause or "other") if strategy.mood == "frustrated" else ""
+                    turns[strategy.style, (strategy.mood or "neutral", cause), labels] += 1
+                    self._sample_scores(state)
+            for event in outcome.events:
+                if isinstance(event, StrategyEvent):
+                    self._strategy_event(event)
+                else:
+                    state_events += 1
+            if outcome.taken_as == "reset":
+                self.forget([outcome.session.id])
+            if outcome.feedback:
+                self._verdict(outcome.feedback)
+        self._state_events.inc(state_events)
+        for (style, mood_and_cause, labels), count in turns.items():
+            self._turns[style].inc(count)
+            self._mood_turns_of(labels)[mood_and_cause].inc(count)
+
+    def _trouble(
         self, turn: TurnEvent | None, alerts: Iterable[AlertEvent], labels: tuple[str, ...]
     ) -> None:
         """Count a message's setback and alerts."""
@@ -105,26 +135,22 @@ class MoodMetrics:
         for alert in alerts:
             self._alerts.labels(_capped_name(alert.reason, self._reasons), *labels).inc()
 
-    def turn(self, reading: Reading, labels: tuple[str, ...]) -> None:
-        self._turns[reading.strategy.style].inc()
-        mood = reading.strategy.mood or "neutral"
-        cause = (reading.state.cause or "other") if mood == "frustrated" else ""
-        self._mood_turns_of(labels)[mood, cause].inc()
+    def _sample_scores(self, state: State) -> None:
         if (second := int(time.monotonic())) != self._second:
             self._second, self._scored_this_second = second, 0
         if self._scored_this_second < SCORED_PER_SECOND:
             self._scored_this_second += 1
-            self._observe_scores(reading.state)
+            self._observe_scores(state)
 
     def events(self, events: Iterable[Event]) -> None:
         for event in events:
             if isinstance(event, StrategyEvent):
-                self._strategy_events.inc()
-                self._transition(event)
+                self._strategy_event(event)
             else:
                 self._state_events.inc()
 
-    def _transition(self, event: StrategyEvent) -> None:
+    def _strategy_event(self, event: StrategyEvent) -> None:
+        self._strategy_events.inc()
         style = event.strategy.style
         if style == event.previous_style:  # Only the mood has changed.
             return
@@ -135,7 +161,7 @@ class MoodMetrics:
         if event.previous_style != "neutral":
             left_at[event.previous_style] = event.timestamp
 
-    def verdict(self, feedback: Feedback) -> None:
+    def _verdict(self, feedback: Feedback) -> None:
         self._verdicts.labels(feedback.style, feedback.verdict).inc()
         for dimension, score in feedback.dimensions.items():
             band = _BANDS[min(int(score * len(_BANDS)), len(_BANDS) - 1)]

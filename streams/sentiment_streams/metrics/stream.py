@@ -1,12 +1,17 @@
 """What a worker, or the embedded runtime, reports about the records that it handles."""
 
+import math
+from bisect import bisect_left
+from collections import Counter as Tally
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
-from prometheus_client.core import GaugeMetricFamily, Metric
+from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.registry import Collector
+from prometheus_client.utils import floatToGoString
 
 from sentiment_streams.extras import how_to_add
 from sentiment_streams.metrics.holdout import HoldoutMetrics
@@ -88,12 +93,9 @@ class Metrics(Collector):
         self._stale = Counter(
             "sentiment_stale_records", "Records too late to raise an alert.", registry=registry
         )
-        self._latency = Histogram(
-            "sentiment_event_latency_seconds",
-            "Time from a record's arrival until its events were sent.",
-            buckets=SECOND_BOUNDS,
-            registry=registry,
-        )
+        # A `Histogram` takes one observation at a time, and a worker has a thousand alike.
+        self._latency_counts = [0] * (len(SECOND_BOUNDS) + 1)
+        self._latency_sum = 0.0
         self._lag: Callable[[], Mapping[int, int]] = dict
         self._sessions = Gauge("sentiment_sessions", "Live sessions held.", registry=registry)
         self._dead_letters = Counter(
@@ -113,28 +115,24 @@ class Metrics(Collector):
         )
         registry.register(self)
 
-    def step(self, session_id: str, outcome: Outcome) -> None:
-        """Count a record that was applied, and its events."""
-        taken_as = outcome.taken_as
-        if taken_as in _TURNS:
-            labels = self._labels.values(outcome.row.labels)
-            self._messages(taken_as, *labels).inc()
-            self._message_records.inc()
-            if self._mood and taken_as == "read":
-                self._mood.turn(outcome.reading, labels)
-            if self._mood:
-                self._mood.trouble(outcome.turn, outcome.alerts, labels)
-        else:
-            self.record(taken_as)
-        self.timer(outcome.events, [session_id] if taken_as == "reset" else ())
-        if self._mood and outcome.feedback:
-            self._mood.verdict(outcome.feedback)
-        if self._holdout and outcome.follow_up:
-            self._holdout.count(outcome.follow_up)
-        if outcome.is_stale:
-            self._stale.inc()
-        if self._traces:
-            self._traces.export(outcome.turn, outcome.alerts)
+    def count(self, outcomes: Sequence[Outcome]) -> None:
+        """Count the records that were applied, and their events. Each series is added to once."""
+        kinds = Tally((each.taken_as, self._labels.values(each.labels or {})) for each in outcomes)
+        for (taken_as, labels), count in kinds.items():
+            if taken_as in _TURNS:
+                self._messages(taken_as, *labels).inc(count)
+                self._message_records.inc(count)
+            else:
+                self._records.labels(taken_as).inc(count)
+        if stale := sum(each.is_stale for each in outcomes):
+            self._stale.inc(stale)
+        if self._mood:
+            self._mood.count(outcomes, self._labels.values)
+        for outcome in outcomes if self._holdout or self._traces else ():
+            if self._holdout and outcome.follow_up:
+                self._holdout.count(outcome.follow_up)
+            if self._traces:
+                self._traces.export(outcome.turn, outcome.alerts)
 
     def close(self) -> None:
         if self._traces:
@@ -153,8 +151,8 @@ class Metrics(Collector):
     def latency(self, seconds: float, count: int = 1) -> None:
         """Note that `count` records took this long from their arrival until their events left."""
         seconds = max(seconds, 0)  # The broker's clock may be ahead of ours.
-        for _ in range(count):
-            self._latency.observe(seconds)
+        self._latency_counts[bisect_left(SECOND_BOUNDS, seconds)] += count
+        self._latency_sum += seconds * count
 
     def dead_letter(self, reason: str) -> None:
         self._dead_letters.labels(reason).inc()
@@ -180,3 +178,10 @@ class Metrics(Collector):
         for partition, behind in dict(self._lag()).items():
             lag.add_metric([str(partition)], behind)
         yield lag
+        bounds = map(floatToGoString, (*SECOND_BOUNDS, math.inf))
+        yield HistogramMetricFamily(
+            "sentiment_event_latency_seconds",
+            "Time from a record's arrival until its events were sent.",
+            list(zip(bounds, accumulate(self._latency_counts), strict=True)),
+            self._latency_sum,
+        )

@@ -16,7 +16,7 @@ from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_engine.repeats import pack_ids, unpack_ids
 from sentiment_streams.clock import now_ms
 from sentiment_streams.sessions.row import Origin, Row
-from sentiment_streams.sessions.step import step
+from sentiment_streams.sessions.step import Session, step
 
 _Entry = tuple[bytes, str, bytes, *tuple[str, ...]]
 """A header followed by the digests of message ids, the session's id, the rest of the row, and tags.
@@ -204,6 +204,8 @@ def _labels_in(tags: Iterable[str]) -> dict[str, str]:
 def _compression_dictionary() -> ZstdCompressionDict:
     """Most of a row is the names of fields and cues. With these, each takes a few bytes."""
     message = Message("user", "it is still broken", session_id="example")
-    example = step(Engine(), None, message, Origin(0, 0, now_ms()))
-    assert example
-    return ZstdCompressionDict(orjson.dumps([dict.fromkeys(EXTRACTOR_OF, 1.0), vars(example.row)]))
+    example = Session("example", Engine())
+    step(example, message, Origin(0, 0, now_ms()))
+    return ZstdCompressionDict(
+        orjson.dumps([dict.fromkeys(EXTRACTOR_OF, 1.0), vars(example.to_row())])
+    )

@@ -42,6 +42,16 @@ def is_news(row: Row, reading: Reading) -> bool:
     )
 
 
+def is_as_announced(row: Row, window: Window) -> bool:
+    """Whether the mood, its end and the run of setbacks are as announced, with no failed reply."""
+    now = window.style_ends_at, window.setbacks_in_a_row, window.mood
+    return (
+        now == (row.lapses_at, row.setbacks, row.mood)
+        and not window.reply_failed
+        and (bool(window) == bool(row.announced))
+    )
+
+
 def announce(
     session_id: str,
     row: Row,
@@ -51,7 +61,7 @@ def announce(
     message_id: str | None = None,
     traceparent: str | None = None,
 ) -> list[Event]:
-    """Make the events for a reading, and note them in `row`, which must be a fresh copy."""
+    """Make the events for a reading, and note them in `row`."""
     state, strategy = reading.state, reading.strategy
     stem = _id_stem(session_id, row.born, row.revision, silence_at)
     shared: dict[str, Any] = {
@@ -89,11 +99,8 @@ def announce_alerts(
     message_id: str | None,
     traceparent: str | None,
 ) -> list[AlertEvent]:
-    """Make a message's alerts, and note them in `row` for as long as a retry would be known."""
-    row.alerted = {key: noted for key, noted in row.alerted.items() if key and key in row.ids}
-    if not reasons:
-        return []
-    row.alerted[_alerted_key(message_id)] = row.revision, reasons
+    """Make a message's alerts, and note them in `row`."""
+    row.alerted = {**row.alerted, _alerted_key(message_id): (row.revision, reasons)}
     return [
         AlertEvent(
             **vars(alert),
@@ -161,7 +168,7 @@ def _alerted_key(message_id: str | None) -> str:
 
 def plan(row: Row, window: Window, state: State, half_life_ms: int) -> None:
     """Note when silence will end the style, halve a mood and empty the window."""
-    row.due, row.wakes_at = [], 0
+    row.due = []
     row.lapses_at = window.style_ends_at
     if (expires_at := window.expires_at) is None:
         return
@@ -170,4 +177,8 @@ def plan(row: Row, window: Window, state: State, half_life_ms: int) -> None:
     if mood >= 2 * NOTABLE_MOVE:
         times.add(min(state.timestamp + half_life_ms, expires_at))
     row.due = sorted(times)
-    row.wakes_at = row.due[0] if row.due[0] > row.arrival else row.arrival + BACKLOG_GRACE_MS
+
+
+def set_wake_time(row: Row) -> None:
+    first = row.due[0] if row.due else 0
+    row.wakes_at = row.arrival + BACKLOG_GRACE_MS if 0 < first <= row.arrival else first

@@ -1,17 +1,19 @@
-"""Applies records to a table of rows, and keeps the timer that announces decay and evicts."""
+"""A table's sessions: the busy ones kept decoded, and the timer that announces decay and evicts."""
 
+from collections import OrderedDict
 from collections.abc import Iterator, MutableMapping
 from heapq import heappop, heappush
 
 from sentiment_engine import Engine
 from sentiment_streams.records import Event, Record
 from sentiment_streams.sessions.row import Origin, Row, StoredRow
-from sentiment_streams.sessions.step import Outcome, pass_time, step
+from sentiment_streams.sessions.step import Outcome, Session, pass_time, step
 
 Rows = MutableMapping[str, StoredRow]
 
 # A tick handles no more, so that a crowd of sessions due at once never holds up messages.
 _MOST_PER_TICK = 500
+_MOST_OPEN = 1_000
 
 
 class Schedule:
@@ -56,6 +58,10 @@ class LiveSessions:
         self._max_age_ms = max_age_ms
         self._announced_until_ms: dict[str, int] = {}
         self._schedule = Schedule()
+        self._changed: dict[str, Session] = {}
+        self._recent = OrderedDict[str, Session]()
+        self.most_open = _MOST_OPEN
+        """How many of the sessions last written stay decoded."""
         self.placeholders: set[str] = set()
         """The rows that stand for no session, and so take none of `max_sessions`."""
 
@@ -70,22 +76,51 @@ class LiveSessions:
         stored = self.rows.get(session_id)
         return stored.unpack() if stored else None
 
+    def open(self, session_id: str, engine: Engine) -> Session:
+        """A session for `step` to change, after which it must be `put` back."""
+        session = self._changed.get(session_id) or self._recent.pop(session_id, None)
+        if session and session.engine is engine:
+            return session
+        if session:
+            self.write()
+        return self._restore(session_id, engine)
+
+    def put(self, session: Session) -> None:
+        """Keep a changed session. Its row reaches `rows` with the next `write`."""
+        self._changed[session.id] = session
+        if session.row.revision <= 1:  # A new session must count towards `max_sessions` at once.
+            self._write(self._changed.pop(session.id))
+
+    def write(self) -> None:
+        changed, self._changed = self._changed, {}
+        for session in changed.values():
+            self._write(session)
+
     def apply(
         self, engine: Engine, record: Record, origin: Origin, hint_holdout: float = 0
     ) -> Outcome | None:
-        session_id = record.session_id
-        announced_until_ms = self._announced_until_ms.get(session_id, 0)
-        row = self.row(session_id)
-        outcome = step(engine, row, record, origin, announced_until_ms, hint_holdout)
-        if outcome is not None:
-            self.rows[session_id] = stored = outcome.row.pack()
-            self.start_timer(session_id, stored)
-            if announced_until_ms:
-                outcome.events = _later_than(announced_until_ms, outcome.events)
+        """Step a session and write its row at once."""
+        session = self.open(record.session_id, engine)
+        if outcome := step(session, record, origin, hint_holdout):
+            self._write(session)
         return outcome
+
+    def _restore(self, session_id: str, engine: Engine) -> Session:
+        self._recent.pop(session_id, None)
+        session = Session(session_id, engine, self.row(session_id))
+        session.announced_until_ms = self._announced_until_ms.get(session_id, 0)
+        return session
+
+    def _write(self, session: Session) -> None:
+        self.rows[session.id] = stored = session.to_row().pack()
+        self.start_timer(session.id, stored)
+        self._recent[session.id] = session
+        while len(self._recent) > self.most_open:
+            self._recent.popitem(last=False)
 
     def start_timer(self, session_id: str, stored: StoredRow) -> None:
         """Schedule the timer of a row that has just been put in the table."""
+        self._recent.pop(session_id, None)
         self._announced_until_ms.pop(session_id, None)
         if stored.revision:
             self.placeholders.discard(session_id)
@@ -96,17 +131,12 @@ class LiveSessions:
     def is_live(self, session_id: str, now_ms: int) -> bool:
         return session_id in self and now_ms < self._idle_at(self.rows[session_id])
 
-    def clear(self) -> None:
-        self.rows.clear()
-        self.placeholders.clear()
-        self._announced_until_ms.clear()
-        self._schedule = Schedule()
-
     def is_due(self, now_ms: int) -> bool:
         return self._schedule.is_due(now_ms)
 
     def tick(self, now_ms: int, engine: Engine | None = None) -> tuple[list[Event], list[str]]:
         """Returns the events that have come due, given an engine, and the sessions evicted."""
+        self.write()
         events: list[Event] = []
         evicted: list[str] = []
         for session_id in self._schedule.pop_due(now_ms, _MOST_PER_TICK):
@@ -114,11 +144,12 @@ class LiveSessions:
             is_idle = self._idle_at(stored) <= now_ms
             wakes_at = stored.wakes_at if engine else 0
             if engine and wakes_at and (is_idle or wakes_at <= now_ms):
-                row, due = pass_time(engine, session_id, stored.unpack(), now_ms)
-                events += _later_than(self._announced_until_ms.get(session_id, 0), due)
-                self._announced_until_ms[session_id], wakes_at = now_ms, row.wakes_at
+                session = self._restore(session_id, engine)
+                events += pass_time(session, now_ms)
+                self._announced_until_ms[session_id], wakes_at = now_ms, session.row.wakes_at
             if is_idle:
                 del self.rows[session_id]
+                self._recent.pop(session_id, None)
                 self._announced_until_ms.pop(session_id, None)
                 self.placeholders.discard(session_id)
                 evicted.append(session_id)
@@ -132,8 +163,3 @@ class LiveSessions:
 
     def _idle_at(self, stored: StoredRow) -> int:
         return stored.arrival + (self._max_age_ms if stored.revision else 0)
-
-
-def _later_than(time_ms: int, events: list[Event]) -> list[Event]:
-    """Leave out the events that a timer has sent already."""
-    return [event for event in events if not 0 < (event.trigger.silence_at or 0) <= time_ms]

@@ -15,7 +15,7 @@ from sentiment_engine.repeats import digest
 from sentiment_streams.sessions.alerts import Episode
 from sentiment_streams.sessions.holdout import Trial
 
-ROW_VERSION = 4
+ROW_VERSION = 3
 
 
 class NewerFormat(Exception):
@@ -54,7 +54,7 @@ class Origin(NamedTuple):
 @dataclass(kw_only=True)
 class Row:
     version: int = ROW_VERSION
-    born: int
+    born: int = 0
     """When the first record arrived. A session that expired starts again with a new row."""
     revision: int = 0
     """How many records have been applied.
@@ -131,8 +131,10 @@ class Row:
         return any(origin.precedes((int(number), last[1])) for number, last in self.seen.items())
 
     def pack(self) -> "StoredRow":
+        """Fields that are empty are left out, since that is their default."""
+        fields = {name: value for name, value in vars(self).items() if value}
         # orjson leaves up to twice the length allocated, and these bytes are kept for hours.
-        return self._indexed(bytes(memoryview(orjson.dumps(self))))
+        return self._indexed(bytes(memoryview(orjson.dumps(fields))))
 
     def _indexed(self, data: bytes) -> "StoredRow":
         return StoredRow(self.born, self.revision, self.arrival, self.wakes_at, data)
@@ -167,8 +169,6 @@ def _decode(data: bytes) -> Row:
         fields = _from_version_1(fields)
     if fields["version"] == 2:
         fields = _from_version_2(fields)
-    if fields["version"] == 3:
-        fields = _from_version_3(fields)
     return Row(**fields)
 
 
@@ -182,12 +182,11 @@ def _from_version_1(fields: dict[str, Any]) -> dict[str, Any]:
 
 
 def _from_version_2(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 2 did not note which record set the mood, so the newest of any kind stands in."""
+    """Version 2 did not note which record set the mood, so the newest of any kind stands in.
+
+    Nor did its holdout count setbacks.
+    """
     landings = ([int(partition), last[1]] for partition, last in fields["seen"].items())
-    return fields | {"version": 3, "last_turn": max(landings, key=itemgetter(1), default=None)}
-
-
-def _from_version_3(fields: dict[str, Any]) -> dict[str, Any]:
-    """Version 3 had no alerts, and its holdout did not count setbacks."""
+    last_turn = max(landings, key=itemgetter(1), default=None)
     trial = fields.get("trial") and fields["trial"] | {"setback_turns": 0, "setbacks": 0}
-    return fields | {"version": 4, "trial": trial}
+    return fields | {"version": 3, "last_turn": last_turn, "trial": trial}

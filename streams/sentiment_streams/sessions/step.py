@@ -1,17 +1,19 @@
-"""The one pure function behind both runtimes: a row and a record give a new row and events.
+"""The one function behind both runtimes: it applies a record to a session, and gives the events.
 
-Only records change a row, and nothing here reads a clock. So a replay gives the same rows, and
-the same events under the same ids.
+Only records change a row, and nothing here reads a clock or does I/O. So a replay gives the same
+rows, and the same events under the same ids.
 
 Records from different partitions can be read out of order. A *late* record is one that first landed
 before the record that last set the mood. It counts in its own place, and leaves that mood standing.
 """
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Window
 from sentiment_engine.repeats import with_id
 from sentiment_streams.records import (
+    ActionRecord,
     AlertEvent,
     AnyEvent,
     Event,
@@ -25,30 +27,64 @@ from sentiment_streams.sessions.alerts import PERSONS_TURNS, STALE_AFTER_MS, che
 from sentiment_streams.sessions.announcing import (
     announce,
     announce_alerts,
+    is_as_announced,
     is_news,
     plan,
+    set_wake_time,
     turn_event,
 )
 from sentiment_streams.sessions.holdout import FollowUp, enrol, take_turn, withhold
 from sentiment_streams.sessions.row import Origin, Row
 
 
+class Session:
+    """A row with its window restored, which `step` changes in place."""
+
+    __slots__ = ("announced_until_ms", "engine", "id", "row", "window")
+
+    def __init__(self, session_id: str, engine: Engine, saved: Row | None = None) -> None:
+        """This takes `saved` over, and leaves it without its window."""
+        self.id, self.engine = session_id, engine
+        self.row = saved or Row()
+        self.window = engine.window(self.row.window)
+        self.row.window = None
+        self.announced_until_ms = 0
+        """How far a timer has sent this row's events. With a wrong clock, that is past a record."""
+
+    def to_row(self) -> Row:
+        row = Row(**vars(self.row))
+        row.window = self.window.snapshot()
+        return row
+
+
 @dataclass(slots=True)
 class Outcome:
-    row: Row
+    """What came of one record. `row` and `reading` hold only until the session's next step."""
+
+    session: Session
     events: list[Event]
     """Those of state and strategy."""
-    reading: Reading
-    """As of the record."""
-    taken_as: str
-    """`duplicate`, `reset`, `feedback`, or how the window took a message."""
+    taken_as: str = "duplicate"
+    """`duplicate`, `reset`, `feedback`, `action`, or how the window took a message."""
+    new_reading: Reading | None = None
+    """None if the record gave no cause to read the window."""
+    labels: Mapping[str, str] | None = None
     feedback: Feedback | None = None
     follow_up: FollowUp | None = None
-    alerts: list[AlertEvent] = field(default_factory=list)
+    alerts: Sequence[AlertEvent] = ()
     turn: TurnEvent | None = None
     """If the record is one of the person's turns."""
     is_stale: bool = False
     """Whether it is a message that came too late to raise an alert."""
+
+    @property
+    def row(self) -> Row:
+        return self.session.row
+
+    @property
+    def reading(self) -> Reading:
+        """As of the record."""
+        return self.new_reading or last_reading(self.session.window, self.row.arrival)
 
     def to_send(self, turn_events: bool) -> list[AnyEvent]:
         turns = [self.turn] if turn_events and self.turn else []
@@ -56,127 +92,64 @@ class Outcome:
 
 
 def step(
-    engine: Engine,
-    row: Row | None,
-    record: Record,
-    origin: Origin,
-    announced_until_ms: int = 0,
-    hint_holdout: float = 0,
+    session: Session, record: Record, origin: Origin, hint_holdout: float = 0
 ) -> Outcome | None:
-    """Apply a record, or return `None` if the row has seen it or a newer reset has cancelled it.
-
-    `announced_until_ms` is how far a timer has run for this row. If a clock was wrong, the timer
-    may be ahead of the record, and then this keeps the events in one unbroken chain.
-    """
-    if row is not None and (row.has_seen(origin) or origin.precedes(row.last_reset)):
+    """Apply a record, or return `None` if the row has seen it or a newer reset has cancelled it."""
+    if session.row.has_seen(origin) or origin.precedes(session.row.last_reset):
         return None
-    session_id, arrival = record.session_id, origin.arrival
-    time = _event_time(record, arrival)
-    expired = row is not None and arrival >= row.arrival + engine.config.max_age_ms
-    events: list[Event] = []
-    if row is not None and row.due:
-        until = arrival if expired or arrival >= row.wakes_at else time
-        row, events = pass_time(engine, session_id, row, max(until, announced_until_ms))
-    if row is None or expired:
-        row = Row(born=arrival)
-    elif not row.revision:
-        row = Row(born=max(arrival, row.born), seen=row.seen, last_reset=row.last_reset)
-
-    window = engine.window(row.window)
+    time = _event_time(record, origin.arrival)
+    outcome = Outcome(session, _catch_up(session, time, origin.arrival))
+    row, window = session.row, session.window
     is_late = origin.precedes(row.last_turn)
-    landing = [origin.partition, arrival]
-    ids, labels, message_id, feedback = row.ids, row.labels, None, None
     trial = row.trial if row.trial and time < (window.expires_at or 0) else None
-    taken_as: str
-    if isinstance(record, TimedRecord):
-        if message_id := record.id:
-            if (with_this_one := with_id(ids, message_id)) is None:
-                reading = last_reading(window, arrival)
-                return Outcome(_pass_over(row, origin), events, reading, "duplicate")
-            ids = with_this_one
-        if isinstance(record, Message) and record.labels:
-            labels = labels if labels and row.has_newer_than(origin) else dict(record.labels)
-        reading, taken_as = _count(window, record, time, is_late)
-    elif isinstance(record, FeedbackRecord):
-        reading, taken_as = window.read(arrival), "feedback"
-        if is_late or not reading.state.window_size:  # The reading that it judged is gone.
-            return Outcome(_pass_over(row, origin), events, reading, taken_as)
-        feedback = _keep_verdict(record, reading, window)
-        if record.verdict == "right":
-            return Outcome(_pass_over(row, origin), events, reading, taken_as, feedback)
-        reading = window.correct(record.actual, arrival)
-    else:
-        if is_late:
-            window.forget_before(arrival)
-        else:
-            window.reset()
-        reading, taken_as = last_reading(window, arrival), "reset"
-        row = replace(row, last_reset=landing, episode=row.episode if is_late else None)
-        if not row.revision:
-            return Outcome(_pass_over(row, origin), events, reading, taken_as)
 
-    row = _advance(row, origin)
-    row.ids, row.labels, row.window = ids, labels, window.snapshot()
-    if not is_late and (feedback or taken_as in PERSONS_TURNS):
-        row.last_turn = landing
-    plan(row, window, reading.state, engine.config.half_life_ms)
-    if is_news(row, reading):
-        trace = origin.traceparent
-        events += announce(session_id, row, reading, message_id=message_id, traceparent=trace)
-    row.trial = follow_up = None
-    if hint_holdout and reading.state.window_size:
-        trial = enrol(trial, session_id, time, hint_holdout)
-        row.trial, follow_up = (trial, None) if is_late else take_turn(trial, taken_as, reading)
-    outcome = Outcome(row, events, reading, taken_as, feedback, follow_up)
     if isinstance(record, TimedRecord):
-        _add_alerts(outcome, window, record, origin, is_late)
-    if isinstance(record, Message) and taken_as in PERSONS_TURNS:
-        # After a late message, the window's reading is still that of the newer turn.
-        own = withhold(engine.window().push(record, time) if is_late else reading, row.trial)
-        outcome.turn = turn_event(record, row, own, time, origin.traceparent, is_late)
+        reaches_window = _count(outcome, record, origin, time, is_late)
+    elif isinstance(record, FeedbackRecord):
+        reaches_window = _take_verdict(outcome, record, origin, is_late)
+    else:
+        reaches_window = _reset(outcome, origin, is_late)
+    row.note_seen(origin)
+    if not reaches_window:  # It is counted, but it does not put off the row's eviction.
+        row.revision += bool(row.revision)  # A placeholder stays one.
+        row.arrival = row.arrival or origin.arrival
+        return outcome
+
+    row.revision += 1
+    row.arrival = max(row.arrival, origin.arrival)
+    if not is_late and (outcome.feedback or outcome.taken_as in PERSONS_TURNS):
+        row.last_turn = [origin.partition, origin.arrival]
+    message_id = record.id if isinstance(record, TimedRecord) else None
+    row.trial = enrol(trial, session.id, time, hint_holdout) if hint_holdout and window else None
+    if reading := outcome.new_reading:
+        plan(row, window, reading.state, session.engine.config.half_life_ms)
+        if is_news(row, reading):
+            outcome.events += announce(
+                session.id, row, reading, message_id=message_id, traceparent=origin.traceparent
+            )
+        if row.trial and not is_late:
+            row.trial, outcome.follow_up = take_turn(row.trial, outcome.taken_as, reading)
+    set_wake_time(row)
+    if isinstance(record, TimedRecord):
+        _add_alerts_and_turn(outcome, record, origin, time, is_late)
     return outcome
 
 
-def pass_time(engine: Engine, session_id: str, row: Row, until: int) -> tuple[Row, list[Event]]:
-    """The events that silence brings up to `until`, and the row as if they were announced."""
-    if not row.due or row.due[0] > until:
-        return row, []
-    window, row = engine.window(row.window), Row(**vars(row))
+def pass_time(session: Session, until: int) -> list[Event]:
+    """Announce what silence brings up to `until`, leaving out what a timer has sent already."""
+    row = session.row
     events: list[Event] = []
-    for time in row.due:
-        if time <= until:
-            events += announce(session_id, row, window.read(time), silence_at=time)
-    row.due = [time for time in row.due if time > until]
-    row.wakes_at = row.due[0] if row.due else 0
-    return row, events
+    while row.due and row.due[0] <= until:
+        time, *row.due = row.due
+        due = announce(session.id, row, session.window.read(time), silence_at=time)
+        events += due if time > session.announced_until_ms else ()
+        row.wakes_at = row.due[0] if row.due else 0
+    return events
 
 
 def last_reading(window: Window, arrival: int) -> Reading:
     """The reading as of the window's last message, or as of `arrival` if it has had none."""
     return window.read(arrival if window.latest is None else None)
-
-
-def _count(window: Window, record: TimedRecord, time: int, is_late: bool) -> tuple[Reading, str]:
-    if isinstance(record, Message):
-        if is_late:
-            return window.insert(record, time), window.last_turn
-        return window.push(record, time, skip_repeats=False), window.last_turn
-    # An action adds only to the person's next turn, which a late one has missed.
-    return window.read() if is_late else window.act(record.action, time), "action"
-
-
-def _add_alerts(
-    outcome: Outcome, window: Window, record: TimedRecord, origin: Origin, is_late: bool
-) -> None:
-    row, reading = outcome.row, outcome.reading
-    is_stale = is_late or origin.arrival - _event_time(record, origin.arrival) > STALE_AFTER_MS
-    reasons: list[str] = []
-    if not is_late:
-        row.episode, reasons = check_alerts(row.episode, window, reading, is_stale=is_stale)
-    outcome.is_stale = is_stale
-    outcome.alerts = announce_alerts(
-        record.session_id, row, reading, reasons, record.id, origin.traceparent
-    )
 
 
 def _event_time(record: Record, arrival: int) -> int:
@@ -185,30 +158,93 @@ def _event_time(record: Record, arrival: int) -> int:
     return min(record.timestamp, arrival)
 
 
-def _advance(row: Row, origin: Origin) -> Row:
-    arrival = max(row.arrival, origin.arrival)
-    row = Row(**vars(row))
-    row.revision += 1
-    row.arrival = arrival
-    row.note_seen(origin)
-    return row
+def _catch_up(session: Session, time: int, arrival: int) -> list[Event]:
+    """Give the events that are overdue, and start a new row if the session is over or unborn."""
+    row = session.row
+    has_expired = arrival >= row.arrival + session.engine.config.max_age_ms
+    until = arrival if has_expired or arrival >= row.wakes_at else time
+    events = pass_time(session, max(until, session.announced_until_ms))
+    session.announced_until_ms = 0
+    if has_expired:
+        session.row = Row(born=arrival)
+        session.window.reset()
+    elif not row.revision:
+        session.row = Row(born=max(arrival, row.born), seen=row.seen, last_reset=row.last_reset)
+    return events
 
 
-def _pass_over(row: Row, origin: Origin) -> Row:
-    """Count a record that leaves the window as it is, without putting off the row's eviction."""
-    passed = _advance(row, origin)
-    passed.arrival = row.arrival or passed.arrival
-    if not row.revision:  # There is no session, so this is a placeholder.
-        passed.revision = 0
-    return passed
+def _count(outcome: Outcome, record: TimedRecord, origin: Origin, time: int, is_late: bool) -> bool:
+    row, window = outcome.session.row, outcome.session.window
+    if record.id:
+        if (ids := with_id(row.ids, record.id)) is None:
+            return False
+        row.ids = ids
+    if isinstance(record, ActionRecord):
+        # An action adds only to the person's next turn, which a late one has missed.
+        outcome.new_reading = window.read() if is_late else window.act(record.action, time)
+        outcome.taken_as = "action"
+        return True
+
+    if record.labels and not (row.labels and row.has_newer_than(origin)):
+        row.labels = dict(record.labels)
+    if is_late:
+        outcome.new_reading = window.insert(record, time)
+    elif record.role == "user":
+        outcome.new_reading = window.push(record, time, skip_repeats=False)
+    else:
+        # Half of all messages are replies, and most change nothing until the person answers.
+        window.note(record, time, skip_repeats=False)
+        outcome.new_reading = None if is_as_announced(row, window) else window.read()
+    outcome.taken_as, outcome.labels = window.last_turn, row.labels
+    return True
 
 
-def _keep_verdict(record: FeedbackRecord, reading: Reading, window: Window) -> Feedback:
-    return Feedback(
+def _take_verdict(outcome: Outcome, record: FeedbackRecord, origin: Origin, is_late: bool) -> bool:
+    window = outcome.session.window
+    outcome.taken_as = "feedback"
+    outcome.new_reading = reading = window.read(origin.arrival)
+    if is_late or not reading.state.window_size:  # The reading that it judged is gone.
+        return False
+    outcome.feedback = Feedback(
         verdict=record.verdict,
         actual=record.actual,
         style=reading.strategy.style,
         dimensions={name: getattr(reading.state, name) for name in DIMENSIONS},
         signals={signal.name: signal.score for signal in reading.state.signals},
-        cues=window.cues(),
+        cues=window.verdict_cues(),
     )
+    if record.verdict == "wrong":
+        outcome.new_reading = window.correct(record.actual, origin.arrival)
+    return record.verdict == "wrong"
+
+
+def _reset(outcome: Outcome, origin: Origin, is_late: bool) -> bool:
+    row, window = outcome.session.row, outcome.session.window
+    if is_late:
+        window.forget_before(origin.arrival)
+    else:
+        window.reset()
+        row.episode = None
+    row.last_reset = [origin.partition, origin.arrival]
+    outcome.taken_as, outcome.new_reading = "reset", last_reading(window, origin.arrival)
+    return bool(row.revision)
+
+
+def _add_alerts_and_turn(
+    outcome: Outcome, record: TimedRecord, origin: Origin, time: int, is_late: bool
+) -> None:
+    session, reading, trace = outcome.session, outcome.new_reading, origin.traceparent
+    row = session.row
+    outcome.is_stale = is_stale = is_late or origin.arrival - time > STALE_AFTER_MS
+    if row.alerted:  # They are kept for as long as a retry of their message would be known.
+        row.alerted = {key: noted for key, noted in row.alerted.items() if key and key in row.ids}
+    if reading is None:
+        return
+    if not is_late:
+        row.episode, reasons = check_alerts(row.episode, session.window, reading, is_stale=is_stale)
+        if reasons:
+            outcome.alerts = announce_alerts(session.id, row, reading, reasons, record.id, trace)
+    if isinstance(record, Message) and outcome.taken_as in PERSONS_TURNS:
+        # After a late message, the window's reading is still that of the newer turn.
+        own = session.engine.window().push(record, time) if is_late else reading
+        outcome.turn = turn_event(record, row, withhold(own, row.trial), time, trace, is_late)

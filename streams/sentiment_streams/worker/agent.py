@@ -1,29 +1,36 @@
 """The Faust app: one agent, which reads the messages into one table."""
 
 import time
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import faust
 from faust.app import BootStrategy
 
+from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.kafka.reader import Reader
 from sentiment_streams.kafka.sender import Sender, Written
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.kafka.wire import HEARTBEAT_SECONDS
+from sentiment_streams.kafka.wire import HEARTBEAT_SECONDS, Fetched
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.sessions.patterns import Patterns
+from sentiment_streams.sessions.step import step
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.assignor import ChangelogAssignor
+from sentiment_streams.worker.checkpoints import Checkpoint
 from sentiment_streams.worker.clocks import BrokerClock, LowWatermark
 from sentiment_streams.worker.faust_seam import FeedConsumer, FeedTransport
 from sentiment_streams.worker.feed import Feed
+from sentiment_streams.worker.outbox import Outbox
 from sentiment_streams.worker.pattern_log import PatternLog
 from sentiment_streams.worker.polls import Fetch
-from sentiment_streams.worker.processor import Processor
+from sentiment_streams.worker.routing import Router
 from sentiment_streams.worker.table import WindowTable
 from sentiment_streams.worker.writer import Writer
+
+_BATCH = 100
+"""Parsing this many, then stepping them, then encoding them keeps each stage in the CPU's cache."""
 
 
 class _WithoutProducer(BootStrategy):
@@ -53,6 +60,7 @@ class WorkerApp(faust.App):
         reader: Reader,
         sender: Sender,
     ) -> None:
+        self._settings, self._patterns, self._metrics = settings, patterns, metrics
         self._topic_names = topics = Topics(settings)
         super().__init__(
             topics.workers_group,
@@ -81,10 +89,10 @@ class WorkerApp(faust.App):
         self.broker_clock = BrokerClock()
         self.low_watermark = LowWatermark(self.broker_clock)
         self._pattern_log = PatternLog(topics.patterns, reader, patterns)
-        self._processor = Processor(
-            settings, self.windows, self._pattern_log, self.low_watermark, metrics
-        )
         self.writer = Writer(sender, metrics, self._on_written)
+        heartbeat = wire.own_heartbeat(settings, patterns.engine_at())
+        self._outbox = Outbox(settings, self.writer, metrics, heartbeat)
+        self._router = Router(self.windows, self._outbox, settings.max_sessions)
         self.feed = Feed(topics, self.windows, self.writer, metrics)
         self.transport = FeedTransport(self, settings, self.feed, self.broker_clock)
         self._last_beat: tuple[int, float] | None = None
@@ -95,9 +103,67 @@ class WorkerApp(faust.App):
             try:
                 await self._pattern_log.read_until(self._latest_time_in(fetch))
                 if fetch.epoch == self.feed.epoch and not self.failure:
-                    await self._handle(fetch)
+                    for number, records in fetch.records.items():
+                        for start in range(0, len(records), _BATCH):
+                            self._apply(number, records[start : start + _BATCH])
+                        self._write_rows(number)
+                    self._run_timers(fetch.checkpoints)
+                    await self._checkpoint(fetch)
             except Exception as error:  # Faust would start the agent again, at the next fetch.
                 self._fail(error)
+
+    def _apply(self, number: int, records: Sequence[Fetched]) -> None:
+        """Apply some records of one partition to their sessions, and send the events."""
+        outcomes, settings = [], self._settings
+        for fetched, record, origin in self._router.at_home(records):
+            if not self._router.admits(fetched, record):
+                continue
+            sessions = self.windows.owned[number].sessions
+            session = sessions.open(record.session_id, self._patterns.engine_at(origin.arrival))
+            if outcome := step(session, record, origin, settings.hint_holdout):
+                sessions.put(session)
+                outcomes.append(outcome)
+                if outcome.feedback and origin.arrival > self._pattern_log.verdicts_erased_ms:
+                    self._outbox.verdict(session.id, origin, outcome.feedback)
+            if fetched.headers and wire.is_awaited(fetched):
+                self._write_rows(number)
+        events = [event for each in outcomes for event in each.to_send(settings.turn_events)]
+        self._outbox.events(number, events)
+        self._metrics.count(outcomes)
+
+    def _write_rows(self, number: int) -> None:
+        self._outbox.rows(number, self.windows.take_changes(number))
+
+    def _run_timers(self, checkpoints: Mapping[int, Checkpoint]) -> None:
+        """Each partition's timers run up to its watermark, so never past an unread record."""
+        for number, partition in self.windows.owned.items():
+            watermark_ms = checkpoints[number].watermark_ms if number in checkpoints else 0
+            if partition.sessions.is_due(watermark_ms):
+                now_ms = self.low_watermark.timer_limit_ms(watermark_ms)
+                events, evicted = partition.sessions.tick(now_ms, self._patterns.engine_at(now_ms))
+                self._metrics.timer(events, evicted)
+                self._outbox.events(number, events)
+                self._write_rows(number)
+            if partition.stale_rows and watermark_ms:
+                self.windows.rewrite_stale_rows(partition, watermark_ms)
+                self._write_rows(number)
+
+    async def _checkpoint(self, fetch: Fetch) -> None:
+        """Have the writer send the events, then the rows, and then allow the offsets' commit."""
+        output, owned = self.writer.output, self.windows.owned
+        advanced: Iterable[int] = fetch.records
+        if (beat := (fetch.epoch, time.monotonic() // HEARTBEAT_SECONDS)) != self._last_beat:
+            self._last_beat = beat
+            for number in owned:
+                self._outbox.heartbeat(number)
+            advanced = fetch.checkpoints  # Other workers' timers wait for idle partitions too.
+        for number in advanced:
+            output.checkpoints[number] = fetch.checkpoints[number]._replace(
+                changelog_end=max(1, owned[number].known_until) if number in owned else 0,
+                changelog_partitions=self.windows.partition_count,
+            )
+            output.arrivals_ms += [each.timestamp for each in fetch.records.get(number, ())]
+        await self.writer.submit()
 
     def lag(self) -> Mapping[int, int]:
         consumer = self.consumer if self.feed.is_ready else None
@@ -110,20 +176,6 @@ class WorkerApp(faust.App):
         super().on_rebalance_end()
         self.low_watermark.clear()
         self.feed.end_recovery()
-
-    async def _handle(self, fetch: Fetch) -> None:
-        output = self.writer.output
-        for number, records in fetch.records.items():
-            self._processor.handle(number, records, output)
-        self._processor.tick(fetch.checkpoints, output)
-        advanced: Iterable[int] = fetch.records
-        if (beat := (fetch.epoch, time.monotonic() // HEARTBEAT_SECONDS)) != self._last_beat:
-            self._last_beat = beat
-            self._processor.heartbeat(output)
-            advanced = fetch.checkpoints  # Other workers' timers wait for idle partitions too.
-        for number in advanced:
-            self._processor.checkpoint(number, fetch.checkpoints[number], output)
-        await self.writer.submit()
 
     def _latest_time_in(self, fetch: Fetch) -> int:
         """Of its records or, if it has none, of the timers that it lets run."""

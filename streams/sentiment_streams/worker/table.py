@@ -13,6 +13,9 @@ from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import NewerFormat, StoredRow
 
+_MOST_OPEN = 10_000
+"""How many sessions a worker keeps decoded."""
+
 
 @dataclass
 class ChangelogBatch:
@@ -85,6 +88,12 @@ class WindowTable(faust.Table[str, StoredRow]):
     def session_count(self) -> int:
         return len(self) - sum(len(each.sessions.placeholders) for each in self.owned.values())
 
+    def rewrite_stale_rows(self, partition: Partition, watermark_ms: int) -> None:
+        for session_id in partition.stale_rows:
+            if partition.sessions.is_live(session_id, watermark_ms):
+                self[session_id] = self[session_id]
+        partition.stale_rows = set()
+
     def on_key_set(self, key: str, value: StoredRow) -> None:
         """Faust would send each change by itself, and before the events that it caused."""
         self._changes[key] = value.data
@@ -93,8 +102,13 @@ class WindowTable(faust.Table[str, StoredRow]):
         # Compaction merges old segments into new ones, so retention alone would never reach it.
         self._changes[key] = None
 
-    def take_changes(self) -> list[wire.Outgoing]:
-        """The last row or tombstone of each session that has changed, for the changelog."""
+    def take_changes(self, number: int) -> list[wire.Outgoing]:
+        """The last row or tombstone of each session that has changed, for the changelog.
+
+        Call this after working on a partition, and before working on another.
+        """
+        if partition := self.owned.get(number):
+            partition.sessions.write()
         changes, self._changes = self._changes, {}
         return [wire.Outgoing(session_id.encode(), row) for session_id, row in changes.items()]
 
@@ -105,6 +119,8 @@ class WindowTable(faust.Table[str, StoredRow]):
             for assigned_topic, number in assigned
             if assigned_topic == topic
         }
+        for partition in self.owned.values():
+            partition.sessions.most_open = _MOST_OPEN // len(self.owned)
         for lost in before.values():
             self._on_forgotten(lost.sessions)
             for session_id in lost.sessions:

@@ -1,0 +1,56 @@
+"""Sorts fetched records into those to apply here, those to forward, and dead letters."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from sentiment_streams.errors import NoRoom, Refused
+from sentiment_streams.kafka import wire
+from sentiment_streams.kafka.wire import Fetched
+from sentiment_streams.records import Record, TimedRecord, parse_record
+from sentiment_streams.sessions.row import Origin
+from sentiment_streams.worker.outbox import Outbox
+from sentiment_streams.worker.table import WindowTable
+
+
+class Routed(NamedTuple):
+    fetched: Fetched
+    record: Record
+    origin: Origin
+
+
+class Router:
+    def __init__(self, table: WindowTable, outbox: Outbox, max_sessions: int) -> None:
+        self._table = table
+        self._outbox = outbox
+        self._max_sessions = max_sessions
+
+    def at_home(self, records: Iterable[Fetched]) -> list[Routed]:
+        """The valid records that are in their session's partition. The others are sent on."""
+        routed = []
+        for fetched in records:
+            try:
+                origin = wire.origin_of(fetched)
+                record = parse_record(fetched.value or b"", fetched.key)
+            except Refused as refused:
+                self._outbox.dead_letter(fetched, refused)
+                continue
+            partition = self._table.owned.get(fetched.partition)
+            session_id = record.session_id
+            if partition and (
+                session_id in partition.sessions
+                or self._table.home_of(session_id) == fetched.partition
+            ):
+                routed.append(Routed(fetched, record, origin))
+            else:
+                self._outbox.forward(fetched, origin, session_id, self._table.home_of(session_id))
+        return routed
+
+    def admits(self, fetched: Fetched, record: Record) -> bool:
+        """Whether there is room for the record's session. If not, it is a dead letter."""
+        table, limit, session_id = self._table, self._max_sessions, record.session_id
+        if len(table) < limit or not isinstance(record, TimedRecord):
+            return True
+        if (session_id in table and table[session_id].revision) or table.session_count() < limit:
+            return True
+        self._outbox.dead_letter(fetched, NoRoom(limit))
+        return False
