@@ -1,41 +1,30 @@
-"""Reads moods and setbacks from chat messages, with heuristics that can always say why.
+"""Reads a person's mood from their chat messages, with heuristics that can always say why.
 
-`__all__` is the library. The names imported with `as` serve this project's other packages, and
-may change in any release.
+The names in `exports.py` load on first use. A hook runs before every prompt, and must be able to
+import the rules of authorship without waiting for the rest of the engine.
 """
 
-from sentiment_engine.config import Config, ConfigError
-from sentiment_engine.engine import Engine
-from sentiment_engine.explanation import CAUSES_IN_WORDS as CAUSES_IN_WORDS
-from sentiment_engine.explanation import explain
-from sentiment_engine.explanation import reasons as reasons
-from sentiment_engine.explanation import setback_reasons as setback_reasons
-from sentiment_engine.extract.custom import Extractor, Observed, Turn
-from sentiment_engine.hints import HINT_LABEL, WITHDRAWAL
-from sentiment_engine.message import DEFAULT_SESSION as DEFAULT_SESSION
-from sentiment_engine.message import Message
-from sentiment_engine.message import to_millis as to_millis
-from sentiment_engine.message import to_role as to_role
-from sentiment_engine.message import to_zone as to_zone
-from sentiment_engine.reading import DIMENSION_OF_MOOD as DIMENSION_OF_MOOD
-from sentiment_engine.reading import DIMENSIONS as DIMENSIONS
-from sentiment_engine.reading import EMOTIONS as EMOTIONS
-from sentiment_engine.reading import MOODS as MOODS
-from sentiment_engine.reading import SETBACK_FROM, Action, Mark, Reading, Signal, State, Strategy
-from sentiment_engine.reading import STRATEGY_MOODS as STRATEGY_MOODS
-from sentiment_engine.reading import STYLES as STYLES
-from sentiment_engine.reading import Cause as Cause
-from sentiment_engine.reading import Dimension as Dimension
-from sentiment_engine.reading import Mood as Mood
-from sentiment_engine.reading import StrategyMood as StrategyMood
-from sentiment_engine.reading import Style as Style
-from sentiment_engine.score.weights import Scorer, Scores
-from sentiment_engine.text.prose import is_machine_written as is_machine_written
-from sentiment_engine.verdicts import to_mood as to_mood
-from sentiment_engine.window import Window
+from importlib import import_module
+from typing import TYPE_CHECKING
 
+# ruff: noqa: F405
 __all__ = [
     "HINT_LABEL", "SETBACK_FROM", "WITHDRAWAL", "Action", "Config", "ConfigError", "Engine",
     "Extractor", "Mark", "Message", "Observed", "Reading", "Scorer", "Scores", "Signal", "State",
     "Strategy", "Turn", "Window", "explain",
 ]  # fmt: skip
+
+if TYPE_CHECKING:
+    from sentiment_engine.exports import *  # noqa: F403
+else:
+
+    def __dir__():
+        return list({*globals(), *__all__})
+
+    def __getattr__(name):
+        # The engine's own modules import `data_files` from here, and must not start the loading.
+        exports = vars(import_module("sentiment_engine.exports")) if name != "data_files" else {}
+        if name not in exports:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        globals()[name] = exports[name]
+        return exports[name]

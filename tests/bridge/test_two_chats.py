@@ -3,7 +3,7 @@
 import pytest
 from mcp import MCPError
 
-from mcp_sentiment.core.chats import UNKNOWN_CHAT
+from mcp_sentiment.core.notices import UNKNOWN_CHAT
 from tests.support.service import ANGRY, call, refusal
 
 CALLS = [

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sentiment_engine.authorship import (
+from sentiment_engine.authorship.host_marks import marked_as_machine
+from sentiment_engine.authorship.machine_text import own_words
+from sentiment_engine.authorship.tool_results import (
     FailureRun,
     StopCounter,
     is_refusal,
-    marked_as_machine,
-    own_words,
     refusal_words,
     typed_answers,
 )

@@ -42,6 +42,7 @@ class Setup:
 
     settings: Settings
     config: Path | None
+    earlier: Receipt
     receipt: Receipt
     connect: Callable[[], Connection]
     """Called on demand, since some plans need no service and so no token."""
@@ -80,7 +81,7 @@ def _target(make_plan: Callable[..., Plan]) -> Callable[..., None]:
                 new.command += _address_options(new.connection.url)
             return new.connection
 
-        setup = Setup(settings, config, new, connection)
+        setup = Setup(settings, config, old, new, connection)
         try:
             new.plan = Plan() if undo else make_plan(setup, **options)
         except SettingsError as error:
@@ -165,15 +166,19 @@ def _openclaw(setup: Setup, route: str, observe_only: bool, hours: str, heartbea
 def _add_host(host: Host) -> None:
     @command.command(host.name, help=f"Add the hooks, the MCP entry and a command to {host.title}.")
     @click.option(
-        "--hear-scripts",
-        is_flag=True,
+        "--hear-scripts/--no-hear-scripts",
+        default=None,
         hidden=host is CURSOR,
-        help="Also read prompts that come from a script, or from an app built on the host's SDK.",
+        help="Also read prompts that come from a script, or from an app built on the host's SDK. "
+        "Later runs keep the choice.",
     )
     @_service_address
     @_target
-    def _host(setup: Setup, hear_scripts: bool) -> Plan:
-        setup.receipt.hears_scripts = hear_scripts
+    def _host(setup: Setup, hear_scripts: bool | None) -> Plan:
+        is_kept = hear_scripts is None and setup.earlier.hears_scripts
+        setup.receipt.hears_scripts = bool(hear_scripts or is_kept)
+        if is_kept:
+            setup.receipt.command += " --hear-scripts"
         setup.connect()
         return host_plan(host, setup.settings)
 
@@ -197,8 +202,8 @@ def _as_typed(context: click.Context) -> str:
     words = ["sentiment", "setup", str(context.command.name)]
     for name, value in context.params.items():
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE and name != "dry_run":
-            words.append(f"--{name.replace('_', '-')}")
-            if value is not True:
+            words.append(("--no-" if value is False else "--") + name.replace("_", "-"))
+            if not isinstance(value, bool):
                 words.append(str(value.absolute() if isinstance(value, Path) else value))
     return shlex.join(words)
 

@@ -1,7 +1,13 @@
-"""The fields by which hosts say who wrote a turn, in a hook's input or a transcript's line."""
+"""How hosts show who wrote a turn: in a hook's input, a transcript, or the way they were started.
 
-from collections.abc import Mapping
+The hook imports this before every prompt, so it must stay quick to import.
+"""
+
+from collections.abc import Mapping, Set
 from typing import Any
+
+ATTACHED_FILES_MARKER = "\n--- Content from referenced files ---"
+"""Gemini CLI appends the files that a prompt mentions, after this line."""
 
 # Any of these that is set marks a machine's turn.
 _FLAGS = frozenset({
@@ -20,6 +26,7 @@ _MACHINE_IS = {
 }
 _ALL = frozenset({*_FLAGS, *_PERSON_IS, *_MACHINE_IS})
 _SCRIPTED_SESSION_KEYS = (":subagent:", ":cron:", ":heartbeat")
+_ONE_SHOT_FLAGS = ("-p", "--print", "--prompt")
 
 
 def marked_as_machine(fields: Mapping[str, Any]) -> bool:
@@ -45,6 +52,19 @@ def is_scripted(session: Mapping[str, Any]) -> bool:
         or session.get("kind") == "subagent"  # Gemini CLI
         or any(mark in str(session.get("sessionKey")) for mark in _SCRIPTED_SESSION_KEYS)
     )
+
+
+def has_script_flags(flags: Set[str]) -> bool:
+    """Whether Claude Code or Gemini CLI was told to answer one prompt and exit.
+
+    Apps that people type into, such as the extension for VS Code, stream their input instead.
+    """
+    return not flags.isdisjoint(_ONE_SHOT_FLAGS) and "--input-format" not in flags
+
+
+def is_run_by_openclaw(environment: Mapping[str, str]) -> bool:
+    """OpenClaw marks all that it starts. Its plugin knows who speaks, and who has opted out."""
+    return bool(environment.get("OPENCLAW_CLI"))
 
 
 def _kind(value: object) -> object:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from sentiment_engine.authorship.host_marks import ATTACHED_FILES_MARKER
 from sentiment_engine.authorship.slash_commands import (
     MOOD_PROMPT_OPENING,
     without_command,
@@ -16,8 +17,6 @@ from sentiment_engine.authorship.slash_commands import (
 
 DIGEST_LABEL = "[Sentiment Archaeology digest]"
 """Opens a line in our digest of past turns. The digest quotes the person, but is not their turn."""
-ATTACHED_FILES_MARKER = "\n--- Content from referenced files ---"
-"""Gemini CLI appends the files that a prompt mentions, after this line."""
 
 # The first words of a turn that is a machine's from start to end.
 _OPENINGS = (

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, tzinfo
 from importlib.resources import files
 
-from sentiment_engine.authorship import DIGEST_LABEL
+from sentiment_engine.authorship.machine_text import DIGEST_LABEL
 from sentiment_engine.text.tokens import BREAKS, tokenize
 from sentiment_history.report.chats import Chat, Turn
 from sentiment_history.report.repeats import instruction_score

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from sentiment_engine import DEFAULT_SESSION, Action, Message
-from sentiment_engine.authorship import FailureRun, StopCounter, own_words
+from sentiment_engine.authorship.machine_text import own_words
+from sentiment_engine.authorship.tool_results import FailureRun, StopCounter
 from sentiment_engine.message import ASSISTANT, USER
 from sentiment_history.transcripts.dates import read_time
 from sentiment_history.transcripts.entries import Entry, Fields, MessageList, Thread, ToolCall

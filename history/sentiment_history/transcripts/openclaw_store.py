@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sentiment_engine.authorship import is_scripted
+from sentiment_engine.authorship.host_marks import is_scripted
 from sentiment_history.transcripts.entries import Fields
 from sentiment_history.transcripts.file_state import FileState
 from sentiment_history.transcripts.json_stream import JsonStream

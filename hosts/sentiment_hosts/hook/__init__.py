@@ -1,5 +1,5 @@
 """What the command hook does with each event of a coding host.
 
 It runs before every prompt, so it imports as little as it can, and only when it needs to. That
-rules out the engine, which would double the wait, and pathlib.
+rules out pathlib, and all of the engine but its lightest modules.
 """

@@ -5,7 +5,7 @@
 import json
 import os
 
-from sentiment_hosts.hook.wordings import HINT_LABEL, WITHDRAWAL
+from sentiment_engine.hints import HINT_LABEL, WITHDRAWAL
 
 TRANSCRIPT_FIELD = "transcript_path"
 

@@ -6,7 +6,7 @@ the process, and the MCP entry reads it there. The id in Claude Code's environme
 it goes stale at `/clear`.
 """
 
-# ruff: noqa: PTH103, PTH107, PTH110, PTH120, PTH123, PTH208
+# ruff: noqa: PTH103, PTH107, PTH110, PTH115, PTH120, PTH123, PTH208
 
 import os
 from contextlib import suppress
@@ -17,6 +17,9 @@ import psutil
 _PROGRAMS = {"claude-code": "claude", "gemini": "gemini"}
 # With these, Gemini CLI serves an editor, and may hold several chats.
 _EDITOR_FLAGS = ("--acp", "--experimental-acp")
+_EDITOR_PROGRAM = "a2a-server"
+_TERMINALS = ("/dev/pts/", "/dev/tty", "/dev/console")
+_PROC = "/proc"
 
 
 def host_flags(host_name: str) -> set[str]:
@@ -29,9 +32,21 @@ def host_flags(host_name: str) -> set[str]:
     return {word.partition("=")[0] for word in own}
 
 
+def is_piped(host_name: str) -> bool:
+    """Whether the host's input or output is known not to be a terminal, and no editor runs it."""
+    flags = host_flags(host_name)
+    if not flags or _serves_editor(flags):
+        return False
+    try:
+        streams = _standard_streams(_host_process().pid)
+    except (OSError, psutil.Error):
+        return False
+    return not all(name.startswith(_TERMINALS) for name in streams)
+
+
 def record_chat(receipt_path: str, host_name: str, session_id: str) -> None:
     """Note the chat that the host's process is running, for `current_chat`."""
-    if not host_flags(host_name).isdisjoint(_EDITOR_FLAGS):
+    if _serves_editor(host_flags(host_name)):
         return
     with suppress(OSError, psutil.Error):  # The prompt can still get its hint.
         path = _chat_file(receipt_path, host_name)
@@ -48,6 +63,21 @@ def current_chat(receipt_path: str, host_name: str) -> str | None:
             return file.read()
     except (OSError, psutil.Error):
         return None
+
+
+def _serves_editor(flags: set[str]) -> bool:
+    return any(word in _EDITOR_FLAGS or _EDITOR_PROGRAM in word for word in flags)
+
+
+def _standard_streams(pid: int) -> list[str]:
+    """The names of a process's input and output. psutil lists only regular files."""
+    if os.path.exists(_PROC):
+        return [os.readlink(f"{_PROC}/{pid}/fd/{number}") for number in (0, 1)]
+    from subprocess import run
+
+    command = ["lsof", "-nPw", "-a", "-p", str(pid), "-d", "0,1", "-Fn"]
+    listing = run(command, capture_output=True, text=True, check=False).stdout
+    return [line[1:] for line in listing.splitlines() if line.startswith("n")]
 
 
 def _host_process() -> psutil.Process:

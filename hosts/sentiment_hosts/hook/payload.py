@@ -12,8 +12,8 @@ from mcp_sentiment.hooks.hosts import (
     Host,
 )
 from mcp_sentiment.hooks.tool_calls import refusals_and_answers
+from sentiment_engine.authorship.host_marks import ATTACHED_FILES_MARKER
 from sentiment_hosts.hook.host_files import TRANSCRIPT_FIELD, gemini_command, hint_stands
-from sentiment_hosts.hook.wordings import ATTACHED_FILES_MARKER
 
 # By these, the service tells a subagent's or a schedule's event from the person's.
 _AUTHOR_FIELDS = ("agent_id", "source")
@@ -26,7 +26,7 @@ def payload_of(host: Host, fields: dict[str, Any]) -> dict[str, Any] | None:
     if event == host.prompt_event:
         details = _prompt(host, fields)
     elif event == host.reply_event:
-        details = _reply(host, fields)
+        details = {host.reply_field: fields.get(host.reply_field)}
     elif event == host.tool_batch_event:
         if not (calls := refusals_and_answers(fields.get("tool_calls"))):
             return None
@@ -48,13 +48,6 @@ def _prompt(host: Host, fields: dict[str, Any]) -> dict[str, Any]:
         HINT_STANDS_FIELD: hint_stands(transcript) if host.keeps_hints else None,
         TIMEZONE_FIELD: local_timezone(),
     }
-
-
-def _reply(host: Host, fields: dict[str, Any]) -> dict[str, Any]:
-    details = {host.reply_field: fields.get(host.reply_field)}
-    if isinstance(jobs := fields.get(host.schedule_field), list):
-        details[host.schedule_field] = [{PROMPT_FIELD: job.get(PROMPT_FIELD)} for job in jobs]
-    return details
 
 
 def local_timezone() -> str | None:

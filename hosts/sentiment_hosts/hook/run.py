@@ -6,17 +6,26 @@ import sys
 from threading import Timer
 from typing import Any
 
-from mcp_sentiment.hooks.hosts import CLAUDE_CODE, CODEX, CURSOR, GEMINI, HOSTS, Host
+from mcp_sentiment.core.notices import UNKNOWN_CHAT
+from mcp_sentiment.hooks.hosts import (
+    CLAUDE_CODE,
+    CODEX,
+    CURSOR,
+    GEMINI,
+    HOSTS,
+    PROMPT_FIELD,
+    Host,
+)
+from sentiment_engine.authorship.host_marks import has_script_flags, is_run_by_openclaw, is_scripted
+from sentiment_engine.hints import HINT_LABEL
 from sentiment_hosts.hook.host_files import TRANSCRIPT_FIELD, codex_source, lacks
 from sentiment_hosts.hook.payload import payload_of
-from sentiment_hosts.hook.wordings import HINT_LABEL, UNKNOWN_CHAT
+from sentiment_hosts.hook.schedules import is_scheduled, save_jobs
 from sentiment_hosts.receipt_format import parse_receipt
 
 _BLOCKING_SECONDS = 1
 _BACKGROUND_SECONDS = 5
 _CURSOR_RESULT_FIELDS = ("tool_output", "error_message")
-# People start a host in these ways. Their prompts are spared the engine's import.
-_USUAL_LAUNCHERS = (None, "cli", "vscode", "claude-vscode", "claude-desktop")
 
 
 def run(receipt_path: str) -> None:
@@ -33,9 +42,15 @@ def run(receipt_path: str) -> None:
 
         # Also for a chat that is not heard, whose tool calls then reach its own empty session.
         record_chat(receipt_path, host.name, session_id)
-    # OpenClaw marks all that it starts. Its plugin knows who is speaking, and who has opted out.
-    if os.environ.get("OPENCLAW_CLI"):
+    if is_run_by_openclaw(os.environ):
         return
+    if host.schedule_field:
+        if event == host.reply_event:
+            save_jobs(receipt_path, session_id, fields.get(host.schedule_field))
+        elif event == host.prompt_event and is_scheduled(
+            receipt_path, session_id, fields[PROMPT_FIELD]
+        ):
+            return
     if receipt.get("hears_scripts"):
         if fields.get("source") == "sdk":
             del fields["source"]  # The service would drop the prompt for it.
@@ -68,28 +83,16 @@ def _is_scripted(host: Host, fields: dict[str, Any]) -> bool:
     if host is CODEX:
         transcript = fields.get(TRANSCRIPT_FIELD, "")
         # `codex exec --ephemeral` keeps no transcript.
-        return transcript is None or _is_script_launcher("source", codex_source(transcript))
-    if host is CLAUDE_CODE and _is_script_launcher(
-        "entrypoint", os.getenv("CLAUDE_CODE_ENTRYPOINT")
-    ):
+        return transcript is None or is_scripted({"source": codex_source(transcript)})
+    if host is CLAUDE_CODE and is_scripted({"entrypoint": os.getenv("CLAUDE_CODE_ENTRYPOINT")}):
         return True
     if host not in (CLAUDE_CODE, GEMINI):
         return False
-    from sentiment_hosts.hook.host_process import host_flags
+    from sentiment_hosts.hook.host_process import host_flags, is_piped
 
     # The flags count for Claude Code too, since a script inherits the entrypoint of the app whose
-    # agent started it. The apps themselves, such as the extension for VS Code, stream their input.
-    flags = host_flags(host.name)
-    return not flags.isdisjoint(("-p", "--print", "--prompt")) and "--input-format" not in flags
-
-
-def _is_script_launcher(field: str, launcher: object) -> bool:
-    """Applies the same rule as the readers of transcripts."""
-    if launcher in _USUAL_LAUNCHERS:
-        return False
-    from sentiment_engine.authorship import is_scripted
-
-    return is_scripted({field: launcher})
+    # agent started it. Gemini CLI needs no flag: in a pipe, it answers one prompt and exits.
+    return has_script_flags(host_flags(host.name)) or (host is GEMINI and is_piped(host.name))
 
 
 def _has_anonymous_entry(host: Host, receipt: dict[str, Any]) -> bool:

@@ -8,7 +8,7 @@ import shlex
 
 import tomlkit
 
-from sentiment_engine.authorship import DIGEST_LABEL
+from sentiment_engine.authorship.machine_text import DIGEST_LABEL
 from sentiment_hosts.setup.system import python_command
 
 NAME = "sentiment-rules"

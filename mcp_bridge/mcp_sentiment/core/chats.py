@@ -7,13 +7,13 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache, TTLCache
 from starlette.requests import Request
 
+from mcp_sentiment.core.notices import UNKNOWN_CHAT
 from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse_session_id
 
 CLIENT_HEADER = "x-sentiment-client"
-UNKNOWN_CHAT = "Sentiment Archaeology cannot tell which chat is calling."
 
 _SESSION_KEY = "sentiment/sessionId"
 _CODEX_SESSION_KEY = "threadId"

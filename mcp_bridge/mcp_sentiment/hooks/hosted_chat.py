@@ -5,22 +5,20 @@ import logging
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from hashlib import blake2b
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.failures import report_failure
 from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.hooks.hosts import HINT_STANDS_FIELD, PROMPT_FIELD, TIMEZONE_FIELD, Host
+from mcp_sentiment.hooks.jobs import checksum, checksums_of
 from mcp_sentiment.hooks.tool_calls import refusals_and_answers
 from sentiment_engine import WITHDRAWAL, Action, Message, to_zone
-from sentiment_engine.authorship import FailureRun, StopCounter, own_words
+from sentiment_engine.authorship.machine_text import own_words
+from sentiment_engine.authorship.tool_results import FailureRun, StopCounter
 from sentiment_streams.errors import Refused, Unavailable
 from sentiment_streams.records import ActionRecord, TimedRecord, parse, parse_message
 
 _HINT_TIMEOUT_SECONDS = 0.5
-# Claude Code truncates a long prompt in its list of scheduled jobs.
-_COMPARED_CHARACTERS = 400
-_MAX_JOBS = 100
 
 _logger = logging.getLogger(__name__)
 
@@ -32,8 +30,8 @@ class ChatMemory:
     failures: FailureRun = field(default_factory=FailureRun)
     gave_hint: bool = False
     turns_seen: int = 0
-    scheduled_prompts: frozenset[bytes] = frozenset()
-    """Hashes of the prompts that the host will later send as if the person had typed them."""
+    scheduled_prompts: frozenset[str] = frozenset()
+    """Their checksums, for a host that calls the route itself. Our command hook keeps its own."""
 
 
 @dataclass
@@ -60,7 +58,7 @@ class HostedChat:
         prompt = fields.get(PROMPT_FIELD)
         if not isinstance(prompt, str):
             raise Refused(f"{PROMPT_FIELD}: must be a string.")
-        if _hash(prompt) in self.memory.scheduled_prompts or not (words := own_words(prompt)):
+        if checksum(prompt) in self.memory.scheduled_prompts or not (words := own_words(prompt)):
             return ""
         self.memory.failures.note(failed=False)
         hint_stands = self.host.keeps_hints and await self._hint_stands(fields)
@@ -82,9 +80,7 @@ class HostedChat:
 
     def _reply(self, fields: Json) -> Iterator[Message]:
         if isinstance(jobs := fields.get(self.host.schedule_field), list):
-            prompts = [job.get(PROMPT_FIELD) for job in jobs[:_MAX_JOBS] if isinstance(job, dict)]
-            hashes = (_hash(prompt) for prompt in prompts if isinstance(prompt, str))
-            self.memory.scheduled_prompts = frozenset(hashes)
+            self.memory.scheduled_prompts = checksums_of(jobs)
         if text := fields.get(self.host.reply_field):
             yield self._message("assistant", text)
 
@@ -146,8 +142,3 @@ def _timezone(fields: Json) -> str | None:
     with suppress(ValueError):
         return to_zone(name).key if isinstance(name, str) else None
     return None
-
-
-def _hash(prompt: str) -> bytes:
-    opening = prompt.strip()[:_COMPARED_CHARACTERS]
-    return blake2b(opening.encode(errors="surrogatepass"), digest_size=8).digest()

@@ -17,13 +17,13 @@ def refusals_and_answers(calls: object) -> list[dict[str, Any]]:
 
 
 def _may_involve_person(call: dict[str, Any]) -> bool:
-    """Spares the hook the engine's import after ordinary calls. Every refusal names the user."""
+    """Spares the hook a slow import after ordinary calls. Every refusal names the user."""
     opening = str(call.get("tool_response"))[:_OPENING_CHARACTERS]
     return "typed" in call or call.get("tool_name") == _QUESTION_TOOL or "user" in opening.lower()
 
 
 def _reduced(call: dict[str, Any]) -> dict[str, Any]:
-    from sentiment_engine.authorship import is_refusal, refusal_words, typed_answers
+    from sentiment_engine.authorship.tool_results import is_refusal, refusal_words, typed_answers
 
     refused, typed = call.get("refused") is True, call.get("typed")
     response, given = call.get("tool_response"), call.get("tool_input")

@@ -7,7 +7,7 @@ from unittest import mock
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from sentiment_engine.authorship import own_words
+from sentiment_engine.authorship.machine_text import own_words
 from sentiment_history.transcripts import TranscriptError, gather, json_values, read_stream
 from sentiment_streams.printable import plain
 from tests.support.commands import START

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
-from sentiment_engine.authorship import DIGEST_LABEL
+from sentiment_engine.authorship.machine_text import DIGEST_LABEL
 from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
 from tests.hosts.coding.programs import CLAUDE, needs, prepare_claude_code
 from tests.hosts.coding.terminal import open_terminal

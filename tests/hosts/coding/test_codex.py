@@ -4,7 +4,7 @@ import re
 import subprocess
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
-from sentiment_engine.authorship import DIGEST_LABEL
+from sentiment_engine.authorship.machine_text import DIGEST_LABEL
 from tests.hosts.coding.programs import CODEX, needs, prepare_codex
 from tests.hosts.coding.terminal import open_terminal
 from tests.support.processes import PATIENCE_SECONDS, wait_until

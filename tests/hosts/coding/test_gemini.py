@@ -59,11 +59,14 @@ def test_gemini_is_hinted_and_reads_its_own_session(
         assert "frustrated" not in chat.command("/mood", MOOD_PROMPT_OPENING)
     assert "its last prompt arrived" in sentiment("doctor")
 
-    script = [GEMINI, "--prompt", ANGRY]
-    model.requests.clear()
-    subprocess.run(script, input=b"", env=env, cwd=project, timeout=PATIENCE_SECONDS, check=True)
-    assert ANGRY in str(model.requests)
-    assert HINT_LABEL not in str(model.requests)
+    for script, piped in ([GEMINI, "--prompt", ANGRY], b""), ([GEMINI], ANGRY.encode()):
+        model.requests.clear()
+        subprocess.run(
+            script, input=piped, env=env, cwd=project, timeout=PATIENCE_SECONDS, check=True
+        )
+        assert ANGRY in str(model.requests)
+        assert HINT_LABEL not in str(model.requests)
+    assert len(chat.sessions) == 1
 
     sentiment("setup", "gemini", "--undo")
     assert json.loads(settings.read_text()).items() >= theirs.items()

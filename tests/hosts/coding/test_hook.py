@@ -4,20 +4,22 @@ import json
 import os
 import queue
 import select
+import shutil
 import subprocess
+import sys
 import tempfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
-from mcp_sentiment.core.chats import UNKNOWN_CHAT
+from mcp_sentiment.core.notices import UNKNOWN_CHAT
 from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
-from sentiment_engine.authorship import ATTACHED_FILES_MARKER
-from sentiment_hosts.hook import host_files, host_process, payload, wordings
+from sentiment_hosts.hook import host_files, host_process, payload
 from sentiment_hosts.setup.coding_hosts import LAYOUTS
 from tests.support.processes import PATIENCE_SECONDS, free_port, wait_until
 from tests.support.service import ANGRY, CALM, TOKEN, call, refusal
@@ -326,7 +328,61 @@ def test_the_transcript_says_whether_a_hint_stands(tmp_path, notes, stands):
     assert host_files.hint_stands(str(transcript)) is stands
 
 
-def test_the_hooks_copies_of_constants_match():
-    assert (wordings.HINT_LABEL, wordings.WITHDRAWAL) == (HINT_LABEL, WITHDRAWAL)
-    assert wordings.UNKNOWN_CHAT == UNKNOWN_CHAT
-    assert wordings.ATTACHED_FILES_MARKER == ATTACHED_FILES_MARKER
+def test_the_hook_leaves_the_slow_parts_of_the_engine_unloaded():
+    program = "import sys, sentiment_hosts.hook.run; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", program], text=True).split()
+    parts = {name.rpartition(".")[2] for name in loaded if name.startswith("sentiment_engine.")}
+    assert parts == {"authorship", "host_marks", "hints"}
+
+
+def test_a_scheduled_prompt_never_reaches_the_service(remote, hook):
+    """So it does not matter what the service has forgotten in a restart."""
+    stop = {"hook_event_name": "Stop", "session_id": "c1"}
+    job = ANGRY + " and so on" * 100
+    hook("claude-code", stop | {"session_crons": [{"prompt": job[:500]}]})
+    assert remote.next_body() == stop
+    [kept] = Path(os.environ["SENTIMENT_DATA_DIR"]).glob("schedules-*/*")
+    assert ANGRY not in kept.read_text()
+
+    assert hook("claude-code", prompt(job)) == {}
+    assert remote.bodies.empty()
+    for typed in prompt(CALM), prompt(job, "another chat"):
+        hook("claude-code", typed)
+        assert remote.next_body()["prompt"] == typed["prompt"]
+
+    hook("claude-code", stop | {"session_crons": []})
+    assert not kept.exists()
+
+
+@pytest.mark.parametrize("proc", ["/proc", "/no-such-folder"])
+@pytest.mark.parametrize(
+    ("flags", "piped", "expected"),
+    [([], [], False), ([], ["stdin"], True), ([], ["stdout"], True), (["--acp"], ["stdin"], False)],
+)
+def test_a_host_in_a_pipe_is_told_from_one_in_a_terminal(monkeypatch, proc, flags, piped, expected):
+    if proc != "/proc" and not shutil.which("lsof"):
+        pytest.skip("Without /proc it takes lsof, as on macOS.")
+    monkeypatch.setattr(host_process, "_PROC", proc)
+    ours, theirs = os.openpty()
+    streams = {"stdin": theirs, "stdout": theirs} | dict.fromkeys(piped, subprocess.PIPE)
+    command = [sys.executable, "-c", "import signal; signal.pause()", "gemini", *flags]
+    with os.fdopen(ours), os.fdopen(theirs), subprocess.Popen(command, **streams) as host:
+        monkeypatch.setattr(host_process, "_host_process", lambda: psutil.Process(host.pid))
+        try:
+            wait_until(lambda: host_process.host_flags("gemini"))
+            assert host_process.is_piped("gemini") is expected
+        finally:
+            host.kill()
+
+
+def test_a_plain_rerun_of_set_up_keeps_hearing_scripts(remote, sentiment, hook):
+    def is_heard(*options):
+        sentiment("setup", "claude-code", *options)
+        hook("claude-code", prompt(CALM), CLAUDE_CODE_ENTRYPOINT="sdk-cli")
+        return not remote.bodies.empty() and bool(remote.next_body())
+
+    assert is_heard("--hear-scripts")
+    assert is_heard()
+    assert "Nothing to change" in sentiment("setup", "claude-code")
+    assert not is_heard("--no-hear-scripts")
+    assert not is_heard()

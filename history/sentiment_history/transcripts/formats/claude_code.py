@@ -5,14 +5,9 @@ from collections import deque
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from sentiment_engine.authorship import (
-    is_refusal,
-    is_scripted,
-    marked_as_machine,
-    own_words,
-    refusal_words,
-    typed_answers,
-)
+from sentiment_engine.authorship.host_marks import is_scripted, marked_as_machine
+from sentiment_engine.authorship.machine_text import own_words
+from sentiment_engine.authorship.tool_results import is_refusal, refusal_words, typed_answers
 from sentiment_history.transcripts.entries import Entry, Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder, own_words_in
 from sentiment_history.transcripts.formats.base import Format, is_a_row, object_at, objects, texts

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Iterable
 
-from sentiment_engine.authorship import is_scripted
+from sentiment_engine.authorship.host_marks import is_scripted
 from sentiment_history.transcripts.entries import Entry, Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder
 from sentiment_history.transcripts.formats.base import Format, object_at, texts

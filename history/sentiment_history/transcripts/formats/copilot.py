@@ -1,6 +1,7 @@
 """Copilot CLI's events."""
 
-from sentiment_engine.authorship import marked_as_machine, own_words
+from sentiment_engine.authorship.host_marks import marked_as_machine
+from sentiment_engine.authorship.machine_text import own_words
 from sentiment_history.transcripts.entries import Fields
 from sentiment_history.transcripts.formats.base import Format, object_at, objects, texts
 

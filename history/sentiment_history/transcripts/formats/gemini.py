@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from sentiment_engine.authorship import is_scripted
+from sentiment_engine.authorship.host_marks import is_scripted
 from sentiment_history.transcripts.entries import Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder
 from sentiment_history.transcripts.formats.base import Format, is_a_row, object_at, objects, texts

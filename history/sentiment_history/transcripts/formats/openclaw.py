@@ -2,8 +2,8 @@
 
 import re
 
-from sentiment_engine.authorship import marked_as_machine, own_words
-from sentiment_engine.authorship.machine_text import envelope_of, queued_messages
+from sentiment_engine.authorship.host_marks import marked_as_machine
+from sentiment_engine.authorship.machine_text import envelope_of, own_words, queued_messages
 from sentiment_history.transcripts.entries import Fields
 from sentiment_history.transcripts.entry_builder import EntryBuilder
 from sentiment_history.transcripts.formats.base import Format, object_at, objects, texts

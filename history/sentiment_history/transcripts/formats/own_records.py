@@ -1,7 +1,7 @@
 """Our own records, and the messages of the OpenAI and Anthropic APIs."""
 
 from sentiment_engine import DEFAULT_SESSION, Message, to_role
-from sentiment_engine.authorship import own_words
+from sentiment_engine.authorship.machine_text import own_words
 from sentiment_engine.message import ASSISTANT, MACHINE, USER
 from sentiment_history.transcripts.entries import Fields
 from sentiment_history.transcripts.entry_builder import own_words_in
