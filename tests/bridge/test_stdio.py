@@ -10,7 +10,7 @@ from mcp import MCPError
 
 from sentiment_streams.limits import MAX_REQUEST_BYTES
 from tests.support.in_process import proxy_client
-from tests.support.processes import free_port
+from tests.support.processes import PATIENCE_SECONDS, free_port
 from tests.support.service import (
     ANGRY,
     STDIO_COMMAND,
@@ -129,3 +129,21 @@ def test_only_replies_reach_the_output_and_bad_lines_are_refused(tmp_path):
         assert ask(push(ANGRY) | {"id": 4})["result"]["structuredContent"]["window_size"] == 1
         assert process.communicate()[0] == b""
     assert process.returncode == 0
+
+
+@pytest.mark.parametrize("has_service", [True, False])
+@pytest.mark.slow
+def test_every_push_from_a_pipe_that_closes_at_once_counts(shared, session, has_service):
+    arguments = {"role": "user", "content": ANGRY, "session_id": session}
+    params = {"name": "push_message", "arguments": arguments}
+    pushes = [{"id": n, "method": "tools/call", "params": params} for n in range(1, 6)]
+    requests = [INITIALIZE, {"method": "notifications/initialized"}, *pushes]
+    output = subprocess.check_output(
+        STDIO_COMMAND,
+        input="".join(json.dumps({"jsonrpc": "2.0"} | each) + "\n" for each in requests).encode(),
+        env=os.environ | (shared.env if has_service else no_service()),
+        timeout=PATIENCE_SECONDS,
+    )
+    answers = [json.loads(line) for line in output.splitlines()]
+    assert sorted(each["id"] for each in answers if "result" in each) == list(range(6))
+    assert shared.read(session)["state"]["window_size"] == 5 * has_service

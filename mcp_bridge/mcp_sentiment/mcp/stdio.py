@@ -8,9 +8,12 @@ import sys
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AsyncExitStack, asynccontextmanager, redirect_stdout, suppress
 from typing import Any
+from weakref import WeakSet
 
+from anyio import wait_all_tasks_blocked
 from mcp import types
 from mcp.server import Server
+from mcp.server.context import CallNext, HandlerResult, ServerRequestContext
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
 
@@ -32,7 +35,7 @@ _logger = logging.getLogger(__name__)
 async def serve_stdio(
     settings: Settings, client: str | None, find_chat: FindChat | None = None
 ) -> None:
-    """Serve until the input ends. `client` is what the service takes as `X-Sentiment-Client`."""
+    """Answer all of the input. `client` is what the service takes as `X-Sentiment-Client`."""
     # The thread that reads the input cannot be cancelled, so Ctrl-C has to end the process.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     async with AsyncExitStack() as stack:
@@ -40,9 +43,26 @@ async def serve_stdio(
             server = await stack.enter_async_context(
                 _proxy_or_own_server(settings, client, find_chat)
             )
-        lines: Any = _lines_of_input(lambda refusal: replies.send(refusal))
+        running = _RunningRequests()
+        server.middleware.append(running)
+        lines: Any = _lines_of_input(lambda refusal: replies.send(refusal), running.finish)
         async with stdio_server(lines) as (requests, replies), requests, replies:
             await server.run(requests, replies, server.create_initialization_options())
+
+
+class _RunningRequests(WeakSet[asyncio.Task[Any]]):
+    """Middleware that notes the task of each request, which ends when its answer is sent."""
+
+    async def __call__(self, ctx: ServerRequestContext[Any], call_next: CallNext) -> HandlerResult:
+        # A subscription lasts for as long as the client does.
+        if ctx.method != "subscriptions/listen" and (task := asyncio.current_task()):
+            self.add(task)
+        return await call_next(ctx)
+
+    async def finish(self) -> None:
+        await wait_all_tasks_blocked()  # The last request may not have got this far yet.
+        if tasks := set(self):
+            await asyncio.wait(tasks)
 
 
 @asynccontextmanager
@@ -59,7 +79,10 @@ async def _proxy_or_own_server(
             yield server
 
 
-async def _lines_of_input(reply: Callable[[SessionMessage], Awaitable[None]]) -> AsyncIterator[str]:
+async def _lines_of_input(
+    reply: Callable[[SessionMessage], Awaitable[None]],
+    before_the_end: Callable[[], Awaitable[None]],
+) -> AsyncIterator[str]:
     """Left to itself, the SDK would take a line of any length, and replace its bad bytes."""
     while line := await asyncio.to_thread(sys.stdin.buffer.readline, _LONGEST_READ_BYTES):
         if len(line) > MAX_REQUEST_BYTES:
@@ -69,6 +92,8 @@ async def _lines_of_input(reply: Callable[[SessionMessage], Awaitable[None]]) ->
             yield line.decode("utf-8-sig")
         except UnicodeDecodeError as error:
             await reply(_refusal(line, f"Not valid UTF-8 at byte {error.start}."))
+    # A shell pipe closes the input right after asking, and the SDK then cancels what is running.
+    await before_the_end()
 
 
 def _refusal(line: bytes, reason: str) -> SessionMessage:
