@@ -110,3 +110,20 @@ def test_only_a_challenge_with_its_token_and_port_gets_a_proof(shared):
     assert proof(new_challenge(TOKEN, shared.port))
     wrong = [new_challenge("guess", shared.port), new_challenge(TOKEN, 1), ".", b"\xff.\xfe"]
     assert [proof(challenge) for challenge in wrong] == [None] * 4
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1", "localhost"])
+def test_a_named_local_address_gets_the_token_file_only_after_a_proof(
+    shared, monkeypatch, tmp_path, host
+):
+    (tmp_path / "token").touch(0o600)
+    (tmp_path / "token").write_text(TOKEN)
+    monkeypatch.delenv("SENTIMENT_TOKEN", raising=False)
+    monkeypatch.setenv("SENTIMENT_DATA_DIR", str(tmp_path))
+    monkeypatch.setenv("SENTIMENT_URL", f"http://{host}:{shared.port}")
+    assert sentiment("mood", "ana").stdout
+
+    monkeypatch.setenv("SENTIMENT_URL", f"http://{host}:{(port := free_port())}")
+    with stranger(port) as received:
+        assert "was sent nothing" in sentiment("mood", "ana", exit_code=1).stderr
+    assert_only_probes(received)
