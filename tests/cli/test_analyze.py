@@ -6,6 +6,7 @@ import os
 import pty
 import subprocess
 import sys
+import zipfile
 from contextlib import suppress
 from xml.etree import ElementTree
 
@@ -297,3 +298,10 @@ def test_a_plot_that_cannot_be_made_says_why(two, tmp_path):
     assert "--conversation" in sentiment("analyze", two, "--plot=a.png", exit_code=2).stderr
     nowhere = tmp_path / "missing/a.svg"
     assert "Cannot write" in sentiment("analyze", FRUSTRATED, "--plot", nowhere, exit_code=1).stderr
+
+
+def test_an_archive_whose_only_file_is_refused_gives_one_error(tmp_path):
+    with zipfile.ZipFile(tmp_path / "chats.zip", "w") as archive:
+        archive.writestr("chat.json", '{"messages": [{"role": "user"}]}')
+    [error] = sentiment("analyze", tmp_path / "chats.zip", exit_code=1).stderr.splitlines()
+    assert "chat.json" in error

@@ -86,6 +86,8 @@ def command(
         with bar as advance:
             entries = only(read_entries(file, advance, problems, table), conversation)
             first = list(islice(entries, 1))
+            if not first and problems.broken:
+                raise click.exceptions.Exit(1)  # The causes are printed below.
             if not first and (conversation or not turns):
                 raise nothing_found(file, conversation)
             entries = chain(first, entries)
