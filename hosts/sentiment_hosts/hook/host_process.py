@@ -28,7 +28,7 @@ def host_flags(host_name: str) -> set[str]:
         words = _host_process().cmdline()
     except psutil.Error:
         return set()
-    own = dropwhile(lambda word: _PROGRAMS[host_name] not in word, words)
+    own = dropwhile(lambda word: f"/{_PROGRAMS[host_name]}" not in f"/{word}", words)
     return {word.partition("=")[0] for word in own}
 
 
