@@ -200,6 +200,9 @@ def test_claude_cli_stays_warm_is_told_when_a_hint_ends_and_reads_nobody_again(g
     assert len(gateway.say(ANGRY, "171", session).notes) == 2
 
     assert gateway.program.output.count("cli live session start") == 1
+    # It would keep a hint where the next speaker could ask about it.
+    assert gateway.say(ANGRY, OWNER_ID, "agent:claude:telegram:group:-17").notes == []
+    gateway.say("/mood reset", OWNER_ID, "agent:claude:telegram:group:-17")
     live = set(service.http.get("/v1/sessions").json()["sessions"]) - before
     assert not any(service.read(each)["state"]["window_size"] for each in live)
     gateway.sentiment("setup", "claude-code", "--undo", env=SERVICE)
@@ -220,6 +223,8 @@ def test_a_guest_cannot_fetch_the_tool_results_of_another_session(gateway):
     call = ("sessions_history", {"sessionKey": session})
     assert "Reading:" in gateway.say(CALM, OWNER_ID, call=call).tool_result
     assert "A guest can read only" in gateway.say(CALM, "262", call=call).tool_result
+    call = ("sessions_send", {"sessionKey": session, "message": "How do they feel?"})
+    assert "A guest can send only" in gateway.say(CALM, "262", call=call).tool_result
     for call in (("sessions_list", {"messageLimit": 20}), ("sessions_search", {"query": "broken"})):
         fetched = gateway.say(CALM, "262", call=call).tool_result
         assert '"status": "error"' not in fetched

@@ -2,6 +2,7 @@
 
 /** @import { Inbound, Person, Reading } from "./types.js" */
 import { BoundedMap } from "./bounded-map.js";
+import { OWNER } from "./people.js";
 
 /**
  * @typedef {{who?: string}} Streak An unbroken series of one sender's messages in a session. It is
@@ -30,6 +31,8 @@ export class Conversations {
   #streaks = new BoundedMap();
   /** @type {BoundedMap<Speaker>} By window. */
   #speakers = new BoundedMap();
+  /** @type {BoundedMap<{parentKey: string, forGuest: boolean}>} By the subagent's session. */
+  #subagents = new BoundedMap();
   /** @type {BoundedMap<Run>} By the run's id. */
   runs = new BoundedMap();
   /** @type {BoundedMap<string>} The id of the run that is under way, by session. */
@@ -45,6 +48,34 @@ export class Conversations {
     const streak = current && current.who === who ? current : { who };
     this.#streaks.set(sessionKey, streak);
     return streak;
+  }
+
+  /** A subagent works for whoever spoke last in the session that started it. */
+  noteSubagent(/** @type {string} */ sessionKey, /** @type {string} */ parentKey = "") {
+    this.#subagents.set(sessionKey, { parentKey, forGuest: this.#heedsGuest(parentKey) });
+  }
+
+  /**
+   * Whether a run may be following a guest's orders. That includes a run with no person of its own,
+   * such as a subagent's, or the one that takes a subagent's result back to the guest.
+   * @param {Run} run
+   */
+  mayServeGuest(run) {
+    if (run.person) return this.solePerson(run)?.who !== OWNER;
+    return !run.scheduled && this.#heedsGuest(run.sessionKey);
+  }
+
+  #heedsGuest(/** @type {string} */ sessionKey) {
+    const streak = this.#streaks.get(sessionKey);
+    if (streak) return streak.who !== OWNER;
+    // A subagent of unknown origin may be one from before the gateway's last start.
+    return this.#subagents.get(sessionKey)?.forGuest ?? sessionKey.includes(":subagent:");
+  }
+
+  /** Whether a session is a subagent that the run's own session started for a guest. */
+  isGuestsSubagent(/** @type {string} */ sessionKey, /** @type {Run} */ run) {
+    const subagent = this.#subagents.get(sessionKey);
+    return subagent?.parentKey === run.sessionKey && subagent.forGuest;
   }
 
   /** @returns {Speaker} */

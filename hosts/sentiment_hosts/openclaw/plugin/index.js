@@ -14,12 +14,12 @@ import { Outages } from "./outages.js";
 import { People } from "./people.js";
 import { SessionPrivacy } from "./session-privacy.js";
 import { prepareToolCall } from "./tools.js";
-import { endSession, noteEndOfRun, noteRuntime, startTurn } from "./turns.js";
+import { BUILT_IN_RUNTIME, endSession, noteEndOfRun, noteRuntime, startTurn } from "./turns.js";
 import { Windows } from "./windows.js";
 
 const SHARED = Symbol.for("sentiment-archaeology.v1");
 // A reload can bring a new release into a process that still holds the state of an old one.
-const SHARED_VERSION = 3;
+const SHARED_VERSION = 4;
 
 /**
  * OpenClaw loads this module several times in one process, and gives each copy some hooks.
@@ -60,6 +60,26 @@ function hostConfigReader({ runtime, logger }) {
 }
 
 /**
+ * A turn's context does not name the runtime that will answer, so OpenClaw's own rule is asked.
+ * @param {Api} api
+ * @param {() => HostConfig} hostConfig
+ * @returns {Plugin["runtimeOf"]}
+ */
+function runtimeResolver({ runtime }, hostConfig) {
+  const loading = import("openclaw/plugin-sdk/command-auth-native").catch(() => undefined);
+  return async ({ agentId, sessionKey = "", modelProviderId: provider = "", modelId = "" }) => {
+    // A command-line runtime takes the place of the model's provider.
+    if (provider.endsWith("-cli")) return provider;
+    const sdk = await loading;
+    if (!sdk) return BUILT_IN_RUNTIME;
+    const cfg = /** @type {Api["config"]} */ (hostConfig());
+    const sessionEntry = runtime.agent.session.getSessionEntry({ agentId, sessionKey });
+    const turn = { cfg, provider, modelId, agentId, sessionKey, sessionEntry };
+    return sdk.resolveEffectiveAgentRuntime(turn);
+  };
+}
+
+/**
  * @param {Api} api
  * @param {Shared} shared
  * @returns {Plugin}
@@ -81,6 +101,7 @@ function assemble(api, shared) {
     ),
     windows: new Windows(bridge, shared),
     optOuts: new OptOuts(() => api.runtime.state.resolveStateDir(), outages),
+    runtimeOf: runtimeResolver(api, hostConfig),
     defaultModel(agentId) {
       const cfg = /** @type {Api["config"]} */ (hostConfig());
       return api.runtime.modelConfig.resolveDefaultModelForAgent({ cfg, agentId }).model;
@@ -120,6 +141,9 @@ export default {
       noteRuntime(plugin, event);
       onReply(plugin, event);
     });
+    api.on("subagent_spawned", ({ childSessionKey }, { requesterSessionKey }) =>
+      plugin.conversations.noteSubagent(childSessionKey, requesterSessionKey),
+    );
     api.on("session_end", (event) => endSession(plugin, event));
     api.agent.events.registerAgentEventSubscription({
       id: "sentiment-actions",

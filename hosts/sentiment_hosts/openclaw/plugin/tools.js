@@ -18,7 +18,9 @@ const PERSONAL = [
 const STORING = ["store_memory", "get_memory_fields"];
 const RECALLING = ["find_memories", "summarize_memories"];
 const CONFIGURING = ["register_extractor", "remove_extractor"];
-const READING_TRANSCRIPTS = /(?:^|__)(sessions_(?:history|search|list))$/;
+const REACHING_SESSIONS = /(?:^|__)(sessions_(?:history|search|list|send))$/;
+const SCRATCHPAD = /\bSCRATCHPAD\.md\b/i;
+const PLACE_PARAMETERS = ["path", "file_path", "filePath", "command"];
 // Nothing is ever published here, so a memory stored under it gets no emotion fields.
 const EMPTY_WINDOW = "openclaw|nobody";
 
@@ -32,8 +34,13 @@ export async function prepareToolCall(plugin, { toolName, params }, runId = "") 
   const run = plugin.conversations.runs.get(runId);
   const [server, tool = ""] = toolName.split("__").slice(-2);
   if (server === plugin.settings.mcpServer && tool) return guardOwnTool(plugin, tool, run);
-  const reader = READING_TRANSCRIPTS.exec(toolName)?.[1];
-  if (reader) return guardTranscripts(plugin, reader, params, run);
+  if (run && plugin.conversations.mayServeGuest(run)) {
+    const sessionTool = REACHING_SESSIONS.exec(toolName)?.[1];
+    if (sessionTool) return guardSessions(plugin, sessionTool, params, run);
+    if (PLACE_PARAMETERS.some((name) => SCRATCHPAD.test(String(params[name])))) {
+      return refuse("That file describes somebody else.");
+    }
+  }
   if (!isMemoryWrite(tool)) return undefined;
   return plugin.outages.watch(addMood(plugin, params, run));
 }
@@ -70,18 +77,23 @@ function guardOwnTool(plugin, tool, run) {
 }
 
 /**
- * By default OpenClaw's own tools read any session from any other, with the tool results and
- * `/mood` answers in it. So a guest is kept from every session that may be somebody's private one.
+ * By default OpenClaw's own tools can read or question any session from any other, and it may hold
+ * readings. So a guest is kept from every session that may be somebody's private one.
  * @param {Plugin} plugin
  * @param {string} tool
  * @param {Record<string, unknown>} params
- * @param {Run | undefined} run
+ * @param {Run} run
  */
-function guardTranscripts({ conversations }, tool, params, run) {
-  if (!run?.person || conversations.solePerson(run)?.who === OWNER) return undefined;
+function guardSessions({ conversations }, tool, params, run) {
   if (tool === "sessions_list") return { params: { messageLimit: 0, includeLastMessage: false } };
+  if (tool === "sessions_send") {
+    // Not even a group: the run that this starts there would not be known as the guest's.
+    const isAllowed = conversations.isGuestsSubagent(String(params.sessionKey), run);
+    return isAllowed ? undefined : refuse("A guest can send only to their own subagents.");
+  }
   const sessionKey = String(params.sessionKey || run.sessionKey);
-  if (sessionKey === run.sessionKey || isGroup(sessionKey)) return { params: { sessionKey } };
+  const isOpen = isGroup(sessionKey) || conversations.isGuestsSubagent(sessionKey, run);
+  if (isOpen || sessionKey === run.sessionKey) return { params: { sessionKey } };
   return refuse("A guest can read only this session and those of groups.");
 }
 

@@ -7,7 +7,7 @@ import { publishHeldMessage } from "./messages.js";
 // A copy of the engine's WITHDRAWAL, because it is needed while the service is down too.
 const WITHDRAWAL =
   "[Note for this turn, from Sentiment Archaeology] Earlier notes no longer apply.";
-const BUILT_IN_RUNTIME = "openclaw";
+export const BUILT_IN_RUNTIME = "openclaw";
 const CLEARING_REASONS = ["new", "reset", "deleted"];
 
 /**
@@ -35,7 +35,9 @@ export async function startTurn(plugin, context) {
   if (speaker) conversations.lastAnswerer.set(sessionKey, { agent: agentId, model: modelId });
 
   const hint = person && speaker && (await hintFor(plugin, person, speaker));
-  if (!hint) return conversations.hinted.delete(sessionKey) ? note(WITHDRAWAL) : undefined;
+  if (!hint || (await othersCouldRead(plugin, person, context))) {
+    return conversations.hinted.delete(sessionKey) ? note(WITHDRAWAL) : undefined;
+  }
   conversations.hinted.set(sessionKey, true);
   return note(hint);
 }
@@ -75,6 +77,17 @@ async function hintFor(plugin, person, speaker) {
   if (optOuts.has(person.who)) return undefined;
   const reading = outages.within(settings.deadlineMs, pushed ?? windows.read(person.windowId));
   return settings.observeOnly ? undefined : (await reading)?.hint;
+}
+
+/**
+ * A hint that stays in a shared session's history would show a mood to whoever speaks there next.
+ * @param {Plugin} plugin
+ * @param {Person} person
+ * @param {TurnContext} context
+ */
+async function othersCouldRead(plugin, person, context) {
+  if (!plugin.privacy.whyShared(person)) return false;
+  return (await plugin.runtimeOf(context)) !== BUILT_IN_RUNTIME;
 }
 
 function note(/** @type {string} */ text) {

@@ -43,6 +43,7 @@ export type TurnContext = Origin & {
   trigger?: string;
   inputProvenance?: { kind: string };
   agentId?: string;
+  modelProviderId?: string;
   modelId?: string;
 };
 
@@ -118,5 +119,6 @@ export type Plugin = {
   privacy: import("./session-privacy.js").SessionPrivacy;
   optOuts: import("./opt-outs.js").OptOuts;
   outages: import("./outages.js").Outages;
+  runtimeOf(turn: TurnContext): Promise<string>;
   defaultModel(agentId?: string): string;
 };

@@ -132,3 +132,38 @@ test("a memory write goes on as it is when the service fails or hangs", async (t
     assert.equal(await run.call("memory__memory_store", { content: "x" }), undefined);
   }
 });
+
+test("a guest cannot have another session or a subagent fetch a reading", async (t) => {
+  const { host } = await world(t);
+  const spawn = (requesterSessionKey, name) => {
+    const sessionKey = `agent:main:subagent:${name}`;
+    host.hooks.subagent_spawned({ childSessionKey: sessionKey }, { requesterSessionKey });
+    return sessionKey;
+  };
+  const mayRead = async (sessionKey) => {
+    const run = await host.run({ sessionKey, inputProvenance: { kind: "inter_session" } });
+    return !(await run.call("sessions_history", { sessionKey: direct(bob).sessionKey }))?.block;
+  };
+  const [guests, owners] = [await host.say(direct(ann), "hi"), await host.say(owner, "hi")];
+  const [anns, theOwners] = [spawn(direct(ann).sessionKey, "a"), spawn(MAIN, "o")];
+  for (const key of [anns, spawn(anns, "nested"), direct(ann).sessionKey, "agent:x:subagent:old"]) {
+    assert.equal(await mayRead(key), false, key);
+  }
+  for (const key of [theOwners, spawn(theOwners, "deeper"), MAIN]) assert.ok(await mayRead(key));
+
+  const targets = [MAIN, theOwners, inGroup(ann).sessionKey].map((sessionKey) => ({ sessionKey }));
+  for (const target of [...targets, { label: "main" }, { agentId: "main" }]) {
+    assert.equal((await guests.call("sessions_send", target)).block, true);
+    assert.equal(await owners.call("sessions_send", target), undefined);
+  }
+  assert.equal(await guests.call("sessions_send", { sessionKey: anns }), undefined);
+});
+
+test("a guest cannot have the scratchpad read", async (t) => {
+  const { host } = await world(t);
+  const [guests, owners] = [await host.say(direct(ann), "hi"), await host.say(owner, "hi")];
+  assert.equal((await guests.call("read", { path: "./scratchpad.md" })).block, true);
+  assert.equal((await guests.call("exec", { command: "cat SCRATCHPAD.md" })).block, true);
+  assert.equal(await guests.call("read", { path: "README.md" }), undefined);
+  assert.equal(await owners.call("read", { path: "SCRATCHPAD.md" }), undefined);
+});

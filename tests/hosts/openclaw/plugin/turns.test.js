@@ -259,3 +259,12 @@ test("the turn that follows a reset gets no hint from before it", async (t) => {
   void host.hooks.session_end({ sessionKey: MAIN, reason: "reset" });
   assert.equal((await host.run(owner)).hint, undefined);
 });
+
+test("a runtime that keeps hints gets none in a session that others can join", async (t) => {
+  const { host } = await world(t, { config: { session: { dmScope: "per-channel-peer" } } });
+  const hint = async (origin, modelProviderId) =>
+    (await host.say({ ...origin, modelProviderId }, "angry")).hint;
+  assert.equal(await hint(inGroup(owner), "claude-cli"), undefined);
+  assert.ok(await hint(inGroup(owner), "anthropic"));
+  assert.ok(await hint(direct(ann), "claude-cli"));
+});
