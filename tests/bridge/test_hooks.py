@@ -151,7 +151,7 @@ async def test_a_failure_costs_the_hint_and_logs_no_words(monkeypatch, caplog, e
         raise error
 
     async with in_process() as (runtime, http):
-        monkeypatch.setattr(runtime, "push", failing_push)
+        monkeypatch.setattr(runtime, "push_with_alerts", failing_push)
         hook = await http.post("/v1/hooks/claude-code", json={"session_id": "s", "prompt": ANGRY})
         direct = await http.post("/v1/messages", json={"role": "user", "content": ANGRY})
     assert (hook.status_code, hook.json(), direct.status_code) == (200, {}, status)

@@ -1,10 +1,13 @@
 import json
+from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.model import start_model
 from tests.support.processes import wait_until
+
+_SECONDS_TO_SEND = 10
 
 
 @pytest.fixture
@@ -69,6 +72,9 @@ class Chat:
             turns = (json.dumps(r) for r in self._model.requests[earlier:] if r.get("tools"))
             return next((turn for turn in turns if (expanded or prompt) in turn), None)
 
+        with suppress(AssertionError):
+            return wait_until(sent, timeout=_SECONDS_TO_SEND)
+        self.terminal.press("Enter")  # Gemini CLI can drop the key while its last turn is ending.
         return wait_until(sent)
 
     def turn(self, prompt, expanded=None):

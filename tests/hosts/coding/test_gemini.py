@@ -59,6 +59,7 @@ def test_gemini_is_hinted_and_reads_its_own_session(
         assert "frustrated" not in chat.command("/mood", MOOD_PROMPT_OPENING)
     assert "its last prompt arrived" in sentiment("doctor")
 
+    heard = set(chat.sessions)
     for script, piped in ([GEMINI, "--prompt", ANGRY], b""), ([GEMINI], ANGRY.encode()):
         model.requests.clear()
         subprocess.run(
@@ -66,7 +67,7 @@ def test_gemini_is_hinted_and_reads_its_own_session(
         )
         assert ANGRY in str(model.requests)
         assert HINT_LABEL not in str(model.requests)
-    assert len(chat.sessions) == 1
+    assert set(chat.sessions) == heard
 
     sentiment("setup", "gemini", "--undo")
     assert json.loads(settings.read_text()).items() >= theirs.items()
