@@ -37,10 +37,10 @@ def test_watch_puts_those_who_need_attention_first_and_filters(service):
     service.push(ANGRY, "yann", **acme)
     service.push(HURRIED, "ada", **acme)
     service.push(ANGRY, "stranger", labels={"tenant": "other"})
-    for number in range(10):
-        service.push(CALM, f"calm-{number}", **acme)
     for role, content in [("user", CALM), ("assistant", "Done."), ("user", SETBACK)]:
         service.push(content, "let-down", role, **acme)
+    for number in reversed(range(9, 70)):  # More than a screen holds, and all of them newer.
+        service.push(CALM, f"calm-{number}", **acme)
     options = ["watch", "--label", "tenant=acme"]
     with (
         Sentiment(*options, env=service.env | SCREEN) as board,

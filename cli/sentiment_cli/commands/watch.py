@@ -25,6 +25,7 @@ from sentiment_cli.views.board import (
 )
 from sentiment_engine import STRATEGY_MOODS
 from sentiment_hosts.service_client import Service, ServiceError
+from sentiment_streams.sessions.alerts import STUCK_FROM
 
 _FASTEST_REDRAW_S = 0.2
 # Decay moves a reading a little at a time, and only larger moves are events.
@@ -33,6 +34,7 @@ _SLOWEST_REDRAW_S = 2
 _PAUSE_FACTOR = 4
 _RECONNECT_S = 1
 _KEPT_CHANGES = 50
+_SETBACK_RUNS = (STUCK_FROM, 1, 0)
 
 
 @click.command()
@@ -98,12 +100,15 @@ def _show_board(service: Service, filters: Json, console: Console) -> None:
 
 
 def _most_in_need(service: Service, filters: Json, room: int) -> list[Json]:
-    """As many readings as fit: those in each pressing mood, and then the latest of the rest."""
-    moods = [] if "mood" in filters else [{"mood": mood} for mood in PRESSING_MOODS]
+    """As many readings as fit: each pressing mood's, those with setbacks, and then the latest."""
+    moods: list[Json] = [] if "mood" in filters else [{"mood": mood} for mood in PRESSING_MOODS]
     chosen: dict[str, None] = {}
-    for mood in (*moods, {}):
-        if len(chosen) < room:
-            chosen |= dict.fromkeys(service.sessions(room, **filters, **mood))
+    for group in (*moods, {}):
+        for run in _SETBACK_RUNS:
+            if len(chosen) < room:
+                chosen |= dict.fromkeys(
+                    service.sessions(room, **filters, **group, min_setbacks=run)
+                )
     return sorted(map(service.reading, list(chosen)[:room]), key=attention_order)
 
 

@@ -93,9 +93,11 @@ async def list_sessions(
     limit: Annotated[int, Query(ge=1, le=MAX_SESSIONS)] = 1000,
     label: _Labels = (),
     mood: StrategyMood | None = None,
+    min_setbacks: Annotated[int, Query(ge=0, description="The shortest run of setbacks.")] = 0,
 ) -> dict[Literal["sessions"], list[str]]:
     """List live sessions, most recently written first."""
-    return {"sessions": await bridge.runtime.sessions(limit, parse_labels(label), mood)}
+    labels = parse_labels(label)
+    return {"sessions": await bridge.runtime.sessions(limit, labels, mood, min_setbacks)}
 
 
 @router.get("/v1/explanations/{session_id:any_text}")
