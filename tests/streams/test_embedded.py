@@ -1,5 +1,6 @@
 """What the contract suite cannot see of the embedded runtime: its files, metrics and limits."""
 
+import json
 import stat
 
 import pytest
@@ -80,3 +81,22 @@ async def test_records_are_counted():
         await runtime.reset("main")
     for kind in ("message", "duplicate", "reset"):
         assert registry.get_sample_value("sentiment_records_total", {"kind": kind}) == 1
+
+
+async def test_a_removed_or_replaced_pattern_leaves_the_disk_at_once():
+    path = load_settings().data_dir / "patterns.jsonl"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    old = {"name": "old", "patterns": ["secret 1"], "dimension": "urgency"}
+    appended = [{"name": "old", "pattern": old, "version": 1}, {"name": "old", "version": 1}]
+    newer = json.dumps({"name": "from a later release", "version": 99})
+    path.write_text("\n".join([*map(json.dumps, appended), newer]))
+    async with embedded() as runtime, embedded() as other:
+        assert path.read_text().split("\n") == [newer, ""]
+        await runtime.register_pattern(Pattern("removed", ["secret 2"], "urgency"))
+        await other.register_pattern(Pattern("replaced", ["secret 3"], "urgency"))
+        await other.remove_pattern("removed")
+        await runtime.register_pattern(kept := Pattern("replaced", ["zorp"], "urgency"))
+        assert runtime.patterns() == [kept]
+    assert not any(b"secret" in each.read_bytes() for each in path.parent.iterdir())
+    async with embedded() as later:
+        assert later.patterns() == [kept]

@@ -5,7 +5,10 @@ import uuid
 from contextlib import suppress
 
 import pytest
+from confluent_kafka.admin import NewTopic
 
+from sentiment_streams.clock import now_ms
+from tests.support.commands import sentiment
 from tests.support.kafka import unpacked_bytes
 from tests.support.processes import Sentiment, wait_until
 from tests.support.service import ANGRY, CALM, start_service
@@ -69,3 +72,30 @@ def test_words_and_moods_leave_the_disk_while_patterns_and_feedback_stay(kafka, 
         logs = worker.output + service.program.output + kafka.brokers[0].log_file.read_text()
         assert word not in logs
         assert refused_word not in logs
+
+
+def test_a_forgotten_phrase_leaves_the_disk_once_it_cannot_be_replayed(kafka, monkeypatch):
+    env, topic = kafka.env | SETTINGS, kafka.topics.patterns
+    # As an earlier release made it.
+    earlier = {"retention.ms": "-1", "message.timestamp.type": "LogAppendTime"}
+    client = kafka.admin()
+    client.create_topics([NewTopic(topic, 1, config=earlier)])[topic].result()
+    for name, value in env.items():
+        monkeypatch.setenv(name, value)
+    assert "cleanup.policy=delete" in sentiment("topics").stdout
+    sentiment("topics", "--fix")
+
+    forgotten, kept = uuid.uuid4().hex, uuid.uuid4().hex
+    with Sentiment("worker", env=env):
+        with start_service(env=env) as service:
+            for phrase in (forgotten, kept):
+                taught = {"phrase": phrase, "mood": "tired"}
+                service.http.post("/v1/phrases", json=taught).raise_for_status()
+            before_ms = now_ms()
+            service.http.delete("/v1/phrases", params={"phrase": forgotten}).raise_for_status()
+            wait_until(lambda: not topics_holding(kafka, forgotten, kafka.prefix), interval=0.3)
+            assert now_ms() > before_ms + int(SETTINGS["SENTIMENT_ENGINE__MAX_AGE_MS"])
+
+        with start_service(env=env) as service:
+            assert service.http.get("/v1/phrases").json()["phrases"] == [taught]
+            assert "left out" not in service.program.output

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from sentiment_streams.kafka.wire import PATTERN_DELAY_MS
 from sentiment_streams.settings import Settings
 
 # With the broker's five-minute check, these keep what `retention.lifetime` adds under 15 minutes.
@@ -53,10 +54,15 @@ class Topic:
     """Numbers that should be no greater, though a cluster may insist."""
     floors: dict[str, int] = field(default_factory=dict)
     """Numbers that must be no less."""
+    preferred: dict[str, str] = field(default_factory=dict)
+    """Settings that the service can run without, if a cluster refuses them."""
+    compaction_lag_ms: int = 0
+    """If the topic is compacted, how long it must keep a record that was superseded."""
 
     def settings(self) -> dict[str, str]:
         numbers = self.floors | self.ceilings
-        return self.required | {key: str(number) for key, number in numbers.items()}
+        required = {key: each for key, each in self.required.items() if key not in self.preferred}
+        return required | self.preferred | {key: str(each) for key, each in numbers.items()}
 
     def faults(self, actual: Mapping[str, str]) -> dict[str, str]:
         """The right value for each setting with which the service cannot run."""
@@ -65,15 +71,19 @@ class Topic:
             for key, wanted in self.required.items()
             if key in actual and not _meets(wanted, actual[key])
         }
+        floors = self.floors
+        if "compact" in actual.get("cleanup.policy", ""):
+            floors = floors | {"min.compaction.lag.ms": self.compaction_lag_ms}
         return wrong | {
             key: str(floor)
-            for key, floor in self.floors.items()
+            for key, floor in floors.items()
             if 0 <= int(actual.get(key, -1)) < floor
         }
 
     def excesses(self, actual: Mapping[str, str]) -> dict[str, str]:
-        """The ceiling of each number that is above it. To Kafka, -1 is no limit."""
-        return {
+        """The right value for each setting that keeps records too long. -1 is no limit."""
+        unmet = {key: each for key, each in self.preferred.items() if actual.get(key, each) != each}
+        return unmet | {
             key: str(ceiling)
             for key, ceiling in self.ceilings.items()
             if not 0 <= int(actual.get(key, 0)) <= ceiling
@@ -127,6 +137,17 @@ def plan(settings: Settings, existing: Mapping[str, int], at_least: int = 0) -> 
         floors={"retention.ms": window_ms},  # Any shorter, and a recovery would lose sessions.
     )
     lasting = {**expiring, "retention.ms": "-1", "retention.bytes": "-1"}
+    # Compaction erases a removed pattern, once no message that it applied to can be replayed.
+    replay_ms = window_ms + 3 * brief(_LONGEST_SEGMENT_MS)
+    compacted = {**lasting, "cleanup.policy": "compact,delete"}
+    erasing = {
+        "min.compaction.lag.ms": str(replay_ms),
+        "min.cleanable.dirty.ratio": "0.0",
+        "file.delete.delay.ms": str(delays["file.delete.delay.ms"]),
+        # A change then has its segment closed by the record that a bridge writes after the delay.
+        "segment.ms": str(PATTERN_DELAY_MS // 2),
+        "cleanup.policy": compacted["cleanup.policy"],  # Last, since it is unsafe without the lag.
+    }
     # Verdicts are stamped zero. The record that erases them has a time, so it closes their segment.
     verdicts = {**lasting, "message.timestamp.type": "CreateTime"}
     any_age = {"message.timestamp.before.max.ms": _BACK_TO_1970_MS}
@@ -139,7 +160,7 @@ def plan(settings: Settings, existing: Mapping[str, int], at_least: int = 0) -> 
         Topic(names.turns, partitions, "moods", expiring, delays),
         changelog,  # Workers follow its count, so it grows after the others.
         Topic(names.dead_letters, 1, "words", expiring, delays),
-        Topic(names.patterns, 1, None, lasting),
+        Topic(names.patterns, 1, None, compacted, preferred=erasing, compaction_lag_ms=window_ms),
         Topic(names.feedback, 1, None, verdicts, {"segment.ms": 1}, any_age),
     ]
 

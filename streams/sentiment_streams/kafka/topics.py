@@ -216,7 +216,11 @@ async def _negotiate(
     Services word their refusals in different ways, so a refusal is only searched for numbers.
     """
     agreed: dict[str, str] = {}
+    tried: set[str] = set()
     for key, value in wanted.items():
+        if key == "cleanup.policy" and "min.compaction.lag.ms" in tried - agreed.keys():
+            continue  # Compaction with no lag would erase what a replay still needs.
+        tried.add(key)
         refusal = await attempt({**agreed, key: value})
         if refusal is None:
             agreed[key] = value

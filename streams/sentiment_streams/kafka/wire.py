@@ -37,6 +37,8 @@ HEARTBEAT_SECONDS = 2
 VERDICTS_ERASED_KEY = b"verdicts erased"
 """In the patterns topic, a record whose time says when. No pattern's name has a space."""
 CALIBRATION_KEY = b"new calibration"
+SEGMENT_END_KEY = b"segment end"
+"""An empty record that follows a change. Kafka never compacts the newest segment of a log."""
 
 PATTERN_DELAY_MS = 500
 """How long after it is written a change of patterns applies, so that every worker hears in time."""

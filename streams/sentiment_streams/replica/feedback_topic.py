@@ -25,7 +25,8 @@ async def erase_feedback(settings: Settings, sender: Sender) -> int:
     topics = Topics(settings)
     topic = topics.feedback
     # The verdicts' own records stay among the messages for a window, and may be replayed.
-    await sender.send_one(topics.patterns, 0, Outgoing(VERDICTS_ERASED_KEY, None))
+    # A null value would be a tombstone, which compaction removes.
+    await sender.send_one(topics.patterns, 0, Outgoing(VERDICTS_ERASED_KEY, b""))
     # Kafka deletes only closed segments. Verdicts are stamped zero, so this closes theirs.
     marker = await sender.send_one(topic, 0, Outgoing(b"erased", None, timestamp=now_ms()))
     erased = len(await read_feedback(settings, marker.offset))

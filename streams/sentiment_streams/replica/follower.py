@@ -137,7 +137,7 @@ class Replica:
                 self._take_row(record)
         elif topic == self._topics.patterns:
             for record in records:
-                if record.key != wire.VERDICTS_ERASED_KEY:
+                if record.key not in (wire.VERDICTS_ERASED_KEY, wire.SEGMENT_END_KEY):
                     self._patterns.apply(record.value or b"")
                 self.patterns_offset = record.offset + 1
         elif topic == self._topics.dead_letters:

@@ -150,9 +150,16 @@ class KafkaRuntime(Runtime):
 
     async def _change_patterns(self, change: PatternChange) -> None:
         self._patterns.check(change)
-        await self._append_to_log(wire.Outgoing(change.name.encode(), orjson.dumps(change)))
-        if change.pattern and change.name not in self._patterns.latest:
-            self._patterns.check(change)  # Another bridge took the last place first.
+        key, supersedes = change.name.encode(), change.name in self._patterns.latest
+        await self._append_to_log(wire.Outgoing(key, orjson.dumps(change)))
+        if supersedes:
+            async with self._asking_kafka(self._timeout_seconds):
+                marker = wire.Outgoing(wire.SEGMENT_END_KEY, b"")
+                await self._sender.send_one(self._topics.patterns, 0, marker)
+        elif change.name not in self._patterns.latest:
+            # Another bridge took the last place first. Compaction must not bring this one to life.
+            await self._append_to_log(wire.Outgoing(key, orjson.dumps(PatternChange(change.name))))
+            self._patterns.check(change)
 
     async def _change_calibration(self, change: CalibrationChange) -> None:
         await self._append_to_log(wire.Outgoing(wire.CALIBRATION_KEY, orjson.dumps(change)))

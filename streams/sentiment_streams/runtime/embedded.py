@@ -18,6 +18,7 @@ from sentiment_streams.runtime.interface import Health, Runtime
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
+from sentiment_streams.sessions.patterns_file import update_patterns_file
 from sentiment_streams.sessions.row import Origin, Row, StoredRow
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.calibration_file import write_calibration
@@ -65,11 +66,11 @@ class EmbeddedRuntime(Runtime):
         self._last_message_at: int | None = None
         self._feedback_file = settings.data_dir / "feedback.jsonl"
         self._patterns_file = settings.data_dir / "patterns.jsonl"
-        self._pattern_lines_read = 0
+        self._pattern_entries: list[bytes] = []
         self._changing_patterns = asyncio.Lock()
 
     async def __aenter__(self) -> Self:
-        await self._read_patterns()
+        await self._update_patterns()
         self._timer = asyncio.create_task(self._run_timers())
         return self
 
@@ -110,11 +111,9 @@ class EmbeddedRuntime(Runtime):
 
     async def _change_patterns(self, change: PatternChange) -> None:
         async with self._changing_patterns:
-            await self._read_patterns()  # Another process may share the folder.
+            await self._update_patterns()  # Another process may share the folder.
             self._patterns.check(change)
-            line = orjson.dumps(change)
-            await self._on_disk(lambda: append_line(self._patterns_file, line))
-            await self._read_patterns()
+            await self._update_patterns(orjson.dumps(change))
 
     async def _change_calibration(self, change: CalibrationChange) -> None:
         """It is kept in the file that start-up reads, so that a person can still edit that."""
@@ -123,11 +122,14 @@ class EmbeddedRuntime(Runtime):
             await self._on_disk(lambda: write_calibration(path, change.calibration))
             self._patterns.apply(orjson.dumps(change))
 
-    async def _read_patterns(self) -> None:
-        lines = await self._on_disk(lambda: read_lines(self._patterns_file))
-        for line in lines[self._pattern_lines_read :]:
-            self._patterns.apply(line)
-        self._pattern_lines_read = len(lines)
+    async def _update_patterns(self, *new: bytes) -> None:
+        entries = await self._on_disk(lambda: update_patterns_file(self._patterns_file, *new))
+        known, self._pattern_entries = self._pattern_entries, entries
+        if entries[: len(known)] != known:
+            self._patterns.replace(entries)
+        else:
+            for entry in entries[len(known) :]:
+                self._patterns.apply(entry)
 
     async def _run_timers(self) -> None:
         while True:

@@ -2,7 +2,7 @@
 
 import logging
 from bisect import bisect_right
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from functools import lru_cache
 from itertools import filterfalse
@@ -101,7 +101,7 @@ def _compile(expressions: tuple[str, ...]) -> Any:
 class Patterns:
     """The history of changes, which gives an engine with any moment's patterns and calibration.
 
-    A record is read with those in force when it arrived, however late it is replayed.
+    A record is read with those in force when it arrived, even when it is replayed.
     """
 
     def __init__(self, engine: Engine, by_hand: Config | None = None) -> None:
@@ -115,6 +115,12 @@ class Patterns:
     def clear(self) -> None:
         self._times_ms: list[int] = []
         self._versions = [_Version({}, self._engine)]
+
+    def replace(self, entries: Iterable[bytes]) -> None:
+        """Start again from these entries, with no history. The calibration stays."""
+        self._times_ms, self._versions = [], [self._versions[-1]._replace(patterns={})]
+        for entry in entries:
+            self.apply(entry)
 
     @property
     def latest(self) -> Mapping[str, Pattern]:
@@ -136,14 +142,14 @@ class Patterns:
         """Refuse a change that a caller may not make."""
         if change.name in self._reserved and change.name not in self.latest:
             raise Refused(f"name: {change.name!r} is a built-in or configured extractor")
+        if change.pattern is None and change.name not in self.latest:
+            registered = ", ".join(filterfalse(is_taught, self.latest)) or "none"
+            raise Refused(f"name: no such pattern extractor. Registered: {registered}.")
         self._check_stored(change)
 
     def _check_stored(self, change: PatternChange) -> None:
         name = change.name
-        if change.pattern is None:
-            if name not in self.latest:
-                registered = ", ".join(filterfalse(is_taught, self.latest)) or "none"
-                raise Refused(f"name: no such pattern extractor. Registered: {registered}.")
+        if change.pattern is None:  # A removal outlives the entry that it removed.
             return
         pattern = parse(Pattern, asdict(change.pattern))
         taught = sum(map(is_taught, self.latest))

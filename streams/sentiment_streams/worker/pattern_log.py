@@ -10,7 +10,7 @@ from aiokafka.errors import KafkaError
 
 from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.kafka.reader import Reader
-from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, VERDICTS_ERASED_KEY
+from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, SEGMENT_END_KEY, VERDICTS_ERASED_KEY
 from sentiment_streams.sessions.patterns import Patterns
 
 _READ_SECONDS = 15
@@ -48,7 +48,7 @@ class PatternLog:
         async for record in self._reader.read(self._place, self._offset, end):
             if record.key == VERDICTS_ERASED_KEY:
                 self.verdicts_erased_ms = record.timestamp
-            else:
+            elif record.key != SEGMENT_END_KEY:
                 self.patterns.apply(record.value or b"", record.timestamp + PATTERN_DELAY_MS)
             self._offset = record.offset + 1
         self._offset = end
