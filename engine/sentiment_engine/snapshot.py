@@ -3,6 +3,7 @@
 from typing import Any
 
 from sentiment_engine.extract.between_turns import BetweenTurns
+from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_engine.score.setback import SetbackHistory
 from sentiment_engine.trace import Trace
 
@@ -19,6 +20,19 @@ def upgraded(snapshot: dict[str, Any]) -> dict[str, Any]:
             f"1 to {VERSION}: upgrade the package"
         )
     return _from_version_2(_from_version_1(snapshot) if version == 1 else snapshot)
+
+
+def for_reading(snapshot: dict[str, Any]) -> dict[str, Any]:
+    """A snapshot that compresses better and gives the same `Window.read`. Push nothing to it."""
+    if snapshot.get("version") != VERSION:
+        return snapshot
+    times_ms, _, carries, cues, custom = snapshot["trace"]
+    # Where another release has left a cue that we do not know, the messages are added up again.
+    if not cues or not (snapshot["alive"] | cues[-1]).keys() <= EXTRACTOR_OF.keys():
+        return snapshot
+    zeros, only_last = [0] * len(cues), [{}] * (len(cues) - 1) + cues[-1:]
+    trace = [times_ms, zeros, carries if custom else zeros, only_last, custom]
+    return snapshot | {"trace": trace}
 
 
 def _from_version_1(snapshot: dict[str, Any]) -> dict[str, Any]:

@@ -20,17 +20,15 @@ def latest(table, limit=10_000, labels=None, mood=None, min_setbacks=0):
     return table.latest(limit, labels or {}, mood, min_setbacks)
 
 
-def test_a_row_comes_back_whole_or_with_only_the_fields_asked_for():
+def test_a_row_comes_back_whole():
     labels = {"b": 'x"}\0', "a": "{é", "frustrated": ""}
     message = Message("user", "this is STILL broken, what the hell", id="m", labels=labels)
     outcome = step(Session("s", Engine()), message, Origin(0, 0, NOW), hint_holdout=0.5)
     stored = outcome.session.to_row().pack().unpack()
-    whole, part = SessionTable(), SessionTable(["born", "window"])
-    whole.put("s", stored)
-    part.put("s", stored)
-    assert whole.get("s") == stored and list(whole.get("s").labels) == list(labels)
-    assert part.get("s") == Row(born=NOW, ids=stored.ids, window=stored.window, labels=labels)
-    assert part.progress("s") == (NOW, 1) and part.get("other") is None
+    table = SessionTable()
+    table.put("s", stored)
+    assert table.get("s") == stored and list(table.get("s").labels) == list(labels)
+    assert table.progress("s") == (NOW, 1) and table.get("other") is None
 
 
 async def test_listings_agree_with_a_plain_search_through_writes_and_evictions():

@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
 
+from sentiment_engine.snapshot import for_reading
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NoRoom, Refused
 from sentiment_streams.kafka import wire
@@ -41,6 +42,22 @@ _WORKER_GONE_MS = 5 * wire.HEARTBEAT_SECONDS * 1000
 
 def _clock_lead_seconds() -> float:
     return time.time() - time.monotonic()
+
+
+def _for_answers(row: Row) -> Row:
+    """What reads and listings need. A push is answered from the whole row, as that arrives."""
+    return Row(
+        born=row.born,
+        revision=row.revision,
+        arrival=row.arrival,
+        ids=row.ids,
+        labels=row.labels,
+        mood=row.mood,
+        lapses_at=row.lapses_at,
+        setbacks=row.setbacks,
+        window=row.window and for_reading(row.window),
+        trial=row.trial,
+    )
 
 
 class Replica:
@@ -171,7 +188,7 @@ class Replica:
                 return  # It dates from before the changelog was resized.
             # A worker that wakes from a long pause can write old rows after its successor's.
             if row.revision and (row.born, row.revision) > self._rows.progress(session_id):
-                self._rows.put(session_id, row)
+                self._rows.put(session_id, _for_answers(row))
                 self.last_arrival = max(self.last_arrival or 0, row.arrival)
             self._watchers.show(session_id, row)
             self._held_events.release(session_id)

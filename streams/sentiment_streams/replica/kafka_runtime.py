@@ -26,7 +26,6 @@ from sentiment_streams.replica import feedback_topic
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.runtime.listeners import DeadLetter
-from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
 from sentiment_streams.sessions.row import NewerFormat, Origin, Row
 from sentiment_streams.sessions.step import last_reading
@@ -36,8 +35,6 @@ from sentiment_streams.tasks import cancel, wait_while
 
 _log = logging.getLogger(__name__)
 
-_FIELDS_FOR_READS = ("born", "window", "trial")
-"""With ids and labels, all that the replica keeps. A push is answered from the row as it comes."""
 _OPENING_SECONDS = 5
 """How long opening waits for the check of the topics. After that, `health` reports a failure."""
 _RETRY_SECONDS = 1
@@ -49,7 +46,7 @@ _BEHIND = "This bridge has not caught up with the workers yet."
 
 class KafkaRuntime(Runtime):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
-        super().__init__(settings, start_engine(settings), SessionTable(_FIELDS_FOR_READS))
+        super().__init__(settings, start_engine(settings))
         self._topics = Topics(settings)
         self._outage = Outage(settings)
         self._sender = Sender(settings)

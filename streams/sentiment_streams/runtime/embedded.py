@@ -59,7 +59,7 @@ class EmbeddedRuntime(Runtime):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         self._metrics = Metrics(registry, settings)
         engine = start_engine(settings, self._metrics.extractor_failed)
-        super().__init__(settings, engine, SessionTable())
+        super().__init__(settings, engine)
         self._sessions = LiveSessions(_StoredRows(self._rows), engine.config.max_age_ms)
         self._metrics.watch_sessions(self._rows.__len__)
         self._offsets = count()

@@ -47,10 +47,10 @@ class Health:
 class Runtime(AbstractAsyncContextManager["Runtime"]):
     """Call every method on the event loop that opened the runtime."""
 
-    def __init__(self, settings: Settings, engine: Engine, rows: SessionTable) -> None:
+    def __init__(self, settings: Settings, engine: Engine) -> None:
         self._settings = settings
         self._timeout_seconds = settings.reply_timeout_ms / 1000
-        self._rows = rows
+        self._rows = SessionTable()
         self._patterns = Patterns(engine, settings.engine)
         self._listeners = Listeners()
         self._watchers = Watchers()

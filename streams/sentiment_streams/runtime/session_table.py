@@ -2,10 +2,10 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from itertools import count, islice, takewhile
 from struct import Struct
-from typing import NamedTuple
+from typing import Final, NamedTuple
 
 import orjson
 from sortedcontainers import SortedList
@@ -24,11 +24,15 @@ _Entry = tuple[bytes, str, bytes, *tuple[str, ...]]
 The digests are random, so they are not compressed with the rest. An entry is a plain tuple because
 the garbage collector stops tracking those, unlike instances of a class.
 """
-_HEAD, _SESSION_ID, _COMPRESSED = range(3)
-_TAGS = slice(3, None)
+_HEAD: Final = 0
+_SESSION_ID: Final = 1
+_COMPRESSED: Final = 2
+_FIRST_TAG: Final = 3
 
 _HEADER = Struct(">QQQQqI")
 """Big-endian, so that entries sort by their first two fields."""
+_APART = frozenset(("born", "revision", "arrival", "ids", "labels"))
+"""The fields of a row that are not compressed. Empty fields, being defaults, are left out too."""
 _NEVER = 2**63 - 1
 _HAS_SETBACKS = "setbacks"
 _BUCKETS = 1024
@@ -50,9 +54,7 @@ class _Header(NamedTuple):
 class SessionTable:
     """A *tag* is what a listing can ask for: a label, the mood, or that there are setbacks."""
 
-    def __init__(self, kept_fields: Collection[str] | None = None) -> None:
-        """Ids and labels are always kept. Other fields are too, unless `kept_fields` is given."""
-        self._kept_fields = kept_fields
+    def __init__(self) -> None:
         dictionary = _compression_dictionary()
         self._compress = ZstdCompressor(dict_data=dictionary).compress
         self._decompress = ZstdDecompressor(dictionary).decompress
@@ -78,8 +80,9 @@ class SessionTable:
         if (entry := self._entries.get(session_id)) is None:
             return None
         fields = orjson.loads(self._decompress(entry[_COMPRESSED]))
-        ids = unpack_ids(entry[_HEAD][_HEADER.size :])
-        return Row(**fields, ids=ids, labels=_labels_in(entry[_TAGS]))
+        header, ids = _header_of(entry), unpack_ids(entry[_HEAD][_HEADER.size :])
+        fields.update(born=header.born, revision=header.revision, arrival=header.arrival)
+        return Row(**fields, ids=ids, labels=_labels_in(entry[_FIRST_TAG:]))
 
     def progress(self, session_id: str) -> tuple[int, int]:
         """The row's `born` and `revision`, which are greater in any later row. Zeros if none."""
@@ -90,8 +93,7 @@ class SessionTable:
 
     def put(self, session_id: str, row: Row) -> None:
         self.discard(session_id)
-        kept = self._kept_fields or vars(row)
-        fields = {name: getattr(row, name) for name in kept if name not in ("ids", "labels")}
+        fields = {name: each for name, each in vars(row).items() if each and name not in _APART}
         # The compressor's result takes as much memory as its input, so this keeps a copy.
         compressed = bytes(memoryview(self._compress(orjson.dumps(fields))))
         order, lapses_at = (row.arrival, next(self._sequence)), row.lapses_at or _NEVER
@@ -106,9 +108,9 @@ class SessionTable:
 
     def discard(self, session_id: str) -> None:
         if entry := self._entries.pop(session_id, None):
-            for index in self._indexes(entry[_TAGS]):
+            for index in self._indexes(entry[_FIRST_TAG:]):
                 index.remove(entry)
-            for tag in entry[_TAGS]:
+            for tag in entry[_FIRST_TAG:]:
                 self._release(tag)
 
     def clear(self) -> None:
@@ -133,7 +135,7 @@ class SessionTable:
         wanted, now = set(_tags(labels, mood, min_setbacks)), now_ms()
 
         def passes(entry: _Entry) -> bool:
-            if not wanted.issubset(entry[_TAGS]):
+            if not wanted.issubset(entry[_FIRST_TAG:]):
                 return False
             _, _, _, revision, lapses_at, setbacks = _HEADER.unpack_from(entry[_HEAD])
             return bool(revision and setbacks >= min_setbacks and (not mood or now < lapses_at))
