@@ -138,7 +138,7 @@ def shared_main_session(config: Document) -> Finding | None:
         "note",
         "openclaw",
         f"Other people on {', '.join(channels)} can join a main session, now or after pairing. "
-        "Hints still work there, but /mood and the tools show no reading.",
+        "/mood and the tools show no reading there, and Claude CLI and Codex get no hints.",
         f'Set channels.{channels[0]}.dmPolicy to "allowlist" with only the owner in allowFrom, '
         'or set session.dmScope to "per-channel-peer".',
     )

@@ -39,7 +39,7 @@ export class Conversations {
   running = new BoundedMap();
   /** @type {BoundedMap<{agent?: string, model?: string}>} Who last answered, by session. */
   lastAnswerer = new BoundedMap();
-  /** @type {BoundedMap<true>} The sessions whose history may hold a hint that is not withdrawn. */
+  /** @type {BoundedMap<boolean>} Whether each session's history may hold a hint that still stands. */
   hinted = new BoundedMap();
 
   /** Note that somebody spoke in a session, even if it cannot be told who. */

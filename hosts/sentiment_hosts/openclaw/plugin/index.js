@@ -135,7 +135,9 @@ export default {
       },
       { name: "sentiment-voice", description: "Reads the transcripts of voice messages." },
     );
-    api.on("before_prompt_build", (_event, context) => startTurn(plugin, context));
+    api.on("before_prompt_build", ({ messages }, context) =>
+      startTurn(plugin, context, messages),
+    );
     api.on("before_tool_call", (event, { runId }) => prepareToolCall(plugin, event, runId));
     api.on("llm_output", (event) => {
       noteRuntime(plugin, event);

@@ -15,8 +15,9 @@ const CLEARING_REASONS = ["new", "reset", "deleted"];
  * It goes beside their message, since a changed system prompt restarts Claude CLI and Codex.
  * @param {Plugin} plugin
  * @param {TurnContext} context
+ * @param {any[]} [history] It may already hold this turn's message.
  */
-export async function startTurn(plugin, context) {
+export async function startTurn(plugin, context, history = []) {
   const { people, conversations } = plugin;
   const { runId = "", sessionKey = "", trigger, inputProvenance, agentId, modelId } = context;
   const fromOutside = !inputProvenance || inputProvenance.kind === "external_user";
@@ -35,8 +36,15 @@ export async function startTurn(plugin, context) {
   if (speaker) conversations.lastAnswerer.set(sessionKey, { agent: agentId, model: modelId });
 
   const hint = person && speaker && (await hintFor(plugin, person, speaker));
-  if (!hint || (await othersCouldRead(plugin, person, context))) {
-    return conversations.hinted.delete(sessionKey) ? note(WITHDRAWAL) : undefined;
+  // A hint that stays in a shared session's history would show a mood to whoever speaks next.
+  if (!hint || (plugin.privacy.whyShared(person) && (await keepsHints(plugin, context)))) {
+    // What the history holds is not known in a session's first turn after the gateway starts.
+    const hasHistory = history.some((message) => message.role === "assistant");
+    const hintStands =
+      conversations.hinted.get(sessionKey) ??
+      (hasHistory && !plugin.settings.observeOnly && (await keepsHints(plugin, context)));
+    conversations.hinted.set(sessionKey, false);
+    return hintStands ? note(WITHDRAWAL) : undefined;
   }
   conversations.hinted.set(sessionKey, true);
   return note(hint);
@@ -61,7 +69,7 @@ export function noteEndOfRun({ conversations }, { runId, stream, data }) {
  */
 export function noteRuntime({ conversations }, { runId, harnessId }) {
   const person = conversations.runs.get(runId)?.person;
-  if (person && harnessId === BUILT_IN_RUNTIME) conversations.hinted.delete(person.sessionKey);
+  if (person && harnessId === BUILT_IN_RUNTIME) conversations.hinted.set(person.sessionKey, false);
 }
 
 /**
@@ -80,13 +88,10 @@ async function hintFor(plugin, person, speaker) {
 }
 
 /**
- * A hint that stays in a shared session's history would show a mood to whoever speaks there next.
  * @param {Plugin} plugin
- * @param {Person} person
  * @param {TurnContext} context
  */
-async function othersCouldRead(plugin, person, context) {
-  if (!plugin.privacy.whyShared(person)) return false;
+async function keepsHints(plugin, context) {
   return (await plugin.runtimeOf(context)) !== BUILT_IN_RUNTIME;
 }
 
@@ -101,7 +106,7 @@ function note(/** @type {string} */ text) {
  */
 export async function endSession(plugin, { sessionKey, reason = "" }) {
   if (!sessionKey || !CLEARING_REASONS.includes(reason)) return;
-  plugin.conversations.hinted.delete(sessionKey);
+  plugin.conversations.hinted.set(sessionKey, false);
   const cleared = clearWindows(plugin, plugin.people.inSession(sessionKey));
   await plugin.outages.watch(cleared);
 }

@@ -61,8 +61,9 @@ export class Host {
 
   /** Start a run, and give its hint and the means to carry it on. */
   async run(context) {
-    const { runId = randomUUID() } = context;
-    const added = await this.hooks.before_prompt_build({}, { trigger: "user", ...context, runId });
+    const { runId = randomUUID(), messages = [] } = context;
+    const turn = { trigger: "user", ...context, runId };
+    const added = await this.hooks.before_prompt_build({ messages }, turn);
     return {
       // Release 0.1.0 used the system prompt.
       hint: added?.prependContext ?? added?.appendSystemContext,

@@ -268,3 +268,13 @@ test("a runtime that keeps hints gets none in a session that others can join", a
   assert.ok(await hint(inGroup(owner), "anthropic"));
   assert.ok(await hint(direct(ann), "claude-cli"));
 });
+
+test("a hint from before the gateway started is withdrawn too", async (t) => {
+  const { host } = await world(t);
+  const hint = async (origin, modelProviderId, messages = [{ role: "assistant" }]) =>
+    (await host.start({ ...origin, modelProviderId, messages }, "hello")).hint;
+  assert.match(await hint(owner, "claude-cli"), /no longer apply/);
+  assert.equal(await hint(owner, "claude-cli"), undefined);
+  assert.equal(await hint(direct(ann), "anthropic"), undefined);
+  assert.equal(await hint(direct(bob), "claude-cli", [{ role: "user" }]), undefined);
+});
