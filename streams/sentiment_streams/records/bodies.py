@@ -30,7 +30,7 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 # A line that may introduce an earlier mail: a rule, a sender's header, or "On DATE, NAME wrote:".
 _MAY_OPEN_A_QUOTE = re.compile(
     r"^(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От кого) ?:"
-    r"|(?=[^\n]{0,60}\d)[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:) ?$)",
+    r"|(?P<attribution>(?=[^\n]{0,60}\d)[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:) ?$))",
     re.MULTILINE,
 )
 # quotequail's time grows faster than its input, so it sees only a few short excerpts.
@@ -112,7 +112,8 @@ def _without_quoted_mail(body: str) -> str:
     text = body.replace("\r\n", "\n")
     for opening in islice(_MAY_OPEN_A_QUOTE.finditer(text), _MOST_EXCERPTS):
         above, lines = text[: opening.start()], text[opening.start() :].split("\n")
-        if _opens_a_mail(lines):
+        # Many lines of a chat look like an attribution, which needs no lines below it to be judged.
+        if _opens_a_mail(opening[0].split("\n") if opening["attribution"] else lines):
             return "\n".join([above.rstrip(), *_answers_within(lines)]).strip()
     return body
 

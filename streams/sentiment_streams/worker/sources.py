@@ -9,6 +9,7 @@ import asyncio
 import heapq
 import json
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -45,7 +46,9 @@ _POLL_MS = 200
 _MOST_RECORDS = 500
 _MOST_LAG = 2_000
 """A source's backlog waits in the source. In our topic it would hold up a bridge's callers."""
+_COMMIT_SECONDS = 1
 _RETRY_SECONDS = 2
+_UNREFUSED_SECONDS = 20
 _WAIT_SECONDS = 0.05
 
 
@@ -97,38 +100,46 @@ class SourceReader:
         self._readable = gauges.readable.labels(source.topic)
         self._lag = gauges.lag.labels(source.topic)
         self._sender = Sender(settings)
-        self._copying = asyncio.Lock()
+        self._is_reading = self._is_finishing = False
         self._problem: str | None = None
+        self._tried_at = 0.0
 
     async def run(self) -> None:
         topic = self._source.topic
+        self._report(None)
+        await wait_while(lambda: not self._clock.now_ms())
         while True:
+            self._tried_at = time.monotonic()
             try:
                 if problem := await source_problem(self._settings, topic):
                     self._report(problem)
                 else:
+                    self._is_reading = True
                     await self._read()
             except NOT_ALLOWED:
                 self._report(missing_rights(self._settings, topic))
             except (KafkaError, TimeoutError) as error:
                 _log.debug("Reading %s again after %r", topic, error)
             finally:
+                self._is_reading = False
                 self._lag.set(0)
                 await self._sender.close()
             await asyncio.sleep(_RETRY_SECONDS)
 
     async def finish(self) -> None:
         """Wait until what has been copied is committed, and copy no more."""
-        await self._copying.acquire()
+        self._is_finishing = True
+        await wait_while(lambda: self._is_reading)
 
     async def _read(self) -> None:
         """Read for as long as the topic exists."""
         topic, rebalances = self._source.topic, _Rebalances()
-        await wait_while(lambda: not self._clock.now_ms())
         group = self._topics.source_group(topic)
         async with open_consumer(self._settings, group_id=group, **GROUP_OPTIONS) as consumer:
             consumer.subscribe([topic], listener=rebalances)
-            while not rebalances.count or consumer.partitions_for_topic(topic):
+            while not self._is_finishing and (
+                not rebalances.count or consumer.partitions_for_topic(topic)
+            ):
                 # Both of these errors mean that a rebalance has taken the partitions.
                 with suppress(CommitFailedError, IllegalStateError):
                     await self._read_until_rebalance(consumer, rebalances)
@@ -139,6 +150,7 @@ class SourceReader:
     ) -> None:
         count = rebalances.count
         cursors = await self._resume(consumer, lambda: rebalances.count == count)
+        committed, committed_at = dict(cursors), 0.0
         while rebalances.count == count:
             polled = await consumer.poll(cursors, _POLL_MS, _MOST_RECORDS)
             if rebalances.count != count or polled.keys() - cursors.keys():
@@ -148,13 +160,20 @@ class SourceReader:
                 await self._commit(consumer, await self._start(consumer, rewound))
                 return
             if polled:
-                async with self._copying:
-                    await self._sender.send_all(self._copies(polled, cursors))
-                    for place, records in polled.items():
-                        cursors[place] = cursors[place]._replace(offset=records[-1].offset + 1)
-                    await self._commit(consumer, {place: cursors[place] for place in polled})
-            await self._note_progress(consumer, cursors)
-            await wait_while(lambda: sum(self._worker_lag().values()) > _MOST_LAG)
+                await self._sender.send_all(self._copies(polled, cursors))
+            for place, records in polled.items():
+                cursors[place] = cursors[place]._replace(offset=records[-1].offset + 1)
+            is_last = self._is_finishing
+            if is_last or time.monotonic() - committed_at >= _COMMIT_SECONDS:
+                await self._commit(consumer, dict(cursors.items() - committed.items()))
+                committed, committed_at = dict(cursors), time.monotonic()
+                await self._note_progress(consumer, cursors)
+            if is_last:
+                return
+            await wait_while(self._is_held_back)
+
+    def _is_held_back(self) -> bool:
+        return not self._is_finishing and sum(self._worker_lag().values()) > _MOST_LAG
 
     async def _resume(
         self, consumer: GuardedConsumer, is_still_ours: Callable[[], bool]
@@ -186,7 +205,8 @@ class SourceReader:
 
     @staticmethod
     async def _commit(consumer: GuardedConsumer, cursors: Mapping[TopicPartition, Cursor]) -> None:
-        await consumer.commit({place: cursor.as_commit() for place, cursor in cursors.items()})
+        if cursors:
+            await consumer.commit({place: each.as_commit() for place, each in cursors.items()})
 
     def _copies(self, polled: Polled, cursors: Mapping[TopicPartition, Cursor]) -> Records:
         copies: Records = defaultdict(list)
@@ -218,7 +238,8 @@ class SourceReader:
         ends = {p: consumer.highwater(p) for p in cursors if p in consumer.assignment()}
         behind = [end - await consumer.position(p) for p, end in ends.items() if end is not None]
         self._lag.set(max(0, sum(behind)))
-        if behind or not self._problem:  # Only an answer to a fetch proves the right to read.
+        # An answer to a fetch proves the right to read. A worker with no partition never gets one.
+        if behind or time.monotonic() - self._tried_at > _UNREFUSED_SECONDS:
             self._report(None)
 
     def _report(self, problem: str | None) -> None:
