@@ -4,8 +4,8 @@
 
 The messages are spliced from the turns in the given files (by default, fixtures/), so that none
 repeats, and dealt in turn to the sessions. The parts throughput, rows, latency and post take a few
-minutes together. `--all` adds pause, workers, soak and scale; scale writes several gigabytes to the
-temporary folder.
+minutes together. `--all` adds features, pause, workers, soak and scale; scale writes several
+gigabytes to the temporary folder.
 """
 
 import argparse
@@ -24,7 +24,7 @@ import psutil
 from aiokafka.codec import zstd_encode
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, fresh_rig
+from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, Rig, fresh_rig
 from sentiment_engine import Engine, Message
 from sentiment_history.transcripts import read_conversations
 from sentiment_streams.clock import now_ms
@@ -52,9 +52,11 @@ def spread(waits):
     return f"p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms"
 
 
-def flood(brokers, options, contestant, messages, workers=1):
+def flood(brokers, options, contestant, messages, workers=1, set_up=None):
     """Messages a second, and CPU microseconds for each, from a standing start to the end."""
     with fresh_rig(brokers, options.pythons) as rig:
+        if set_up:
+            set_up(rig)
         rig.start_workers(contestant, workers)
         if workers == 1:
             rig.pin_to_one_core()
@@ -97,6 +99,22 @@ def rows(_brokers, options):
     )
     figure = "{:,.0f} as JSON; compressed, {:,.0f} alone and {:,.0f} in a batch of 200"
     report("Bytes of a full row on the changelog", figure.format(*sizes))
+
+
+def features(brokers, options):
+    """What a source topic and turn events add to each message."""
+    for name, set_up in (
+        ("with neither", None),
+        ("through a source", Rig.publish_through_a_source),
+        ("with turn events", Rig.send_turn_events),
+    ):
+        rate, cpu = flood(brokers, options, OURS, options.texts, set_up=set_up)
+        report(f"One core, {name}", f"{rate:,.0f}/s, {cpu:.0f} µs of CPU each")
+    with fresh_rig(brokers) as rig:
+        rig.publish_through_a_source()
+        rig.start_workers(OURS)
+        waits = rig.latencies(rig.topics.strategy, RATE, options.seconds)
+    report(f"Publish to event at {RATE}/s, through a source", spread(waits))
 
 
 def workers(brokers, options):
@@ -259,7 +277,7 @@ def with_replies(texts, replies, sessions):
 
 def main():
     short = throughput, rows, latency, post
-    parts = {part.__name__: part for part in (*short, pause, workers, soak, scale)}
+    parts = {part.__name__: part for part in (*short, features, pause, workers, soak, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=[Path("fixtures")])
     parser.add_argument("--only", action="append", choices=parts)

@@ -34,7 +34,7 @@ class Rig:
         self._pythons = pythons
         self.kafka, self._stack = Kafka(brokers), stack
         self.topics, self.env = self.kafka.topics, self.kafka.env
-        self.workers = []
+        self.workers, self._topic = [], self.topics.messages
         self._names = (f"probe-{number}" for number in itertools.count())
         asyncio.run(ensure_topics(self.kafka.settings(partitions=PARTITIONS)))
         self.producer = self._new_producer({})
@@ -57,6 +57,15 @@ class Rig:
             command = self._pythons[QUIX_VADER], "-P", peer, folder, login, self.kafka.prefix
             self.workers.append(self._stack.enter_context(Program(*command)))
         self.wait_until_drained()
+
+    def publish_through_a_source(self):
+        self._topic = f"source.{self.kafka.prefix}"
+        self.kafka.create(self._topic, PARTITIONS)
+        paths = {name: name for name in ("session_id", "role", "content", "id")}
+        self.env["SENTIMENT_SOURCES"] = json.dumps([{"topic": self._topic, **paths}])
+
+    def send_turn_events(self):
+        self.env["SENTIMENT_TURN_EVENTS"] = "true"
 
     def pin_to_one_core(self):
         """Every thread of the worker's, where the system allows that."""
@@ -111,7 +120,7 @@ class Rig:
                 [TopicPartition(topic, n, self._end(consumer, topic, n)) for n in range(PARTITIONS)]
             )
             consumer.poll(1)
-            producer.list_topics(self.topics.messages)
+            producer.list_topics(self._topic)
             threading.Thread(target=publish).start()
             if meanwhile:
                 threading.Timer(2, meanwhile).start()
@@ -144,7 +153,7 @@ class Rig:
 
     def _send(self, producer, session_id, text, **fields):
         value = {"session_id": session_id, "role": "user", "content": text, **fields}
-        producer.produce(self.topics.messages, orjson.dumps(value), session_id)
+        producer.produce(self._topic, orjson.dumps(value), session_id)
 
     def _consumer(self):
         options = {"group.id": "bench", "enable.auto.commit": False, "fetch.wait.max.ms": 50}
