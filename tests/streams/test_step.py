@@ -1,5 +1,6 @@
 """The step function, and the table that calls it and keeps its time."""
 
+import itertools
 from dataclasses import replace
 from itertools import permutations
 
@@ -21,7 +22,7 @@ from sentiment_streams.records import (
 from sentiment_streams.sessions.announcing import BACKLOG_GRACE_MS
 from sentiment_streams.sessions.live_sessions import LiveSessions, Schedule
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
-from sentiment_streams.sessions.row import NewerFormat, Origin, StoredRow
+from sentiment_streams.sessions.row import NewerFormat, Origin, SourcePlace, StoredRow
 from sentiment_streams.sessions.step import Session, step
 
 ENGINE = Engine()
@@ -131,6 +132,23 @@ def test_rows_and_events_do_not_depend_on_when_rows_are_written_or_what_stays_de
             lazy.write()
     lazy.write()
     assert lazy.rows == eager.rows
+
+
+def test_a_copy_from_a_source_counts_once_wherever_and_whenever_it_lands(table):
+    offsets = itertools.count()
+
+    def counts(*place, home=0):
+        offset = next(offsets)
+        origin = Origin(home, offset, START + offset, source=SourcePlace(*place))
+        return table.apply(ENGINE, Message("user", CALM), origin) is not None
+
+    assert counts("chat", 0, 100, 7)
+    assert not counts("chat", 0, 100, 7) and not counts("chat", 0, 100, 6)
+    assert counts("chat", 1, 100, 7) and counts("mail", 0, 100, 7)
+    assert not counts("chat", 0, 0, 7), "an operator rewound the offsets"
+    assert counts("chat", 0, 200, 0), "the topic was recreated"
+    assert not counts("chat", 0, 100, 8), "a frozen worker woke with the old topic's records"
+    assert counts("chat", 2, 100, 9) and counts("chat", 2, 100, 3, home=1), "the changelog grew"
 
 
 def test_a_reply_is_news_only_if_it_fails(table):

@@ -134,16 +134,16 @@ class LiveSessions:
     def is_due(self, now_ms: int) -> bool:
         return self._schedule.is_due(now_ms)
 
-    def tick(self, now_ms: int, engine: Engine | None = None) -> tuple[list[Event], list[str]]:
-        """Returns the events that have come due, given an engine, and the sessions evicted."""
+    def tick(self, now_ms: int, engine: Engine) -> tuple[list[Event], list[str]]:
+        """Returns the events that have come due, and the sessions evicted."""
         self.write()
         events: list[Event] = []
         evicted: list[str] = []
         for session_id in self._schedule.pop_due(now_ms, _MOST_PER_TICK):
             stored = self.rows[session_id]
             is_idle = self._idle_at(stored) <= now_ms
-            wakes_at = stored.wakes_at if engine else 0
-            if engine and wakes_at and (is_idle or wakes_at <= now_ms):
+            wakes_at = stored.wakes_at
+            if wakes_at and (is_idle or wakes_at <= now_ms):
                 session = self._restore(session_id, engine)
                 events += pass_time(session, now_ms)
                 self._announced_until_ms[session_id], wakes_at = now_ms, session.row.wakes_at
