@@ -37,7 +37,7 @@ AWKWARD_IDS = [
 ]
 
 
-@pytest.mark.parametrize("variant", VARIANTS, ids=str)
+@pytest.mark.parametrize("variant", VARIANTS, ids=" ".join)
 async def test_a_variant_reads_like_the_clean_form(shared, session, variant):
     expected = shared.push(session_id=f"{session}-clean", **CLEAN)["state"]
     message = CLEAN | variant
