@@ -36,7 +36,7 @@ class Rig:
         self.topics, self.env = self.kafka.topics, self.kafka.env
         self.workers, self._topic = [], self.topics.messages
         self._names = (f"probe-{number}" for number in itertools.count())
-        asyncio.run(ensure_topics(self.kafka.settings(partitions=PARTITIONS)))
+        self.env["SENTIMENT_PARTITIONS"] = str(PARTITIONS)
         self.producer = self._new_producer({})
 
     def start(self, *args, contestant=OURS):
@@ -45,6 +45,8 @@ class Rig:
         return self._stack.enter_context(program)
 
     def start_workers(self, contestant, count=1):
+        if contestant != EARLIER:  # That makes its own topics, and may refuse ours.
+            asyncio.run(ensure_topics(self.kafka.settings(partitions=PARTITIONS)))
         if contestant != QUIX_VADER:
             self.workers += [self.start("worker", contestant=contestant) for _ in range(count)]
             wait_until(self._balanced, timeout=600)
@@ -143,6 +145,8 @@ class Rig:
         return sizes
 
     def _balanced(self):
+        for worker in self.workers:
+            assert worker.running, worker.output
         shares = [re.findall(r"partitions ([^;]+);", worker.output) for worker in self.workers]
         even = PARTITIONS // len(self.workers)
         return all(share and len(share[-1].split(",")) == even for share in shares)

@@ -52,7 +52,8 @@ def test_words_and_moods_leave_the_disk_while_patterns_and_feedback_stay(kafka, 
         verdict = {"session_id": session, "verdict": "right"}
         service.http.post("/v1/feedback", json=verdict).raise_for_status()
         wait_for(word, topics.messages)
-        wait_for(session, topics.messages, topics.windows, topics.state, topics.strategy)
+        events = topics.state, topics.strategy, topics.alerts
+        wait_for(session, topics.messages, topics.windows, *events)
 
         refused = json.dumps({"role": refused_word, "content": refused_word})
         kafka.publish(topics.messages, [(None, refused)])
