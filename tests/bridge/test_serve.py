@@ -127,6 +127,7 @@ def test_unknown_routes_and_methods_get_json_errors(shared):
 def test_answers_match_the_openapi_description(shared, operations):
     components = {"components": shared.http.get("/openapi.json").json()["components"]}
     bodies = {
+        "/v1/calibration": {"weights": {}, "thresholds": {}},
         "/v1/feedback": {"verdict": "right"},
         "/v1/phrases": {"phrase": "meh", "mood": "tired"},
     }
@@ -134,7 +135,7 @@ def test_answers_match_the_openapi_description(shared, operations):
     for (method, path), operation in operations.items():
         if path not in ("/v1/events", "/metrics"):
             shared.push(ANGRY)
-            body = bodies.get(path, message) if method == "POST" else None
+            body = bodies.get(path, message) if method in ("POST", "PUT") else None
             if described := operation.get("requestBody"):
                 jsonschema.validate(body, described["content"]["application/json"]["schema"])
             query = {"phrase": "meh"} if (method, path) == ("DELETE", "/v1/phrases") else None

@@ -43,10 +43,13 @@ def as_json(value):
 
 
 def test_each_push_answers_as_the_library_does(service, session):
-    window = Engine().window()
+    window, reasons = Engine().window(), []
     for message in recent_conversation():
         expected = as_json(window.push(Message(**message)))
-        assert service.push(session_id=session, **message) == {"session_id": session, **expected}
+        answer = service.push(session_id=session, **message)
+        reasons += [alert["reason"] for alert in answer.pop("alerts")]
+        assert answer == {"session_id": session, **expected}
+    assert "stuck" in reasons
     assert expected["strategy"]["style"] == "concise"
 
     answer = service.read(session)

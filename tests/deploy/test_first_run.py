@@ -80,6 +80,6 @@ def test_an_extra_is_added_the_way_the_rest_came_and_none_is_lost(
     (tmp_path / "direct_url.json").write_text(json.dumps(origin))
     monkeypatch.setattr(sys, "prefix", str(tmp_path))
     monkeypatch.setattr(extras, "distribution", lambda _: PathDistribution(tmp_path))
-    for missing in ("numpy", "matplotlib"):
+    for missing in ("numpy", "matplotlib", "opentelemetry.sdk"):
         monkeypatch.setitem(sys.modules, missing, None)
     assert extras.how_to_add("plot").endswith(f": {command}")

@@ -143,5 +143,7 @@ def _error_in(line: bytes) -> Exception | None:
 
 
 def _cause(error: json.JSONDecodeError) -> str:
+    if "trailing comma" in error.msg:  # Since 3.13, Python points at the comma itself.
+        return _ADVICE["]"]
     found = "" if error.msg.startswith("Unterminated") else error.doc[error.pos : error.pos + 1]
     return _ADVICE.get(found, error.msg.removesuffix(" at").lower())
