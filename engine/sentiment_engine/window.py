@@ -10,7 +10,7 @@ from sentiment_engine.extract import builtin
 from sentiment_engine.extract.between_turns import BY_THE_PERSON, BetweenTurns, cue_of
 from sentiment_engine.extract.context import Context
 from sentiment_engine.extract.custom import Turn
-from sentiment_engine.extract.observation import TurnKind, observe
+from sentiment_engine.extract.observation import TurnKind, asks_for_human, observe
 from sentiment_engine.lexicon.cues import DECISIVE, EXTRACTOR_OF, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
@@ -45,9 +45,9 @@ class Window:
     """Get one from `Engine.window()`. It has no clock: every time comes from the caller."""
 
     __slots__ = (
-        "_alive", "_between_turns", "_confidence", "_context", "_engine", "_ids", "_language",
-        "_level", "_penalties", "_phrase_groups", "_rule", "_setbacks", "_trace", "last_turn",
-        "latest",
+        "_alive", "_asks_for_human", "_between_turns", "_confidence", "_context", "_engine", "_ids",
+        "_language", "_level", "_penalties", "_phrase_groups", "_rule", "_setbacks", "_trace",
+        "last_turn", "latest",
     )  # fmt: skip
 
     def __init__(self, engine: Engine, snapshot: dict[str, Any] | None = None) -> None:
@@ -69,6 +69,7 @@ class Window:
         """The time of the last message of any role, or of the last action."""
         self._trace = Trace()
         self._alive: Cues = {}
+        self._asks_for_human = False
         self._between_turns: BetweenTurns | None = None
         self._penalties: CuePenalties = {}
         self._language = DEFAULT
@@ -152,6 +153,7 @@ class Window:
         if not trace:
             trace.append(now, 0, 1.0, {}, None)
         trace.keep_only_habits()
+        self._asks_for_human = False
         trace.times_ms[-1] = now
         trace.carries[-1] = 0.0  # Nothing that is inserted before the verdict may outlive it.
         if actual:
@@ -182,7 +184,7 @@ class Window:
     @property
     def asks_for_human(self) -> bool:
         """Whether the person's last message asks for a human, in whatever mood."""
-        return "wants_human" in self._trace.last_cues
+        return self._asks_for_human
 
     @property
     def reply_failed(self) -> bool:
@@ -239,6 +241,8 @@ class Window:
             "setbacks": self._setbacks.to_json(),
             **self._context.to_json(),
         }
+        if self._asks_for_human:
+            snapshot["asks_for_human"] = True
         if self._ids:
             snapshot["ids"] = self._ids
         if self._phrase_groups:
@@ -263,6 +267,7 @@ class Window:
         self._context = Context.from_json(snapshot)
         self._phrase_groups = {kind_of(name): name for name in snapshot.get("phrase_groups", ())}
         self._ids = snapshot.get("ids", "")
+        self._asks_for_human = snapshot.get("asks_for_human", False)
         self._penalties = dict(snapshot.get("penalties", ()))
         if snapshot.get("scoring") != self._engine.scoring_id and self._trace:
             # It was saved under other cues, weights or thresholds, so choose its style again.
@@ -347,7 +352,7 @@ class Window:
             if not trace:
                 self._confidence, self._penalties = 0.0, {}
                 self._setbacks, self._phrase_groups = SetbackHistory(), {}
-                self._context.likeness = None
+                self._context.likeness, self._asks_for_human = None, False
         return timestamp, True
 
     def _observe(
@@ -360,6 +365,7 @@ class Window:
         seen = observe(own, engine.languages, self._language, gap, trace)
         cues, language = seen.cues, seen.language
         self.last_turn, self._confidence = seen.kind, seen.confidence
+        self._asks_for_human = asks_for_human(seen, engine.languages.english)
         if language and (seen.words > 2 or language.code != DEFAULT):
             self._language = language.code  # A bare "OK" is no move to English.
 

@@ -1,5 +1,7 @@
 """Requests for a human, however politely put, and sentences that only look like them."""
 
+import json
+
 import pytest
 
 from sentiment_engine import Engine, Message
@@ -79,6 +81,22 @@ I'd like someone from your company to phone me.
 Not a bot please. A person.
 Can we skip this and go straight to an agent?
 I require assistance from a live representative.
+Kindly assign my chat to an executive
+Would somebody from accounts be able to join us?
+Just need two minutes with a rep
+May I trouble you for an operator?
+Only a supervisor can override this so please call one over
+Can I talk to a vet
+Transfer me to lost property
+I'd prefer it if an employee dealt with this
+Are any of your staff awake
+I don't want a chatbot I want an adviser
+no need for links just fetch a supervisor
+Next available representative
+opreator plz
+huuuuman
+speaktomanager
+quiero hablar con una persona
 """
 NEAR_MISSES = """
 The agent I spoke with yesterday said it would ship today
@@ -146,6 +164,16 @@ Please transfer the balance to my savings.
 Make the reply sound like a human wrote it.
 I need someone to install the dishwasher, do you offer that?
 My supervisor wants to speak to me about the order later.
+I need to give an employee access to payroll
+Can I leave the parcel with a colleague?
+Is this a real person or a bot?
+Can I do this without a human?
+I can't talk to anyone right now, just send the link
+Please transfer me to the premium plan
+Will someone call me before delivery?
+Hi agent, I need my balance
+Can you have the agent check this
+personalities
 """
 
 
@@ -160,3 +188,23 @@ def asks_for_human(text):
 )
 def test_only_a_request_asks_for_a_human(texts, expected):
     assert [text for text in texts.strip().splitlines() if asks_for_human(text) != expected] == []
+
+
+def test_a_request_survives_a_snapshot_and_ends_with_the_next_message():
+    engine = Engine()
+    window = engine.window()
+    window.push(Message("user", "Just need two minutes with a rep"))
+    restored = engine.window(json.loads(json.dumps(window.snapshot())))
+    assert restored.asks_for_human
+    restored.push(Message("user", "It is about my invoice"))
+    assert not restored.asks_for_human
+
+
+def test_the_parts_of_a_request_are_no_cue_and_no_setback():
+    window = Engine().window()
+    window.push(Message("user", "Where is my parcel?"))
+    window.push(Message("assistant", "It left the depot today."))
+    window.push(Message("user", "Just need two minutes with a rep"))
+    assert window.asks_for_human
+    assert "wants_human" not in window.last_cues()
+    assert window.setbacks_in_a_row == 0

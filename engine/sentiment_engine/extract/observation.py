@@ -83,3 +83,13 @@ def observe(
     return Observation(
         "read", cues, tokens, distinct, hits, words, confidence, says_little, language
     )
+
+
+def asks_for_human(seen: Observation, english: Language) -> bool:
+    """English parts are tried on any message, as "supervisor" alone may be taken for Spanish."""
+    spans = []
+    if "wants_human" in seen.cues:
+        if seen.language is not english:
+            return True
+        spans = [(start, end) for start, end, kind, _ in seen.hits if kind == "wants_human"]
+    return english.human_requests.is_in(seen.tokens, spans, "stretched_word" in seen.cues)

@@ -37,7 +37,7 @@ class Languages:
     def prepare(self) -> None:
         for language in self.all.values():
             language.prepare()
-        _ = self._foreign, self._readable
+        _ = self._foreign, self._readable, self.english.human_requests.phrases
         gc.collect()  # Otherwise the first collection after compiling would delay a message.
 
     def named(self, code: str) -> Language:

@@ -9,6 +9,7 @@ from typing import Any
 from sentiment_engine.config import ConfigError
 from sentiment_engine.data_files import check_keys, check_range
 from sentiment_engine.lexicon.cues import EXTRACTOR_OF, IN_ANY_LANGUAGE, Cues
+from sentiment_engine.lexicon.human_requests import LISTS, HumanRequests
 from sentiment_engine.lexicon.modifiers import ALWAYS_FOUND, MODIFIERS, Hit, to_cues
 from sentiment_engine.lexicon.phrases import Phrases, framed
 from sentiment_engine.text.tokens import BREAKS, has_triple, tokenize
@@ -16,7 +17,7 @@ from sentiment_engine.text.tokens import BREAKS, has_triple, tokenize
 _STRETCHED = re.compile(r"([a-vx-z])\1\1")
 _PACK_KEYS = (
     "code", "name", "letters", "elisions", "tokens_per_word", "common_words", "slots", "cues",
-    "assistant",
+    "assistant", "human",
 )  # fmt: skip
 _STRETCH = re.compile(r"([^\W\d]{1,2}?)\1\1+")
 _OPENING_WORDS = 12
@@ -71,6 +72,12 @@ class Language:
     @cached_property
     def _assistant_phrases(self) -> Phrases:
         return self._compile("assistant")
+
+    @cached_property
+    def human_requests(self) -> HumanRequests:
+        lists = _lists(self._pack.get("human", {}))
+        check_keys(f"languages.{self.code}.human", lists, LISTS)
+        return HumanRequests(lists, self._slots)
 
     @cached_property
     def known(self) -> dict[str, str]:
@@ -156,7 +163,7 @@ def _check_pack(where: str, table: Mapping[str, Any]) -> None:
     for key, value in table.items():
         if key == "tokens_per_word":
             check_range(f"{where}.{key}", value, 1)
-        elif key not in ("slots", "cues", "assistant"):
+        elif key not in ("slots", "cues", "assistant", "human"):
             _check_text(f"{where}.{key}", value)
         elif isinstance(value, dict):
             for name, phrases in value.items():
