@@ -119,6 +119,7 @@ def command(
         coverage,
         [*map(resolve_project, projects)],
         [*map(resolve_project, excluded)],
+        read_unopened=lambda: _read_unopened(table, engine, coverage),
     )
     if as_digest:
         _show_digest(digest.digest(chats, zone, digest_size * 1000), output)
@@ -185,6 +186,21 @@ def _read(
     coverage.files_broken, coverage.parts_damaged = len(problems.broken), len(problems.damage)
     coverage.problems = [each.message for each in (*problems.broken, *problems.damage)]
     return chats
+
+
+def _read_unopened(table: TableLayout, engine: Engine, coverage: Coverage) -> list[Chat]:
+    """The report does not cover these files, so their damage is not shown."""
+    if not coverage.files_before_since:
+        return []
+    found = find_transcripts().values()
+    older = [file for files in found for file in files if _is_older(file, coverage.since)]
+    problems = ProblemLog()
+
+    def record(entries: Iterator[Entry]) -> list[Chat]:
+        return record_chats(_forgiving(entries, problems), engine)
+
+    with progress_bar("Looking for the project", always=True) as advance:
+        return digest_files(older, record, advance, problems, table)
 
 
 def _discover(coverage: Coverage) -> list[Path]:

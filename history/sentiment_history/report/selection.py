@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from math import inf
 
@@ -66,14 +66,21 @@ def select(
     coverage: Coverage,
     projects: Sequence[str] = (),
     excluded_projects: Sequence[str] = (),
+    read_unopened: Callable[[], Sequence[Chat]] = list,
 ) -> list[Chat]:
-    """Newest first. `coverage` gives the dates, and gets the counts of what is left out."""
+    """Newest first. `coverage` gives the dates, and gets the counts of what is left out.
+
+    `read_unopened` gives the chats of the files that were skipped as too old. It is called only
+    to tell a mistyped project from one that has no recent chat.
+    """
     owners = [chat for chat in chats if chat.is_owners]
     coverage.conversations_of_others = len(chats) - len(owners)
     _give_keys(owners)
     name_projects(owners)
-    if not coverage.files_before_since:  # An unopened file may hold the project.
-        _check_names(owners, (*projects, *excluded_projects))
+    if unknown := _unknown_names(owners, (*projects, *excluded_projects)):
+        older = [chat for chat in read_unopened() if chat.is_owners]
+        name_projects(older)
+        _check_names([*owners, *older], unknown)
 
     distinct = _without_copies(owners, coverage)
     kept = [
@@ -98,14 +105,18 @@ def _give_keys(chats: Iterable[Chat]) -> None:
         chat.key = hashlib.blake2b(unique.encode(), digest_size=_KEY_BYTES).hexdigest()
 
 
+def _unknown_names(chats: Sequence[Chat], projects: Iterable[str]) -> list[str]:
+    names = (each for each in projects if not each.startswith("/"))
+    return [name for name in names if not any(is_in_project(chat, name) for chat in chats)]
+
+
 def _check_names(chats: Sequence[Chat], projects: Iterable[str]) -> None:
     """A mistyped name would let in the very project that was to be left out."""
-    for name in projects:
-        if not name.startswith("/") and not any(is_in_project(chat, name) for chat in chats):
-            known = Counter(chat.project for chat in chats if chat.project)
-            names = ", ".join(each for each, _ in known.most_common(_PROJECTS_SUGGESTED))
-            advice = f"The largest are: {names}." if names else "These transcripts name none."
-            raise UserError(plain(f"No project is named {name!r}. {advice}"))
+    if unknown := _unknown_names(chats, projects):
+        known = Counter(chat.project for chat in chats if chat.project)
+        names = ", ".join(each for each, _ in known.most_common(_PROJECTS_SUGGESTED))
+        advice = f"The largest are: {names}." if names else "These transcripts name none."
+        raise UserError(plain(f"No project is named {unknown[0]!r}. {advice}"))
 
 
 def _without_copies(chats: Iterable[Chat], coverage: Coverage) -> list[Chat]:

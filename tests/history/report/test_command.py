@@ -159,6 +159,22 @@ def test_a_mistyped_project_is_refused_and_not_let_through(chat):
     assert "'shpo'" in error and "shop" in error
 
 
+@pytest.mark.parametrize("option", ["--project", "--exclude-project"])
+def test_a_project_name_is_checked_against_files_that_since_leaves_unopened(home, option):
+    folder = home / ".claude/projects/any"
+    Session("new", project="/home/ada/shop").chats(CALM[0]).save(folder)
+    os.utime(Session("old", project="/home/ada/blog").chats(CALM[1]).save(folder), (1, 1))
+    report = ("report", "--json", "--since", "2020-01-01", option)
+
+    error = sentiment(*report, "shpo", exit_code=1).stderr
+    findings = json.loads(sentiment(*report, "blog").stdout)
+
+    assert "'shpo'" in error and "shop" in error and "blog" in error
+    assert findings["coverage"]["files_before_since"] == 1
+    projects = [each["project"] for each in findings["conversations"]]
+    assert projects == ([] if option == "--project" else ["shop"])
+
+
 def test_the_page_for_sharing_does_not_replace_the_private_one(chat, tmp_path):
     sentiment("report", chat)
     sentiment("report", chat, "--no-words")
