@@ -57,15 +57,12 @@ def mask(text: str) -> str:
     if not text:
         return text
     data = text.encode(errors="replace")
-    general, vendors = _rules()
-    spans: list[tuple[int, int]] = []
-    has_long_token = False
-    for rule, match in general.find(data):
-        has_long_token |= rule == _LONG_TOKEN
-        if rule != _LONG_TOKEN or _looks_random(match[1]):
-            spans.append(match.span(1))
-    if has_long_token:  # Every vendor's key is one, and their patterns are the slowest.
-        spans += (match.span(1) for _, match in vendors.find(data))
+    spans: list[tuple[int, int]] = [
+        match.span(1)
+        for rules in _rules()
+        for rule, match in rules.find(data)
+        if rule != _LONG_TOKEN or _looks_random(match[1])
+    ]
     if not spans:
         return text
     pieces: list[bytes] = []
@@ -113,7 +110,8 @@ class _RuleSet:
 
 @cache
 def _rules() -> tuple[_RuleSet, _RuleSet]:
-    # Imported this late, the library fits into memory that building the engine has freed.
+    """Our own patterns, and the vendors' patterns from detect-secrets."""
+    # Importing only now lowers peak memory: the library reuses what building the engine freed.
     from detect_secrets.plugins import (
         aws,
         azure_storage_key,

@@ -47,6 +47,11 @@ def made_up(length, alphabet=LETTERS_AND_DIGITS, seed=0):
         ("try {} instead", "ghp_" + made_up(36, string.ascii_letters)),
         ("try {} instead", "sk_live_" + made_up(99, string.ascii_letters)),
         ("try {} instead", "xoxb-1-2-" + made_up(24, string.ascii_lowercase)),
+        # These vendors' keys need not have 20 letters and digits in a row.
+        ("try {} instead", "xoxb-12-34-abcdef"),
+        ("try {} instead", "eyJhbGciOiJub25lIn0.eyJhIjoxfQ."),
+        ("try {} instead", "/".join(made_up(16, seed=seed) for seed in range(5)) + "ab=="),
+        ("try {}", "aws key (prod) " + "/".join(made_up(n, seed=n) for n in (13, 7, 18))),
         ("try {} instead", f"sk-ant-api03-{made_up(40)}-{made_up(9)}_{made_up(30)}"),
         ("try {} instead", made_up(32, "0123456789abcdef")),
     ],
