@@ -44,8 +44,15 @@ def test_the_curl_example_and_the_banners_run(shared):
 
 @pytest.mark.slow
 def test_the_mcp_example_runs(shared):
-    output = run(shared, [sys.executable, "-c"], *blocks(API, "python"))
+    output = run(shared, [sys.executable, "-c"], blocks(API, "python")[0])
     assert json.loads(output)["style"] == "concise"
+
+
+@pytest.mark.slow
+def test_the_alert_pattern_example_raises_an_alert(shared, session):
+    run(shared, [sys.executable, "-c"], blocks(API, "python")[1])
+    alerts = shared.push("You will hear from my lawyer", session)["alerts"]
+    assert "legal_threat" in [alert["reason"] for alert in alerts]
 
 
 async def test_the_pages_list_every_route_tool_and_resource(shared, operations):
