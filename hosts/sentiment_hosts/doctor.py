@@ -10,9 +10,9 @@ from sentiment_hosts.openclaw import checks as openclaw_checks
 from sentiment_hosts.openclaw import home as openclaw_home
 from sentiment_hosts.service_client import Service, ServiceError
 from sentiment_hosts.setup.coding_hosts import LAYOUTS
+from sentiment_hosts.setup.doctor_finding import Finding
 from sentiment_hosts.setup.documents import read_document
 from sentiment_hosts.setup.edits import Document, Edit, lookup
-from sentiment_hosts.setup.finding import Finding
 from sentiment_hosts.setup.pairing import broker_problem, settings_for
 from sentiment_hosts.setup.plan import NAMES, Plan, Receipt, read_receipt, receipt_path
 from sentiment_hosts.setup.system import SetupError, file_mode, read_file, run

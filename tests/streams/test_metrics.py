@@ -11,7 +11,11 @@ from sentiment_engine import Engine, Message, Signal
 from sentiment_streams.metrics import Metrics, mood_metrics, new_registry
 from sentiment_streams.metrics.mood_metrics import FLAP_MS, SCORED_PER_SECOND
 from sentiment_streams.metrics.sharing import share_metrics
-from sentiment_streams.metrics.stream import MOST_COMBINATIONS, MOST_VALUES, CappedLabels
+from sentiment_streams.metrics.stream import (
+    MAX_LABEL_COMBINATIONS,
+    MAX_VALUES_PER_LABEL,
+    CappedLabels,
+)
 from sentiment_streams.records import ActionRecord, Feedback, FeedbackRecord, StrategyEvent, Trigger
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin
@@ -178,8 +182,12 @@ def test_values_and_their_combinations_are_capped_and_the_first_keep_their_names
     tenants = [one.values({"tenant": str(n % 300)}) for n in range(600)]
     pairs = [two.values({"tenant": str(n // 50), "model": str(n % 50)}) for n in range(2500)]
 
-    assert (len(set(tenants)), tenants[300], tenants[-1]) == (MOST_VALUES + 1, ("0",), ("other",))
-    assert (len(set(pairs)), pairs[-1]) == (MOST_COMBINATIONS + 1, ("other", "other"))
+    assert (len(set(tenants)), tenants[300], tenants[-1]) == (
+        MAX_VALUES_PER_LABEL + 1,
+        ("0",),
+        ("other",),
+    )
+    assert (len(set(pairs)), pairs[-1]) == (MAX_LABEL_COMBINATIONS + 1, ("other", "other"))
 
 
 @pytest.mark.parametrize("name", ["turn", "session_id", "my.tenant", "__name__"])

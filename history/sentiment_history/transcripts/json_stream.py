@@ -12,8 +12,8 @@ from sentiment_streams.limits import MAX_ENTRY_CHARACTERS
 
 PIECE_BYTES = 1_000_000
 _PARSED_AT_ONCE_BYTES = 65_536
-MOST_VALUES = 1_000_000
-"""The limit for one entry. Once parsed, tiny values take twenty times the room of their text."""
+MAX_VALUES_PER_ENTRY = 1_000_000
+"""Once parsed, tiny values take twenty times the room of their text."""
 LISTS = frozenset({"messages", "entries", "conversations", "conversation", "history", "loglines"})
 """The fields under which an object may list messages or conversations."""
 TABLE_LISTS = frozenset({"comments", "tickets", "rows", "records", "data", "payload"})
@@ -78,8 +78,8 @@ class JsonStream:
 
     def _whole(self, event: str, value: Any) -> Any:
         self._values += 1
-        if self._values > MOST_VALUES:
-            raise self._error(f"an entry is over the limit of {MOST_VALUES:,} values")
+        if self._values > MAX_VALUES_PER_ENTRY:
+            raise self._error(f"an entry is over the limit of {MAX_VALUES_PER_ENTRY:,} values")
         if event == "start_map":
             return {key: self._whole(*self._next()) for _, key in iter(self._next, _END_OF_OBJECT)}
         if event == "start_array":

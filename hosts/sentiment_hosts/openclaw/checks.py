@@ -10,8 +10,8 @@ from sentiment_hosts.openclaw.plans import (
     shared_main_session,
     uses_whatsapp,
 )
+from sentiment_hosts.setup.doctor_finding import Finding
 from sentiment_hosts.setup.edits import Document, lookup
-from sentiment_hosts.setup.finding import Finding
 from sentiment_hosts.setup.plan import Receipt
 
 

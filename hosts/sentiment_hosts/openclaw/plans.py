@@ -8,8 +8,8 @@ from sentiment_history.transcripts.discovery import openclaw_state_dir
 from sentiment_hosts.openclaw import guests, home
 from sentiment_hosts.openclaw.home import PLUGIN
 from sentiment_hosts.openclaw.session_keys import main_session
+from sentiment_hosts.setup.doctor_finding import Finding
 from sentiment_hosts.setup.edits import Document, Edit, lookup
-from sentiment_hosts.setup.finding import Finding
 from sentiment_hosts.setup.plan import Connection, Plan, stdio_server
 from sentiment_hosts.setup.scheduler import Job, carried_variables, schedule
 from sentiment_hosts.setup.system import SetupError

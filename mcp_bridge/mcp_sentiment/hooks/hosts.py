@@ -9,9 +9,10 @@ from typing import Any, Literal, NamedTuple
 EVENT_FIELD = "hook_event_name"
 PROMPT_FIELD = "prompt"
 HINT_STANDS_FIELD = "hint_stands"
-"""Ours: whether the last note in the host's history is a hint, if the caller can tell."""
+"""Added by our hook, not by the host: whether our last note in the chat's history is a hint that
+has not been withdrawn. It is left out if the hook cannot tell."""
 TIMEZONE_FIELD = "timezone"
-"""Ours: the IANA name of the person's time zone."""
+"""Added by our hook, not by the host: the IANA name of the person's time zone."""
 
 Meaning = Literal["interrupt", "refusal", "tool_failed", "tool_worked", "nothing"]
 
@@ -42,7 +43,8 @@ class Host(NamedTuple):
     """The first rule that matches an event gives its meaning."""
     keeps_hints: bool = True
     """Whether a hint stays in the history that later turns send to the model."""
-    nests_hint: bool = True
+    uses_hook_specific_output: bool = True
+    """Whether the host looks for the hint under `hookSpecificOutput`, and not at the top level."""
     one_chat_per_process: bool = False
     has_async_hooks: bool = False
     """Whether the host can run a hook without waiting for it."""
@@ -71,13 +73,13 @@ class Host(NamedTuple):
 
     def output(self, hint: str) -> dict[str, Any]:
         """What the host's prompt hook prints."""
-        if not self.nests_hint:
+        if not self.uses_hook_specific_output:
             return {"continue": True, "additional_context": hint} if hint else {"continue": True}
         nested = {"hookEventName": self.prompt_event, "additionalContext": hint}
         return {"hookSpecificOutput": nested} if hint else {}
 
     def hint_in(self, output: Mapping[str, Any]) -> object:
-        if not self.nests_hint:
+        if not self.uses_hook_specific_output:
             return output.get("additional_context")
         return output.get("hookSpecificOutput", {}).get("additionalContext")
 
@@ -120,7 +122,7 @@ CURSOR = Host(
         EventRule("postToolUse", {}, "tool_worked"),
     ),
     keeps_hints=False,
-    nests_hint=False,
+    uses_hook_specific_output=False,
 )
 
 CODEX = Host(

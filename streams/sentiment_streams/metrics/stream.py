@@ -27,9 +27,8 @@ SECOND_BOUNDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5
 
 _TURNS = ("read", "unreadable", "paste", "machine", "assistant")
 
-MOST_VALUES = 100
-"""Of one label."""
-MOST_COMBINATIONS = 500
+MAX_VALUES_PER_LABEL = 100
+MAX_LABEL_COMBINATIONS = 500
 OTHER = "other"
 
 
@@ -48,13 +47,13 @@ class CappedLabels:
         if given in self._combinations:
             return given
         capped = tuple(map(_capped, given, self._values.values()))
-        if len(self._combinations) < MOST_COMBINATIONS:
+        if len(self._combinations) < MAX_LABEL_COMBINATIONS:
             self._combinations.add(capped)
         return capped if capped in self._combinations else (OTHER,) * len(capped)
 
 
 def _capped(value: str, known: set[str]) -> str:
-    if value and len(known) < MOST_VALUES:
+    if value and len(known) < MAX_VALUES_PER_LABEL:
         known.add(value)
     return value if not value or value in known else OTHER
 

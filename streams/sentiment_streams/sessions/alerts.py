@@ -11,7 +11,8 @@ BUILT_IN_REASONS = ("wants_human", "stuck", "angry")
 STUCK_FROM = 3
 """Setbacks in a row."""
 ANGRY_FROM = 0.8
-"""The frustration that is anger, if the turn shows heat or follows another such turn."""
+"""The least frustration for `angry`. The turn also needs a `HEAT` cue, or to be the second in a
+row at this level."""
 HEAT = frozenset({
     "angry_emoji", "capitals", "exasperation", "giving_up", "hostility", "incredulous_marks",
     "insult", "many_tries", "oath", "repeated_exclamation", "sarcasm", "shouting", "swearing",

@@ -16,9 +16,9 @@ from sentiment_streams.settings import Settings
 
 class Checkpoint(NamedTuple):
     offset: int
-    """The next to read."""
+    """The offset of the next record to read."""
     arrival_ms: int = 0
-    """The greatest among the records before it."""
+    """The latest time at which any record before `offset` arrived at the broker."""
     changelog_end: int = 0
     """An offset that the changelog's partition of the same number has reached."""
     changelog_partitions: int = 0

@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 _RETRY_SECONDS = 0.1
 _CALL_SECONDS = 15
-_COMMIT_SECONDS = 2
+_COMMIT_TIMEOUT_SECONDS = 2
 
 
 class Delivery(NamedTuple):
@@ -93,13 +93,15 @@ class Feed:
         """A commit only spares the next owner a replay, so a failure is no reason to stop."""
         if checkpoints := dict(self._writer.committable):
             with suppress(KafkaError, TimeoutError):
-                await asyncio.wait_for(group.run(group.polls.commit(checkpoints)), _COMMIT_SECONDS)
+                await asyncio.wait_for(
+                    group.run(group.polls.commit(checkpoints)), _COMMIT_TIMEOUT_SECONDS
+                )
                 self._writer.note_committed(checkpoints)
 
     async def finish(self, group: Group) -> None:
         """Before the partitions go, write and commit what has been handled."""
         with suppress(TimeoutError):
-            await asyncio.wait_for(self._writer.drain(), _COMMIT_SECONDS)
+            await asyncio.wait_for(self._writer.drain(), _COMMIT_TIMEOUT_SECONDS)
         await self.commit(group)
 
     def _begin_epoch(self) -> None:

@@ -46,7 +46,7 @@ _POLL_MS = 200
 _MOST_RECORDS = 500
 _MOST_LAG = 2_000
 """A source's backlog waits in the source. In our topic it would hold up a bridge's callers."""
-_COMMIT_SECONDS = 1
+_COMMIT_INTERVAL_SECONDS = 1
 _RETRY_SECONDS = 2
 _UNREFUSED_SECONDS = 20
 _WAIT_SECONDS = 0.05
@@ -164,7 +164,7 @@ class SourceReader:
             for place, records in polled.items():
                 cursors[place] = cursors[place]._replace(offset=records[-1].offset + 1)
             is_last = self._is_finishing
-            if is_last or time.monotonic() - committed_at >= _COMMIT_SECONDS:
+            if is_last or time.monotonic() - committed_at >= _COMMIT_INTERVAL_SECONDS:
                 await self._commit(consumer, dict(cursors.items() - committed.items()))
                 committed, committed_at = dict(cursors), time.monotonic()
                 await self._note_progress(consumer, cursors)

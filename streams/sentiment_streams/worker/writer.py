@@ -1,4 +1,4 @@
-"""The order of a worker's effects, on which exactness rests.
+"""Writes a worker's output in an order that lets a crash lose nothing and count nothing twice.
 
 1. Events, forwarded records, dead letters and verdicts are written and acknowledged.
 2. Then the rows that caused them.

@@ -40,7 +40,7 @@ def test_an_event_that_unpacks_past_the_limit_is_left_out(tmp_path):
 
 
 def test_an_event_of_countless_tiny_values_is_left_out(tmp_path, monkeypatch):
-    monkeypatch.setattr("sentiment_history.transcripts.json_stream.MOST_VALUES", 1000)
+    monkeypatch.setattr("sentiment_history.transcripts.json_stream.MAX_VALUES_PER_ENTRY", 1000)
     packed = zstandard.compress(b'{"a": [' + b"[]," * 3 * MEGABYTE + b"[]]}")
     texts, [_], peak = read(openclaw_store(tmp_path, {"main": [packed, EVENT]}))
     assert texts == ["hi"] and peak < 2 * MAX_ENTRY_CHARACTERS

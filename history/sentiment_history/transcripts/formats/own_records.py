@@ -86,7 +86,7 @@ def _role_and_text(role: object, fields: Fields) -> Fields | None:
     """The role and the content to check, or None for only images, tool calls or their results."""
     content = fields.get("content")
     said = texts(content)
-    if role != fields["role"] and role != MACHINE and _is_a_support_desks(fields["role"]):
+    if role != fields["role"] and role != MACHINE and _is_support_desk_role(fields["role"]):
         said = list(map(new_text, said))
     text = own_words_in(said) if role == USER else "\n".join(said)
     # Nothing reads what a machine wrote, so it may be of any size and shape.
@@ -98,7 +98,7 @@ def _role_and_text(role: object, fields: Fields) -> Fields | None:
     return None if only_calls_tools or (content and isinstance(content, list)) else {"role": role}
 
 
-def _is_a_support_desks(sender: object) -> bool:
+def _is_support_desk_role(sender: object) -> bool:
     """A role such as `customer` shows a support desk's export, whose text may be HTML or mail."""
     try:
         to_role(str(sender))

@@ -1,4 +1,4 @@
-"""One line of `sentiment doctor`."""
+"""The result of one check by `sentiment doctor`: what was checked, how it went, and the fix."""
 
 from dataclasses import dataclass
 from typing import Literal
