@@ -88,7 +88,7 @@ class _Parts:
         named = [s for s in staff if s[1] in endings or self._words[s[1]] in CLAUSE_ENDS]
         yield from spans["request"]
         yield from self._joined(spans["contact"], people)
-        yield from self._joined(spans["want"], named)
+        yield from self._joined(spans["want"], named + spans["not_a_bot"])
         yield from self._joined(people, spans["take_over"])
         yield from self._joined(staff, spans["assist"])
         if not all(map(self.is_vetoed, spans["insistence"])):
