@@ -36,7 +36,7 @@ class Host(NamedTuple):
     reply_event: str = "Stop"
     reply_field: str = "last_assistant_message"
     schedule_field: str = ""
-    """Of the reply event: the jobs that will later send a prompt as if the person had."""
+    """The name of the reply event's field that lists scheduled prompts."""
     tool_batch_event: str = ""
     """Holds what the person typed to refuse a tool call, or to answer a question."""
     rules: tuple[EventRule, ...] = ()

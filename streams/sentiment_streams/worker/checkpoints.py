@@ -63,7 +63,7 @@ async def seek_to_checkpoints(
     async with open_admin_client(settings) as admin:
         starts = await read_checkpoints(admin, topics.workers_group, places)
 
-    # A record that arrived later, yet lies before the offset, is in a recreated messages topic.
+    # If a record newer than the checkpoint has a lower offset, the topic is new: resume there.
     since = {place: each.arrival_ms + 1 for place, each in starts.items() if each.arrival_ms}
     for place, later in (await consumer.offsets_for_times(since)).items():
         if later is not None and later.offset < starts[place].offset:

@@ -58,8 +58,8 @@ class BrokerClock:
 class LowWatermark:
     """Keeps timers from passing a record that another partition's owner has yet to forward.
 
-    Each commit carries its partition's watermark. Whatever landed anywhere before the lowest of
-    them had reached its home partition by the time that we read those commits.
+    Each commit carries its partition's watermark. Every record older than the lowest of those
+    watermarks is already in its home partition.
     """
 
     def __init__(self, clock: BrokerClock) -> None:

@@ -41,10 +41,11 @@ class Group(Protocol):
 
 
 class Feed:
-    """Faust drops what is on its way whenever it stops or resumes its flow.
+    """Feeds records to Faust, and commits their offsets.
 
-    So each of those begins an epoch, which starts from the committed offsets. What was fetched in
-    an earlier one is ignored, and what is read twice is skipped by the rows.
+    Faust discards the records in flight whenever it pauses or resumes. So each pause or resume
+    begins an epoch, in which we read again from the last commit and ignore older fetches. Rows
+    store their offsets, so a record that is read twice is skipped.
     """
 
     def __init__(
@@ -115,7 +116,7 @@ class Feed:
         if not self._is_recovered or any(partition.is_behind for partition in owned.values()):
             return await self._fetch_rows(group)
         if self._measured_epoch != epoch:
-            # Faust takes a timeout during recovery for its end, so ask the broker.
+            # Faust mistakes a timeout for a finished recovery, so check the broker's end offsets.
             await self._writer.drain()
             for number, extent in (await _call(group, group.polls.extents(owned))).items():
                 owned[number].note_extent(*extent)
@@ -127,7 +128,8 @@ class Feed:
             self._report_ready()
         else:
             fetch = await group.run(group.polls.messages(epoch))
-            # Faust drops an offset that goes back, as those of a recreated topic do.
+            # The whole fetch is one Faust event, under any one of its partitions. Its offset is
+            # always 0, because Faust discards a lower offset, which a recreated topic would have.
             return [Delivery(self._topics.messages, n, 0, fetch) for n in fetch.checkpoints][:1]
         return []
 
