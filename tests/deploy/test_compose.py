@@ -191,4 +191,5 @@ def test_every_dashboard_query_returns_data(used_stack, name):
 def test_every_metric_that_an_alert_names_is_served(used_stack):
     named = set(re.findall(r"\bsentiment_\w+", (DEPLOY / "prometheus/alerts.yml").read_text()))
     served = set(used_stack.prometheus.ask("label/__name__/values"))
-    assert named - served == {"sentiment_extractor_failures_total"}, "No extractor fails here"
+    absent = {"sentiment_extractor_failures_total", "sentiment_source_readable"}
+    assert named - served == absent, "No extractor fails here, and there is no source"
