@@ -5,6 +5,7 @@ import tomllib
 from collections.abc import Iterable, Mapping
 from functools import cache
 from pathlib import Path
+from sys import intern
 from typing import Any
 
 from sentiment_engine.config import ConfigError
@@ -15,7 +16,15 @@ DATA = Path(__file__).parent / "data"
 @cache
 def load(name: str) -> dict[str, Any]:
     """The contents of `data/<name>.toml`, shared between callers: do not change them."""
-    return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))
+    return _interned(tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8")))
+
+
+def _interned(table: dict[str, Any]) -> dict[str, Any]:
+    """Most keys are names of cues, and a lookup is quickest when it meets the same object."""
+    return {
+        intern(key): _interned(value) if isinstance(value, dict) else value
+        for key, value in table.items()
+    }
 
 
 def check_keys(where: str, given: Iterable[str], valid: Iterable[str]) -> None:

@@ -10,6 +10,7 @@ from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.config_check import check_config
 from sentiment_engine.data_files import check_numbers
 from sentiment_engine.extract.custom import CustomExtractors, ErrorHandler, Extractor, FailureLog
+from sentiment_engine.extract.scan import Scan, scan_all
 from sentiment_engine.lexicon.cues import DISTRESSING, EXTRACTOR_OF, EXTRACTORS, Cues
 from sentiment_engine.lexicon.detection import DEFAULT, languages_for
 from sentiment_engine.marks import find_marks
@@ -95,6 +96,10 @@ class Engine:
                 raise TypeError(f"give each message as a Message, not {type(message).__name__}")
             window.note(message)
         return window.read()
+
+    def scan(self, contents: Iterable[str]) -> list[Scan]:
+        """Read many of a person's messages ahead of `Window.push`, which is quicker in all."""
+        return scan_all(contents, self.languages, DEFAULT)
 
     def marks(self, text: str) -> list[Mark]:
         """Which phrase of the lexicon fires on which words of a person's message, in order."""

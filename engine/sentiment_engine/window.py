@@ -10,7 +10,8 @@ from sentiment_engine.extract import builtin
 from sentiment_engine.extract.between_turns import BY_THE_PERSON, BetweenTurns, cue_of
 from sentiment_engine.extract.context import Context
 from sentiment_engine.extract.custom import Turn
-from sentiment_engine.extract.observation import TurnKind, asks_for_human, observe
+from sentiment_engine.extract.observation import observe, says_little
+from sentiment_engine.extract.scan import Scan, TurnKind, scan_all
 from sentiment_engine.lexicon.cues import DECISIVE, EXTRACTOR_OF, Cues
 from sentiment_engine.lexicon.detection import DEFAULT
 from sentiment_engine.message import ASSISTANT, FIRST_MILLISECOND, USER, Message, to_millis
@@ -18,10 +19,9 @@ from sentiment_engine.reading import Action, Mood, Reading, StrategyMood, Style
 from sentiment_engine.repeats import with_id
 from sentiment_engine.score.setback import NOT_UNDERSTOOD, SetbackHistory, read_setback
 from sentiment_engine.score.signals import NOTABLE
-from sentiment_engine.score.state import CLEAR, nothing_read, to_reading
+from sentiment_engine.score.state import CLEAR, Scored, nothing_read, to_reading
 from sentiment_engine.score.strategies import Rule, only_gives_data
 from sentiment_engine.snapshot import VERSION, upgraded
-from sentiment_engine.text import prose
 from sentiment_engine.trace import Trace, carried
 from sentiment_engine.verdicts import (
     CuePenalties,
@@ -81,19 +81,26 @@ class Window:
         self._phrase_groups: dict[str, str] = {}
 
     def push(
-        self, message: Message, at_ms: int | None = None, *, skip_repeats: bool = True
+        self,
+        message: Message,
+        at_ms: int | None = None,
+        *,
+        skip_repeats: bool = True,
+        scan: Scan | None = None,
     ) -> Reading:
         """Count a message, and answer as of its time, or `at_ms` if that is given.
 
         A late one counts at the latest time. One with the id of a recent message is skipped.
+        `scan` is what `Engine.scan` gave for this message, if it has been called.
         """
-        return self._count(message, at_ms, skip_repeats) or self.read()
+        scored = self._count(message, at_ms, skip_repeats, scan)
+        return self._reading(scored) if scored else self.read()
 
     def note(
         self, message: Message, at_ms: int | None = None, *, skip_repeats: bool = True
     ) -> None:
-        """`push` without the answer, which makes it quicker for the assistant's messages."""
-        self._count(message, at_ms, skip_repeats)
+        """`push` without the answer, which makes it quicker."""
+        self._count(message, at_ms, skip_repeats, None)
 
     def insert(self, message: Message, at_ms: int) -> Reading:
         """Count a message that was sent before the person's last one. The strategy stays."""
@@ -116,7 +123,7 @@ class Window:
             trace.drop_oldest(count)
             self._alive, self._penalties, self._rule = trace.alive(), {}, None
             self._setbacks.run = min(self._setbacks.run, len(trace))
-            self._decide(trace.times_ms[-1])
+            self._decide()
 
     def act(self, action: Action, at_ms: int | None = None) -> Reading:
         """Count something that happened without words. Alone it never changes the strategy."""
@@ -162,7 +169,7 @@ class Window:
         if self._between_turns:
             self._between_turns.actions = {}
         self._confidence, self._rule = 0.95 if actual else 0.5, None
-        return self._decide(now)
+        return self._reading(self._decide())
 
     def cues(self) -> Cues:
         """The cues alive as of the person's last message, each weakened by its age."""
@@ -273,18 +280,24 @@ class Window:
             # It was saved under other cues, weights or thresholds, so choose its style again.
             if not self._alive.keys() <= EXTRACTOR_OF.keys():
                 self._alive = self._trace.alive()
-            self._decide(self._trace.times_ms[-1])
+            self._decide()
 
-    def _count(self, message: Message, at_ms: int | None, skip_repeats: bool) -> Reading | None:
-        """Add a message. Returns a reading only if it holds the person's own words."""
+    def _count(
+        self, message: Message, at_ms: int | None, skip_repeats: bool, scan: Scan | None
+    ) -> Scored | None:
+        """Add a message. Returns scores only if it holds the person's own words."""
         timestamp = message.timestamp if at_ms is None else to_millis(at_ms)
         if skip_repeats and (message.id or self._ids) and self._is_repeat(message.id, timestamp):
             self.last_turn = "duplicate"
             return None
         now, timed = self._advance(timestamp)
-        if message.role == USER and (own := prose.split(message.content)):
-            says_little = self._observe(message, own, now, timed, timestamp is not None)
-            return self._decide(now, None if says_little else own.text)
+        if message.role == USER:
+            languages = self._engine.languages
+            if scan is None or not scan.holds_for(self._language, languages):
+                [scan] = scan_all([message.content], languages, self._language)
+            if scan.kind != "machine":
+                is_slight = self._observe(message, scan, now, timed, timestamp is not None)
+                return self._decide(None if is_slight else scan.prose.text)
         if message.role == ASSISTANT:
             self.last_turn, self._between_turns = "assistant", self._between_turns or BetweenTurns()
             self._context.was_answered = True
@@ -355,21 +368,18 @@ class Window:
                 self._context.likeness, self._asks_for_human = None, False
         return timestamp, True
 
-    def _observe(
-        self, message: Message, own: prose.Prose, now: int, timed: bool, dated: bool
-    ) -> bool:
+    def _observe(self, message: Message, scan: Scan, now: int, timed: bool, dated: bool) -> bool:
         """Read one of the person's messages into the trace. Returns whether it says little."""
         engine, trace = self._engine, self._trace
         silence = now - trace.times_ms[-1] if trace.times_ms else 0
         gap = silence if timed and silence >= _FASTEST_TYPING_MS else None
-        seen = observe(own, engine.languages, self._language, gap, trace)
-        cues, language = seen.cues, seen.language
-        self.last_turn, self._confidence = seen.kind, seen.confidence
-        self._asks_for_human = asks_for_human(seen, engine.languages.english)
-        if language and (seen.words > 2 or language.code != DEFAULT):
+        cues, self._confidence = observe(scan, gap, trace)
+        is_slight, language = says_little(scan, cues), scan.language
+        self.last_turn, self._asks_for_human = scan.kind, scan.asks_for_human
+        if language and (scan.words > 2 or language.code != DEFAULT):
             self._language = language.code  # A bare "OK" is no move to English.
 
-        is_first, words_read = not trace.times_ms, seen.words if seen.kind == "read" else 0
+        is_first, words_read = not trace.times_ms, scan.words if scan.kind == "read" else 0
         between_turns, self._between_turns, context = self._between_turns, None, self._context
         delay = None
         if between_turns:
@@ -378,7 +388,7 @@ class Window:
             if timed and replied_at and now - replied_at >= _FASTEST_TYPING_MS:
                 delay = now - replied_at
         context.note_time(now, None if is_first else silence)
-        context.add_cues(seen, message.content, own.pasted, is_first, between_turns is not None)
+        context.add_cues(cues, scan, is_first, between_turns is not None)
         builtin.cadence(cues, now, delay, trace)
         if dated:
             builtin.timing(cues, now, gap, trace)
@@ -386,16 +396,16 @@ class Window:
             builtin.weariness(cues, words_read, now, now - context.sitting_since, timezone, trace)
         # Verdicts are about moods, so the setback is read before they discount anything.
         self._setbacks.add(cues, engine.weights)
-        groups = {} if DECISIVE.isdisjoint(cues) else phrase_groups(seen.hits, seen.tokens)
+        groups = {} if DECISIVE.isdisjoint(cues) else phrase_groups(scan.hits, scan.tokens)
         if self._penalties or (groups and engine.phrase_trust):
             discount(cues, groups, self._penalties, engine.phrase_trust)
 
         # A message that says little is no sign of calm, so more of the mood carries over it.
-        carry = engine.gentle_decay if seen.says_little else engine.config.decay_factor
+        carry = engine.gentle_decay if is_slight else engine.config.decay_factor
         if silence > engine.hold_ms:
             carry = round(carry * engine.fade(silence), 4)
-        custom = engine.custom.observe(Turn(message, own.text)) if engine.custom else None
-        trace.append(now, seen.words, carry, cues, custom)
+        custom = engine.custom.observe(Turn(message, scan.prose.text)) if engine.custom else None
+        trace.append(now, scan.words, carry, cues, custom)
         if engine.thins_traces:
             trace.thin()
         self._alive = carried(self._alive, cues, carry)
@@ -406,9 +416,9 @@ class Window:
         if groups or self._phrase_groups:
             known = self._phrase_groups | groups
             self._phrase_groups = {kind: known[kind] for kind in known if kind in self._alive}
-        return seen.says_little
+        return is_slight
 
-    def _decide(self, now: int, said: str | None = None) -> Reading:
+    def _decide(self, said: str | None = None) -> Scored:
         """Choose the rule. `said` is a new message's prose, unless that says too little."""
         engine, held, trace = self._engine, self._rule, self._trace
         is_calm = bool(held and said and self._is_plainly_calm(said, held))
@@ -416,9 +426,12 @@ class Window:
         levels = scored.levels
         self._rule = rule = engine.rules.choose(levels, self._confidence, held, is_calm)
         self._level = levels[rule.index] if rule else 0.0
-        return to_reading(
-            scored, rule, self._setbacks.last, self.setbacks_in_a_row, len(trace.cues), now
-        )
+        return scored
+
+    def _reading(self, scored: Scored) -> Reading:
+        """As of the message or verdict that has just given these scores."""
+        setback, run, times = self._setbacks.last, self.setbacks_in_a_row, self._trace.times_ms
+        return to_reading(scored, self._rule, setback, run, len(times), times[-1])
 
     def _is_plainly_calm(self, said: str, rule: Rule) -> bool:
         """Whether the last message, taken alone, shows that the rule's mood has passed."""

@@ -5,8 +5,8 @@ from typing import Any
 
 from sentiment_engine.extract import builtin
 from sentiment_engine.extract.likeness import Likeness
-from sentiment_engine.extract.observation import Observation
-from sentiment_engine.lexicon.cues import REFERS_BACK
+from sentiment_engine.extract.scan import Scan
+from sentiment_engine.lexicon.cues import REFERS_BACK, Cues
 from sentiment_engine.text.tokens import BREAKS
 
 _BREAK_MS = 60 * 60 * 1000
@@ -25,23 +25,17 @@ class Context:
         if silence_ms is None or silence_ms > _BREAK_MS:
             self.sitting_since = now_ms
 
-    def add_cues(
-        self, seen: Observation, content: str, has_paste: bool, is_first: bool, follows_reply: bool
-    ) -> None:
-        cues = seen.cues
-        if REFERS_BACK.isdisjoint(cues):
+    def add_cues(self, cues: Cues, scan: Scan, is_first: bool, follows_reply: bool) -> None:
+        if (is_first or not self.was_answered) and REFERS_BACK.isdisjoint(cues):
             if not self.was_answered:
                 cues["unanswered"] = 1.0
             if is_first:  # Even after a bot's greeting.
                 cues["opening"] = 1.0
-        error = builtin.pasted_error(cues, content, has_paste)
         if "opening" not in cues:
-            builtin.problem_report(cues, seen.hits, seen.words)
-        topic_words = seen.distinct_tokens - (
-            seen.language.common_words if seen.language else BREAKS
-        )
-        self.likeness = self.likeness or Likeness.starting_with(content)
-        self.likeness.compare(cues, topic_words - BREAKS, error, follows_reply)
+            builtin.problem_report(cues, scan.hits, scan.words)
+        topic_words = scan.distinct_tokens - (scan.language.stop_words if scan.language else BREAKS)
+        self.likeness = self.likeness or Likeness.starting_with(scan.content)
+        self.likeness.compare(cues, topic_words, scan.error, follows_reply)
 
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {

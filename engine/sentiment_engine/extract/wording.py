@@ -4,6 +4,8 @@ A message's entries are added up into one cue for each score, so no window holds
 """
 
 from collections.abc import Iterator
+from itertools import pairwise
+from sys import intern
 
 from sentiment_engine import data_files
 from sentiment_engine.lexicon.cues import HEATED, Cues
@@ -33,7 +35,7 @@ def _read_table() -> dict[Entry, list[int]]:
     table: dict[Entry, list[int]] = {}
     for column, name in enumerate(KINDS):
         for text, weight in data_files.load("wording")[name].items():
-            first, _, second = text.partition(" ")
+            first, _, second = map(intern, text.partition(" "))
             entry = (first, second) if second else first
             table.setdefault(entry, [0] * len(KINDS))[column] = round(weight * 100)
     return table
@@ -47,7 +49,7 @@ _COLUMNS = [(*KINDS[name], STRONGEST[name]) for name in KINDS]
 
 def pairs(tokens: list[str]) -> Iterator[tuple[str, str]]:
     """Each token with the one before it. A full stop stands before the first."""
-    return zip([STOP, *tokens], tokens, strict=False)
+    return pairwise([STOP, *tokens])
 
 
 def length_discount(tokens: list[str]) -> float:

@@ -1,5 +1,7 @@
 """The kinds of cue, as `data/cues.toml` declares them."""
 
+from sys import intern
+
 from sentiment_engine import data_files
 from sentiment_engine.reading import Cause
 
@@ -23,7 +25,7 @@ CAUSES: dict[Cause, frozenset[str]] = {
 
 
 def _having(trait: str) -> frozenset[str]:
-    return frozenset(_TABLE["traits"][trait].split())
+    return frozenset(map(intern, _TABLE["traits"][trait].split()))
 
 
 ANYWHERE = _having("anywhere")

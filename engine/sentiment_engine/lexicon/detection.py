@@ -9,7 +9,6 @@ from sentiment_engine import data_files
 from sentiment_engine.config import Config, ConfigError
 from sentiment_engine.lexicon import pack_files
 from sentiment_engine.lexicon.pack import Edits, Language
-from sentiment_engine.text.tokens import BREAKS
 
 DEFAULT = "en"
 _ENOUGH_TO_JUDGE = 5
@@ -22,7 +21,6 @@ class Languages:
         self._own = {own.code: own for own in map(self._parse, packs)}
         self.english = self._own.get(DEFAULT) or self._shipped(DEFAULT)
         self.english.prepare()
-        self._english_or_break = self.english.common_words | BREAKS
         if edits:
             data_files.check_keys("languages", edits, self.all)
         for code in (*edits, *self._own):
@@ -46,7 +44,7 @@ class Languages:
     def detect(self, distinct: set[str], usual: str) -> Language | None:
         """The language of these tokens, or None if no pack reads it. Ties go to `usual`."""
         if usual == DEFAULT:
-            common = len(distinct & self._english_or_break)
+            common = len(distinct & self.english.stop_words)
             if common * 3 > len(distinct) * 2 or (common >= 6 and common * 5 >= len(distinct) * 2):
                 return self.english  # Plainly so: the other packs need not even be loaded.
             english = len(distinct & self.english.common_words)

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import accumulate, product
 
-from sentiment_engine.lexicon.phrases import CLAUSE_ENDS, Phrases, framed
+from sentiment_engine.lexicon.phrases import CLAUSE_ENDS, Match, Phrases, framed
 
 PARTS = frozenset((
     "not_a_bot", "staff", "anyone", "asking", "contact", "want", "ending", "take_over", "assist",
@@ -58,18 +58,30 @@ class HumanRequests:
             tokens = [*filter(None, self._inner_words.split(tokens[0]))]
         if not cue_spans and self._keywords.isdisjoint(tokens):
             return False
-        message = _Parts(framed(map(self._meant.get, tokens, tokens)), self.phrases)
+        words = framed(map(self._meant.get, tokens, tokens))
+        matches = self.phrases.find(words)
+        kinds = {phrase.kind for match in matches for phrase in match[2]}
+        if not cue_spans and not _could_combine(kinds):
+            return False
+        message = _Parts(words, matches)
         candidates = [*((start + 1, end + 1) for start, end in cue_spans), *message.requests()]
         return not all(map(message.is_vetoed, candidates))
+
+
+def _could_combine(kinds: set[str]) -> bool:
+    """Most messages with a keyword lack a part that every way of asking needs."""
+    if "anyone" in kinds and ("contact" in kinds or "take_over" in kinds):
+        return True
+    return not kinds.isdisjoint(("staff", "not_a_bot", "request", "insistence"))
 
 
 class _Parts:
     """The parts that one message holds."""
 
-    def __init__(self, words: list[str], phrases: Phrases) -> None:
+    def __init__(self, words: list[str], matches: list[Match]) -> None:
         self._words = words
         self._spans: dict[str, list[Span]] = {part: [] for part in PARTS}
-        for start, end, found, _ in phrases.find(words):
+        for start, end, found, _ in matches:
             for phrase in found:
                 self._spans[phrase.kind].append(self._without_marks(start, end))
         opens = {start for start, _ in self._spans["new_clause"]}

@@ -12,6 +12,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from sys import intern
 
 from sentiment_engine.config import ConfigError
 from sentiment_engine.text.tokens import BREAKS, PAUSE, tokenize
@@ -79,7 +80,7 @@ class Parser:
 
     def _choice(self, phrases: Sequence[str]) -> Part:
         # Most choices are plain words, and giving each a part of its own would slow every start.
-        words = frozenset(filter(_PLAIN_WORD.fullmatch, phrases))
+        words = frozenset(map(intern, filter(_PLAIN_WORD.fullmatch, phrases)))
         self.words |= words
         others = [self.row(phrase) for phrase in phrases if phrase not in words]
         return _any_of([(Part(words),), *others]) if others else Part(words)
@@ -100,7 +101,7 @@ class Parser:
         if len(words) > 1:
             stem = "*" if text.endswith("*") else ""
             return _any_of([self.row(" ".join(words) + stem)])
-        word = words[0] + "*" if text.endswith("*") else words[0]
+        word = intern(words[0] + "*" if text.endswith("*") else words[0])
         self.words.add(word)
         return Part(frozenset([word]))
 

@@ -4,6 +4,7 @@ import logging
 import re
 from collections.abc import Mapping
 from functools import cached_property
+from sys import intern
 from typing import Any
 
 from sentiment_engine.config import ConfigError
@@ -47,7 +48,12 @@ class Language:
     @cached_property
     def common_words(self) -> frozenset[str]:
         words = self._edited({"common_words": self._pack["common_words"].split()})["common_words"]
-        return frozenset(tokenize(" ".join(words))) - BREAKS
+        return frozenset(map(intern, tokenize(" ".join(words)))) - BREAKS
+
+    @cached_property
+    def stop_words(self) -> frozenset[str]:
+        """The tokens that say nothing of a message's topic."""
+        return self.common_words | BREAKS
 
     @cached_property
     def letters(self) -> frozenset[str]:

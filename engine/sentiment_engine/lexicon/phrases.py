@@ -1,6 +1,7 @@
 """Searches a message's tokens for the phrases of a language pack."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from sys import intern
 
 from sentiment_engine.config import ConfigError
 from sentiment_engine.lexicon.automaton import Gap, Node, Phrase, build, one_of_each_kind
@@ -35,7 +36,9 @@ class Phrases:
         parser = Parser(slots)
         try:
             rows = [
-                (parser.row(text), Phrase(kind, text)) for kind in kinds for text in kinds[kind]
+                (parser.row(text), Phrase(intern(kind), text))
+                for kind in kinds
+                for text in kinds[kind]
             ]
             stems = frozenset(word[:-1] for word in parser.words if word.endswith("*"))
             if stems:

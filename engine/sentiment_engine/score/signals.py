@@ -12,17 +12,17 @@ _PLACE = {kind: EXTRACTORS.index(name) for kind, name in EXTRACTOR_OF.items()}
 
 
 def builtin_signals(cues: Cues, confidence: float) -> list[Signal]:
-    found: dict[int, list[str]] = {}
+    evidence: dict[int, list[str]] = {}
+    left = [1.0] * len(EXTRACTORS)
     for kind, strength in cues.items():
         if strength >= NOTABLE:
-            found.setdefault(_PLACE[kind], []).append(kind)
+            place = _PLACE[kind]
+            evidence.setdefault(place, []).append(kind)
+            left[place] /= 1.0 + strength
     signals = list(_empty_signals(confidence))
-    for place, evidence in found.items():
-        left = 1.0
-        for kind in evidence:
-            left /= 1.0 + cues[kind]
-        score = int(1000.0 * (1.0 - left)) / 1000
-        signals[place] = Signal(EXTRACTORS[place], score, confidence, tuple(evidence))
+    for place, kinds in evidence.items():
+        score = int(1000.0 * (1.0 - left[place])) / 1000
+        signals[place] = Signal(EXTRACTORS[place], score, confidence, tuple(kinds))
     return signals
 
 

@@ -38,7 +38,7 @@ def ends_of(message: str) -> str:
 def error_in(text: str) -> str | None:
     """The start of an error message, from its mark to the end of its line."""
     for key, marks in _MARKS.items():
-        if key in text:
+        if key[0] in text and key in text:  # A search for one character is far quicker.
             for mark in marks:
                 if (at := text.find(mark)) >= 0:
                     return text[at : at + _LINE].partition("\n")[0]
