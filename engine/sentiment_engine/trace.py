@@ -43,8 +43,7 @@ class Trace:
         self, time_ms: int, words: int, carry: float, cues: Cues, custom: Observations | None
     ) -> None:
         if self.cues:
-            last = self.cues[-1]
-            self.cues[-1] = {kind: last[kind] for kind in last if kind not in MOMENTARY}
+            self.cues[-1] = {k: v for k, v in self.cues[-1].items() if k not in MOMENTARY}
         self.times_ms.append(time_ms)
         self.words.append(words)
         self.carries.append(carry)

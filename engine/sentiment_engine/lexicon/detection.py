@@ -52,10 +52,9 @@ class Languages:
                 return self.english  # No other pack can have as many votes.
         voters = self._voters
         votes: dict[Language, int] = {}
-        for word in distinct:
-            if word in voters:
-                for language in voters[word]:
-                    votes[language] = votes.get(language, 0) + 1
+        for word in voters.keys() & distinct:
+            for language in voters[word]:
+                votes[language] = votes.get(language, 0) + 1
         most = max(votes.values()) if votes else 0
         leaders = [language for language in votes if votes[language] == most]
         if len(leaders) == 1 and most >= _RECOGNISED * len(distinct):
