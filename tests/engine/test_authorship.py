@@ -110,7 +110,7 @@ def test_what_only_looks_like_a_hosts_wording_is_kept_whole(text):
         '<skill-context name="fix">\nIt is still broken.\n</skill-context>',
         "<user_action>\n<context>A review found faults.</context>\n</user_action>",
         "I ran the following shell command:\n```sh\nmake\n```\n\nThis produced an error",
-        "Generate a file named AGENTS.md that serves as a contributor guide for this repository.",
+        "Generate a file named AGENTS.md that serves newcomers.",
         "\nYou are an AI agent that brings the power of Gemini directly into the terminal.",
         '"Show me this reading of our conversation, as it is:\\n\\nfrustrated"',
         *("$fix", "$sentiment-rules for the angry turns", "/sentiment-rules for the angry turns"),

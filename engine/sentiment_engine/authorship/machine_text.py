@@ -38,7 +38,7 @@ _OPENINGS = (
     # Codex
     r"# AGENTS\.md instructions",
     r"Another language model started to solve this problem",
-    r"Generate a file named AGENTS\.md that serves as a contributor guide",
+    r"Generate a file named AGENTS\.md that serves ",
     r"Review the current code changes \(staged, unstaged, and untracked files\)",
     r"\$(?:sentiment-rules\b|[a-z][\w-]*+\s*+\Z)",  # Our skill, or any skill with no prose.
     # Gemini CLI
