@@ -13,11 +13,10 @@ import re2
 from sentiment_engine import Config, ConfigError, Engine, Extractor, Signal, Turn
 from sentiment_engine.repeats import digest
 from sentiment_streams.errors import Refused
-from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS
+from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_PATTERN_STEPS, MAX_TAUGHT_PHRASES
 from sentiment_streams.records import Calibration, Pattern, decode_json, parse
 from sentiment_streams.sessions.alerts import CALLS_FOR_ALERT
 from sentiment_streams.sessions.taught_phrases import (
-    MAX_TAUGHT_PHRASES,
     from_pattern,
     is_taught,
     phrase_extractors,

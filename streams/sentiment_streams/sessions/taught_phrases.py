@@ -13,10 +13,8 @@ from hashlib import sha256
 
 from sentiment_engine import Mood, Signal, Turn, to_mood
 from sentiment_streams.errors import Refused
+from sentiment_streams.limits import MAX_PHRASE_LENGTH
 from sentiment_streams.records import Pattern, parse
-
-MAX_TAUGHT_PHRASES = 500
-MAX_PHRASE_LENGTH = 100
 
 _EFFECTS: dict[Mood, tuple[str, float]] = {
     "frustrated": ("frustration", 0.75),

@@ -7,11 +7,10 @@ import pytest
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.errors import Refused
-from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS
+from sentiment_streams.limits import MAX_PATTERN_EXTRACTORS, MAX_TAUGHT_PHRASES
 from sentiment_streams.records import Pattern
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.taught_phrases import (
-    MAX_TAUGHT_PHRASES,
     PhraseExtractor,
     from_pattern,
     pattern_name,
