@@ -14,7 +14,8 @@ from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.kafka.wire import HEARTBEAT_KEY, home_partition
 from sentiment_streams.opening import open_runtime
 from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.step import Session, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import step
 from tests.faults import oracle
 from tests.support.kafka import PARTITIONS, Kafka, shared_broker
 from tests.support.processes import Sentiment, wait_until

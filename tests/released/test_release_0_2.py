@@ -17,7 +17,8 @@ import pytest
 from sentiment_engine import Config, Engine, Message
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.sessions.row import Origin, StoredRow
-from sentiment_streams.sessions.step import Session, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import step
 from sentiment_streams.settings import load_settings
 from sentiment_streams.settings.engine_builder import build_engine
 from tests.support.commands import FIXTURES, sentiment, user
@@ -117,7 +118,9 @@ def test_its_row_opens_and_the_session_goes_on(data):
     session = Session("main", engine, row)
     assert step(session, Message("user", "hello"), Origin(0, offset, arrival)) is None
     assert step(session, Message("user", "hello", id="m0"), later).taken_as == "duplicate"
-    state = step(session, Message("user", "hello"), later._replace(offset=offset + 2)).reading.state
+    state = step(
+        session, Message("user", "hello"), Origin(0, offset + 2, later.arrival)
+    ).reading.state
     assert state.window_size == len(stored["window"]["trace"][0]) + 1
 
 

@@ -4,11 +4,13 @@ import json
 from pathlib import Path
 
 import pytest
+from msgspec.structs import asdict
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.records import StrategyEvent
 from sentiment_streams.sessions.row import Origin, StoredRow
-from sentiment_streams.sessions.step import Session, pass_time, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import pass_time, step
 
 ROWS = (Path(__file__).parent / "rows.jsonl").read_bytes().splitlines()
 MOODS = ["frustrated", "urgent", None, None]
@@ -19,14 +21,14 @@ ENGINE = Engine()
 def test_a_row_opens_whole_and_its_session_goes_on(data, mood):
     stored, row = json.loads(data), StoredRow.read(data).unpack()
     assert stored.pop("version") == 1
-    assert stored.items() <= vars(row).items()
+    assert stored.items() <= asdict(row).items()
     assert row.mood == mood
 
     later = Origin(2, 9, row.arrival + 1000)
     session = Session("main", ENGINE, row)
     assert step(session, Message("user", "hello"), Origin(2, 0, row.born)) is None
     assert step(session, Message("user", "hello", id="m0"), later).taken_as == "duplicate"
-    state = step(session, Message("user", "hello"), later._replace(offset=10)).reading.state
+    state = step(session, Message("user", "hello"), Origin(2, 10, later.arrival)).reading.state
     assert state.window_size == len(stored["window"]["traces"]) + 1
 
 

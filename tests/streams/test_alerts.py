@@ -132,7 +132,7 @@ def test_a_late_message_raises_nothing_and_its_turn_has_its_own_scores(chat):
     chat.answer(FURIOUS)
     assert chat.apply(Message("user", ASKS_FOR_HUMAN), partition=1, arrival=START + 1) == []
     alone = ENGINE.analyze([Message("user", ASKS_FOR_HUMAN, START + 1)]).state
-    turn = chat.last.turn
+    turn = chat.last.turn.event()
     assert (turn.late, turn.timestamp, turn.frustration) == (True, START + 1, alone.frustration)
 
 
@@ -148,7 +148,7 @@ def test_a_pattern_stored_before_alerts_applies_and_raises_none():
     stored = {"name": "legal", "patterns": ["solicitor"], "dimension": "urgency", "weight": 1}
     chat = Chat(with_patterns({"name": "legal", "pattern": stored, "version": 1}))
     assert chat.say("My solicitor will be in touch.") == []
-    assert chat.last.turn.mood == "urgent"
+    assert chat.last.turn.event().mood == "urgent"
 
 
 def test_a_retry_raises_nothing_new_but_finds_the_alerts_of_its_first_try(chat):
@@ -188,17 +188,18 @@ def test_each_of_the_persons_turns_has_one_flat_event(chat):
         chat.say("Done.", "assistant")
         assert chat.last.turn is None
         chat.say(text)
-        fields, state = asdict(chat.last.turn), asdict(chat.last.reading.state)
+        fields, state = asdict(chat.last.turn.event()), asdict(chat.last.reading.state)
         assert all(fields[name] == state[name] for name in fields.keys() & state.keys())
         assert [name for name in fields if isinstance(fields[name], dict | list)] == ["labels"]
-        assert chat.last.turn not in chat.last.to_send(turn_events=False)
+        assert chat.last.turn.event() not in chat.last.to_send(turn_events=False)
     assert (fields["mood"], fields["hint"]) == ("frustrated", chat.last.reading.hint)
 
 
 def test_a_held_out_conversation_has_its_alerts_but_no_hint():
     chat = Chat(hint_holdout=1)
     assert chat.say(FURIOUS) == ["angry"]
-    assert (chat.last.turn.hint, chat.last.turn.hint_withheld) == ("", True)
+    turn = chat.last.turn.event()
+    assert (turn.hint, turn.hint_withheld) == ("", True)
 
 
 def test_a_row_from_before_alerts_opens():

@@ -5,7 +5,8 @@ from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import Listeners
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.step import Session, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import step
 
 
 def test_a_bridge_passes_an_event_on_once_and_only_when_it_has_the_row():

@@ -19,7 +19,8 @@ from sentiment_streams.metrics.stream import (
 from sentiment_streams.records import ActionRecord, Feedback, FeedbackRecord, StrategyEvent, Trigger
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.row import Origin
-from sentiment_streams.sessions.step import Outcome, Session
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import Outcome
 from sentiment_streams.settings import Settings, SettingsError, load_settings
 from tests.support.events import ASKS_FOR_HUMAN
 from tests.support.service import ANGRY, CALM, start_service

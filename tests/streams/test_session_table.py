@@ -7,7 +7,8 @@ from sentiment_engine.repeats import REMEMBERED_IDS, with_id
 from sentiment_streams.clock import now_ms
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.row import Origin, Row
-from sentiment_streams.sessions.step import Session, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import step
 
 NOW = now_ms()
 

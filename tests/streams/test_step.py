@@ -23,7 +23,8 @@ from sentiment_streams.sessions.announcing import BACKLOG_GRACE_MS
 from sentiment_streams.sessions.live_sessions import LiveSessions, Schedule
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.row import NewerFormat, Origin, SourcePlace, StoredRow
-from sentiment_streams.sessions.step import Session, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import step
 
 ENGINE = Engine()
 MAX_AGE = ENGINE.config.max_age_ms

@@ -79,7 +79,7 @@ class GuardedConsumer(AIOKafkaConsumer):  # type: ignore[misc]
             for place, records in some.items():
                 polled.setdefault(place, []).extend(records)
                 count += len(records)
-                size += sum(map(_unpacked_bytes, records))
+                size += _unpacked_bytes(records)
 
     def _rewind(self, places: Collection[TopicPartition]) -> None:
         """Read again what a poll that failed half-way had taken."""
@@ -114,8 +114,10 @@ async def open_consumer(settings: Settings, **options: Any) -> AsyncIterator[Gua
         await consumer.stop()
 
 
-def _unpacked_bytes(record: Fetched) -> int:
-    size = len(record.key or b"") + len(record.value or b"")
-    for name, value in record.headers:
-        size += len(name) + len(value or b"")
+def _unpacked_bytes(records: list[Fetched]) -> int:
+    size = 0
+    for record in records:
+        size += record.serialized_key_size + record.serialized_value_size
+        for name, value in record.headers:
+            size += len(name) + len(value or b"")
     return size

@@ -132,8 +132,10 @@ class Sender:
 
 def _batches(records: Sequence[Outgoing], codec: int) -> Iterator[BatchBuilder]:
     batch = BatchBuilder(_BATCH_BYTES, codec)
-    for key, value, headers, timestamp in records:
-        while not batch.append(key=key, value=value, headers=list(headers), timestamp=timestamp):
+    for each in records:
+        while not batch.append(
+            key=each.key, value=each.value, headers=[*each.headers], timestamp=each.timestamp
+        ):
             yield batch
             batch = BatchBuilder(_BATCH_BYTES, codec)
     if batch.record_count():

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Literal, NamedTuple, Protocol
+from typing import Literal, Protocol
 
 import orjson
 from aiokafka.partitioner import murmur2
+from msgspec import Struct
 
 from sentiment_engine import Config, Engine
 from sentiment_engine.repeats import digest
@@ -56,10 +57,12 @@ class Fetched(Protocol):
     timestamp: int
     key: bytes | None
     value: bytes | None
+    serialized_key_size: int
+    serialized_value_size: int
     headers: Sequence[tuple[str, bytes | None]]
 
 
-class Outgoing(NamedTuple):
+class Outgoing(Struct, frozen=True, gc=False):
     key: bytes | None
     value: bytes | None
     headers: tuple[Header, ...] = ()
@@ -139,7 +142,7 @@ def dead_letter(
 
 
 def is_awaited(record: Fetched) -> bool:
-    return any(name == AWAITED for name, _ in record.headers)
+    return AWAITED in dict(record.headers)
 
 
 def session_of(record: Fetched) -> str | None:

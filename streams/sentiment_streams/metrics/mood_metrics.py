@@ -2,21 +2,22 @@
 
 import time
 from collections import Counter as Tally
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import get_args
 
-from prometheus_client import CollectorRegistry, Counter, Histogram
+from prometheus_client import CollectorRegistry, Counter
 
-from sentiment_engine import DIMENSIONS, SETBACK_FROM, STRATEGY_MOODS, STYLES, Cause, State, Style
-from sentiment_streams.records import AlertEvent, Event, Feedback, StrategyEvent, TurnEvent
+from sentiment_engine import DIMENSIONS, SETBACK_FROM, STRATEGY_MOODS, STYLES, Cause, State
+from sentiment_streams.metrics.histograms import Histograms
+from sentiment_streams.records import Event, Feedback, StrategyEvent
 from sentiment_streams.sessions.alerts import BUILT_IN_REASONS
 from sentiment_streams.sessions.step import Outcome
 
 FLAP_MS = 5 * 60_000
 """Going back to a strategy this soon after leaving it counts as flapping."""
 SCORED_PER_SECOND = 200
-"""A state fills some 14 histograms, a tenth of a message's cost. So a busy worker samples."""
+"""A state fills some 14 histograms, so a busy worker samples."""
 
 _SCORE_BOUNDS = tuple(tenth / 10 for tenth in range(11))
 _BANDS = ("0.0-0.2", "0.2-0.4", "0.4-0.6", "0.6-0.8", "0.8-1.0")
@@ -30,31 +31,32 @@ _MOODS_AND_CAUSES = (
 class MoodMetrics:
     def __init__(self, registry: CollectorRegistry, label_names: Sequence[str]) -> None:
         counter = partial(Counter, registry=registry)
-        scores = partial(Histogram, buckets=_SCORE_BOUNDS, registry=registry)
-        self._dimensions = scores(
-            "sentiment_dimension_score", "Each dimension after a message.", ["dimension"]
-        )
+        scores = partial(Histograms, bounds=_SCORE_BOUNDS, registry=registry)
+        dimensions = scores(
+            "sentiment_dimension_score", "Each dimension after a message.", "dimension"
+        ).series
+        self._dimensions = {name: dimensions[name] for name in DIMENSIONS}
         self._signals = scores(
-            "sentiment_signal_score", "Each extractor's signal after a message.", ["signal"]
-        )
-        self._confidence = scores("sentiment_confidence", "Confidence after a message.")
+            "sentiment_signal_score", "Each extractor's signal after a message.", "signal"
+        ).series
+        self._confidence = scores("sentiment_confidence", "Confidence after a message.").series[""]
         turns = counter("sentiment_strategy_turns", "Read messages, by strategy.", ["style"])
         self._turns = {style: turns.labels(style) for style in STYLES}
         self._mood_turns = counter(
             "sentiment_mood_turns", "Read messages, by mood.", ["mood", "cause", *label_names]
         )
-        self._mood_turns_of = cache(self._start_mood_turns)
+        self._mood_turns_of = cache(self._start_labelled)
         self._setbacks = counter(
             "sentiment_setbacks", "The person's turns that were setbacks.", ["cause", *label_names]
         )
         self._alerts = counter("sentiment_alerts", "Alerts raised.", ["alert", *label_names])
         self._reasons = set(BUILT_IN_REASONS)
-        self._start_trouble_once = cache(self._start_trouble)
         events = counter("sentiment_events", "Events emitted.", ["kind"])
         self._state_events, self._strategy_events = map(events.labels, ("state", "strategy"))
         self._transitions = counter(
             "sentiment_strategy_transitions", "Strategy changes.", ["from", "to"]
         )
+        self._series = cache(Counter.labels)  # A look-up costs twice as much as a count.
         self._flaps = counter(
             "sentiment_strategy_flaps", "Returns to a strategy soon after leaving it.", ["style"]
         )
@@ -71,12 +73,9 @@ class MoodMetrics:
         self._left_at: dict[str, dict[str, int]] = {}
         self._start_at_zero()
         self._mood_turns_of(("",) * len(label_names))
-        self._start_trouble_once(("",) * len(label_names))
 
     def _start_at_zero(self) -> None:
         """Prometheus misses the first increase of a series that it has not seen at zero."""
-        for dimension in DIMENSIONS:
-            self._dimensions.labels(dimension)
         for style in STYLES:
             self._flaps.labels(style)
             for other in set(STYLES) - {style}:
@@ -88,78 +87,64 @@ class MoodMetrics:
                 for band in _BANDS:
                     self._verdicts_by_score.labels(dimension, band, verdict)
 
-    def _start_mood_turns(self, labels: tuple[str, ...]) -> dict[tuple[str, str], Counter]:
-        return {pair: self._mood_turns.labels(*pair, *labels) for pair in _MOODS_AND_CAUSES}
-
-    def _start_trouble(self, labels: tuple[str, ...]) -> None:
+    def _start_labelled(self, labels: tuple[str, ...]) -> dict[tuple[str, str], Counter]:
+        """Start every series that has these labels, and give those of the moods and causes."""
         for cause in get_args(Cause):
             self._setbacks.labels(cause, *labels)
         for reason in BUILT_IN_REASONS:
             self._alerts.labels(reason, *labels)
+        return {pair: self._mood_turns.labels(*pair, *labels) for pair in _MOODS_AND_CAUSES}
 
-    def count(
-        self, outcomes: Iterable[Outcome], values_of: Callable[[Mapping[str, str]], tuple[str, ...]]
-    ) -> None:
-        """`values_of` turns a session's labels into those that metrics carry."""
-        turns, state_events = Tally[tuple[Style, tuple[str, str], tuple[str, ...]]](), 0
-        for outcome in outcomes:
-            if outcome.labels is not None:
-                labels = values_of(outcome.labels)
-                self._trouble(outcome.turn, outcome.alerts, labels)
-                if outcome.taken_as == "read":
-                    strategy, state = outcome.reading.strategy, outcome.reading.state
-                    cause = (state.cause or "other") if strategy.mood == "frustrated" else ""
-                    turns[strategy.style, (strategy.mood or "neutral", cause), labels] += 1
-                    self._sample_scores(state)
+    def count(self, outcomes: Sequence[Outcome], labels: Sequence[tuple[str, ...]]) -> None:
+        """`labels` has, for each outcome, the values of the labels that metrics carry."""
+        hits: list[Counter] = []
+        states: list[State] = []
+        for outcome, values in zip(outcomes, labels, strict=True):
+            mood_turns = self._mood_turns_of(values)
+            if outcome.turn and (state := outcome.turn.reading.state).setback >= SETBACK_FROM:
+                hits.append(self._series(self._setbacks, state.cause or "other", *values))
+            for alert in outcome.alerts:
+                reason = _capped_name(alert.reason, self._reasons)
+                hits.append(self._series(self._alerts, reason, *values))
+            if outcome.taken_as == "read":
+                reading = outcome.reading
+                state, mood = reading.state, reading.strategy.mood or "neutral"
+                cause = (state.cause or "other") if mood == "frustrated" else ""
+                hits += self._turns[reading.strategy.style], mood_turns[mood, cause]
+                states.append(state)
             for event in outcome.events:
-                if isinstance(event, StrategyEvent):
-                    self._strategy_event(event)
-                else:
-                    state_events += 1
+                hits += self._hit_by(event)
             if outcome.taken_as == "reset":
                 self.forget([outcome.session.id])
             if outcome.feedback:
                 self._verdict(outcome.feedback)
-        self._state_events.inc(state_events)
-        for (style, mood_and_cause, labels), count in turns.items():
-            self._turns[style].inc(count)
-            self._mood_turns_of(labels)[mood_and_cause].inc(count)
+        _add_up(hits)
+        self._sample_scores(states)
 
-    def _trouble(
-        self, turn: TurnEvent | None, alerts: Iterable[AlertEvent], labels: tuple[str, ...]
-    ) -> None:
-        """Count a message's setback and alerts."""
-        self._start_trouble_once(labels)
-        if turn and turn.setback >= SETBACK_FROM:
-            self._setbacks.labels(turn.cause or "other", *labels).inc()
-        for alert in alerts:
-            self._alerts.labels(_capped_name(alert.reason, self._reasons), *labels).inc()
-
-    def _sample_scores(self, state: State) -> None:
+    def _sample_scores(self, states: Sequence[State]) -> None:
         if (second := int(time.monotonic())) != self._second:
             self._second, self._scored_this_second = second, 0
-        if self._scored_this_second < SCORED_PER_SECOND:
+        for state in states[: SCORED_PER_SECOND - self._scored_this_second]:
             self._scored_this_second += 1
             self._observe_scores(state)
 
     def events(self, events: Iterable[Event]) -> None:
-        for event in events:
-            if isinstance(event, StrategyEvent):
-                self._strategy_event(event)
-            else:
-                self._state_events.inc()
+        _add_up(series for event in events for series in self._hit_by(event))
 
-    def _strategy_event(self, event: StrategyEvent) -> None:
-        self._strategy_events.inc()
-        style = event.strategy.style
+    def _hit_by(self, event: Event) -> list[Counter]:
+        """The series that an event adds to. Call this for a session's events in their order."""
+        if not isinstance(event, StrategyEvent):
+            return [self._state_events]
+        hits, style = [self._strategy_events], event.strategy.style
         if style == event.previous_style:  # Only the mood has changed.
-            return
-        self._transitions.labels(event.previous_style, style).inc()
+            return hits
+        hits.append(self._series(self._transitions, event.previous_style, style))
         left_at = self._left_at.setdefault(event.session_id, {})
         if style in left_at and event.timestamp - left_at[style] <= FLAP_MS:
-            self._flaps.labels(style).inc()
+            hits.append(self._series(self._flaps, style))
         if event.previous_style != "neutral":
             left_at[event.previous_style] = event.timestamp
+        return hits
 
     def _verdict(self, feedback: Feedback) -> None:
         self._verdicts.labels(feedback.style, feedback.verdict).inc()
@@ -172,13 +157,16 @@ class MoodMetrics:
             self._left_at.pop(session_id, None)
 
     def _observe_scores(self, state: State) -> None:
-        for dimension in DIMENSIONS:
-            self._dimensions.labels(dimension).observe(getattr(state, dimension))
+        for dimension, buckets in self._dimensions.items():
+            buckets.observe(getattr(state, dimension))
         for signal in state.signals:
-            self._signals.labels(_capped_name(signal.name, self._signal_names)).observe(
-                signal.score
-            )
+            self._signals[_capped_name(signal.name, self._signal_names)].observe(signal.score)
         self._confidence.observe(state.confidence)
+
+
+def _add_up(hits: Iterable[Counter]) -> None:
+    for series, count in Tally(hits).items():
+        series.inc(count)
 
 
 def _capped_name(name: str, known: set[str]) -> str:

@@ -1,19 +1,16 @@
 """What a worker, or the embedded runtime, reports about the records that it handles."""
 
-import math
-from bisect import bisect_left
 from collections import Counter as Tally
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
-from itertools import accumulate
 from typing import TYPE_CHECKING
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram
-from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.core import GaugeMetricFamily, Metric
 from prometheus_client.registry import Collector
-from prometheus_client.utils import floatToGoString
 
 from sentiment_streams.extras import how_to_add
+from sentiment_streams.metrics.histograms import Histograms
 from sentiment_streams.metrics.holdout import HoldoutMetrics
 from sentiment_streams.metrics.mood_metrics import MoodMetrics
 from sentiment_streams.records import Event
@@ -39,10 +36,13 @@ class CappedLabels:
         self._values: dict[str, set[str]] = {name: set() for name in names}
         self._combinations: set[tuple[str, ...]] = set()
 
+    def of_each(self, outcomes: Sequence[Outcome]) -> list[tuple[str, ...]]:
+        if not self._values:
+            return [()] * len(outcomes)
+        return [self.values(each.labels or {}) for each in outcomes]
+
     def values(self, labels: Mapping[str, str]) -> tuple[str, ...]:
         """One for each name. Prometheus takes an empty value as no label."""
-        if not self._values:
-            return ()
         given = tuple([labels.get(name, "") for name in self._values])
         if given in self._combinations:
             return given
@@ -92,9 +92,12 @@ class Metrics(Collector):
         self._stale = Counter(
             "sentiment_stale_records", "Records too late to raise an alert.", registry=registry
         )
-        # A `Histogram` takes one observation at a time, and a worker has a thousand alike.
-        self._latency_counts = [0] * (len(SECOND_BOUNDS) + 1)
-        self._latency_sum = 0.0
+        self._latency = Histograms(
+            "sentiment_event_latency_seconds",
+            "Time from a record's arrival until its events were sent.",
+            bounds=SECOND_BOUNDS,
+            registry=registry,
+        ).series[""]
         self._lag: Callable[[], Mapping[int, int]] = dict
         self._sessions = Gauge("sentiment_sessions", "Live sessions held.", registry=registry)
         self._dead_letters = Counter(
@@ -116,22 +119,23 @@ class Metrics(Collector):
 
     def count(self, outcomes: Sequence[Outcome]) -> None:
         """Count the records that were applied, and their events. Each series is added to once."""
-        kinds = Tally((each.taken_as, self._labels.values(each.labels or {})) for each in outcomes)
-        for (taken_as, labels), count in kinds.items():
+        labels = self._labels.of_each(outcomes)
+        kinds = Tally(zip([each.taken_as for each in outcomes], labels, strict=True))
+        for (taken_as, values), count in kinds.items():
             if taken_as in _TURNS:
-                self._messages(taken_as, *labels).inc(count)
+                self._messages(taken_as, *values).inc(count)
                 self._message_records.inc(count)
             else:
-                self._records.labels(taken_as).inc(count)
-        if stale := sum(each.is_stale for each in outcomes):
+                self.record(taken_as, count)
+        if stale := sum([each.is_stale for each in outcomes]):
             self._stale.inc(stale)
         if self._mood:
-            self._mood.count(outcomes, self._labels.values)
+            self._mood.count(outcomes, labels)
         for outcome in outcomes if self._holdout or self._traces else ():
             if self._holdout and outcome.follow_up:
                 self._holdout.count(outcome.follow_up)
             if self._traces:
-                self._traces.export(outcome.turn, outcome.alerts)
+                self._traces.export(outcome.turn.event() if outcome.turn else None, outcome.alerts)
 
     def close(self) -> None:
         if self._traces:
@@ -143,15 +147,13 @@ class Metrics(Collector):
             self._mood.events(events)
             self._mood.forget(evicted)
 
-    def record(self, kind: str) -> None:
-        """Count a record that is not a new message, such as one that was forwarded."""
-        self._records.labels(kind).inc()
+    def record(self, kind: str, count: int = 1) -> None:
+        """Count records that are not new messages, such as those that were forwarded."""
+        self._records.labels(kind).inc(count)
 
     def latency(self, seconds: float, count: int = 1) -> None:
         """Note that `count` records took this long from their arrival until their events left."""
-        seconds = max(seconds, 0)  # The broker's clock may be ahead of ours.
-        self._latency_counts[bisect_left(SECOND_BOUNDS, seconds)] += count
-        self._latency_sum += seconds * count
+        self._latency.observe(max(seconds, 0), count)  # The broker's clock may be ahead of ours.
 
     def dead_letter(self, reason: str) -> None:
         self._dead_letters.labels(reason).inc()
@@ -177,10 +179,3 @@ class Metrics(Collector):
         for partition, behind in dict(self._lag()).items():
             lag.add_metric([str(partition)], behind)
         yield lag
-        bounds = map(floatToGoString, (*SECOND_BOUNDS, math.inf))
-        yield HistogramMetricFamily(
-            "sentiment_event_latency_seconds",
-            "Time from a record's arrival until its events were sent.",
-            list(zip(bounds, accumulate(self._latency_counts), strict=True)),
-            self._latency_sum,
-        )

@@ -1,6 +1,7 @@
 """What travels on the topics and through the bridge, and how every edge reads it."""
 
 from sentiment_streams.records.json_input import check_nesting, decode_json
+from sentiment_streams.records.json_output import encode_json
 from sentiment_streams.records.parsing import (
     describe_problem,
     encode_record,
@@ -60,6 +61,7 @@ __all__ = [
     "check_nesting",
     "decode_json",
     "describe_problem",
+    "encode_json",
     "encode_record",
     "parse",
     "parse_feedback",

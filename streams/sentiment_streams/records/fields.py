@@ -45,7 +45,7 @@ def _text_of_block(block: object) -> str:
 
 def checked_content(value: object) -> str:
     text = text_of(value)
-    if not text.isascii():
+    if not text.isascii() and not _is_unicode(text):
         # A producer that cuts a string in mid-emoji leaves half of a surrogate pair.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     may_be_long = len(text) * _LONGEST_ESCAPE > MAX_CONTENT_BYTES
@@ -54,27 +54,35 @@ def checked_content(value: object) -> str:
     return text
 
 
-def _id(value: object) -> str:
-    return _short_text(value, MAX_ID_LENGTH)
+def _is_unicode(text: str) -> bool:
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        return False
+    return True
 
 
-def _short_text(value: object, longest: int) -> str:
-    if isinstance(value, float) and value.is_integer():
-        value = int(value)
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        raise ValueError("must be text or a whole number")
-    text = str(value)
+def _short_text(value: object, longest: int = MAX_ID_LENGTH) -> str:
+    text = value if type(value) is str else _whole_number_or_text(value)
     if not text.strip():
         raise ValueError("must not be empty")
     if len(text) > longest:
         raise ValueError(f"is over the limit of {longest} characters")
-    if not text.isascii() and text.encode(errors="replace").decode() != text:
+    if not text.isascii() and not _is_unicode(text):
         raise ValueError("is not valid Unicode")
     return text
 
 
+def _whole_number_or_text(value: object) -> str:
+    if isinstance(value, float) and value.is_integer():
+        value = int(value)
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise ValueError("must be text or a whole number")
+    return str(value)
+
+
 def _optional_id(value: object) -> str | None:
-    return None if value in (None, "") else _id(value)
+    return None if value in (None, "") else _short_text(value)
 
 
 def _labels(value: object) -> dict[str, str]:
@@ -119,7 +127,7 @@ AnyCase = BeforeValidator(_word)
 
 SessionId = Annotated[
     str,
-    BeforeValidator(_id, json_schema_input_type=str | int),
+    BeforeValidator(_short_text, json_schema_input_type=str | int),
     Field(description="The conversation. Each has its own window."),
 ]
 MessageId = Annotated[

@@ -3,17 +3,34 @@
 import json
 from typing import Any
 
+import msgspec
+
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 
 _CONTAINERS = (dict, list)
+_CONTAINER_TYPES = frozenset(_CONTAINERS)
+_decode_strictly = msgspec.json.Decoder().decode
 
 
 def decode_json(data: bytes, max_bytes: int = limits.MAX_REQUEST_BYTES) -> Any:
     if len(data) > max_bytes:
         raise TooLarge(f"The JSON is over the limit of {max_bytes:,} bytes.")
     try:
-        value = json.loads(data.decode("utf-8-sig"))
+        value = _decode_strictly(data)
+    except (ValueError, RecursionError):
+        value = _decode_leniently(data)
+    is_flat = type(value) is dict and _CONTAINER_TYPES.isdisjoint(map(type, value.values()))
+    # Counting brackets is far cheaper than walking the value, and rules most other input out.
+    if not is_flat and data.count(b"{") + data.count(b"[") > limits.MAX_NESTING:
+        check_nesting(value)
+    return value
+
+
+def _decode_leniently(data: bytes) -> Any:
+    """The slower parser also takes a byte order mark, NaN, and half of a surrogate pair."""
+    try:
+        return json.loads(data.decode("utf-8-sig"))
     except RecursionError:
         raise _too_deep() from None
     except json.JSONDecodeError as error:
@@ -23,10 +40,6 @@ def decode_json(data: bytes, max_bytes: int = limits.MAX_REQUEST_BYTES) -> Any:
         raise Refused(f"Not valid UTF-8 at byte {error.start}.", "not_json") from None
     except ValueError:
         raise Refused("The JSON holds a number that is too long.", "not_json") from None
-    # Counting brackets is far cheaper than walking the value, and rules most input out.
-    if data.count(b"{") + data.count(b"[") > limits.MAX_NESTING:
-        check_nesting(value)
-    return value
 
 
 def check_nesting(value: object) -> None:

@@ -114,9 +114,10 @@ def parse(shape: type[T], value: object) -> T:
 
 def validate(adapter: TypeAdapter[T], value: object) -> T:
     try:
-        return adapter.validate_python(value)
+        valid: T = adapter.validator.validate_python(value)
     except ValidationError as error:
         raise refusal(error) from None
+    return valid
 
 
 def refusal(error: ValidationError) -> Refused:

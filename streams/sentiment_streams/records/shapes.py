@@ -145,7 +145,7 @@ def _overlaid(under: _Numbers, over: _Numbers) -> _Numbers:
     return {name: under.get(name, {}) | over.get(name, {}) for name in under | over}
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Trigger:
     """What brought an event. Of two events of a session, the greater trigger is the later."""
 
@@ -157,7 +157,7 @@ class Trigger:
     """When silence brought the event, or null if the latest of those records did."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(slots=True)
 class Event:
     kind: ClassVar[EventKind]
 
@@ -175,7 +175,7 @@ class Event:
     """The W3C trace context that came with the record."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class StateEvent(Event):
     """The state has moved enough to matter."""
 
@@ -184,7 +184,7 @@ class StateEvent(Event):
     state: State
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class StrategyEvent(Event):
     """The mood that the assistant should answer has changed."""
 
@@ -200,7 +200,7 @@ class StrategyEvent(Event):
     """When the strategy turns neutral if nothing more is heard. Null if it is neutral now."""
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(slots=True, kw_only=True)
 class AlertEvent(Event):
     """The conversation needs a person."""
 

@@ -8,6 +8,7 @@ from struct import Struct
 from typing import Final, NamedTuple
 
 import orjson
+from msgspec.structs import asdict
 from sortedcontainers import SortedList
 from zstandard import ZstdCompressionDict, ZstdCompressor, ZstdDecompressor
 
@@ -16,7 +17,8 @@ from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_engine.repeats import pack_ids, unpack_ids
 from sentiment_streams.clock import now_ms
 from sentiment_streams.sessions.row import Origin, Row
-from sentiment_streams.sessions.step import Session, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import step
 
 _Entry = tuple[bytes, str, bytes, *tuple[str, ...]]
 """A header followed by the digests of message ids, the session's id, the rest of the row, and tags.
@@ -93,7 +95,7 @@ class SessionTable:
 
     def put(self, session_id: str, row: Row) -> None:
         self.discard(session_id)
-        fields = {name: each for name, each in vars(row).items() if each and name not in _APART}
+        fields = {name: each for name, each in asdict(row).items() if each and name not in _APART}
         # The compressor's result takes as much memory as its input, so this keeps a copy.
         compressed = bytes(memoryview(self._compress(orjson.dumps(fields))))
         order, lapses_at = (row.arrival, next(self._sequence)), row.lapses_at or _NEVER
@@ -209,5 +211,5 @@ def _compression_dictionary() -> ZstdCompressionDict:
     example = Session("example", Engine())
     step(example, message, Origin(0, 0, now_ms()))
     return ZstdCompressionDict(
-        orjson.dumps([dict.fromkeys(EXTRACTOR_OF, 1.0), vars(example.to_row())])
+        orjson.dumps([dict.fromkeys(EXTRACTOR_OF, 1.0), asdict(example.to_row())])
     )

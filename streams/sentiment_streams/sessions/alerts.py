@@ -38,6 +38,9 @@ class Episode(TypedDict):
     """When that turn leaves the window."""
 
 
+_NO_EPISODE = Episode(raised=[], calm_turns=0, frustration=0.0, expires_at=0)
+
+
 def check_alerts(
     episode: Episode | None, window: Window, reading: Reading, *, is_stale: bool = False
 ) -> tuple[Episode | None, list[str]]:
@@ -45,42 +48,46 @@ def check_alerts(
 
     A stale message raises nothing and uses up no reason, so the next fresh one still can.
     """
-    state = reading.state
-    is_persons_turn = window.last_turn in PERSONS_TURNS
-    if not is_persons_turn and not (window.last_turn == "assistant" and window.reply_failed):
+    state, taken_as = reading.state, window.last_turn
+    is_persons_turn = taken_as in PERSONS_TURNS
+    if not is_persons_turn and not (taken_as == "assistant" and window.reply_failed):
         return episode, []
     if episode is None or state.timestamp >= episode["expires_at"]:
-        episode = Episode(raised=[], calm_turns=0, frustration=0.0, expires_at=0)
+        episode = _NO_EPISODE
 
     reasons = ["stuck"] if state.setbacks_in_a_row >= STUCK_FROM else []
     frustration, calm_turns = episode["frustration"], 0
     if is_persons_turn:
         if window.asks_for_human:
             reasons.insert(0, "wants_human")
-        if _is_angry(window, reading, frustration):
+        if state.frustration >= ANGRY_FROM and _is_angry(window, reading, frustration):
             reasons.append("angry")
-        reasons += [each.name for each in state.signals if CALLS_FOR_ALERT in each.evidence]
+        for signal in state.signals:
+            if CALLS_FOR_ALERT in signal.evidence:
+                reasons.append(signal.name)
         frustration = state.frustration
         if not (reasons or state.setbacks_in_a_row or reading.strategy.mood == "frustrated"):
             # A paste, or a language that cannot be read, is no sign of calm or of trouble.
-            calm_turns = episode["calm_turns"] + (window.last_turn == "read")
+            calm_turns = episode["calm_turns"] + (taken_as == "read")
 
     raised = [] if calm_turns >= CALM_TURNS_TO_REARM else episode["raised"]
-    new = [] if is_stale else [each for each in dict.fromkeys(reasons) if each not in raised]
+    new = []
+    if reasons and not is_stale:
+        new = [each for each in dict.fromkeys(reasons) if each not in raised]
     if not (raised or new or frustration >= ANGRY_FROM):
         return None, []
-    after = Episode(
-        raised=raised + new,
-        calm_turns=calm_turns,
-        frustration=frustration,
-        expires_at=window.expires_at or 0,
-    )
+    after: Episode = {
+        "raised": raised + new,
+        "calm_turns": calm_turns,
+        "frustration": frustration,
+        "expires_at": window.expires_at or 0,
+    }
     return after, new
 
 
 def _is_angry(window: Window, reading: Reading, frustration_before: float) -> bool:
     state = reading.state
-    if reading.strategy.mood != "frustrated" or state.frustration < ANGRY_FROM:
+    if reading.strategy.mood != "frustrated":
         return False
     # Frustration carries over a turn such as "ok", so a second turn must complain too.
     complains = state.setback >= SETBACK_FROM or state.frustration >= frustration_before

@@ -1,7 +1,9 @@
 """Which readings are worth an event, the events themselves, and when silence will bring more."""
 
-from operator import attrgetter, sub
-from typing import Any
+from bisect import insort
+from operator import attrgetter
+
+from msgspec import Struct
 
 from sentiment_engine import DIMENSIONS, Message, Reading, State, Window
 from sentiment_engine.repeats import digest
@@ -14,7 +16,9 @@ from sentiment_streams.records import (
     Trigger,
     TurnEvent,
 )
+from sentiment_streams.sessions.holdout import Trial, withhold
 from sentiment_streams.sessions.row import Row
+from sentiment_streams.sessions.session import Session
 
 NOTABLE_MOVE = 0.1
 """How far a mood must move from its announced value to earn a state event."""
@@ -34,11 +38,15 @@ def is_news(row: Row, reading: Reading) -> bool:
         return True
     if row.announced is None or not state.window_size:
         return (row.announced is None) != (not state.window_size)
-    emotion, *moods, engagement = _summarise(state)
+    emotion, frustration, playfulness, urgency, curiosity, fatigue, engagement = row.announced
     return bool(
-        emotion != row.announced[0]
-        or max(map(abs, map(sub, moods, row.announced[1:]))) >= NOTABLE_MOVE
-        or abs(engagement - row.announced[-1]) >= NOTABLE_ENGAGEMENT_MOVE
+        state.emotion != emotion
+        or abs(state.frustration - frustration) >= NOTABLE_MOVE
+        or abs(state.playfulness - playfulness) >= NOTABLE_MOVE
+        or abs(state.urgency - urgency) >= NOTABLE_MOVE
+        or abs(state.curiosity - curiosity) >= NOTABLE_MOVE
+        or abs(state.fatigue - fatigue) >= NOTABLE_MOVE
+        or abs(state.engagement - engagement) >= NOTABLE_ENGAGEMENT_MOVE
     )
 
 
@@ -53,36 +61,29 @@ def is_as_announced(row: Row, window: Window) -> bool:
 
 
 def announce(
-    session_id: str,
-    row: Row,
+    session: Session,
     reading: Reading,
-    *,
-    silence_at: int | None = None,
     message_id: str | None = None,
     traceparent: str | None = None,
+    *,
+    silence_at: int | None = None,
 ) -> list[Event]:
-    """Make the events for a reading, and note them in `row`."""
-    state, strategy = reading.state, reading.strategy
-    stem = _id_stem(session_id, row.born, row.revision, silence_at)
-    shared: dict[str, Any] = {
-        "session_id": session_id,
-        "trigger": Trigger(row.born, row.revision, silence_at),
-        "mood": strategy.mood,
-        "message_id": message_id,
-        "labels": row.labels,
-        "traceparent": traceparent,
-    }
-    events: list[Event] = [StateEvent(event_id=f"{stem}.state", state=state, **shared)]
+    """Make the events for a reading, and note them in the session's row."""
+    row, state, strategy = session.row, reading.state, reading.strategy
+    stem = _id_stem(session.id_digest, row.born, row.revision, silence_at)
+    trigger = Trigger(row.born, row.revision, silence_at)
+    shared = session.id, trigger, strategy.mood, message_id, row.labels, traceparent
+    events: list[Event] = [StateEvent(f"{stem}.state", *shared, state=state)]
     if strategy.mood != row.mood:
         change = StrategyEvent(
-            event_id=f"{stem}.strategy",
+            f"{stem}.strategy",
+            *shared,
             strategy=strategy,
             previous_style=row.style,
             previous_mood=row.mood,
             timestamp=state.timestamp,
             cause=state.cause,
             lapses_at=row.lapses_at if strategy.mood else None,
-            **shared,
         )
         events.append(change)
     row.style, row.mood, row.cause = strategy.style, strategy.mood, state.cause
@@ -100,7 +101,7 @@ def announce_alerts(
     traceparent: str | None,
 ) -> list[AlertEvent]:
     """Make a message's alerts, and note them in `row`."""
-    row.alerted = {**row.alerted, _alerted_key(message_id): (row.revision, reasons)}
+    row.alerted[_alerted_key(message_id)] = row.revision, reasons
     return [
         AlertEvent(
             **vars(alert),
@@ -120,46 +121,58 @@ def alerts_raised_by(session_id: str, row: Row, message_id: str | None) -> list[
     if not row.alerted or not (noted := row.alerted.get(_alerted_key(message_id))):
         return []
     revision, reasons = noted
-    stem = _id_stem(session_id, row.born, revision)
+    stem = _id_stem(digest(session_id), row.born, revision)
     return [
         Alert(f"{stem}.alert.{reason}", session_id, reason, message_id, row.labels)
         for reason in reasons
     ]
 
 
-def turn_event(
-    message: Message, row: Row, reading: Reading, time: int, traceparent: str | None, is_late: bool
-) -> TurnEvent:
-    state = reading.state
-    return TurnEvent(
-        event_id=f"{_id_stem(message.session_id, row.born, row.revision)}.turn",
-        session_id=message.session_id,
-        message_id=message.id,
-        timestamp=time,
-        labels=row.labels,
-        traceparent=traceparent,
-        frustration=state.frustration,
-        playfulness=state.playfulness,
-        urgency=state.urgency,
-        curiosity=state.curiosity,
-        fatigue=state.fatigue,
-        engagement=state.engagement,
-        valence=state.valence,
-        arousal=state.arousal,
-        confidence=state.confidence,
-        emotion=state.emotion,
-        setback=state.setback,
-        setbacks_in_a_row=state.setbacks_in_a_row,
-        cause=state.cause,
-        mood=reading.strategy.mood,
-        hint=reading.hint,
-        hint_withheld=reading.hint_withheld,
-        late=is_late,
-    )
+class Turn(Struct):
+    """One of the person's turns. Few services want its event, so that is made on demand."""
+
+    message: Message
+    reading: Reading
+    time: int
+    born: int
+    revision: int
+    labels: dict[str, str]
+    trial: Trial | None
+    traceparent: str | None
+    is_late: bool
+
+    def event(self) -> TurnEvent:
+        message, reading = self.message, withhold(self.reading, self.trial)
+        state = reading.state
+        return TurnEvent(
+            event_id=f"{_id_stem(digest(message.session_id), self.born, self.revision)}.turn",
+            session_id=message.session_id,
+            message_id=message.id,
+            timestamp=self.time,
+            labels=self.labels,
+            traceparent=self.traceparent,
+            frustration=state.frustration,
+            playfulness=state.playfulness,
+            urgency=state.urgency,
+            curiosity=state.curiosity,
+            fatigue=state.fatigue,
+            engagement=state.engagement,
+            valence=state.valence,
+            arousal=state.arousal,
+            confidence=state.confidence,
+            emotion=state.emotion,
+            setback=state.setback,
+            setbacks_in_a_row=state.setbacks_in_a_row,
+            cause=state.cause,
+            mood=reading.strategy.mood,
+            hint=reading.hint,
+            hint_withheld=reading.hint_withheld,
+            late=self.is_late,
+        )
 
 
-def _id_stem(session_id: str, born: int, revision: int, silence_at: int | None = None) -> str:
-    return f"{digest(session_id)}.{born}.{revision}.{silence_at or 0}"
+def _id_stem(id_digest: str, born: int, revision: int, silence_at: int | None = None) -> str:
+    return f"{id_digest}.{born}.{revision}.{silence_at or 0}"
 
 
 def _alerted_key(message_id: str | None) -> str:
@@ -168,15 +181,17 @@ def _alerted_key(message_id: str | None) -> str:
 
 def plan(row: Row, window: Window, state: State, half_life_ms: int) -> None:
     """Note when silence will end the style, halve a mood and empty the window."""
-    row.due = []
-    row.lapses_at = window.style_ends_at
+    row.lapses_at = lapses_at = window.style_ends_at
     if (expires_at := window.expires_at) is None:
+        row.due = []
         return
-    times = {expires_at, row.lapses_at or expires_at}
+    row.due = due = (
+        [lapses_at, expires_at] if lapses_at and lapses_at < expires_at else [expires_at]
+    )
     mood = max(state.frustration, state.playfulness, state.urgency, state.curiosity, state.fatigue)
-    if mood >= 2 * NOTABLE_MOVE:
-        times.add(min(state.timestamp + half_life_ms, expires_at))
-    row.due = sorted(times)
+    halved_at = state.timestamp + half_life_ms
+    if mood >= 2 * NOTABLE_MOVE and halved_at < expires_at and halved_at != lapses_at:
+        insort(due, halved_at)
 
 
 def set_wake_time(row: Row) -> None:

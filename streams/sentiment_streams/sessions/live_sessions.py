@@ -7,7 +7,8 @@ from heapq import heappop, heappush
 from sentiment_engine import Engine
 from sentiment_streams.records import Event, Record
 from sentiment_streams.sessions.row import Origin, Row, StoredRow
-from sentiment_streams.sessions.step import Outcome, Session, pass_time, step
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import Outcome, pass_time, step
 
 Rows = MutableMapping[str, StoredRow]
 
@@ -28,6 +29,9 @@ class Schedule:
 
     def __iter__(self) -> Iterator[str]:
         return iter(self._timers)
+
+    def __len__(self) -> int:
+        return len(self._timers)
 
     def __contains__(self, key: str) -> bool:
         return key in self._timers
@@ -59,6 +63,7 @@ class LiveSessions:
         self._announced_until_ms: dict[str, int] = {}
         self._schedule = Schedule()
         self._changed: dict[str, Session] = {}
+        """The sessions that are newer than their rows."""
         self._recent = OrderedDict[str, Session]()
         self.most_open = _MOST_OPEN
         """How many of the sessions last written stay decoded."""
@@ -72,28 +77,34 @@ class LiveSessions:
     def __contains__(self, session_id: str) -> bool:
         return session_id in self._schedule
 
+    def count(self) -> int:
+        """How many sessions count towards `max_sessions`, whether or not they are written yet."""
+        return len(self._schedule) - len(self.placeholders)
+
     def row(self, session_id: str) -> Row | None:
-        stored = self.rows.get(session_id)
-        return stored.unpack() if stored else None
+        return self.rows[session_id].unpack() if session_id in self.rows else None
 
     def open(self, session_id: str, engine: Engine) -> Session:
         """A session for `step` to change, after which it must be `put` back."""
         session = self._changed.get(session_id) or self._recent.pop(session_id, None)
         if session and session.engine is engine:
             return session
-        if session:
-            self.write()
+        self.write_one(session_id)
         return self._restore(session_id, engine)
 
     def put(self, session: Session) -> None:
         """Keep a changed session. Its row reaches `rows` with the next `write`."""
         self._changed[session.id] = session
         if session.row.revision <= 1:  # A new session must count towards `max_sessions` at once.
-            self._write(self._changed.pop(session.id))
+            self.start_timer(session.id, session.row)
 
     def write(self) -> None:
         changed, self._changed = self._changed, {}
         for session in changed.values():
+            self._write(session)
+
+    def write_one(self, session_id: str) -> None:
+        if session := self._changed.pop(session_id, None):
             self._write(session)
 
     def apply(
@@ -112,21 +123,21 @@ class LiveSessions:
         return session
 
     def _write(self, session: Session) -> None:
-        self.rows[session.id] = stored = session.to_row().pack()
-        self.start_timer(session.id, stored)
+        self.rows[session.id] = session.to_row().pack()
+        self.start_timer(session.id, session.row)
         self._recent[session.id] = session
         while len(self._recent) > self.most_open:
             self._recent.popitem(last=False)
 
-    def start_timer(self, session_id: str, stored: StoredRow) -> None:
-        """Schedule the timer of a row that has just been put in the table."""
+    def start_timer(self, session_id: str, row: Row | StoredRow) -> None:
+        """Schedule the timer of a session's new row."""
         self._recent.pop(session_id, None)
         self._announced_until_ms.pop(session_id, None)
-        if stored.revision:
+        if row.revision:
             self.placeholders.discard(session_id)
         else:
             self.placeholders.add(session_id)
-        self._reschedule(session_id, stored, stored.wakes_at)
+        self._reschedule(session_id, row, row.wakes_at)
 
     def is_live(self, session_id: str, now_ms: int) -> bool:
         return session_id in self and now_ms < self._idle_at(self.rows[session_id])
@@ -136,10 +147,12 @@ class LiveSessions:
 
     def tick(self, now_ms: int, engine: Engine) -> tuple[list[Event], list[str]]:
         """Returns the events that have come due, and the sessions evicted."""
-        self.write()
         events: list[Event] = []
         evicted: list[str] = []
         for session_id in self._schedule.pop_due(now_ms, _MOST_PER_TICK):
+            if session_id in self._changed:  # Its timer is out of date, and writing sets it anew.
+                self.write_one(session_id)
+                continue
             stored = self.rows[session_id]
             is_idle = self._idle_at(stored) <= now_ms
             wakes_at = stored.wakes_at
@@ -157,9 +170,9 @@ class LiveSessions:
                 self._reschedule(session_id, stored, wakes_at)
         return events, evicted
 
-    def _reschedule(self, session_id: str, stored: StoredRow, wakes_at: int) -> None:
-        idle_at = self._idle_at(stored)
-        self._schedule.schedule_at(session_id, min(wakes_at or idle_at, idle_at))
+    def _reschedule(self, session_id: str, row: Row | StoredRow, wakes_at: int) -> None:
+        idle_at = self._idle_at(row)
+        self._schedule.schedule_at(session_id, wakes_at if 0 < wakes_at < idle_at else idle_at)
 
-    def _idle_at(self, stored: StoredRow) -> int:
-        return stored.arrival + (self._max_age_ms if stored.revision else 0)
+    def _idle_at(self, row: Row | StoredRow) -> int:
+        return row.arrival + (self._max_age_ms if row.revision else 0)

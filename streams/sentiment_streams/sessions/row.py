@@ -4,14 +4,15 @@ Every time in a row is in Unix milliseconds.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import Any, NamedTuple
 
-import orjson
+import msgspec
+from msgspec import Struct
 
 from sentiment_engine import DIMENSION_OF_MOOD, Cause, StrategyMood, Style
 from sentiment_engine.repeats import digest
+from sentiment_streams.records import encode_json
 from sentiment_streams.sessions.alerts import Episode
 from sentiment_streams.sessions.holdout import Trial
 
@@ -33,7 +34,7 @@ class SourcePlace(NamedTuple):
     offset: int
 
 
-class Origin(NamedTuple):
+class Origin(Struct, frozen=True, gc=False):
     """Where a record first landed, when, and in which trace."""
 
     partition: int
@@ -51,9 +52,9 @@ class Origin(NamedTuple):
         return landing is not None and landing[0] != self.partition and self.arrival < landing[1]
 
 
-@dataclass(kw_only=True)
-class Row:
-    version: int = ROW_VERSION
+class Row(Struct, kw_only=True, omit_defaults=True, tag_field="version", tag=ROW_VERSION):
+    """Its JSON names its version, and leaves out the fields that have their default."""
+
     born: int = 0
     """When the first record arrived. A session that expired starts again with a new row."""
     revision: int = 0
@@ -66,11 +67,11 @@ class Row:
     """When the latest record that reached the window arrived."""
     wakes_at: int = 0
     """When the timer may announce the first of `due`, or 0 if there is none."""
-    due: list[int] = field(default_factory=list)
+    due: list[int] = []
     """The event times at which silence alone changes the reading enough to announce it."""
-    seen: dict[str, list[int]] = field(default_factory=dict)
+    seen: dict[str, list[int]] = {}
     """For each partition of origin, the offset and arrival of the last record applied."""
-    sources: dict[str, list[int]] = field(default_factory=dict)
+    sources: dict[str, list[int]] = {}
     """For each partition of a source, the epoch and offset of the last record applied."""
     last_turn: list[int] | None = None
     """The partition and arrival of the newest record that set the mood."""
@@ -78,7 +79,7 @@ class Row:
     """The partition and arrival of the newest reset."""
     ids: str = ""
     """Digests of the latest message ids, newest first."""
-    labels: dict[str, str] = field(default_factory=dict)
+    labels: dict[str, str] = {}
     """Those of the latest message that had any."""
     style: Style = "neutral"
     mood: StrategyMood | None = None
@@ -94,7 +95,7 @@ class Row:
     """Only while there is a holdout."""
     episode: Episode | None = None
     """Only while an alert has been raised, or frustration is high."""
-    alerted: dict[str, tuple[int, list[str]]] = field(default_factory=dict)
+    alerted: dict[str, tuple[int, list[str]]] = {}
     """The revision and the reasons of each message that raised alerts, by its digest in `ids`."""
 
     @staticmethod
@@ -115,12 +116,13 @@ class Row:
 
     def note_seen(self, origin: Origin) -> None:
         # Brokers' clocks differ, so only the greatest arrival so far is safe to compare with.
-        partition = str(origin.partition)
-        latest = max(origin.arrival, self.seen.get(partition, (0, 0))[1])
-        self.seen = {**self.seen, partition: [origin.offset, latest]}
+        partition, latest = str(origin.partition), origin.arrival
+        if (last := self.seen.get(partition)) and last[1] > latest:
+            latest = last[1]
+        self.seen[partition] = [origin.offset, latest]
         if origin.source:
             key, position = self._in_source(origin.source, origin.partition)
-            self.sources = {**self.sources, key: position}
+            self.sources[key] = position
 
     def _in_source(self, source: SourcePlace, landed_in: int) -> tuple[str, list[int]]:
         # After the changelog has grown, copies in the new home can overtake those in the old.
@@ -131,16 +133,13 @@ class Row:
         return any(origin.precedes((int(number), last[1])) for number, last in self.seen.items())
 
     def pack(self) -> "StoredRow":
-        """Fields that are empty are left out, since that is their default."""
-        fields = {name: value for name, value in vars(self).items() if value}
-        # orjson leaves up to twice the length allocated, and these bytes are kept for hours.
-        return self._indexed(bytes(memoryview(orjson.dumps(fields))))
+        return self._indexed(encode_json(self))
 
     def _indexed(self, data: bytes) -> "StoredRow":
         return StoredRow(self.born, self.revision, self.arrival, self.wakes_at, data)
 
 
-class StoredRow(NamedTuple):
+class StoredRow(Struct, frozen=True, gc=False):
     """A row as tables hold it: JSON bytes, which are small, and the fields that timers need."""
 
     born: int
@@ -162,13 +161,14 @@ class StoredRow(NamedTuple):
 
 
 def _decode(data: bytes) -> Row:
-    fields = orjson.loads(data)
+    fields = msgspec.json.decode(data)
     if fields["version"] > ROW_VERSION:
         raise NewerFormat
     if fields["version"] == 1:
         fields = _from_version_1(fields)
     if fields["version"] == 2:
         fields = _from_version_2(fields)
+    del fields["version"]
     return Row(**fields)
 
 

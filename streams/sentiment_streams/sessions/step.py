@@ -8,9 +8,10 @@ before the record that last set the mood. It counts in its own place, and leaves
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 
-from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Window
+from msgspec import Struct
+
+from sentiment_engine import DIMENSIONS, Message, Reading, Window
 from sentiment_engine.repeats import with_id
 from sentiment_streams.records import (
     ActionRecord,
@@ -21,44 +22,23 @@ from sentiment_streams.records import (
     FeedbackRecord,
     Record,
     TimedRecord,
-    TurnEvent,
 )
 from sentiment_streams.sessions.alerts import PERSONS_TURNS, STALE_AFTER_MS, check_alerts
 from sentiment_streams.sessions.announcing import (
+    Turn,
     announce,
     announce_alerts,
     is_as_announced,
     is_news,
     plan,
     set_wake_time,
-    turn_event,
 )
-from sentiment_streams.sessions.holdout import FollowUp, enrol, take_turn, withhold
+from sentiment_streams.sessions.holdout import FollowUp, enrol, take_turn
 from sentiment_streams.sessions.row import Origin, Row
+from sentiment_streams.sessions.session import Session
 
 
-class Session:
-    """A row with its window restored, which `step` changes in place."""
-
-    __slots__ = ("announced_until_ms", "engine", "id", "row", "window")
-
-    def __init__(self, session_id: str, engine: Engine, saved: Row | None = None) -> None:
-        """This takes `saved` over, and leaves it without its window."""
-        self.id, self.engine = session_id, engine
-        self.row = saved or Row()
-        self.window = engine.window(self.row.window)
-        self.row.window = None
-        self.announced_until_ms = 0
-        """How far a timer has sent this row's events. With a wrong clock, that is past a record."""
-
-    def to_row(self) -> Row:
-        row = Row(**vars(self.row))
-        row.window = self.window.snapshot()
-        return row
-
-
-@dataclass(slots=True)
-class Outcome:
+class Outcome(Struct):
     """What came of one record. `row` and `reading` hold only until the session's next step."""
 
     session: Session
@@ -72,7 +52,7 @@ class Outcome:
     feedback: Feedback | None = None
     follow_up: FollowUp | None = None
     alerts: Sequence[AlertEvent] = ()
-    turn: TurnEvent | None = None
+    turn: Turn | None = None
     """If the record is one of the person's turns."""
     is_stale: bool = False
     """Whether it is a message that came too late to raise an alert."""
@@ -87,24 +67,29 @@ class Outcome:
         return self.new_reading or last_reading(self.session.window, self.row.arrival)
 
     def to_send(self, turn_events: bool) -> list[AnyEvent]:
-        turns = [self.turn] if turn_events and self.turn else []
-        return [*self.events, *self.alerts, *turns]
+        if turn_events and self.turn:
+            return [*self.events, *self.alerts, self.turn.event()]
+        return [*self.events, *self.alerts]
 
 
 def step(
     session: Session, record: Record, origin: Origin, hint_holdout: float = 0
 ) -> Outcome | None:
     """Apply a record, or return `None` if the row has seen it or a newer reset has cancelled it."""
-    if session.row.has_seen(origin) or origin.precedes(session.row.last_reset):
+    row = session.row
+    if row.has_seen(origin) or (row.last_reset and origin.precedes(row.last_reset)):
         return None
-    time = _event_time(record, origin.arrival)
-    outcome = Outcome(session, _catch_up(session, time, origin.arrival))
+    time = arrival = origin.arrival
+    if isinstance(record, TimedRecord) and record.timestamp is not None:
+        time = min(record.timestamp, arrival)
+    outcome = Outcome(session, _catch_up(session, time, arrival))
     row, window = session.row, session.window
     is_late = origin.precedes(row.last_turn)
     trial = row.trial if row.trial and time < (window.expires_at or 0) else None
 
+    message_id = None
     if isinstance(record, TimedRecord):
-        reaches_window = _count(outcome, record, origin, time, is_late)
+        reaches_window, message_id = _count(outcome, record, origin, time, is_late), record.id
     elif isinstance(record, FeedbackRecord):
         reaches_window = _take_verdict(outcome, record, origin, is_late)
     else:
@@ -112,21 +97,19 @@ def step(
     row.note_seen(origin)
     if not reaches_window:  # It is counted, but it does not put off the row's eviction.
         row.revision += bool(row.revision)  # A placeholder stays one.
-        row.arrival = row.arrival or origin.arrival
+        row.arrival = row.arrival or arrival
         return outcome
 
     row.revision += 1
-    row.arrival = max(row.arrival, origin.arrival)
+    if arrival > row.arrival:
+        row.arrival = arrival
     if not is_late and (outcome.feedback or outcome.taken_as in PERSONS_TURNS):
-        row.last_turn = [origin.partition, origin.arrival]
-    message_id = record.id if isinstance(record, TimedRecord) else None
+        row.last_turn = [origin.partition, arrival]
     row.trial = enrol(trial, session.id, time, hint_holdout) if hint_holdout and window else None
     if reading := outcome.new_reading:
         plan(row, window, reading.state, session.engine.config.half_life_ms)
         if is_news(row, reading):
-            outcome.events += announce(
-                session.id, row, reading, message_id=message_id, traceparent=origin.traceparent
-            )
+            outcome.events += announce(session, reading, message_id, origin.traceparent)
         if row.trial and not is_late:
             row.trial, outcome.follow_up = take_turn(row.trial, outcome.taken_as, reading)
     set_wake_time(row)
@@ -141,7 +124,7 @@ def pass_time(session: Session, until: int) -> list[Event]:
     events: list[Event] = []
     while row.due and row.due[0] <= until:
         time, *row.due = row.due
-        due = announce(session.id, row, session.window.read(time), silence_at=time)
+        due = announce(session, session.window.read(time), silence_at=time)
         events += due if time > session.announced_until_ms else ()
         row.wakes_at = row.due[0] if row.due else 0
     return events
@@ -152,18 +135,14 @@ def last_reading(window: Window, arrival: int) -> Reading:
     return window.read(arrival if window.latest is None else None)
 
 
-def _event_time(record: Record, arrival: int) -> int:
-    if not isinstance(record, TimedRecord) or record.timestamp is None:
-        return arrival
-    return min(record.timestamp, arrival)
-
-
 def _catch_up(session: Session, time: int, arrival: int) -> list[Event]:
     """Give the events that are overdue, and start a new row if the session is over or unborn."""
     row = session.row
     has_expired = arrival >= row.arrival + session.engine.config.max_age_ms
-    until = arrival if has_expired or arrival >= row.wakes_at else time
-    events = pass_time(session, max(until, session.announced_until_ms))
+    events: list[Event] = []
+    if row.due and (row.due[0] <= arrival or session.announced_until_ms):
+        until = arrival if has_expired or arrival >= row.wakes_at else time
+        events = pass_time(session, max(until, session.announced_until_ms))
     session.announced_until_ms = 0
     if has_expired:
         session.row = Row(born=arrival)
@@ -236,8 +215,9 @@ def _add_alerts_and_turn(
     session, reading, trace = outcome.session, outcome.new_reading, origin.traceparent
     row = session.row
     outcome.is_stale = is_stale = is_late or origin.arrival - time > STALE_AFTER_MS
-    if row.alerted:  # They are kept for as long as a retry of their message would be known.
-        row.alerted = {key: noted for key, noted in row.alerted.items() if key and key in row.ids}
+    for key in [*row.alerted] if row.alerted else ():
+        if not (key and key in row.ids):  # It is kept while a retry of its message would be known.
+            del row.alerted[key]
     if reading is None:
         return
     if not is_late:
@@ -247,4 +227,6 @@ def _add_alerts_and_turn(
     if isinstance(record, Message) and outcome.taken_as in PERSONS_TURNS:
         # After a late message, the window's reading is still that of the newer turn.
         own = session.engine.window().push(record, time) if is_late else reading
-        outcome.turn = turn_event(record, row, withhold(own, row.trial), time, trace, is_late)
+        outcome.turn = Turn(
+            record, own, time, row.born, row.revision, row.labels, row.trial, trace, is_late
+        )

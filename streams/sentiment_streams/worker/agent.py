@@ -1,7 +1,6 @@
 """The Faust app: one agent, which reads the messages into one table."""
 
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import faust
@@ -12,12 +11,13 @@ from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.kafka.reader import Reader
 from sentiment_streams.kafka.sender import Sender, Written
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.kafka.wire import HEARTBEAT_SECONDS, Fetched
+from sentiment_streams.kafka.wire import Fetched
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.sessions.step import step
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.assignor import ChangelogAssignor
+from sentiment_streams.worker.checkpointer import Checkpointer
 from sentiment_streams.worker.checkpoints import Checkpoint
 from sentiment_streams.worker.clocks import BrokerClock, LowWatermark
 from sentiment_streams.worker.faust_seam import FeedConsumer, FeedTransport
@@ -82,6 +82,7 @@ class WorkerApp(faust.App):
             max_age_ms=settings.engine.max_age_ms,
             on_forgotten=lambda session_ids: metrics.timer((), session_ids),
             on_failure=self._fail,
+            before_restoring=self._save,
         )
         self.tables.add(self.windows)
         self.agent(self.topic(topics.messages, schema=_AsFetched(), acks=False))(self.read_messages)
@@ -93,9 +94,9 @@ class WorkerApp(faust.App):
         heartbeat = wire.own_heartbeat(settings, patterns.engine_at())
         self._outbox = Outbox(settings, self.writer, metrics, heartbeat)
         self._router = Router(self.windows, self._outbox, settings.max_sessions)
-        self.feed = Feed(topics, self.windows, self.writer, metrics)
+        self._checkpointer = Checkpointer(self.windows, self._outbox, self.writer)
+        self.feed = Feed(topics, self.windows, self.writer, metrics, before_each_epoch=self._save)
         self.transport = FeedTransport(self, settings, self.feed, self.broker_clock)
-        self._last_beat: tuple[int, float] | None = None
 
     async def read_messages(self, fetches: faust.StreamT[Fetch]) -> None:
         """The agent. A fetch from an earlier epoch will be fetched again, here or elsewhere."""
@@ -106,17 +107,18 @@ class WorkerApp(faust.App):
                     for number, records in fetch.records.items():
                         for start in range(0, len(records), _BATCH):
                             self._apply(number, records[start : start + _BATCH])
-                        self._write_rows(number)
                     self._run_timers(fetch.checkpoints)
-                    await self._checkpoint(fetch)
+                    self._checkpointer.note(fetch)
+                    await self.writer.submit(fetch.arrivals_ms)
             except Exception as error:  # Faust would start the agent again, at the next fetch.
                 self._fail(error)
 
     def _apply(self, number: int, records: Sequence[Fetched]) -> None:
         """Apply some records of one partition to their sessions, and send the events."""
-        outcomes, settings = [], self._settings
-        for fetched, record, origin in self._router.at_home(records):
-            if not self._router.admits(fetched, record):
+        outcomes, settings, router = [], self._settings, self._router
+        has_room = router.has_room_for(len(records))
+        for fetched, record, origin in router.at_home(records):
+            if not (has_room or router.admits(fetched, record)):
                 continue
             sessions = self.windows.owned[number].sessions
             session = sessions.open(record.session_id, self._patterns.engine_at(origin.arrival))
@@ -126,13 +128,14 @@ class WorkerApp(faust.App):
                 if outcome.feedback and origin.arrival > self._pattern_log.verdicts_erased_ms:
                     self._outbox.verdict(session.id, origin, outcome.feedback)
             if fetched.headers and wire.is_awaited(fetched):
-                self._write_rows(number)
+                sessions.write_one(session.id)  # The other rows wait for the checkpoint.
         events = [event for each in outcomes for event in each.to_send(settings.turn_events)]
         self._outbox.events(number, events)
+        self._send_rows(number)
         self._metrics.count(outcomes)
 
-    def _write_rows(self, number: int) -> None:
-        self._outbox.rows(number, self.windows.take_changes(number))
+    def _send_rows(self, number: int) -> None:
+        self._outbox.rows(number, self.windows.take_changes())
 
     def _run_timers(self, checkpoints: Mapping[int, Checkpoint]) -> None:
         """Each partition's timers run up to its watermark, so never past an unread record."""
@@ -143,27 +146,14 @@ class WorkerApp(faust.App):
                 events, evicted = partition.sessions.tick(now_ms, self._patterns.engine_at(now_ms))
                 self._metrics.timer(events, evicted)
                 self._outbox.events(number, events)
-                self._write_rows(number)
+                self._send_rows(number)
             if partition.stale_rows and watermark_ms:
                 self.windows.rewrite_stale_rows(partition, watermark_ms)
-                self._write_rows(number)
+                self._send_rows(number)
 
-    async def _checkpoint(self, fetch: Fetch) -> None:
-        """Have the writer send the events, then the rows, and then allow the offsets' commit."""
-        output, owned = self.writer.output, self.windows.owned
-        advanced: Iterable[int] = fetch.records
-        if (beat := (fetch.epoch, time.monotonic() // HEARTBEAT_SECONDS)) != self._last_beat:
-            self._last_beat = beat
-            for number in owned:
-                self._outbox.heartbeat(number)
-            advanced = fetch.checkpoints  # Other workers' timers wait for idle partitions too.
-        for number in advanced:
-            output.checkpoints[number] = fetch.checkpoints[number]._replace(
-                changelog_end=max(1, owned[number].known_until) if number in owned else 0,
-                changelog_partitions=self.windows.partition_count,
-            )
-            output.arrivals_ms += [each.timestamp for each in fetch.records.get(number, ())]
-        await self.writer.submit()
+    def _save(self) -> None:
+        if not self.failure:  # That may have left a session half changed.
+            self._checkpointer.save()
 
     def lag(self) -> Mapping[int, int]:
         consumer = self.consumer if self.feed.is_ready else None

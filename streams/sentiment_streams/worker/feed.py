@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -49,12 +49,18 @@ class Feed:
     """
 
     def __init__(
-        self, topics: Topics, table: WindowTable, writer: Writer, metrics: Metrics
+        self,
+        topics: Topics,
+        table: WindowTable,
+        writer: Writer,
+        metrics: Metrics,
+        before_each_epoch: Callable[[], None],
     ) -> None:
         self._topics = topics
         self._table = table
         self._writer = writer
         self._metrics = metrics
+        self._before_each_epoch = before_each_epoch
         self.epoch = 0
         self._flowing = asyncio.Event()
         self._is_recovered = False
@@ -106,6 +112,7 @@ class Feed:
         await self.commit(group)
 
     def _begin_epoch(self) -> None:
+        self._before_each_epoch()
         if self.is_ready:
             self._paused_at = time.monotonic()
         self.epoch += 1

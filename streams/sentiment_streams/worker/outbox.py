@@ -1,9 +1,9 @@
 """Encodes what the agent produces and hands it to the writer, which sends it in a safe order."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from hashlib import blake2b
 
-import orjson
 from aiokafka import TopicPartition
 
 from sentiment_streams.errors import Refused
@@ -11,7 +11,7 @@ from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched, Heartbeat, Outgoing
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.records import AnyEvent, Feedback
+from sentiment_streams.records import AnyEvent, EventKind, Feedback, encode_json
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.writer import Writer
@@ -25,14 +25,17 @@ class Outbox:
         self._event_topics = self._topics.events
         self._writer = writer
         self._metrics = metrics
-        self._heartbeat = Outgoing(wire.HEARTBEAT_KEY, orjson.dumps(heartbeat))
+        self._heartbeat = Outgoing(wire.HEARTBEAT_KEY, encode_json(heartbeat))
 
     def events(self, number: int, events: Iterable[AnyEvent]) -> None:
-        effects = self._writer.output.effects
+        by_kind = defaultdict[EventKind, list[Outgoing]](list)
         for event in events:
-            headers = wire.trace_headers(event.traceparent)
-            outgoing = Outgoing(event.session_id.encode(), orjson.dumps(event), headers)
-            effects[TopicPartition(self._event_topics[event.kind], number)].append(outgoing)
+            headers = wire.trace_headers(event.traceparent) if event.traceparent else ()
+            by_kind[event.kind].append(
+                Outgoing(event.session_id.encode(), encode_json(event), headers)
+            )
+        for kind, records in by_kind.items():
+            self._writer.output.effects[TopicPartition(self._event_topics[kind], number)] += records
 
     def rows(self, number: int, changes: Sequence[Outgoing]) -> None:
         if changes:
@@ -45,7 +48,7 @@ class Outbox:
         # The key lets a reader drop a repeat. Neither it nor the timestamp tells whose it is.
         identity = f"{session_id} {origin.partition} {origin.offset} {origin.arrival}"
         key = blake2b(identity.encode(), digest_size=16).hexdigest().encode()
-        self._add(self._topics.feedback, 0, Outgoing(key, orjson.dumps(feedback), timestamp=0))
+        self._add(self._topics.feedback, 0, Outgoing(key, encode_json(feedback), timestamp=0))
 
     def forward(self, fetched: Fetched, origin: Origin, session_id: str, home: int) -> None:
         self._metrics.record("forwarded")

@@ -1,6 +1,7 @@
 """What a worker asks of the consumer in its group. These run in the thread that Faust gives it."""
 
 import asyncio
+import time
 from collections import defaultdict, deque
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
@@ -15,6 +16,8 @@ from sentiment_streams.worker.checkpoints import Checkpoint, seek_to_checkpoints
 from sentiment_streams.worker.clocks import BrokerClock
 
 _POLL_MS = 200
+_CHECK_SECONDS = 0.05
+"""Between two looks at the idle partitions, which would otherwise cost more than a message."""
 _MOST_MESSAGES = 1_000
 _MOST_ROWS = 10_000
 _RESPONSES_BACK = 3
@@ -31,6 +34,15 @@ class Fetch:
     checkpoints: dict[int, Checkpoint]
     """For each partition that we read, where it stands once these records are handled."""
 
+    @property
+    def arrivals_ms(self) -> list[int]:
+        return [record.timestamp for records in self.records.values() for record in records]
+
+    @property
+    def is_full(self) -> bool:
+        """Then more records are probably waiting."""
+        return sum(map(len, self.records.values())) >= _MOST_MESSAGES
+
 
 class Polls:
     def __init__(self, consumer: GuardedConsumer, settings: Settings, clock: BrokerClock) -> None:
@@ -41,6 +53,7 @@ class Polls:
         self._responses = defaultdict[int, deque[tuple[int, int]]](deque)
         """For a partition's latest fetch responses, aiokafka's stamp and when we first saw it."""
         self._checkpoints: dict[int, Checkpoint] = {}
+        self._next_check = 0.0
         self.lag: dict[int, int] = {}
 
     async def extents(self, numbers: Collection[int]) -> dict[int, tuple[int, int]]:
@@ -71,11 +84,13 @@ class Polls:
     async def messages(self, epoch: int) -> Fetch:
         checkpoints = self._checkpoints
         places = self._places(self._topics.messages, checkpoints)
-        for place in places:
-            await self._advance_if_caught_up(place)
+        if (now := time.monotonic()) >= self._next_check:
+            self._next_check = now + _CHECK_SECONDS
+            for place in places:
+                await self._advance_if_caught_up(place)
         polled = await self._poll(places, _MOST_MESSAGES)
         for number, records in polled.items():
-            arrival_ms = max(checkpoints[number].arrival_ms, *(r.timestamp for r in records))
+            arrival_ms = max(checkpoints[number].arrival_ms, *[r.timestamp for r in records])
             last = records[-1]
             checkpoints[number] = Checkpoint(
                 last.offset + 1, arrival_ms, watermark_ms=last.timestamp

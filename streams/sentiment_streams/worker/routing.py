@@ -1,7 +1,6 @@
 """Sorts fetched records into those to apply here, those to forward, and dead letters."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from sentiment_streams.errors import NoRoom, Refused
 from sentiment_streams.kafka import wire
@@ -12,19 +11,13 @@ from sentiment_streams.worker.outbox import Outbox
 from sentiment_streams.worker.table import WindowTable
 
 
-class Routed(NamedTuple):
-    fetched: Fetched
-    record: Record
-    origin: Origin
-
-
 class Router:
     def __init__(self, table: WindowTable, outbox: Outbox, max_sessions: int) -> None:
         self._table = table
         self._outbox = outbox
         self._max_sessions = max_sessions
 
-    def at_home(self, records: Iterable[Fetched]) -> list[Routed]:
+    def at_home(self, records: Iterable[Fetched]) -> list[tuple[Fetched, Record, Origin]]:
         """The valid records that are in their session's partition. The others are sent on."""
         routed = []
         for fetched in records:
@@ -40,17 +33,19 @@ class Router:
                 session_id in partition.sessions
                 or self._table.home_of(session_id) == fetched.partition
             ):
-                routed.append(Routed(fetched, record, origin))
+                routed.append((fetched, record, origin))
             else:
                 self._outbox.forward(fetched, origin, session_id, self._table.home_of(session_id))
         return routed
 
+    def has_room_for(self, count: int) -> bool:
+        return self._table.session_count() + count <= self._max_sessions
+
     def admits(self, fetched: Fetched, record: Record) -> bool:
         """Whether there is room for the record's session. If not, it is a dead letter."""
-        table, limit, session_id = self._table, self._max_sessions, record.session_id
-        if len(table) < limit or not isinstance(record, TimedRecord):
+        sessions, session_id = self._table.owned[fetched.partition].sessions, record.session_id
+        is_counted = session_id in sessions and session_id not in sessions.placeholders
+        if is_counted or not isinstance(record, TimedRecord) or self.has_room_for(1):
             return True
-        if (session_id in table and table[session_id].revision) or table.session_count() < limit:
-            return True
-        self._outbox.dead_letter(fetched, NoRoom(limit))
+        self._outbox.dead_letter(fetched, NoRoom(self._max_sessions))
         return False

@@ -73,6 +73,7 @@ class WindowTable(faust.Table[str, StoredRow]):
         max_age_ms: int,
         on_forgotten: Callable[[Iterable[str]], None],
         on_failure: Callable[[Exception], None],
+        before_restoring: Callable[[], None],
     ) -> None:
         super().__init__(app, name="windows", changelog_topic=changelog, recovery_buffer_size=1)
         self.owned: dict[int, Partition] = {}
@@ -80,37 +81,37 @@ class WindowTable(faust.Table[str, StoredRow]):
         self._max_age_ms = max_age_ms
         self._on_forgotten = on_forgotten
         self._on_failure = on_failure
-        self._changes: dict[str, bytes | None] = {}
+        self._before_restoring = before_restoring
+        self._changes: list[wire.Outgoing] = []
 
     def home_of(self, session_id: str) -> int:
         return wire.home_partition(session_id.encode(), self.partition_count)
 
     def session_count(self) -> int:
-        return len(self) - sum(len(each.sessions.placeholders) for each in self.owned.values())
+        return sum([each.sessions.count() for each in self.owned.values()])
 
     def rewrite_stale_rows(self, partition: Partition, watermark_ms: int) -> None:
         for session_id in partition.stale_rows:
+            partition.sessions.write_one(session_id)
             if partition.sessions.is_live(session_id, watermark_ms):
                 self[session_id] = self[session_id]
         partition.stale_rows = set()
 
     def on_key_set(self, key: str, value: StoredRow) -> None:
         """Faust would send each change by itself, and before the events that it caused."""
-        self._changes[key] = value.data
+        self._changes.append(wire.Outgoing(key.encode(), value.data))
 
     def on_key_del(self, key: str) -> None:
         # Compaction merges old segments into new ones, so retention alone would never reach it.
-        self._changes[key] = None
+        self._changes.append(wire.Outgoing(key.encode(), None))
 
-    def take_changes(self, number: int) -> list[wire.Outgoing]:
-        """The last row or tombstone of each session that has changed, for the changelog.
+    def take_changes(self) -> list[wire.Outgoing]:
+        """The rows and tombstones that have yet to go to the changelog.
 
         Call this after working on a partition, and before working on another.
         """
-        if partition := self.owned.get(number):
-            partition.sessions.write()
-        changes, self._changes = self._changes, {}
-        return [wire.Outgoing(session_id.encode(), row) for session_id, row in changes.items()]
+        changes, self._changes = self._changes, []
+        return changes
 
     async def on_rebalance(self, assigned: set[TP], *_: Any, **__: Any) -> None:
         topic, before = self.changelog_topic.get_topic_name(), dict(self.owned)
@@ -124,7 +125,7 @@ class WindowTable(faust.Table[str, StoredRow]):
         for lost in before.values():
             self._on_forgotten(lost.sessions)
             for session_id in lost.sessions:
-                del self.data[session_id]
+                self.data.pop(session_id, None)
 
     def persisted_offset(self, tp: TP) -> int:
         """Saves reading back a partition that stayed with us through a rebalance."""
@@ -132,6 +133,7 @@ class WindowTable(faust.Table[str, StoredRow]):
         return (partition.known_until if partition else 0) - 1
 
     def apply_changelog_batch(self, batch: Iterable[EventT[Any]]) -> None:
+        self._before_restoring()
         for event in batch:
             polled, partition = event.value, self.owned.get(event.message.partition)
             assert isinstance(polled, ChangelogBatch)
@@ -154,7 +156,7 @@ class WindowTable(faust.Table[str, StoredRow]):
     def _keep_later(self, partition: Partition, session_id: str, data: bytes | None) -> None:
         """A worker that wakes from a long pause can write old rows after its successor's."""
         theirs = StoredRow.read(data)
-        ours = self.data[session_id] if session_id in partition.sessions else None
+        ours = self.data.get(session_id) if session_id in partition.sessions else None
         # A tombstone only tells Kafka to compact. Each table evicts by its own timer.
         if theirs and theirs.is_later_than(ours):
             self.data[session_id] = theirs

@@ -39,7 +39,7 @@ class Output:
     """Of the records that are forwarded or refused, which unlike events can be large."""
 
     def __bool__(self) -> bool:
-        return bool(self.effects or self.rows or self.checkpoints)
+        return bool(self.effects or self.rows or self.checkpoints or self.arrivals_ms)
 
 
 class Writer:
@@ -50,7 +50,7 @@ class Writer:
         self._metrics = metrics
         self._on_written = on_written
         self.output = Output()
-        """Add to this, and call `submit` before the next `await`."""
+        """Add to this, and call `wake` or `submit` before the next `await`."""
         self.committable: dict[int, Checkpoint] = {}
         self._sending_since: float | None = None
         self._work = asyncio.Event()
@@ -64,11 +64,16 @@ class Writer:
         since = self._sending_since
         return since is not None and time.monotonic() - since > STALL_SECONDS
 
-    async def submit(self) -> None:
-        """Have `output` written. This waits only if the broker is falling behind."""
+    def wake(self) -> None:
+        """Have `output` written."""
         if self.output:
             self._idle.clear()
             self._work.set()
+
+    async def submit(self, arrivals_ms: list[int]) -> None:
+        """The same, for records that arrived then. This waits if the broker is falling behind."""
+        self.output.arrivals_ms += arrivals_ms
+        self.wake()
         output = self.output
         if len(output.arrivals_ms) >= _MOST_WAITING or output.copied_bytes >= _MOST_WAITING_BYTES:
             self._room.clear()

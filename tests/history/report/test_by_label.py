@@ -41,8 +41,8 @@ def as_a_worker_sends_them():
     table = LiveSessions({}, engine.config.max_age_ms)
     for fields in transcripts():
         origin = Origin(0, offset := next(offsets), START + 20_000 * offset)
-        if event := table.apply(engine, Message(**fields), origin, 0).turn:
-            yield asdict(event)
+        if turn := table.apply(engine, Message(**fields), origin, 0).turn:
+            yield asdict(turn.event())
 
 
 def delivered_twice():
