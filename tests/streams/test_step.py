@@ -135,6 +135,16 @@ def test_rows_and_events_do_not_depend_on_when_rows_are_written_or_what_stays_de
     assert lazy.rows == eager.rows
 
 
+def test_a_timer_never_goes_by_a_row_that_is_older_than_its_session(table):
+    say(table, ANGRY, 0, START)
+    session = table.open("main", ENGINE)
+    step(session, Message("user", CALM), Origin(0, 1, START + MAX_AGE - 1))
+    table.put(session)
+    while table.is_due(START + MAX_AGE):
+        assert table.tick(START + MAX_AGE, ENGINE) == ([], [])
+    assert table.rows["main"].revision == 2
+
+
 def test_a_copy_from_a_source_counts_once_wherever_and_whenever_it_lands(table):
     offsets = itertools.count()
 

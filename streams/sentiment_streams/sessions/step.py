@@ -11,7 +11,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from sentiment_engine import DIMENSIONS, Message, Reading, Window
+from sentiment_engine import DIMENSIONS, Engine, Message, Reading, Window
+from sentiment_engine.extract.scan import Scan
 from sentiment_engine.repeats import with_id
 from sentiment_streams.records import (
     ActionRecord,
@@ -73,7 +74,11 @@ class Outcome(Struct):
 
 
 def step(
-    session: Session, record: Record, origin: Origin, hint_holdout: float = 0
+    session: Session,
+    record: Record,
+    origin: Origin,
+    hint_holdout: float = 0,
+    scan: Scan | None = None,
 ) -> Outcome | None:
     """Apply a record, or return `None` if the row has seen it or a newer reset has cancelled it."""
     row = session.row
@@ -89,7 +94,8 @@ def step(
 
     message_id = None
     if isinstance(record, TimedRecord):
-        reaches_window, message_id = _count(outcome, record, origin, time, is_late), record.id
+        reaches_window = _count(outcome, record, origin, time, is_late, scan)
+        message_id = record.id
     elif isinstance(record, FeedbackRecord):
         reaches_window = _take_verdict(outcome, record, origin, is_late)
     else:
@@ -116,6 +122,17 @@ def step(
     if isinstance(record, TimedRecord):
         _add_alerts_and_turn(outcome, record, origin, time, is_late)
     return outcome
+
+
+def scan_ahead(engine: Engine, records: Sequence[Record]) -> list[Scan | None]:
+    """The `scan` for each record's step. The engine reads many texts quicker than one by one."""
+    texts = {
+        place: record.content
+        for place, record in enumerate(records)
+        if isinstance(record, Message) and record.role == "user"
+    }
+    scans = dict(zip(texts, engine.scan(texts.values()), strict=True))
+    return [*map(scans.get, range(len(records)))]
 
 
 def pass_time(session: Session, until: int) -> list[Event]:
@@ -152,7 +169,14 @@ def _catch_up(session: Session, time: int, arrival: int) -> list[Event]:
     return events
 
 
-def _count(outcome: Outcome, record: TimedRecord, origin: Origin, time: int, is_late: bool) -> bool:
+def _count(
+    outcome: Outcome,
+    record: TimedRecord,
+    origin: Origin,
+    time: int,
+    is_late: bool,
+    scan: Scan | None,
+) -> bool:
     row, window = outcome.session.row, outcome.session.window
     if record.id:
         if (ids := with_id(row.ids, record.id)) is None:
@@ -169,7 +193,7 @@ def _count(outcome: Outcome, record: TimedRecord, origin: Origin, time: int, is_
     if is_late:
         outcome.new_reading = window.insert(record, time)
     elif record.role == "user":
-        outcome.new_reading = window.push(record, time, skip_repeats=False)
+        outcome.new_reading = window.push(record, time, skip_repeats=False, scan=scan)
     else:
         # Half of all messages are replies, and most change nothing until the person answers.
         window.note(record, time, skip_repeats=False)

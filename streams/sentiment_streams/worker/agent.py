@@ -14,7 +14,7 @@ from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.sessions.patterns import Patterns
-from sentiment_streams.sessions.step import step
+from sentiment_streams.sessions.step import scan_ahead, step
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.assignor import ChangelogAssignor
 from sentiment_streams.worker.checkpointer import Checkpointer
@@ -29,8 +29,8 @@ from sentiment_streams.worker.routing import Router
 from sentiment_streams.worker.table import WindowTable
 from sentiment_streams.worker.writer import Writer
 
-_BATCH = 100
-"""Parsing this many, then stepping them, then encoding them keeps each stage in the CPU's cache."""
+_BATCH = 250
+"""So many records pass one stage before the next, which keeps its code in the CPU's cache."""
 
 
 class _WithoutProducer(BootStrategy):
@@ -91,6 +91,8 @@ class WorkerApp(faust.App):
         self.low_watermark = LowWatermark(self.broker_clock)
         self._pattern_log = PatternLog(topics.patterns, reader, patterns)
         self.writer = Writer(sender, metrics, self._on_written)
+        self._scanner = patterns.engine_at()
+        """Patterns and calibrations do not change how a text is scanned."""
         heartbeat = wire.own_heartbeat(settings, patterns.engine_at())
         self._outbox = Outbox(settings, self.writer, metrics, heartbeat)
         self._router = Router(self.windows, self._outbox, settings.max_sessions)
@@ -116,13 +118,14 @@ class WorkerApp(faust.App):
     def _apply(self, number: int, records: Sequence[Fetched]) -> None:
         """Apply some records of one partition to their sessions, and send the events."""
         outcomes, settings, router = [], self._settings, self._router
-        has_room = router.has_room_for(len(records))
-        for fetched, record, origin in router.at_home(records):
+        routed, has_room = router.at_home(records), router.has_room_for(len(records))
+        scans = scan_ahead(self._scanner, [record for _, record, _ in routed])
+        for (fetched, record, origin), scan in zip(routed, scans, strict=True):
             if not (has_room or router.admits(fetched, record)):
                 continue
             sessions = self.windows.owned[number].sessions
             session = sessions.open(record.session_id, self._patterns.engine_at(origin.arrival))
-            if outcome := step(session, record, origin, settings.hint_holdout):
+            if outcome := step(session, record, origin, settings.hint_holdout, scan):
                 sessions.put(session)
                 outcomes.append(outcome)
                 if outcome.feedback and origin.arrival > self._pattern_log.verdicts_erased_ms:
