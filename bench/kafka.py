@@ -28,7 +28,7 @@ from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, Rig, fresh_rig
 from sentiment_engine import Engine, Message
 from sentiment_history.transcripts import read_conversations
 from sentiment_streams.clock import now_ms
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.row import Origin
 from tests.support.kafka import TOKEN, start_cluster
 from tests.support.processes import answers, free_port, wait_until
@@ -82,7 +82,7 @@ def throughput(brokers, options):
 def rows(_brokers, options):
     """Each session has a full window, and an id on every message of either role."""
     engine, chance = Engine(), random.Random(0)
-    table = LiveSessions({}, engine.config.max_age_ms)
+    table = LiveSessions(PackedRows({}), engine.config.max_age_ms)
     turns, replies = cycle(options.turns), cycle(options.replies or ["Done."])
     for session_id in map(str, range(200)):
         arrival = now_ms()
@@ -91,7 +91,7 @@ def rows(_brokers, options):
             message = Message(role, next(texts), id=f"{session_id}.{number}", session_id=session_id)
             arrival += chance.randrange(2_000, 60_000)
             table.apply(engine, message, Origin(0, 10**6 + number, arrival))
-    full = [stored.data for stored in table.rows.values()]
+    full = [stored.data for stored in table.rows.packed.values()]
     sizes = (
         statistics.mean(map(len, full)),
         statistics.mean(len(zstd_encode(row)) for row in full),
@@ -230,7 +230,7 @@ def compact(rig, sessions):
 
 def tick_costs(stored, due=100):
     engine, now = Engine(), now_ms()
-    table = LiveSessions({}, engine.config.max_age_ms)
+    table = LiveSessions(PackedRows({}), engine.config.max_age_ms)
     for number in range(stored):
         arrival = now - (engine.config.max_age_ms if number < due else 0)
         record = Message("user", "still broken", session_id=str(number))

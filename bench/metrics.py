@@ -14,7 +14,7 @@ from prometheus_client import CollectorRegistry
 from sentiment_engine import Engine
 from sentiment_history.transcripts import read_conversations
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
 
@@ -54,7 +54,7 @@ def microseconds(outcomes, settings):
 
 if __name__ == "__main__":
     engine = Engine()
-    sessions = LiveSessions({}, engine.config.max_age_ms)
+    sessions = LiveSessions(PackedRows({}), engine.config.max_age_ms)
     outcomes = [
         sessions.apply(engine, message, Origin(0, n, START_MS + n), 0.5)
         for n, message in enumerate(islice(user_messages(sys.argv[1:]), MESSAGES))

@@ -16,7 +16,7 @@ import pytest
 
 from sentiment_engine import Config, Engine, Message
 from sentiment_streams.kafka.topics import ensure_topics
-from sentiment_streams.sessions.row import Origin, StoredRow
+from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.sessions.session import Session
 from sentiment_streams.sessions.step import step
 from sentiment_streams.settings import load_settings
@@ -109,7 +109,7 @@ def test_its_window_opens_whole_and_can_be_saved_again(name):
 
 @pytest.mark.parametrize("data", ROWS, ids=["angry", "calm", "hurried"])
 def test_its_row_opens_and_the_session_goes_on(data):
-    stored, row, engine = json.loads(data), StoredRow.read(data).unpack(), Engine()
+    stored, row, engine = json.loads(data), Row.read(data), Engine()
     for name in ("revision", "labels", "style", "mood"):
         assert getattr(row, name) == stored[name]
 

@@ -8,7 +8,7 @@ from msgspec.structs import asdict
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.records import StrategyEvent
-from sentiment_streams.sessions.row import Origin, StoredRow
+from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.sessions.session import Session
 from sentiment_streams.sessions.step import pass_time, step
 
@@ -19,7 +19,7 @@ ENGINE = Engine()
 
 @pytest.mark.parametrize(("data", "mood"), [*zip(ROWS, MOODS, strict=True)], ids=range(len(ROWS)))
 def test_a_row_opens_whole_and_its_session_goes_on(data, mood):
-    stored, row = json.loads(data), StoredRow.read(data).unpack()
+    stored, row = json.loads(data), Row.read(data)
     assert stored.pop("version") == 1
     assert stored.items() <= asdict(row).items()
     assert row.mood == mood
@@ -33,7 +33,7 @@ def test_a_row_opens_whole_and_its_session_goes_on(data, mood):
 
 
 def test_a_style_that_was_announced_before_the_upgrade_is_ended_after_it():
-    row = StoredRow.read(ROWS[0]).unpack()
+    row = Row.read(ROWS[0])
     events = pass_time(Session("main", ENGINE, row), row.due[-1])
     [ending] = [event for event in events if isinstance(event, StrategyEvent)]
     assert (ending.previous_style, ending.previous_mood) == ("concise", "frustrated")

@@ -11,9 +11,9 @@ from sentiment_streams.limits import REMEMBERED_IDS
 from sentiment_streams.records import ActionRecord, Pattern, ResetRecord
 from sentiment_streams.sessions.alerts import HEAT, STALE_AFTER_MS
 from sentiment_streams.sessions.announcing import alerts_raised_by
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
-from sentiment_streams.sessions.row import Origin, StoredRow
+from sentiment_streams.sessions.row import Origin, Row
 from tests.support.events import ASKS_FOR_HUMAN, FURIOUS, NOT_UNDERSTOOD, SETBACK
 
 ENGINE = Engine()
@@ -26,7 +26,7 @@ LEGAL = Pattern("legal", [r"\bsolicitor\b"], "engagement", 0, alert=True)
 class Chat:
     def __init__(self, engine=ENGINE, hint_holdout=0):
         self.engine, self.hint_holdout = engine, hint_holdout
-        self.table = LiveSessions({}, engine.config.max_age_ms)
+        self.table = LiveSessions(PackedRows({}), engine.config.max_age_ms)
         self.offset, self.now = 0, START
 
     def apply(self, record, partition=0, arrival=None):
@@ -43,7 +43,7 @@ class Chat:
         return self.say(text, **fields)
 
     def alerts_of(self, message_id):
-        return alerts_raised_by("main", self.table.row("main"), message_id)
+        return alerts_raised_by("main", self.table.rows.get("main"), message_id)
 
 
 @pytest.fixture
@@ -205,11 +205,11 @@ def test_a_held_out_conversation_has_its_alerts_but_no_hint():
 def test_a_row_from_before_alerts_opens():
     chat = Chat(hint_holdout=0.5)
     chat.say(FURIOUS)
-    fields = orjson.loads(chat.table.rows["main"].data) | {"version": 2}
+    fields = orjson.loads(chat.table.rows.packed["main"].data) | {"version": 2}
     del fields["episode"], fields["alerted"], fields["last_turn"]
     del fields["trial"]["setbacks"], fields["trial"]["setback_turns"]
-    chat.table.rows["main"] = stored = StoredRow.read(orjson.dumps(fields))
-    chat.table.start_timer("main", stored)
+    chat.table.rows.packed["main"] = stored = Row.read(orjson.dumps(fields)).pack()
+    chat.table.start_timer("main", stored.unpack())
 
     assert chat.answer(FURIOUS) == ["angry"]
     assert chat.last.row.trial["setbacks"] == 1

@@ -17,7 +17,7 @@ from sentiment_streams.metrics import Metrics
 from sentiment_streams.metrics.holdout import ARMS, COUNTERS, PREFIX, SETBACK_COUNTERS, effect
 from sentiment_streams.records import ResetRecord
 from sentiment_streams.sessions.holdout import MOST_FOLLOW_UPS, is_held_out, withhold
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings, SettingsError
 from tests.support.events import SETBACK
@@ -36,7 +36,7 @@ class Site:
 
     def __init__(self, share):
         self.share = share
-        self.sessions = LiveSessions({}, ENGINE.config.max_age_ms)
+        self.sessions = LiveSessions(PackedRows({}), ENGINE.config.max_age_ms)
         self.registries = []
         self.offset, self.now_ms = 0, START_MS
         self.restart()
@@ -98,7 +98,7 @@ def test_only_the_hint_is_withheld_and_only_where_there_was_one():
     assert held.say(CALM) == given.say(CALM)
     withheld, hinted = asdict(held.say(ANGRY)), asdict(given.say(ANGRY))
     assert withheld == {**hinted, "hint": "", "hint_withheld": True} != hinted
-    assert given.sessions.row("main").trial is None
+    assert given.sessions.rows.get("main").trial is None
     assert not [f for f in given.registries[0].collect() if f.name.startswith(PREFIX)]
 
 

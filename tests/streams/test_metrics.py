@@ -17,7 +17,7 @@ from sentiment_streams.metrics.stream import (
     CappedLabels,
 )
 from sentiment_streams.records import ActionRecord, Feedback, FeedbackRecord, StrategyEvent, Trigger
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.sessions.session import Session
 from sentiment_streams.sessions.step import Outcome
@@ -127,7 +127,7 @@ def scrape_after(records, **settings):
     """Everything that a scrape shows, after each record and after the silence that follows."""
     registry, engine = CollectorRegistry(), Engine()
     metrics = Metrics(registry, Settings(**settings))
-    sessions = LiveSessions({}, engine.config.max_age_ms)
+    sessions = LiveSessions(PackedRows({}), engine.config.max_age_ms)
     scrapes = []
     for offset, record in enumerate(records):
         origin = Origin(0, offset, START_MS + offset)

@@ -20,9 +20,9 @@ from sentiment_streams.records import (
     StrategyEvent,
 )
 from sentiment_streams.sessions.announcing import BACKLOG_GRACE_MS
-from sentiment_streams.sessions.live_sessions import LiveSessions, Schedule
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows, Schedule
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
-from sentiment_streams.sessions.row import NewerFormat, Origin, SourcePlace, StoredRow
+from sentiment_streams.sessions.row import NewerFormat, Origin, Row, SourcePlace
 from sentiment_streams.sessions.session import Session
 from sentiment_streams.sessions.step import step
 
@@ -75,19 +75,19 @@ def changes(events):
 
 @pytest.fixture
 def table():
-    return LiveSessions({}, MAX_AGE)
+    return LiveSessions(PackedRows({}), MAX_AGE)
 
 
 @given(timelines(MESSAGES | OTHERS))
 def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timeline):
-    live, row, heard, replayed = LiveSessions({}, MAX_AGE), None, [], []
+    live, row, heard, replayed = LiveSessions(PackedRows({}), MAX_AGE), None, [], []
     for record, origin in timeline:
         heard += live.tick(origin.arrival, ENGINE)[0]
-        if row and not row.revision and not live.rows:
+        if row and not row.revision and not live.rows.packed:
             row = None  # A placeholder, which has done its job.
         applied = live.apply(ENGINE, record, origin)
         heard += applied.events
-        saved = live.rows["main"]
+        saved = live.rows.packed["main"]
 
         restored = Session("main", ENGINE, row)
         outcome = step(restored, record, origin)
@@ -104,13 +104,13 @@ def test_events_are_the_same_whether_or_not_timers_ran_and_rows_were_saved(timel
     moods = [(e.previous_mood, e.mood) for e in heard if isinstance(e, StrategyEvent)]
     assert all(before != after for before, after in moods)
     assert [before for before, _ in moods] == [None, *(after for _, after in moods)][:-1]
-    assert (styles[-1], len(live.rows)) == ("neutral", 0)
+    assert (styles[-1], len(live.rows.packed)) == ("neutral", 0)
     assert len({event.event_id for event in heard}) == len(heard)
 
 
 @given(timelines(st.builds(Message, st.sampled_from(["user", "assistant"]), TEXTS)))
 def test_readings_are_the_librarys(timeline):
-    table, window = LiveSessions({}, MAX_AGE), ENGINE.window()
+    table, window = LiveSessions(PackedRows({}), MAX_AGE), ENGINE.window()
     for record, origin in timeline:
         expected = window.push(Message(record.role, record.content, origin.arrival))
         assert table.apply(ENGINE, record, origin).reading == expected
@@ -120,7 +120,7 @@ def test_readings_are_the_librarys(timeline):
 def test_rows_and_events_do_not_depend_on_when_rows_are_written_or_what_stays_decoded(
     timeline, chance
 ):
-    eager, lazy = LiveSessions({}, MAX_AGE), LiveSessions({}, MAX_AGE)
+    eager, lazy = LiveSessions(PackedRows({}), MAX_AGE), LiveSessions(PackedRows({}), MAX_AGE)
     eager.most_open, lazy.most_open = 0, 1
     engines = ENGINE, ENGINE.with_scoring(Config(thresholds={"frustration": {"enter": 0.99}}))
     for record, origin in timeline:
@@ -132,7 +132,7 @@ def test_rows_and_events_do_not_depend_on_when_rows_are_written_or_what_stays_de
         if chance.random() < 0.3:
             lazy.write()
     lazy.write()
-    assert lazy.rows == eager.rows
+    assert lazy.rows.packed == eager.rows.packed
 
 
 def test_a_timer_never_goes_by_a_row_that_is_older_than_its_session(table):
@@ -142,7 +142,7 @@ def test_a_timer_never_goes_by_a_row_that_is_older_than_its_session(table):
     table.put(session)
     while table.is_due(START + MAX_AGE):
         assert table.tick(START + MAX_AGE, ENGINE) == ([], [])
-    assert table.rows["main"].revision == 2
+    assert table.rows.packed["main"].revision == 2
 
 
 def test_a_copy_from_a_source_counts_once_wherever_and_whenever_it_lands(table):
@@ -175,7 +175,7 @@ def test_a_reply_is_news_only_if_it_fails(table):
 
 def test_a_row_holds_no_words(table):
     say(table, ANGRY, 0, START, id="xylophone", session_id="quokka", timezone="Europe/Lisbon")
-    row = table.rows["quokka"].data.decode()
+    row = table.rows.packed["quokka"].data.decode()
     assert not any(word in row for word in ("xylophone", "quokka", "wtf", "third time", "Lisbon"))
 
 
@@ -230,10 +230,10 @@ RESET = ResetRecord("main")
 def test_the_order_in_which_partitions_are_read_changes_no_mood(records, mood, size):
     placed = [(record, Origin(n, 0, START + n * 1000)) for n, record in enumerate(records)]
     for order in permutations(placed):
-        table = LiveSessions({}, MAX_AGE)
+        table = LiveSessions(PackedRows({}), MAX_AGE)
         for record, origin in order:
             table.apply(ENGINE, record, origin)
-        row = table.row("main")
+        row = table.rows.get("main")
         reading = ENGINE.window(row.window).read()
         assert (reading.strategy.mood, row.mood, reading.state.window_size) == (mood, mood, size)
         assert row.labels == (getattr(records[-1], "labels", None) or row.labels)
@@ -258,7 +258,7 @@ def test_a_reset_that_finds_its_session_expired_is_confirmed_and_leaves_nothing(
     origin = Origin(0, 1, START + MAX_AGE)
     assert table.apply(ENGINE, RESET, origin).row.has_seen(origin)
     table.tick(origin.arrival, ENGINE)
-    assert (table.rows, table.placeholders) == ({}, set())
+    assert (table.rows.packed, table.placeholders) == ({}, set())
 
 
 def test_a_stored_pattern_applies_though_a_built_in_extractor_has_taken_its_name():
@@ -275,12 +275,12 @@ def test_a_stored_pattern_applies_though_a_built_in_extractor_has_taken_its_name
 
 def test_only_a_row_is_read_as_one_and_the_later_of_two_is_known(table):
     old, new = (say(table, CALM, n, START).session.to_row().pack() for n in range(2))
-    assert StoredRow.read(new.data) == new
+    assert Row.read(new.data).pack() == new
     assert (new.is_later_than(old), old.is_later_than(new), new.is_later_than(new)) == (1, 0, 0)
     for junk in (None, b"junk", b"[]", b"7", b'{"version":1}', b'{"version":"1"}'):
-        assert StoredRow.read(junk) is None
+        assert Row.read(junk) is None
     with pytest.raises(NewerFormat):
-        StoredRow.read(b'{"version":99}')
+        Row.read(b'{"version":99}')
 
 
 def test_a_busy_session_adds_nothing_to_the_schedule_and_only_the_due_are_visited():

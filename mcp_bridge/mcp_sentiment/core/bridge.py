@@ -10,8 +10,9 @@ from mcp_sentiment.core.chats import Chats
 from mcp_sentiment.core.metrics import BridgeMetrics
 from sentiment_streams.metrics import new_registry
 from sentiment_streams.opening import open_runtime
-from sentiment_streams.records import EVENT_TYPES, AnyEvent, EventKind
+from sentiment_streams.records import EventKind
 from sentiment_streams.runtime import Runtime
+from sentiment_streams.runtime.listeners import Notice
 from sentiment_streams.settings import Settings
 
 _PATTERN_CHECK_SECONDS = 1
@@ -26,7 +27,7 @@ class ConfigEvent:
 
 
 Kind = Literal[EventKind, "config"]
-Listener = Callable[[Kind, AnyEvent | ConfigEvent], None]
+Listener = Callable[[Kind, Notice | ConfigEvent], None]
 
 
 class Bridge:
@@ -49,9 +50,9 @@ class Bridge:
         self._has_seen_workers |= health.workers_alive
         return health.problems or (() if self._has_seen_workers else (_NO_WORKER,))
 
-    def announce(self, event: AnyEvent) -> None:
+    def announce(self, notice: Notice) -> None:
         for listener in self.listeners:
-            listener(event.kind, event)
+            listener(notice.kind, notice)
 
     def announce_changed_patterns(self) -> None:
         patterns = self.runtime.patterns()
@@ -72,7 +73,7 @@ async def open_bridge(settings: Settings) -> AsyncIterator[Bridge]:
     metrics = BridgeMetrics(new_registry(settings.metrics_socket))
     async with open_runtime(settings, metrics.registry) as runtime, asyncio.TaskGroup() as tasks:
         bridge = Bridge(settings, runtime, metrics, tasks)
-        runtime.listen(bridge.announce, EVENT_TYPES)
+        runtime.listen_for_notices(bridge.announce)
         watching = tasks.create_task(bridge.watch_patterns())
         yield bridge
         watching.cancel()

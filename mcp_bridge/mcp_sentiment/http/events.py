@@ -15,6 +15,7 @@ from mcp_sentiment.core.open_files import StreamLimit
 from sentiment_engine import StrategyMood
 from sentiment_streams.limits import MAX_EVENT_BACKLOG
 from sentiment_streams.records import AnyEvent, StrategyEvent
+from sentiment_streams.runtime.listeners import Notice
 
 _SECONDS_UNTIL_STALLED = 60
 _FRAMES_PER_WRITE = 16
@@ -30,11 +31,8 @@ class SessionFilter:
     def passes(self, event: AnyEvent) -> bool:
         """A filter on a mood also passes the event in which a session leaves that mood."""
         ended_mood = event.previous_mood if isinstance(event, StrategyEvent) else None
-        return (
-            self.session_id in (None, event.session_id)
-            and self.mood in (None, event.mood, ended_mood)
-            and self.labels.items() <= event.labels.items()
-        )
+        has_mood = self.mood in (None, event.mood, ended_mood)
+        return has_mood and self.labels.items() <= event.labels.items()
 
 
 class EventStreams:
@@ -44,8 +42,12 @@ class EventStreams:
         bridge.listeners.append(self.announce)
         bridge.metrics.subscriptions.labels("sse").set_function(self.open.__len__)
 
-    def announce(self, kind: Kind, event: AnyEvent | ConfigEvent) -> None:
-        if streams := [stream for stream in self.open if stream.wants(kind, event)]:
+    def announce(self, kind: Kind, notice: Notice | ConfigEvent) -> None:
+        session_id = notice.session_id if isinstance(notice, Notice) else None
+        streams = [stream for stream in self.open if stream.may_want(kind, session_id)]
+        if not streams or not (event := notice.event() if isinstance(notice, Notice) else notice):
+            return
+        if streams := [stream for stream in streams if stream.wants(event)]:
             frame = _frame(kind, event)
             for stream in streams:
                 stream.add(frame)
@@ -65,9 +67,13 @@ class EventStream(EventSourceResponse):
         self._has_backlog = asyncio.Event()
         self._fell_behind = False
 
-    def wants(self, kind: Kind, event: AnyEvent | ConfigEvent) -> bool:
+    def may_want(self, kind: Kind, session_id: str | None) -> bool:
+        """As far as can be told without parsing the event."""
         if kind not in self._kinds or self._fell_behind:
             return False
+        return session_id is None or self._sessions.session_id in (None, session_id)
+
+    def wants(self, event: AnyEvent | ConfigEvent) -> bool:
         return isinstance(event, ConfigEvent) or self._sessions.passes(event)
 
     def add(self, frame: bytes) -> None:

@@ -4,7 +4,6 @@ import asyncio
 import logging
 import time
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from operator import attrgetter
 
 from aiokafka import AIOKafkaConsumer, TopicPartition
@@ -16,7 +15,7 @@ from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.consumer import open_consumer
 from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.records import EVENT_TYPES, decode_json, parse
+from sentiment_streams.records import EVENT_TYPES
 from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import DeadLetter, Listeners, Watchers
 from sentiment_streams.runtime.session_table import SessionTable
@@ -71,9 +70,9 @@ class Replica:
     ) -> None:
         self._settings = settings
         self._topics = Topics(settings)
-        self._event_types = {
-            self._topics.events[kind]: shape
-            for kind, shape in EVENT_TYPES.items()
+        self._event_kinds = {
+            self._topics.events[kind]: kind
+            for kind in EVENT_TYPES
             if kind != "turn" or settings.turn_events
         }
         self._rows = rows
@@ -85,6 +84,8 @@ class Replica:
         self._own = wire.own_heartbeat(settings, patterns.engine_at())
         self._heartbeats: dict[int, tuple[int, wire.Heartbeat]] = {}
         self._partitions = 0
+        self._read_until: dict[TopicPartition, tuple[int, int]] = {}
+        """In each partition of the changelog, the next offset and the time of the record before."""
         self._goal: tuple[int, dict[TopicPartition, int]] | None = None
         self._current_at = 0
         self._clock_lead = _clock_lead_seconds()
@@ -112,18 +113,19 @@ class Replica:
         return self._rows.evict(now_ms() - self._max_age_ms)
 
     async def follow(self, partitions: int) -> None:
-        """Read from the start of the changelog, and keep up. Raises aiokafka's errors."""
+        """Read what is new in the changelog, and keep up. Raises aiokafka's errors."""
         topics = self._topics
         copied = [TopicPartition(topics.windows, number) for number in range(partitions)]
         copied.append(TopicPartition(topics.patterns, 0))
         events = [
             TopicPartition(topic, number)
-            for topic in self._event_types
+            for topic in self._event_kinds
             for number in range(partitions)
         ]
         events.append(TopicPartition(topics.dead_letters, 0))
         if partitions != self._partitions:
             self._rows.clear()  # A rebuilt row may have a lower revision than the old one.
+            self._read_until.clear()
         self._partitions, self._goal, self._current_at = partitions, None, 0
         self._patterns.clear()
         self.patterns_offset = 0
@@ -131,22 +133,35 @@ class Replica:
             consumer.assign(copied + events)
             for place, end in (await consumer.end_offsets(events)).items():
                 consumer.seek(place, end)
-            self._goal = now_ms(), await consumer.end_offsets(copied)
+            started_at, ends = now_ms(), await consumer.end_offsets(copied)
+            await self._resume(consumer, ends)
+            self._goal = started_at, ends
             next_check = 0.0
             while True:
                 fetched = await consumer.poll(copied + events, _POLL_MS, _MOST_RECORDS)
                 for place, records in fetched.items():
                     self._take(place.topic, records)
+                    if place.topic == topics.windows:
+                        self._read_until[place] = records[-1].offset + 1, records[-1].timestamp
                 if time.monotonic() >= next_check:
                     next_check = time.monotonic() + _POLL_MS / 2000
                     await self._check_progress(consumer, copied)
                     self._held_events.tick()
                     before, self._clock_lead = self._clock_lead, _clock_lead_seconds()
                     if self._clock_lead < before - _CLOCK_STEP_SECONDS:
+                        self._read_until.clear()
                         raise RestartNeeded(
                             "The clock was put back, so rows were evicted too soon."
                         )
                 await asyncio.sleep(0)
+
+    async def _resume(self, consumer: AIOKafkaConsumer, ends: Mapping[TopicPartition, int]) -> None:
+        """Skip what was read before an error, unless the changelog has been recreated since."""
+        since = {place: time_ms + 1 for place, (_, time_ms) in self._read_until.items()}
+        for place, newer in (await consumer.offsets_for_times(since)).items():
+            offset, _ = self._read_until[place]
+            if offset <= (newer.offset if newer else ends[place]):
+                consumer.seek(place, offset)
 
     def _take(self, topic: str, records: Iterable[wire.Fetched]) -> None:
         if topic == self._topics.windows:
@@ -162,9 +177,7 @@ class Replica:
                 self._take_dead_letter(record)
         elif self._listeners:
             for record in records:
-                with suppress(Refused):  # Anyone who may write to these topics can put junk there.
-                    fields = decode_json(record.value or b"")
-                    self._held_events.offer(parse(self._event_types[topic], fields))
+                self._held_events.offer(self._event_kinds[topic], record.value or b"")
 
     def _take_dead_letter(self, record: wire.Fetched) -> None:
         """Tell a caller who is waiting for the record that it will never count."""

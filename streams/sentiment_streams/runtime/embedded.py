@@ -1,7 +1,7 @@
 """The runtime that needs no broker. Rows live in memory; patterns and feedback go to files."""
 
 import asyncio
-from collections.abc import Callable, Iterator, MutableMapping
+from collections.abc import Callable
 from itertools import count
 from typing import Self, TypeVar
 
@@ -15,11 +15,10 @@ from sentiment_streams.metrics import Metrics
 from sentiment_streams.private_files import append_line, read_lines
 from sentiment_streams.records import Feedback, Record, parse_feedback
 from sentiment_streams.runtime.interface import Health, Runtime
-from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
 from sentiment_streams.sessions.patterns_file import update_patterns_file
-from sentiment_streams.sessions.row import Origin, Row, StoredRow
+from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.settings import Settings
 from sentiment_streams.settings.calibration_file import write_calibration
 from sentiment_streams.settings.engine_builder import start_engine
@@ -31,36 +30,12 @@ _TICK_SECONDS = 0.1
 _TIMER_FAILED = "The timer that forgets idle sessions has failed. Restart the service."
 
 
-class _StoredRows(MutableMapping[str, StoredRow]):
-    """Gives a bridge's table the shape of a worker's, so that one `LiveSessions` runs on both."""
-
-    def __init__(self, table: SessionTable) -> None:
-        self._table = table
-
-    def __len__(self) -> int:
-        return len(self._table)
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._table)
-
-    def __getitem__(self, session_id: str) -> StoredRow:
-        if (row := self._table.get(session_id)) is None:
-            raise KeyError(session_id)
-        return row.pack()
-
-    def __setitem__(self, session_id: str, stored: StoredRow) -> None:
-        self._table.put(session_id, stored.unpack())
-
-    def __delitem__(self, session_id: str) -> None:
-        self._table.discard(session_id)
-
-
 class EmbeddedRuntime(Runtime):
     def __init__(self, settings: Settings, registry: CollectorRegistry) -> None:
         self._metrics = Metrics(registry, settings)
         engine = start_engine(settings, self._metrics.extractor_failed)
         super().__init__(settings, engine)
-        self._sessions = LiveSessions(_StoredRows(self._rows), engine.config.max_age_ms)
+        self._sessions = LiveSessions(self._rows, engine.config.max_age_ms)
         self._metrics.watch_sessions(self._rows.__len__)
         self._offsets = count()
         self._last_message_at: int | None = None

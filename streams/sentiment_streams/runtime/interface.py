@@ -12,6 +12,7 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NoRoom, NotCountedYet, Refused
 from sentiment_streams.records import (
     Alert,
+    AnyEvent,
     Calibration,
     EventKind,
     Feedback,
@@ -22,7 +23,7 @@ from sentiment_streams.records import (
     TimedRecord,
     parse_traceparent,
 )
-from sentiment_streams.runtime.listeners import DeadLetter, Listener, Listeners, Watchers
+from sentiment_streams.runtime.listeners import DeadLetter, Listener, Listeners, Notice, Watchers
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.announcing import alerts_raised_by
 from sentiment_streams.sessions.holdout import withhold
@@ -133,10 +134,21 @@ class Runtime(AbstractAsyncContextManager["Runtime"]):
         return row.labels if row else {}
 
     def listen(
-        self, listener: Listener, kinds: Collection[EventKind] = ("state", "strategy")
+        self,
+        listener: Callable[[AnyEvent], None],
+        kinds: Collection[EventKind] = ("state", "strategy"),
     ) -> Callable[[], None]:
         """Call `listener`, which must not block, with each such event. Returns how to stop."""
-        return self._listeners.add(listener, kinds)
+
+        def pass_on(notice: Notice) -> None:
+            if notice.kind in kinds and (event := notice.event()):
+                listener(event)
+
+        return self.listen_for_notices(pass_on)
+
+    def listen_for_notices(self, listener: Listener) -> Callable[[], None]:
+        """The same for events of every kind, which are parsed only if the listener asks."""
+        return self._listeners.add(listener)
 
     @abstractmethod
     async def feedback(self) -> list[Feedback]: ...

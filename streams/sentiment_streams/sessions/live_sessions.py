@@ -3,6 +3,7 @@
 from collections import OrderedDict
 from collections.abc import Iterator, MutableMapping
 from heapq import heappop, heappush
+from typing import Protocol
 
 from sentiment_engine import Engine
 from sentiment_streams.records import Event, Record
@@ -10,11 +11,33 @@ from sentiment_streams.sessions.row import Origin, Row, StoredRow
 from sentiment_streams.sessions.session import Session
 from sentiment_streams.sessions.step import Outcome, pass_time, step
 
-Rows = MutableMapping[str, StoredRow]
-
 # A tick handles no more, so that a crowd of sessions due at once never holds up messages.
 _MOST_PER_TICK = 500
 _MOST_OPEN = 1_000
+
+
+class Rows(Protocol):
+    def get(self, session_id: str) -> Row | None: ...
+
+    def put(self, session_id: str, row: Row) -> None: ...
+
+    def discard(self, session_id: str) -> None: ...
+
+
+class PackedRows:
+    """Rows as JSON in a mapping, which in a worker is Faust's table."""
+
+    def __init__(self, packed: MutableMapping[str, StoredRow]) -> None:
+        self.packed = packed
+
+    def get(self, session_id: str) -> Row | None:
+        return self.packed[session_id].unpack() if session_id in self.packed else None
+
+    def put(self, session_id: str, row: Row) -> None:
+        self.packed[session_id] = row.pack()
+
+    def discard(self, session_id: str) -> None:
+        del self.packed[session_id]
 
 
 class Schedule:
@@ -55,7 +78,7 @@ class Schedule:
 
 
 class LiveSessions:
-    """`rows` is Faust's table in a worker, where each partition has its own timer, or a dict."""
+    """A worker has one for each partition, and so each partition has its own timer."""
 
     def __init__(self, rows: Rows, max_age_ms: int) -> None:
         self.rows = rows
@@ -81,16 +104,13 @@ class LiveSessions:
         """How many sessions count towards `max_sessions`, whether or not they are written yet."""
         return len(self._schedule) - len(self.placeholders)
 
-    def row(self, session_id: str) -> Row | None:
-        return self.rows[session_id].unpack() if session_id in self.rows else None
-
     def open(self, session_id: str, engine: Engine) -> Session:
         """A session for `step` to change, after which it must be `put` back."""
         session = self._changed.get(session_id) or self._recent.pop(session_id, None)
         if session and session.engine is engine:
             return session
         self.write_one(session_id)
-        return self._restore(session_id, engine)
+        return self._restore(session_id, engine, self.rows.get(session_id))
 
     def put(self, session: Session) -> None:
         """Keep a changed session. Its row reaches `rows` with the next `write`."""
@@ -116,20 +136,20 @@ class LiveSessions:
             self._write(session)
         return outcome
 
-    def _restore(self, session_id: str, engine: Engine) -> Session:
+    def _restore(self, session_id: str, engine: Engine, row: Row | None) -> Session:
         self._recent.pop(session_id, None)
-        session = Session(session_id, engine, self.row(session_id))
+        session = Session(session_id, engine, row)
         session.announced_until_ms = self._announced_until_ms.get(session_id, 0)
         return session
 
     def _write(self, session: Session) -> None:
-        self.rows[session.id] = session.to_row().pack()
+        self.rows.put(session.id, session.to_row())
         self.start_timer(session.id, session.row)
         self._recent[session.id] = session
         while len(self._recent) > self.most_open:
             self._recent.popitem(last=False)
 
-    def start_timer(self, session_id: str, row: Row | StoredRow) -> None:
+    def start_timer(self, session_id: str, row: Row) -> None:
         """Schedule the timer of a session's new row."""
         self._recent.pop(session_id, None)
         self._announced_until_ms.pop(session_id, None)
@@ -140,7 +160,8 @@ class LiveSessions:
         self._reschedule(session_id, row, row.wakes_at)
 
     def is_live(self, session_id: str, now_ms: int) -> bool:
-        return session_id in self and now_ms < self._idle_at(self.rows[session_id])
+        row = self.rows.get(session_id) if session_id in self else None
+        return row is not None and now_ms < self._idle_at(row)
 
     def is_due(self, now_ms: int) -> bool:
         return self._schedule.is_due(now_ms)
@@ -153,26 +174,27 @@ class LiveSessions:
             if session_id in self._changed:  # Its timer is out of date, and writing sets it anew.
                 self.write_one(session_id)
                 continue
-            stored = self.rows[session_id]
-            is_idle = self._idle_at(stored) <= now_ms
-            wakes_at = stored.wakes_at
+            row = self.rows.get(session_id)
+            assert row, "Every timer has a row."
+            is_idle = self._idle_at(row) <= now_ms
+            wakes_at = row.wakes_at
             if wakes_at and (is_idle or wakes_at <= now_ms):
-                session = self._restore(session_id, engine)
+                session = self._restore(session_id, engine, row)
                 events += pass_time(session, now_ms)
                 self._announced_until_ms[session_id], wakes_at = now_ms, session.row.wakes_at
             if is_idle:
-                del self.rows[session_id]
+                self.rows.discard(session_id)
                 self._recent.pop(session_id, None)
                 self._announced_until_ms.pop(session_id, None)
                 self.placeholders.discard(session_id)
                 evicted.append(session_id)
             else:
-                self._reschedule(session_id, stored, wakes_at)
+                self._reschedule(session_id, row, wakes_at)
         return events, evicted
 
-    def _reschedule(self, session_id: str, row: Row | StoredRow, wakes_at: int) -> None:
+    def _reschedule(self, session_id: str, row: Row, wakes_at: int) -> None:
         idle_at = self._idle_at(row)
         self._schedule.schedule_at(session_id, wakes_at if 0 < wakes_at < idle_at else idle_at)
 
-    def _idle_at(self, row: Row | StoredRow) -> int:
+    def _idle_at(self, row: Row) -> int:
         return row.arrival + (self._max_age_ms if row.revision else 0)

@@ -133,25 +133,15 @@ class Row(Struct, kw_only=True, omit_defaults=True, tag_field="version", tag=ROW
         return any(origin.precedes((int(number), last[1])) for number, last in self.seen.items())
 
     def pack(self) -> "StoredRow":
-        return self._indexed(encode_json(self))
-
-    def _indexed(self, data: bytes) -> "StoredRow":
-        return StoredRow(self.born, self.revision, self.arrival, self.wakes_at, data)
+        return StoredRow(self.born, self.revision, encode_json(self))
 
 
 class StoredRow(Struct, frozen=True, gc=False):
-    """A row as tables hold it: JSON bytes, which are small, and the fields that timers need."""
+    """A row as tables hold it: JSON bytes, which are small, and what orders two rows."""
 
     born: int
     revision: int
-    arrival: int
-    wakes_at: int
     data: bytes
-
-    @staticmethod
-    def read(data: bytes | None) -> "StoredRow | None":
-        """A value from the changelog, or `None` if it is no row."""
-        return row._indexed(data) if data and (row := Row.read(data)) else None
 
     def unpack(self) -> Row:
         return _decode(self.data)

@@ -10,8 +10,8 @@ from faust.types import TP, EventT
 from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.library_logs import FAUST_LOG
 from sentiment_streams.kafka.outage import RestartNeeded
-from sentiment_streams.sessions.live_sessions import LiveSessions
-from sentiment_streams.sessions.row import NewerFormat, StoredRow
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
+from sentiment_streams.sessions.row import NewerFormat, Row, StoredRow
 
 _MOST_OPEN = 10_000
 """How many sessions a worker keeps decoded."""
@@ -116,7 +116,7 @@ class WindowTable(faust.Table[str, StoredRow]):
     async def on_rebalance(self, assigned: set[TP], *_: Any, **__: Any) -> None:
         topic, before = self.changelog_topic.get_topic_name(), dict(self.owned)
         self.owned = {
-            number: before.pop(number, Partition(LiveSessions(self, self._max_age_ms)))
+            number: before.pop(number, Partition(LiveSessions(PackedRows(self), self._max_age_ms)))
             for assigned_topic, number in assigned
             if assigned_topic == topic
         }
@@ -155,12 +155,13 @@ class WindowTable(faust.Table[str, StoredRow]):
 
     def _keep_later(self, partition: Partition, session_id: str, data: bytes | None) -> None:
         """A worker that wakes from a long pause can write old rows after its successor's."""
-        theirs = StoredRow.read(data)
+        row = Row.read(data)
+        theirs = StoredRow(row.born, row.revision, data) if row and data else None
         ours = self.data.get(session_id) if session_id in partition.sessions else None
         # A tombstone only tells Kafka to compact. Each table evicts by its own timer.
-        if theirs and theirs.is_later_than(ours):
+        if row and theirs and theirs.is_later_than(ours):
             self.data[session_id] = theirs
-            partition.sessions.start_timer(session_id, theirs)
+            partition.sessions.start_timer(session_id, row)
         if ours and ours.is_later_than(theirs):
             partition.stale_rows.add(session_id)
         else:

@@ -7,7 +7,7 @@ from itertools import count
 import pytest
 
 from sentiment_engine import Engine, Message
-from sentiment_streams.sessions.live_sessions import LiveSessions
+from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.row import Origin
 from tests.history.report.sessions import CALM, FAILED
 from tests.support.commands import START, save, sentiment, user
@@ -38,7 +38,7 @@ def events():
 
 def as_a_worker_sends_them():
     engine, offsets = Engine(), count()
-    table = LiveSessions({}, engine.config.max_age_ms)
+    table = LiveSessions(PackedRows({}), engine.config.max_age_ms)
     for fields in transcripts():
         origin = Origin(0, offset := next(offsets), START + 20_000 * offset)
         if turn := table.apply(engine, Message(**fields), origin, 0).turn:
