@@ -71,7 +71,7 @@ class FieldMapping:
             except ValueError as error:
                 raise self._refusal(name, error) from None
 
-    def to_message(self, record: object) -> Message | None:
+    def to_message(self, record: object, default_time: int | None = None) -> Message | None:
         """The record's message, or None if the filter skips it.
 
         `Refused` names the field and the expression that failed, and quotes none of the record.
@@ -84,10 +84,12 @@ class FieldMapping:
         labels: dict[str, str] = {}
         for label in self.labels:
             labels |= self._get(f"labels.{label}", record, partial(_label, label))
+        content = "" if role == MACHINE else self._get("content", record, _content)
+        time = self._get("timestamp", record, _adapter("timestamp"))
         return Message(
             role,
-            "" if role == MACHINE else self._get("content", record, _content),
-            timestamp=self._get("timestamp", record, _adapter("timestamp")),
+            content,
+            timestamp=default_time if time is None else time,
             id=self._get("id", record, _adapter("id")),
             session_id=self._get("session_id", record, _session_id),
             labels=labels,

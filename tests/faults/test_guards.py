@@ -7,15 +7,23 @@ import signal
 import pytest
 from confluent_kafka import Producer
 
-from sentiment_engine import Message
+from sentiment_engine import Engine, Message
 from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import NoRoom, NotCountedYet, Unavailable
 from sentiment_streams.kafka.topics import ensure_topics
-from sentiment_streams.kafka.wire import PATTERN_DELAY_MS
+from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, home_partition
+from sentiment_streams.replica.follower import Replica
+from sentiment_streams.runtime.listeners import Listeners, Watchers
+from sentiment_streams.runtime.session_table import SessionTable
+from sentiment_streams.sessions.patterns import Patterns
+from sentiment_streams.sessions.row import Origin
+from sentiment_streams.sessions.session import Session
+from sentiment_streams.sessions.step import step
+from sentiment_streams.tasks import cancel
 from tests.faults import oracle
 from tests.faults.stage import ANGRY, HOME, KEY, PATIENCE, bridge
 from tests.faults.trial import QUICK_RESTART
-from tests.support.kafka import start_cluster
+from tests.support.kafka import PARTITIONS, start_cluster
 from tests.support.processes import Sentiment, answers, eventually, free_port, wait_until
 
 pytestmark = pytest.mark.integration
@@ -261,6 +269,38 @@ async def test_a_bridge_answers_only_once_it_has_caught_up(stage, monkeypatch):
         await asyncio.to_thread(stage.wait_for_revision, 2)
         retry = Message("user", ANGRY, id=error.value.message_id)
         assert (await eventually(lambda: answer(runtime.push(retry)))).state.window_size == 2
+
+
+@pytest.mark.parametrize("is_recreated", [False, True])
+async def test_after_an_error_a_replica_reads_only_the_rows_that_are_new(stage, is_recreated):
+    def write(*names):
+        session = Session("any", Engine())
+        step(session, Message("user", ANGRY), Origin(HOME, 0, now_ms()))
+        producer = Producer(stage.kafka.confluent)
+        for name in names:
+            producer.produce(stage.topics.windows, session.to_row().pack().data, name, HOME)
+        assert producer.flush(PATIENCE) == 0
+
+    async def follow_until(name):
+        following = asyncio.create_task(replica.follow(PARTITIONS))
+        await eventually(lambda: name in rows, PATIENCE)
+        await cancel(following)
+
+    names = (f"s{number}" for number in range(1_000))
+    old, *new = [each for each in names if home_partition(each.encode(), PARTITIONS) == HOME][:4]
+    rows = SessionTable()
+    replica = Replica(stage.kafka.settings(), rows, Patterns(Engine()), Watchers(), Listeners())
+    write(old)
+    await follow_until(old)
+    rows.discard(old)
+    if is_recreated:
+        admin, name = stage.kafka.admin(), stage.topics.windows
+        admin.delete_topics([name])[name].result()
+        await eventually(lambda: name not in stage.kafka.topic_names())
+        await ensure_topics(stage.kafka.settings())
+    write(*new)
+    await follow_until(new[-1])
+    assert list(rows) == new
 
 
 async def answer(call):

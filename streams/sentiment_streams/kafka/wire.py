@@ -91,8 +91,10 @@ def trace_headers(traceparent: str | None) -> tuple[Header, ...]:
 
 
 def source_headers(source: SourcePlace | None, traceparent: str | None) -> tuple[Header, ...]:
-    place = ((SOURCE, ":".join(map(str, source)).encode()),) if source else ()
-    return *place, *trace_headers(traceparent)
+    if not source:
+        return trace_headers(traceparent)
+    place = f"{source.topic}:{source.partition}:{source.epoch}:{source.offset}"
+    return (SOURCE, place.encode()), *trace_headers(traceparent)
 
 
 def forwarding_headers(origin: Origin) -> tuple[Header, ...]:
@@ -106,7 +108,7 @@ def origin_of(record: Fetched) -> Origin:
     headers = dict(record.headers)
     if BAD_HEADER in headers:
         raise Refused("The name of a header is not valid UTF-8.", "bad_header")
-    traceparent = traceparent_of(record)
+    traceparent = traceparent_of(record) if TRACEPARENT in headers else None
     source = _source_place(headers[SOURCE]) if SOURCE in headers else None
     if ORIGIN not in headers:
         return Origin(record.partition, record.offset, record.timestamp, traceparent, source)
@@ -120,7 +122,8 @@ def origin_of(record: Fetched) -> Origin:
 def _source_place(header: bytes | None) -> SourcePlace:
     if not (parts := _SOURCE_PLACE.fullmatch(header or b"")):
         raise Refused(f"The header {SOURCE} is for workers to set.")
-    return SourcePlace(parts[1].decode(), *map(int, parts.groups()[1:]))
+    topic, partition, epoch, offset = parts.groups()
+    return SourcePlace(topic.decode(), int(partition), int(epoch), int(offset))
 
 
 def traceparent_of(record: Fetched) -> str | None:

@@ -28,8 +28,9 @@ _IS_HTML = re.compile(
 _ENTITY = re.compile(r"&#?\w{2,8};")
 
 # A line that may introduce an earlier mail: a rule, a sender's header, or "On DATE, NAME wrote:".
+# It begins with a line break and not with `^`, which would be tried at every character.
 _MAY_OPEN_A_QUOTE = re.compile(
-    r"^(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От кого) ?:"
+    r"\n(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От кого) ?:"
     r"|(?P<attribution>(?=[^\n]{0,60}\d)[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:) ?$))",
     re.MULTILINE,
 )
@@ -109,11 +110,11 @@ class _TextWriter:
 
 
 def _without_quoted_mail(body: str) -> str:
-    text = body.replace("\r\n", "\n")
+    text = "\n" + body.replace("\r\n", "\n")
     for opening in islice(_MAY_OPEN_A_QUOTE.finditer(text), _MOST_EXCERPTS):
-        above, lines = text[: opening.start()], text[opening.start() :].split("\n")
+        above, lines = text[1 : opening.start()], text[opening.start() + 1 :].split("\n")
         # Many lines of a chat look like an attribution, which needs no lines below it to be judged.
-        if _opens_a_mail(opening[0].split("\n") if opening["attribution"] else lines):
+        if _opens_a_mail(opening["attribution"].split("\n") if opening["attribution"] else lines):
             return "\n".join([above.rstrip(), *_answers_within(lines)]).strip()
     return body
 

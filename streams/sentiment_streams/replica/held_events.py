@@ -13,7 +13,7 @@ from sentiment_streams.runtime.session_table import SessionTable
 
 _REMEMBERED_EVENTS = 200_000
 _LONGEST_HOLD_SECONDS = 30
-MOST_HELD_BYTES = 32 * 2**20
+MOST_HELD_BYTES = 16 * 2**20
 """Past this, as after that time, the oldest events go on without their rows."""
 
 

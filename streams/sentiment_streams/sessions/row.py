@@ -4,11 +4,12 @@ Every time in a row is in Unix milliseconds.
 """
 
 from collections.abc import Sequence
+from functools import lru_cache
 from operator import itemgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 from sentiment_engine import DIMENSION_OF_MOOD, Cause, StrategyMood, Style
 from sentiment_engine.repeats import digest
@@ -24,7 +25,7 @@ class NewerFormat(Exception):
         super().__init__("A newer release has written to the window table. Upgrade this one.")
 
 
-class SourcePlace(NamedTuple):
+class SourcePlace(Struct, frozen=True, gc=False):
     """Where a record lies in another system's topic."""
 
     topic: str
@@ -81,7 +82,7 @@ class Row(Struct, kw_only=True, omit_defaults=True, tag_field="version", tag=ROW
     """Digests of the latest message ids, newest first."""
     labels: dict[str, str] = {}
     """Those of the latest message that had any."""
-    style: Style = "neutral"
+    style: Style = field(default_factory=lambda: "neutral")  # So that it is always written.
     mood: StrategyMood | None = None
     cause: Cause | None = None
     setbacks: int = 0
@@ -126,7 +127,7 @@ class Row(Struct, kw_only=True, omit_defaults=True, tag_field="version", tag=ROW
 
     def _in_source(self, source: SourcePlace, landed_in: int) -> tuple[str, list[int]]:
         # After the changelog has grown, copies in the new home can overtake those in the old.
-        key = digest(f"{source.topic} {source.partition} {landed_in}")
+        key = _source_key(source.topic, source.partition, landed_in)
         return key, [source.epoch or self.sources.get(key, [0])[0], source.offset]
 
     def has_newer_than(self, origin: Origin) -> bool:
@@ -148,6 +149,11 @@ class StoredRow(Struct, frozen=True, gc=False):
 
     def is_later_than(self, other: "StoredRow | None") -> bool:
         return other is None or (self.born, self.revision) > (other.born, other.revision)
+
+
+@lru_cache(maxsize=4096)
+def _source_key(topic: str, partition: int, landed_in: int) -> str:
+    return digest(f"{topic} {partition} {landed_in}")
 
 
 def _decode(data: bytes) -> Row:

@@ -10,10 +10,9 @@ import heapq
 import json
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import replace
 from operator import attrgetter
 from typing import Any
 
@@ -21,7 +20,7 @@ from aiokafka import ConsumerRebalanceListener, TopicPartition
 from aiokafka.errors import CommitFailedError, IllegalStateError, KafkaError
 from prometheus_client import CollectorRegistry, Gauge
 
-from sentiment_engine import Message, to_millis
+from sentiment_engine import Message
 from sentiment_engine.message import FIRST_MILLISECOND
 from sentiment_streams.errors import Refused
 from sentiment_streams.kafka import wire
@@ -43,13 +42,14 @@ from sentiment_streams.worker.writer import Records
 _log = logging.getLogger(__name__)
 
 _POLL_MS = 200
-_MOST_RECORDS = 500
+_MOST_RECORDS = 1_000
 _MOST_LAG = 2_000
 """A source's backlog waits in the source. In our topic it would hold up a bridge's callers."""
 _COMMIT_INTERVAL_SECONDS = 1
 _RETRY_SECONDS = 2
 _UNREFUSED_SECONDS = 20
 _WAIT_SECONDS = 0.05
+_YEAR_9999_MS = 253_370_764_800_000
 
 
 class SourceGauges:
@@ -210,6 +210,7 @@ class SourceReader:
 
     def _copies(self, polled: Polled, cursors: Mapping[TopicPartition, Cursor]) -> Records:
         copies: Records = defaultdict(list)
+        kinds = Counter[str]()
         epochs = {place.partition: cursor.epoch for place, cursor in cursors.items()}
         # Whatever the timestamps are, a merge keeps each partition's own order.
         for fetched in heapq.merge(*polled.values(), key=attrgetter("timestamp")):
@@ -222,7 +223,7 @@ class SourceReader:
                 )
                 copies[TopicPartition(self._topics.dead_letters, 0)].append(letter)
                 continue
-            self._metrics.record("copied" if message else "filtered")
+            kinds["copied" if message else "filtered"] += 1
             if message:
                 key, number = message.session_id.encode(), fetched.partition
                 place = SourcePlace(fetched.topic, number, epochs[number], fetched.offset)
@@ -230,6 +231,8 @@ class SourceReader:
                 home = wire.home_partition(key, self._home_count)
                 copy = Outgoing(key, encode_record(message), headers)
                 copies[TopicPartition(self._topics.messages, home)].append(copy)
+        for kind, count in kinds.items():
+            self._metrics.record(kind, count)
         return copies
 
     async def _note_progress(
@@ -253,12 +256,11 @@ class SourceReader:
 
 def _message_in(fetched: Fetched, source: Source) -> Message | None:
     """None for a tombstone, and for a record that the filter skips."""
-    message = None if fetched.value is None else source.to_message(decode_json(fetched.value))
+    if fetched.value is None:
+        return None
     # A producer that has no clock, or gives seconds, leaves a timestamp in the early 1970s.
-    if message and message.timestamp is None and fetched.timestamp >= FIRST_MILLISECOND:
-        with suppress(ValueError):
-            return replace(message, timestamp=to_millis(fetched.timestamp))
-    return message
+    time = fetched.timestamp if FIRST_MILLISECOND <= fetched.timestamp < _YEAR_9999_MS else None
+    return source.to_message(decode_json(fetched.value), time)
 
 
 def _mapped_part(fetched: Fetched, source: Source) -> bytes | None:

@@ -34,7 +34,7 @@ _STOP_SECONDS = 8
 _STALL_SECONDS = 45
 _CHECK_SECONDS = 0.1
 _WRITES_STALLED = "Kafka is not confirming this worker's writes. They are being retried."
-_OBJECTS_PER_COLLECTION = 20_000
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 class Worker:
