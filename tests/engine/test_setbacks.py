@@ -1,6 +1,9 @@
 """Setbacks: turns which show that the assistant let the person down, however calmly."""
 
 import json
+import random
+from collections import Counter
+from string import ascii_lowercase
 
 import pytest
 
@@ -9,6 +12,7 @@ from sentiment_engine.extract.likeness import Likeness
 from tests.support.reading import HOUR, NOON, chat, read, rows, state
 
 WORK = ("add an export button to the invoice page", "AI: Done, I've added the button.")
+REQUEST = "sort the invoices by due date, oldest unpaid first"
 TRACEBACK = '```\nTraceback (most recent call last):\n  File "a.py", line {}\nKeyError: {}\n```'
 PUZZLED = "AI: Sorry, I didn't understand that. Could you rephrase?"
 
@@ -151,19 +155,40 @@ def test_the_same_error_is_recognised_whatever_its_numbers():
 
 
 def test_a_request_is_restated_only_after_a_reply():
-    request = "sort the invoices by due date, oldest unpaid first"
-    assert "restated" in window_after(request, "AI: Here.", f"please {request}").last_cues()
-    assert "restated" not in window_after(request, request).last_cues()
-    assert "restated" not in window_after(request, "AI: Here.", WORK[0]).last_cues()
+    assert "restated" in window_after(REQUEST, "AI: Here.", f"please {REQUEST}").last_cues()
+    assert "restated" not in window_after(REQUEST, REQUEST).last_cues()
+    assert "restated" not in window_after(REQUEST, "AI: Here.", WORK[0]).last_cues()
 
 
-def test_the_likeness_bits_confirm_no_text_and_differ_between_conversations():
-    def bits(salt, number):
-        likeness = Likeness(salt)
-        likeness.compare(
-            {}, {f"{word}{number}" for word in WORK[0].split()}, None, follows_reply=True
-        )
-        return likeness.wording
+def likeness_of(text, salt):
+    likeness = Likeness(salt)
+    likeness.compare({}, set(text.split()), text, follows_reply=True)
+    return likeness
 
-    assert len({bits(7, number) for number in range(20_000)}) < 5_000
-    assert len({bits(salt, 0) for salt in range(50)}) > 25
+
+@pytest.mark.parametrize("field", ["wording", "error"])
+def test_a_wrong_guess_matches_the_likeness_bits_about_once_in_31_tries(field):
+    chance = random.Random(0)
+    words = ["".join(chance.sample(ascii_lowercase, 6)) for _ in range(2000)]
+    guesses = [" ".join(chance.sample(words, 5)) for _ in range(6200)]
+    matches = Counter(getattr(likeness_of(guess, 7), field) for guess in guesses)
+    assert len(matches) == 31
+    assert all(150 < count < 250 for count in matches.values())
+
+
+def test_the_likeness_bits_differ_between_conversations_and_their_salt_tells_nothing_new():
+    assert len({likeness_of(REQUEST, salt).wording for salt in range(50)}) > 15
+    assert window_after(WORK[0]).snapshot()["likeness"][0] == len(WORK[0].split())
+
+
+def test_a_window_that_was_saved_with_longer_likeness_bits_goes_on():
+    window = Engine().window(window_after(*WORK).snapshot() | {"likeness": [40, 1 << 30 | 9, 60]})
+    for message in chat(REQUEST, "AI: Here.", REQUEST, start=NOON + HOUR):
+        window.push(message)
+    assert "restated" in window.last_cues()
+
+
+def test_an_apology_after_stopping_the_assistant_is_no_setback():
+    window = window_after(*WORK)
+    window.act("interrupt")
+    assert window.push(Message("user", "sorry, carry on")).state.setback < SETBACK_FROM

@@ -34,7 +34,7 @@ class Context:
         if "opening" not in cues:
             builtin.problem_report(cues, scan.hits, scan.words)
         topic_words = scan.distinct_tokens - (scan.language.stop_words if scan.language else BREAKS)
-        self.likeness = self.likeness or Likeness.starting_with(scan.content)
+        self.likeness = self.likeness or Likeness(salt=scan.words)
         self.likeness.compare(cues, topic_words, scan.error, follows_reply)
 
     def to_json(self) -> dict[str, Any]:

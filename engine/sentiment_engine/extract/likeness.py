@@ -1,9 +1,8 @@
 """Notices a restated request or a repeated error, without keeping any of its words.
 
-A message leaves 15 bits of its wording, and a pasted error 6 bits. Countless texts give the same
-bits, so none can be confirmed from them. They are salted, so one sentence leaves different bits in
-different conversations. The salt comes from the conversation itself, because a random one, or one
-from a clock or an id, would give a replay other readings.
+A message and a pasted error each leave one of 31 values, so a wrong guess at either matches about
+once in 31 tries. The salt makes one sentence leave different values in different conversations. It
+is no secret, because a random salt would give a replay other readings.
 """
 
 from dataclasses import dataclass
@@ -12,44 +11,37 @@ from zlib import crc32
 
 from sentiment_engine.lexicon.cues import Cues
 
-_SALTS = 251
-_SAMPLED_WORDS = 3
-_WORD_VALUES = 31
-_ERROR_VALUES = 61
-_SHARED_BY_RESTATEMENTS = 2
+_VALUES = 31
+_FEWEST_WORDS = 3
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 @dataclass(slots=True)
 class Likeness:
     salt: int
+    """The number of words in the first message, which a window holds anyway."""
     wording: int = 0
-    """A MinHash sample of the last message's words, as a bit set. It is 0 for a short message."""
+    """A hash of two of the last message's words. It is 0 for a short message."""
     error: int | None = None
     """A hash of the last pasted error."""
 
-    @classmethod
-    def starting_with(cls, message: str) -> "Likeness":
-        return cls(len(message) % _SALTS)
-
     def compare(self, cues: Cues, words: set[str], error: str | None, follows_reply: bool) -> None:
-        """Add the cues for a message with these topic words, and remember its bits."""
-        wording = 0
-        if len(words) >= _SAMPLED_WORDS:
-            hashes = sorted([crc32(word.encode(), self.salt) for word in words])
-            for hashed in hashes[:_SAMPLED_WORDS]:
-                wording |= 1 << hashed % _WORD_VALUES
+        """Add the cues for a message with these topic words, and remember its hashes."""
+        # Messages that share most words tend to share the first and the last in sorted order.
+        wording = self._hash(min(words) + max(words)) if len(words) >= _FEWEST_WORDS else 0
         # Sent again before any reply, a message is a retry and shows no failure of an answer.
-        if follows_reply and (wording & self.wording).bit_count() >= _SHARED_BY_RESTATEMENTS:
+        if follows_reply and wording and wording == self.wording:
             cues["restated"] = 1.0
         self.wording = wording
         if error:
             # Line numbers and times change from run to run.
-            line = error.translate(_NO_DIGITS).encode(errors="surrogatepass")
-            hashed = crc32(line, self.salt) % _ERROR_VALUES
+            hashed = self._hash(error.translate(_NO_DIGITS))
             if hashed == self.error:
                 cues["same_error"] = 1.0
             self.error = hashed
 
     def to_json(self) -> list[Any]:
         return [self.salt, self.wording, self.error]
+
+    def _hash(self, text: str) -> int:
+        return 1 + crc32(text.encode(errors="surrogatepass"), self.salt) % _VALUES
