@@ -31,7 +31,7 @@ class Turn:
     live_cues: dict[str, float]
     """With what is left of earlier messages' cues."""
     entries: dict[str, float]
-    """The words and pairs that could be in a wording table, each with its strength here."""
+    """The words that could be in a wording table, each with its strength here."""
     spellings: list[str]
     """Words as they were typed in mid-sentence, where a capital shows a name."""
 
@@ -65,14 +65,13 @@ def _turns(engine: Engine, source: str, conversation: corpus.Conversation) -> It
         if not (own := message.role == "user" and prose.split(message.content)):
             continue
         tokens = tokenize(own.text) if window.last_turn == "read" else []
-        entries = [*tokens, *map(" ".join, wording.pairs(tokens))]
         yield Turn(
             source,
             person,
             _numbers(fields.get("labels") or {}),
             {k: v for k, v in window.last_cues().items() if k not in _FITTED_CUES},
             {k: v for k, v in window.cues().items() if k not in _FITTED_CUES},
-            dict.fromkeys(entries, wording.length_discount(tokens)),
+            dict.fromkeys(tokens, wording.length_discount(tokens)),
             _WORD_IN_MID_SENTENCE.findall(own.text),
         )
 

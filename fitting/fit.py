@@ -74,8 +74,10 @@ def main() -> None:
         return
     models = fit_all(conversations)
     signs = {name: {above: 1.0, below: -1.0} for name, (above, below) in KINDS.items()}
-    rewrite("weights", {name: model.weights | signs[name] for name, model in models.items()})
-    rewrite("wording", {name: model.table for name, model in models.items()})
+    rewrite(
+        "weights", {name: model.weights | signs.get(name, {}) for name, model in models.items()}
+    )
+    rewrite("wording", {name: models[name].table for name in KINDS})
 
 
 if __name__ == "__main__":

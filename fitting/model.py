@@ -14,14 +14,16 @@ from sentiment_engine import Engine
 from sentiment_engine.extract import wording
 from sentiment_engine.score.setback import SETBACK_CUES, SetbackHistory
 from sentiment_engine.score.weights import BIAS
-from sentiment_engine.text.tokens import BREAKS
 from sentiment_history.calibration.regression import Prior, regress
 
 Conversations = Sequence[Sequence[Turn]]
 
 _SETTINGS = tomllib.loads(Path(__file__).with_name("recipe.toml").read_text(encoding="utf-8"))
 _BARRED = frozenset(_SETTINGS["barred_words"].split())
-_PEOPLE_BEHIND_AN_ENTRY = 5
+_PEOPLE_BEHIND_AN_ENTRY = 12
+_SMALLEST_WEIGHT = 0.15
+"""A cue with a smaller weight changes little, and still costs time on every message."""
+_OF_ONE_TURN = ("setback", "cause")
 _SET_DEVIATION = 3.0
 
 
@@ -33,21 +35,21 @@ class Recipe:
     shares: dict[str, float]
     positive_share: float
     cue_deviation: float
-    entry_deviation: float
-    entries: int
     start: dict[str, float]
+    entry_deviation: float = 0.0
+    entries: int = 0
     at_least: dict[str, float] = field(default_factory=dict)
     at_most: dict[str, float] = field(default_factory=dict)
 
     def cues_of(self, turn: Turn) -> dict[str, float]:
-        return turn.own_cues if self.name in wording.FACTS else turn.live_cues
+        return turn.own_cues if self.name in _OF_ONE_TURN else turn.live_cues
 
     def entries_of(self, turn: Turn) -> dict[str, float]:
-        counts = self.name in wording.FACTS or wording.counts_for_moods(turn.own_cues)
+        counts = self.name in _OF_ONE_TURN or wording.counts_for_moods(turn.own_cues)
         return turn.entries if counts else {}
 
 
-RECIPES = {name: Recipe(name, **_SETTINGS[name]) for name in wording.KINDS}
+RECIPES = {name: Recipe(name, **_SETTINGS[name]) for name in (*wording.KINDS, "cause")}
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class Model:
     """The wording table."""
 
     def wording_total(self, turn: Turn) -> float:
-        entries, limit = self.recipe.entries_of(turn), wording.STRONGEST[self.recipe.name]
+        entries, limit = self.recipe.entries_of(turn), wording.STRONGEST.get(self.recipe.name, 0)
         total = sum(self.table[entry] * entries[entry] for entry in entries if entry in self.table)
         return max(-limit, min(limit, total))
 
@@ -99,13 +101,13 @@ def with_setbacks(conversations: Conversations, setback: Model) -> list[Turn]:
 def _fit(turns: Sequence[Turn], recipe: Recipe, allowed: set[str]) -> Model:
     """Fit with every entry that is allowed, keep those that do most, and fit again."""
     labelled = [t for t in turns if recipe.name in t.labels and t.source in recipe.shares]
-    table = _regress(labelled, recipe, allowed).table
+    table = _regress(labelled, recipe, allowed).table if recipe.entries else {}
     ranked = sorted(table, key=lambda entry: (-abs(table[entry]), entry))
     return _regress(labelled, recipe, set(ranked[: recipe.entries]))
 
 
 def _allowed_entries(turns: Sequence[Turn]) -> set[str]:
-    """Everyday words and pairs that enough people have used in real conversations."""
+    """Everyday words that enough people have used in real conversations."""
     people = defaultdict(set)
     spellings: Counter[str] = Counter()
     for turn in turns:
@@ -119,13 +121,8 @@ def _allowed_entries(turns: Sequence[Turn]) -> set[str]:
         is_name = spellings[word.capitalize()] > spellings[word]
         return word.isalpha() and word in known and not is_name and word not in _BARRED
 
-    return {
-        entry
-        for entry, behind in people.items()
-        if len(behind) >= _PEOPLE_BEHIND_AN_ENTRY
-        and (words := set(entry.split()) - BREAKS)
-        and all(map(is_everyday, words))
-    }
+    shared = (word for word, behind in people.items() if len(behind) >= _PEOPLE_BEHIND_AN_ENTRY)
+    return set(filter(is_everyday, shared))
 
 
 @cache
@@ -145,7 +142,9 @@ def _regress(turns: Sequence[Turn], recipe: Recipe, entries: set[str]) -> Model:
     for feature, weight in regress(rows, truth, lambda f: _prior(f, recipe), shares).items():
         sort, name = feature.split(":")
         found[sort][name] = round(weight, 2)
-    return Model(recipe, recipe.start | found["cue"], found["entry"])
+    fitted = recipe.start | found["cue"]
+    kept = {kind: w for kind, w in fitted.items() if abs(w) >= _SMALLEST_WEIGHT or kind == BIAS}
+    return Model(recipe, kept, found["entry"])
 
 
 def _row(turn: Turn, recipe: Recipe, entries: set[str]) -> dict[str, float]:

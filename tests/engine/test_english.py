@@ -225,7 +225,7 @@ def test_a_habit_stops_counting_but_a_complaint_still_does(habit):
         (["well..."], MINUTE, "punctuation", "ellipsis"),
         (["WHY IS IT THERE"], MINUTE, "punctuation", "shouting"),
         (["done 🎉"], MINUTE, "punctuation", "emoji"),
-        (["maybe later"], MINUTE, "keywords", "hedge"),
+        (["oops, sorry"], MINUTE, "keywords", "apology"),
         (["ugh"], MINUTE, "keywords", "sigh"),
         (["I meant the other file"], MINUTE, "correction", "rewording"),
         (["*receive"], MINUTE, "correction", "edit"),

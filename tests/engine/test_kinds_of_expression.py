@@ -69,6 +69,22 @@ command git checkout -b damn-stupid-bug
 command yarn add left-pad shit-happens idiot.js, then build
 command wire up Flask-WTF for the signup form
 """
+MILD = """
+en That's a bit annoying
+en it's a little frustrating
+en I'm slightly annoyed
+en kinda irritating
+en that is kind of stupid
+fr c'est un peu agaçant
+es es un poco frustrante
+de das ist etwas ärgerlich
+it è un po' frustrante
+pt é um pouco irritante
+ru это немного раздражает
+uk це трохи дратує
+zh 有点烦
+ja ちょっとイライラする
+"""
 DISTRESSED = """
 en there is too much going on and I can't cope
 en my father passed away on Monday and I have to write to everyone lol
@@ -91,15 +107,29 @@ def test_a_complaint_after_an_attempt_is_read_with_its_cause(cause, text):
     assert state(*AN_ATTEMPT, text).cause == cause
 
 
-@pytest.mark.parametrize("text", ["no, the other page", "no. the footer", "whoa", "hey!"])
+@pytest.mark.parametrize("text", ["no, the other page", "no. the footer"])
 def test_a_curt_reaction_to_an_attempt_raises_frustration_but_starts_nothing(text):
     reading = read(*AN_ATTEMPT, text)
     assert reading.state.frustration > 2 * state(*AN_ATTEMPT, "the other page").frustration
     assert reading.strategy.style == "neutral"
 
 
-def test_hey_is_a_greeting_in_a_first_message_and_no_is_an_answer_to_a_question():
-    assert state("hey!").frustration < 0.1
+@pytest.mark.parametrize("text", sentences(MILD))
+def test_a_mild_remark_starts_no_style(text):
+    assert read(*AN_ATTEMPT, text).strategy.style == "neutral"
+
+
+@pytest.mark.parametrize("text", ["that's really annoying", "c'est vraiment agaçant", "太烦了"])
+def test_the_same_remark_with_heat_does(text):
+    assert read(*AN_ATTEMPT, text).strategy.mood == "frustrated"
+
+
+def test_softened_words_still_tell_of_a_flaw_or_of_tiredness():
+    assert state(*AN_ATTEMPT, "the header is a bit misaligned").setback >= 0.5
+    assert read("I'm a little tired").strategy.mood == "tired"
+
+
+def test_no_may_only_answer_a_question():
     answer = state("the map is grey", "AI: Any warnings?", "nope, nothing. no warnings")
     assert answer.frustration < 0.5
 

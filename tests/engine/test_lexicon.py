@@ -93,3 +93,12 @@ def test_removing_a_phrase_that_is_not_in_its_list_warns_and_removes_the_others(
     assert "hurry" not in last_cues("asap", remove={"hurry": ["urgnte", "asap"]})
     [warning] = caplog.messages
     assert warning.startswith("languages.en.remove.hurry: 'urgnte' is not in that list")
+
+
+@pytest.mark.parametrize("kind", ["again", "hedge", "startled", "failure_streak"])
+def test_a_retired_kind_is_still_accepted_in_settings_and_snapshots(kind):
+    edits = {"en": {"add": {kind: ["flibber"]}}}
+    engine = Engine(Config(weights={"frustration": {kind: 6.0}}, languages=edits))
+    window = window_after("flibber", engine=engine)
+    assert window.mood == "frustrated"
+    assert Engine().window(window.snapshot()).read().state.frustration < 0.1

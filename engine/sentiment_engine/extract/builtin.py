@@ -12,7 +12,6 @@ from sentiment_engine.lexicon.cues import (
     ALWAYS_CAPITALS,
     ASKING,
     CORRECTING,
-    FAILURE,
     HEATED,
     PLAYING,
     PROBLEM,
@@ -32,7 +31,6 @@ _SHORT, _LONG = 4, 30
 """Words in a short and in a long message."""
 _BURST_GAP = 20 * _SECOND
 _BRIEF_REPORT = 7
-_LEADING_TOKENS = 5
 _RAPID_ORDERS = 5
 _LONG_SITTING = 90 * _MINUTE
 _CHATTING = PLAYING | {"question", "thanks", "small_talk"}
@@ -116,29 +114,24 @@ def _is_dwindling(words: int, earlier: list[int]) -> bool:
 
 
 def problem_report(cues: Cues, hits: list[Hit], words: int) -> None:
-    """How a problem is told. A brief or leading report takes the subject as known."""
+    """How a problem is told. A brief report takes the subject as known."""
     if PROBLEM.isdisjoint(cues) or any(at < 2 and kind == "new_task" for at, _, kind, _ in hits):
         return
     if 0 < words <= _BRIEF_REPORT:
         cues["brief_report"] = 1.0
-    if any(start < _LEADING_TOKENS and kind in PROBLEM for start, _, kind, _ in hits):
-        cues["leads_with_problem"] = 1.0
     if "after_work" in cues or "after_claimed_fix" in cues:
         cues["problem_after_work"] = 1.0
 
 
-def pasted_error(cues: Cues, message: str, has_paste: bool) -> str | None:
+def pasted_error(cues: Cues, message: str) -> str | None:
     """Errors in the parts of a message that are not prose. Returns the first line of one."""
-    text = errors.ends_of(message)
-    if error := errors.error_in(text):
+    if error := errors.error_in(errors.ends_of(message)):
         cues["error_output"] = 1.0
-    elif has_paste and errors.hints_at_trouble(text):
-        cues["troubled_paste"] = 1.0
     return error
 
 
 def punctuation(cues: Cues, prose: str, words: int) -> None:
-    """Exclamation, ellipses and emoji, which need no language."""
+    """Exclamation, ellipses, stars and emoji, which need no language."""
     if not prose.isascii():
         if emoji := len(EMOJI.findall(prose)):
             cues["emoji"] = min(1.5, 0.5 + 8 * emoji // (words + 1) / 4)
@@ -152,8 +145,11 @@ def punctuation(cues: Cues, prose: str, words: int) -> None:
             cues["repeated_exclamation"] = 1.0
     if "??" in prose:
         cues["incredulous_marks"] = 1.3 if "???" in prose else 1.0
-    if "*" in prose and _STAGE_DIRECTION.search(prose):
-        cues["stage_direction"] = 1.0
+    if "*" in prose:
+        if _STAGE_DIRECTION.search(prose):
+            cues["stage_direction"] = 1.0
+        elif _STARRED_FIX.match(prose):
+            cues["edit"] = 1.0
     if ".." in prose:
         cues["ellipsis"] = 1.0
     elif prose[-1] in ".?" and prose[0].isupper() and _COMPLAINING.isdisjoint(cues):
@@ -175,16 +171,6 @@ def capitals(cues: Cues, prose: str, words: int, language: Language) -> None:
         last_word = prose.rsplit(maxsplit=1)[-1]
         if last_word.isupper() and "quick" in language.cues(tokenize(last_word)):
             cues["hurry"] = 1.0  # "Restart it now" gives an order of steps; "NOW" asks for haste.
-
-
-def correction(cues: Cues, prose: str, earlier: Trace) -> None:
-    """Two reports of failure in a row, and the starred word with which people correct a typo."""
-    if not earlier.cues:
-        cues.pop("startled", None)  # With nothing to react to, "hey" is a greeting.
-    elif not FAILURE.isdisjoint(cues) and not FAILURE.isdisjoint(earlier.cues[-1]):
-        cues["failure_streak"] = 1.0
-    if "*" in prose and _STARRED_FIX.match(prose):
-        cues["edit"] = 1.0
 
 
 def aftermath(cues: Cues, earlier: Trace) -> None:
@@ -218,8 +204,6 @@ def question_density(cues: Cues, tokens: list[str], earlier: Trace) -> None:
             cues["question"] = 0.75
         return
     cues["question"] = 1.0 if tokens[-1] == "?" else 0.75
-    if tokens.count("?") > 1 and "incredulous_marks" not in cues:
-        cues["several_questions"] = 1.0
     balance = 0
     for before in earlier.cues[-3:]:
         balance += ("question" in before) - ("command" in before)

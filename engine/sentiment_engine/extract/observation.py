@@ -19,7 +19,6 @@ def observe(scan: Scan, gap_ms: int | None, earlier: Trace) -> tuple[Cues, float
     cues |= scan.cues
     if scan.kind != "read":
         return cues, UNSURE
-    builtin.correction(cues, scan.prose.text, earlier)
     builtin.question_density(cues, scan.tokens, earlier)
     if scan.prose.pasted:
         cues["beside_paste"] = 1.0

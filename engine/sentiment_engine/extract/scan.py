@@ -82,7 +82,7 @@ class Scan:
         else:
             builtin.punctuation(cues, text, words)
             cues["unread"] = 1.0
-        self.error = builtin.pasted_error(cues, self.content, self.prose.pasted)
+        self.error = builtin.pasted_error(cues, self.content)
 
     def _look_for_human(self, languages: Languages) -> None:
         """English parts are tried on any message, as "supervisor" may be taken for Spanish."""

@@ -27,7 +27,6 @@ _MARKS = {
     "ENO": ("ENOENT", "ENOTFOUND"),
     "ECONN": ("ECONN",),
 }
-_TROUBLE = ("error", "fail", "warning", "invalid", "exception", "cannot", "undefined")
 _LINE = 80
 
 
@@ -43,8 +42,3 @@ def error_in(text: str) -> str | None:
                 if (at := text.find(mark)) >= 0:
                     return text[at : at + _LINE].partition("\n")[0]
     return None
-
-
-def hints_at_trouble(text: str) -> bool:
-    """Whether a paste has a word that logs of failures have, and that sound code has too."""
-    return any(map(text.lower().__contains__, _TROUBLE))
