@@ -1,5 +1,6 @@
 """A mock language model on loopback, which streams as OpenAI, Anthropic and Google do."""
 
+import itertools
 import json
 import threading
 from contextlib import contextmanager, suppress
@@ -19,6 +20,19 @@ class Model(ThreadingHTTPServer):
         self.may_answer = threading.Event()
         """Clear it, and a turn stays open until it is set again."""
         self.may_answer.set()
+        self._lock = threading.Lock()
+        self._numbers = itertools.count(1)
+
+    def receive(self, request: dict) -> tuple[tuple[str, dict] | None, str]:
+        """Return the call to answer with, if there is one, and an id that no other answer has."""
+        with self._lock:
+            call = None
+            if request.get("tools"):
+                later = self.later_calls
+                call, self.next_call = self.next_call, later.pop(0) if later else None
+            # Last, because a test that sees the request may set the next call at once.
+            self.requests.append(request)
+            return call, f"call_{next(self._numbers)}"
 
 
 @contextmanager
@@ -33,18 +47,14 @@ def start_model():
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
-        self.server.requests.append(request)
-        call = None
-        if request.get("tools"):
-            later = self.server.later_calls
-            call, self.server.next_call = self.server.next_call, later.pop(0) if later else None
+        call, call_id = self.server.receive(request)
         self.server.may_answer.wait()
         events = next((speak for part, speak in _PROTOCOLS.items() if part in self.path), _openai)
         with suppress(ConnectionError):  # The person may have interrupted the turn.
             self.send_response(200)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            self.wfile.write("".join(events(call, f"call_{len(self.server.requests)}")).encode())
+            self.wfile.write("".join(events(call, call_id)).encode())
 
     def log_message(self, *_):
         pass

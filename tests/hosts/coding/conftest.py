@@ -1,13 +1,10 @@
 import json
-from contextlib import suppress
 from datetime import UTC, datetime
 
 import pytest
 
 from tests.support.model import start_model
 from tests.support.processes import wait_until
-
-_SECONDS_TO_SEND = 10
 
 
 @pytest.fixture
@@ -72,13 +69,10 @@ class Chat:
             turns = (json.dumps(r) for r in self._model.requests[earlier:] if r.get("tools"))
             return next((turn for turn in turns if (expanded or prompt) in turn), None)
 
-        with suppress(AssertionError):
-            return wait_until(sent, timeout=_SECONDS_TO_SEND)
-        self.terminal.press("Enter")  # Gemini CLI can drop the key while its last turn is ending.
         return wait_until(sent)
 
     def turn(self, prompt, expanded=None):
-        """As `send`, but wait until the host has reported the reply."""
+        """As `send`, but wait until the host has reported the reply and ended the turn."""
         earlier = self.replies
         request = self.send(prompt, expanded)
         self.wait_for_reply(earlier)
@@ -90,6 +84,7 @@ class Chat:
 
     def wait_for_reply(self, earlier):
         wait_until(lambda: self.replies > earlier)
+        self.terminal.wait_until_idle()
 
     @property
     def replies(self):

@@ -102,7 +102,7 @@ def test_what_is_typed_outside_the_prompt_is_heard(chat, model):
     chat.send("Please start a file for the notes.")
     choose_no(terminal)
     terminal.choose("Tab", "tell Claude what to do")
-    terminal.say("wrong file again, I told you twice already")
+    terminal.answer("wrong file again, I told you twice already", "Do you want to proceed?")
     chat.wait_for_reply(0)
     wait_until(lambda: chat.state["window_size"] == 2)
     assert chat.state["emotion"] == "frustrated"
@@ -114,7 +114,7 @@ def test_what_is_typed_outside_the_prompt_is_heard(chat, model):
     chat.send("Ask me what you need to know.")
     terminal.wait_for("Type something")
     terminal.choose("3", "❯ 3.")
-    terminal.say('the one called "main", as before')
+    terminal.answer('the one called "main", as before', "enter to submit")
     chat.wait_for_reply(1)
     wait_until(lambda: chat.state["window_size"] == 4)
 
@@ -131,14 +131,15 @@ def test_failing_tools_and_an_interrupt_count_but_a_paste_does_not(chat, model):
     listings = [("Bash", {"command": f"ls missing-{number}"}) for number in range(3)]
     model.next_call, *model.later_calls = listings
     chat.turn("Please list the three folders.")
+    # These hooks run in the background, and a prompt that overtook one would end the series.
+    wait_until(lambda: "failing" in chat.actions)
 
     model.may_answer.clear()
     chat.terminal.paste(f"{ANGRY}\n" * 20)
     chat.terminal.wait_for("Pasted text")
     assert HINT_LABEL not in chat.send(" Please draft a kind reply to this ticket.")
     chat.terminal.press("Escape")
-    model.may_answer.set()
-    chat.terminal.wait_for("Please draft a kind reply")
+    # The model stays silent, since an answer could end the turn before the host acts on the key.
     wait_until(lambda: "interrupt" in chat.actions)
     assert "failing" in chat.actions
 

@@ -40,7 +40,8 @@ def test_gemini_is_hinted_and_reads_its_own_session(
         assert chat.sessions[0] in json.dumps(model.requests[-1]).partition("functionResponse")[2]
 
         terminal.say("/commands reload")  # It lists them before a Python server has started.
-        terminal.wait_for("reloaded")
+        terminal.wait_for("reloaded")  # It says so before it has finished.
+        terminal.wait_for_command("/moo", "Show how this conversation is being read")
         assert "frustrated" in chat.command("/mood", MOOD_PROMPT_OPENING)
 
         assert WITHDRAWAL in chat.turn("Perfect, that works now. Thank you very much.")
