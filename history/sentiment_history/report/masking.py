@@ -44,10 +44,16 @@ _IN_CONTEXT = (
 _LONG_TOKEN = r"([\w+/-]*[\w+-]{20}[\w+/=-]*)"
 """Any other vendor's key has this shape, but so does a long name or path."""
 _LONG_RUN = re.compile(rb"[\w+-]{20,}")
+_BASE64_TOKEN = r"([\w+/-]*[A-Za-z\d+/]{40}[\w+/=-]*)"
+"""Slashes can cut a key in base64, such as AWS's secret one, into runs too short to judge."""
+_BASE64_RUN = re.compile(rb"[A-Za-z\d+/]{40,}")
 _COMMIT_OR_UUID = re.compile(rb"\b[0-9a-f]{40}\b|[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _SWITCH = re.compile(rb"[a-z](?=[A-Z\d])|[A-Z](?=\d)|\d(?=[A-Za-z])")
 _RANDOM_FROM_SWITCHES_PER_CHARACTER = 0.22
 """Random keys have about 0.45, and names in camel case about 0.15."""
+_BASE64_FROM_SWITCHES_PER_CHARACTER = 0.15
+_BASE64_FROM_SHARE_OF_EACH_CASE = 0.25
+"""In base64, 0.4 of the characters are capitals and 0.4 small. Names and paths lean one way."""
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 _DFA_BYTES = 2**20
 
@@ -61,7 +67,7 @@ def mask(text: str) -> str:
         match.span(1)
         for rules in _rules()
         for rule, match in rules.find(data)
-        if rule != _LONG_TOKEN or _looks_random(match[1])
+        if rule not in _CHECKS or _CHECKS[rule](match[1])
     ]
     if not spans:
         return text
@@ -87,6 +93,21 @@ def _looks_random(token: bytes) -> bool:
         len(_SWITCH.findall(run)) >= _RANDOM_FROM_SWITCHES_PER_CHARACTER * len(run)
         for run in _LONG_RUN.findall(_COMMIT_OR_UUID.sub(b" ", token))
     )
+
+
+def _looks_like_base64(token: bytes) -> bool:
+    """Whether it mixes capitals and small letters about evenly."""
+    for run in _BASE64_RUN.findall(token):
+        letters = run.decode()
+        rarer_case = min(sum(map(str.isupper, letters)), sum(map(str.islower, letters)))
+        is_even = rarer_case >= _BASE64_FROM_SHARE_OF_EACH_CASE * len(run)
+        if is_even and len(_SWITCH.findall(run)) >= _BASE64_FROM_SWITCHES_PER_CHARACTER * len(run):
+            return True
+    return False
+
+
+_CHECKS = {_LONG_TOKEN: _looks_random, _BASE64_TOKEN: _looks_like_base64}
+"""For the patterns whose matches are secrets only if they pass a check."""
 
 
 class _RuleSet:
@@ -150,4 +171,4 @@ def _rules() -> tuple[_RuleSet, _RuleSet]:
     )
     names = "|".join((*keyword.DENYLIST, *_MORE_NAMES))
     in_context = (pattern.replace("NAME", names) for pattern in _IN_CONTEXT)
-    return _RuleSet((_LONG_TOKEN, *in_context)), _RuleSet(vendors)
+    return _RuleSet((*_CHECKS, *in_context)), _RuleSet(vendors)

@@ -65,6 +65,11 @@ def test_almost_every_random_key_of_an_unknown_vendor_is_masked():
     assert sum(mask(f"try {key}") == f"try {MASK}" for key in keys) >= 980
 
 
+def test_slashes_do_not_hide_a_key_in_base64_such_as_a_bare_one_of_aws():
+    keys = [made_up(40, f"{LETTERS_AND_DIGITS}+/", seed) for seed in range(2000)]
+    assert sum(mask(f"try {key}") == f"try {MASK}" for key in keys) >= 1990
+
+
 @pytest.mark.parametrize(
     "text",
     [
@@ -72,6 +77,8 @@ def test_almost_every_random_key_of_an_unknown_vendor_is_masked():
         "Set max_tokens=200 for the tokenizer, and sort with key=len.",
         "Revert 3f786850e387550fdab836ed7e6dc881de23001b on main.",
         "Rename calculateMonthlyInvoiceTotals2 in src/billing/monthly_invoice_totals_v2.py",
+        "See src/main/java/com/Acme/HTTPClient/OAuth2TokenStore/V2/README and fix it.",
+        "Read github.com/Ada/MyApp/commit/3f786850e387550fdab836ed7e6dc881de23001b first.",
         "Open http://localhost:3000/@ada and run mkdir -p build",
         "Session 123e4567-e89b-12d3-a456-426614174000 is stuck.",
     ],
