@@ -117,7 +117,7 @@ def test_claude_code_gives_what_the_person_said_and_did_once(tmp_path, caplog, l
     assert not caplog.text
 
 
-def test_a_session_that_opens_with_an_accepted_plan_has_no_friction(tmp_path):
+def test_a_session_that_opens_with_an_accepted_plan_has_no_setback(tmp_path):
     plan = line("user", "Implement the following plan:\n\n# Fix")
     assert happened(save(tmp_path / "a.jsonl", result(REFUSED), STOPPED, plan, REPLY)) == [DONE]
 
