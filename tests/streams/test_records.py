@@ -12,11 +12,14 @@ from sentiment_streams.records import (
     ActionRecord,
     FeedbackRecord,
     ResetRecord,
+    decode_json,
     encode_record,
     parse_message,
     parse_record,
     parse_traceparent,
+    to_record,
 )
+from sentiment_streams.records.plain_message import plain_message
 
 CLEAN = {"session_id": "42", "role": "user", "content": "não dá", "timestamp": 1767225600000}
 SECRET = "hunter2"
@@ -171,3 +174,32 @@ def test_any_fields_are_either_refused_or_survive_a_round_trip(changes):
     except Refused:
         return
     assert parse_record(encode_record(record)) == record
+
+
+NAMES = st.text(" \x1c\u2003\ud83da", max_size=3) | st.sampled_from(
+    [
+        "a" * (limit + extra)
+        for limit in (limits.MAX_ID_LENGTH, limits.MAX_LABEL_LENGTH)
+        for extra in (0, 1)
+    ]
+)
+NEARLY_PLAIN = {
+    "role": st.sampled_from(["assistant", "system", "User"]),
+    "content": NAMES | st.just("\0" * (limits.MAX_CONTENT_BYTES // 6 + 1)),
+    "session_id": NAMES,
+    "id": NAMES,
+    "timestamp": st.integers() | st.sampled_from([0, 1767225600, 2**70]),
+    "timezone": st.sampled_from(["", "UTC", " Europe/Lisbon", "Europe/Lisbon", "Nowhere"]),
+    "labels": st.dictionaries(NAMES, NAMES, max_size=2)
+    | st.just(dict.fromkeys(map(str, range(limits.MAX_LABELS + 1)), "a")),
+    "type": st.just("reset"),
+}
+
+
+@pytest.mark.parametrize("name", NEARLY_PLAIN)
+@given(st.data())
+def test_the_short_way_to_a_message_never_differs_from_the_long_way(name, data):
+    assert plain_message(json.dumps(CLEAN).encode()) == to_record(CLEAN)
+    record = json.dumps(CLEAN | {name: data.draw(NEARLY_PLAIN[name] | JSON)}).encode()
+    if message := plain_message(record):
+        assert message == to_record(decode_json(record))

@@ -84,7 +84,13 @@ class Traces:
         self._logger.emit(
             event_name=EVENT_NAME,
             timestamp=event.timestamp * 1_000_000,
-            context=_PROPAGATOR.extract({"traceparent": event.traceparent or ""}, Context()),
+            context=_context_of(event.traceparent),
             severity_number=severity,
             attributes={name: value for name, value in attributes.items() if value is not None},
         )
+
+
+def _context_of(traceparent: str | None) -> Context:
+    return (
+        _PROPAGATOR.extract({"traceparent": traceparent}, Context()) if traceparent else Context()
+    )

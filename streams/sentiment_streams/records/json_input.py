@@ -9,7 +9,6 @@ from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 
 _CONTAINERS = (dict, list)
-_CONTAINER_TYPES = frozenset(_CONTAINERS)
 _decode_strictly = msgspec.json.Decoder().decode
 
 
@@ -20,9 +19,8 @@ def decode_json(data: bytes, max_bytes: int = limits.MAX_REQUEST_BYTES) -> Any:
         value = _decode_strictly(data)
     except (ValueError, RecursionError):
         value = _decode_leniently(data)
-    is_flat = type(value) is dict and _CONTAINER_TYPES.isdisjoint(map(type, value.values()))
-    # Counting brackets is far cheaper than walking the value, and rules most other input out.
-    if not is_flat and data.count(b"{") + data.count(b"[") > limits.MAX_NESTING:
+    # Counting brackets is far cheaper than walking the value, and rules most input out.
+    if data.count(b"{") + data.count(b"[") > limits.MAX_NESTING:
         check_nesting(value)
     return value
 

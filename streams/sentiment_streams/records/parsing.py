@@ -14,6 +14,7 @@ from sentiment_engine.message import FIRST_MILLISECOND
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.records.json_input import decode_json
+from sentiment_streams.records.plain_message import plain_message
 from sentiment_streams.records.shapes import (
     ActionRecord,
     Feedback,
@@ -49,7 +50,7 @@ _MESSAGE = TypeAdapter[Message](IncomingMessage)
 
 def parse_record(data: bytes, key: bytes | None = None) -> Record:
     """Read a record of any type. The Kafka `key` stands in for a missing session id."""
-    return to_record(decode_json(data, limits.MAX_RECORD_BYTES), key)
+    return plain_message(data) or to_record(decode_json(data, limits.MAX_RECORD_BYTES), key)
 
 
 def to_record(fields: object, key: bytes | None = None) -> Record:

@@ -163,7 +163,8 @@ def _catch_up(session: Session, time: int, arrival: int) -> list[Event]:
     session.announced_until_ms = 0
     if has_expired:
         session.row = Row(born=arrival)
-        session.window.reset()
+        if session.window.latest is not None:
+            session.window.reset()
     elif not row.revision:
         session.row = Row(born=max(arrival, row.born), seen=row.seen, last_reset=row.last_reset)
     return events

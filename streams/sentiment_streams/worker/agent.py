@@ -89,7 +89,7 @@ class WorkerApp(faust.App):
 
         self.broker_clock = BrokerClock()
         self.low_watermark = LowWatermark(self.broker_clock)
-        self._pattern_log = PatternLog(topics.patterns, reader, patterns)
+        self.pattern_log = PatternLog(topics.patterns, reader, patterns)
         self.writer = Writer(sender, metrics, self._on_written)
         self._scanner = patterns.engine_at()
         """Patterns and calibrations do not change how a text is scanned."""
@@ -104,7 +104,7 @@ class WorkerApp(faust.App):
         """The agent. A fetch from an earlier epoch will be fetched again, here or elsewhere."""
         async for fetch in fetches:
             try:
-                await self._pattern_log.read_until(self._latest_time_in(fetch))
+                await self.pattern_log.read_until(self._latest_time_in(fetch))
                 if fetch.epoch == self.feed.epoch and not self.failure:
                     for number, records in fetch.records.items():
                         for start in range(0, len(records), _BATCH):
@@ -128,7 +128,7 @@ class WorkerApp(faust.App):
             if outcome := step(session, record, origin, settings.hint_holdout, scan):
                 sessions.put(session)
                 outcomes.append(outcome)
-                if outcome.feedback and origin.arrival > self._pattern_log.verdicts_erased_ms:
+                if outcome.feedback and origin.arrival > self.pattern_log.verdicts_erased_ms:
                     self._outbox.verdict(session.id, origin, outcome.feedback)
             if fetched.headers and wire.is_awaited(fetched):
                 sessions.write_one(session.id)  # The other rows wait for the checkpoint.

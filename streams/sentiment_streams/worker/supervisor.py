@@ -97,6 +97,7 @@ class Worker:
             jobs = (
                 *(source.run() for source in sources),
                 app.writer.run(),
+                app.pattern_log.read_ahead(),
                 app.broker_clock.run(settings),
                 app.low_watermark.run(settings, lambda: self._outage.message_partitions),
                 self._outage.watch(partitions),
