@@ -124,6 +124,13 @@ def test_the_same_remark_with_heat_does(text):
     assert read(*AN_ATTEMPT, text).strategy.mood == "frustrated"
 
 
+@pytest.mark.parametrize(
+    "text", ["what was the name I told you about?", "can you answer the question on page two?"]
+)
+def test_a_calm_mention_of_what_was_said_is_not_having_to_say_it_again(text):
+    assert read(*AN_ATTEMPT, text).strategy.mood != "frustrated"
+
+
 def test_softened_words_still_tell_of_a_flaw_or_of_tiredness():
     assert state(*AN_ATTEMPT, "the header is a bit misaligned").setback >= 0.5
     assert read("I'm a little tired").strategy.mood == "tired"

@@ -97,7 +97,9 @@ def test_a_first_report_is_neither_a_setback_nor_frustration(greeting, text):
     assert first.frustration < 0.3
 
 
-@pytest.mark.parametrize("text", ["that didn't work", "same error", TRACEBACK.format(1, "'id'")])
+@pytest.mark.parametrize(
+    "text", ["that didn't work", "same error", "still broken", TRACEBACK.format(1, "'id'")]
+)
 def test_a_calm_setback_changes_no_style_and_says_why(text):
     reading = read(*WORK, text)
     assert (reading.strategy.style, reading.hint) == ("neutral", "")

@@ -19,6 +19,8 @@ KINDS = {
 """For each table, the cue for a sum above zero and the cue for one below. The moods come last."""
 STRONGEST = {name: 2.0 if name == "setback" else 0.8 for name in KINDS}
 """Wording alone must start no strategy."""
+_FEWEST_TENTHS = 2
+"""A smaller sum changes no reading enough to be worth a cue."""
 _WORTH_CITING = 0.3
 _SHORT_TOKENS = 8
 
@@ -52,7 +54,7 @@ def add_cues(cues: Cues, tokens: list[str], distinct: set[str]) -> None:
     wanted = _COLUMNS if counts_for_moods(cues) else _COLUMNS[:1]
     columns = zip(*map(_TABLE.__getitem__, _WORDS & distinct), strict=True)
     for (above, below, strongest), column in zip(wanted, columns, strict=False):
-        if tenths := round(sum(column) * to_tenths):
+        if abs(tenths := round(sum(column) * to_tenths)) >= _FEWEST_TENTHS:
             cues[above if tenths > 0 else below] = min(abs(tenths) / 10, strongest)
 
 
