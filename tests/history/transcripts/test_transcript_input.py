@@ -181,7 +181,7 @@ def test_a_long_file_reads_like_a_short_one(tmp_path, monkeypatch, shift):
         ("missing.json", None, "No such file"),
         ("a.zip", b"secret", "not a zip file"),
         ("a.json.gz", b"secret", "not a sound gzip file"),
-        ("a.json.gz", gzip.compress(FIRST)[:-9], "ended before"),
+        pytest.param("a.json.gz", gzip.compress(FIRST)[:-9], "ended before", id="cut gzip"),
     ],
 )
 def test_a_file_that_cannot_be_opened_says_why(tmp_path, name, data, cause):
