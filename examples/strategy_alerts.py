@@ -3,8 +3,11 @@
 It finds Kafka as every command does, so with `sentiment up` running:
 
     SENTIMENT_KAFKA=127.0.0.1:9092 python examples/strategy_alerts.py https://example.com/hook
+
+Name a settings file in SENTIMENT_CONFIG, and choose the alerts with --reason.
 """
 
+import argparse
 import asyncio
 import json
 import sys
@@ -43,7 +46,7 @@ async def page(http: httpx2.AsyncClient, webhook: str, event: dict[str, Any]) ->
     sys.exit("The webhook keeps failing. The next start will send this page again.")
 
 
-async def main(webhook: str) -> None:
+async def main(webhook: str, reasons: list[str]) -> None:
     settings = load_settings()
     # After a crash a worker may send an event again, with the same id.
     paged: deque[str] = deque(maxlen=10_000)
@@ -57,14 +60,23 @@ async def main(webhook: str) -> None:
     async with consumer, httpx2.AsyncClient() as http:
         async for record in consumer:
             event = json.loads(record.value)
-            if event["event_id"] not in paged:
+            is_wanted = not reasons or event["reason"] in reasons
+            if is_wanted and event["event_id"] not in paged:
                 await page(http, webhook, event)
                 paged.append(event["event_id"])
             await consumer.commit()
 
 
 if __name__ == "__main__":
-    if len(sys.argv) != 2:
-        sys.exit(f"Usage: {sys.argv[0]} WEBHOOK_URL")
+    parser = argparse.ArgumentParser(description="Call a webhook once for each alert.")
+    parser.add_argument("webhook", metavar="WEBHOOK_URL")
+    parser.add_argument(
+        "--reason",
+        action="append",
+        default=[],
+        help="Page only for this reason, such as wants_human or a pattern's name. Repeatable. "
+        "The default is every reason.",
+    )
+    arguments = parser.parse_args()
     with suppress(KeyboardInterrupt):
-        asyncio.run(main(sys.argv[1]))
+        asyncio.run(main(arguments.webhook, arguments.reason))

@@ -79,6 +79,24 @@ def test_each_alert_is_paged_once(kafka, webhook):
             validate(channel, json.loads(event.value()))
 
 
+def test_only_the_chosen_reasons_are_paged_and_the_others_count_as_read(kafka, webhook):
+    url, calls = webhook
+    asyncio.run(ensure_topics(kafka.settings(partitions=1)))
+    blank = {"session_id": "ana", "message_id": None, "cause": None, "traceparent": None}
+    alerts = [
+        blank | {"event_id": reason, "reason": reason, "labels": {}}
+        for reason in ("angry", "chargeback", "wants_human", "stuck")
+    ]
+    kafka.publish(kafka.topics.alerts, [(b"ana", json.dumps(each).encode()) for each in alerts])
+
+    pager = [sys.executable, PAGER, url, "--reason", "wants_human", "--reason", "chargeback"]
+    with Program(*pager, env=kafka.env | {"no_proxy": "127.0.0.1"}) as paging:
+        paging.wait_until(lambda: calls)
+        paging.wait_until(lambda: has_committed_all(kafka))
+
+    assert [body["reason"] for body, _ in calls] == ["chargeback", "wants_human"]
+
+
 def has_committed_all(kafka):
     consumer = Consumer(kafka.confluent | {"group.id": f"{kafka.prefix}.pager"})
     with closing(consumer):
