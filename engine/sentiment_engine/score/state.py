@@ -1,6 +1,6 @@
 """Puts a reading together from its scores, its signals and the rule that applies."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from sentiment_engine.lexicon.cues import Cues
 from sentiment_engine.reading import EMOTIONS, Reading, Signal, State
@@ -13,7 +13,8 @@ CLEAR = 0.5
 _JOY, _DISPLEASED = 0.4, -0.3
 
 
-class Scored(NamedTuple):
+@dataclass(slots=True)
+class Scored:
     """What some cues add up to, before any fading."""
 
     levels: list[float]
@@ -33,8 +34,8 @@ def to_reading(
     fade: float = 1.0,
 ) -> Reading:
     """`fade` is the share of each mood that is left after the silence so far."""
-    levels, cues, confidence, custom_signals = scored
-    signals = builtin_signals(cues, confidence) + custom_signals
+    levels, cues, confidence = scored.levels, scored.cues, scored.confidence
+    signals = builtin_signals(cues, confidence) + scored.custom_signals
     if fade < 1:
         levels = [int(level * fade * 10_000) / 10_000 for level in levels]
         confidence = int(confidence * fade * 10_000) / 10_000

@@ -17,7 +17,9 @@ _OTHER_SYMBOL = re.compile(rf"[^\w\x00-\x7f{_EMOJI}]")
 _FOREIGN_MARKS = (("。", ". "), ("、", ","), ("¿", " . "), ("¡", " . "), ("—", ","), ("–", ","))
 _BARE_SMILE = re.compile(r"(?<=[а-я])\)+|\)\)+")
 """In Russian and Ukrainian, a smiley is often just closing brackets."""
-_EMOTICON = re.compile(r"[:;=]-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])|\^_?\^|<3\b|-_-|>:\(")
+_FACE = r"-?[)(dp]+(?![\w(])(?<![\w)][:;=][dp])"
+# Each choice opens with one plain character, which lets the search skip along the text.
+_EMOTICON = re.compile(rf":{_FACE}|;{_FACE}|={_FACE}|\^_?\^|<3\b|-_-|>:\(")
 _LETTERS = r"(?:[^\W_\u3040-\u9fff]|[\u0300-\u036f])++"
 # Not compiled here: that would slow every start, and only `Engine.marks` needs it.
 _WORD_OR_MARK = (
