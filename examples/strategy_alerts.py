@@ -52,7 +52,8 @@ async def main(webhook: str, reasons: list[str]) -> None:
     paged: deque[str] = deque(maxlen=10_000)
     consumer = AIOKafkaConsumer(
         f"{settings.topic_prefix}.alerts",
-        group_id=f"{settings.topic_prefix}.pager",
+        # In one group, a pager would be dealt alerts that only another one wants, and drop them.
+        group_id=".".join([settings.topic_prefix, "pager", *sorted(set(reasons))]),
         auto_offset_reset="earliest",
         enable_auto_commit=False,  # An event counts as read only once its page has been sent.
         **client_options(settings),

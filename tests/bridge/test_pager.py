@@ -79,7 +79,7 @@ def test_each_alert_is_paged_once(kafka, webhook):
             validate(channel, json.loads(event.value()))
 
 
-def test_only_the_chosen_reasons_are_paged_and_the_others_count_as_read(kafka, webhook):
+def test_a_pager_takes_its_own_reasons_and_leaves_the_others_for_another(kafka, webhook):
     url, calls = webhook
     asyncio.run(ensure_topics(kafka.settings(partitions=1)))
     blank = {"session_id": "ana", "message_id": None, "cause": None, "traceparent": None}
@@ -89,16 +89,19 @@ def test_only_the_chosen_reasons_are_paged_and_the_others_count_as_read(kafka, w
     ]
     kafka.publish(kafka.topics.alerts, [(b"ana", json.dumps(each).encode()) for each in alerts])
 
-    pager = [sys.executable, PAGER, url, "--reason", "wants_human", "--reason", "chargeback"]
-    with Program(*pager, env=kafka.env | {"no_proxy": "127.0.0.1"}) as paging:
+    pager, env = [sys.executable, PAGER, url], kafka.env | {"no_proxy": "127.0.0.1"}
+    with Program(*pager, "--reason", "wants_human", "--reason", "chargeback", env=env) as paging:
         paging.wait_until(lambda: calls)
-        paging.wait_until(lambda: has_committed_all(kafka))
-
+        paging.wait_until(lambda: has_committed_all(kafka, "pager.chargeback.wants_human"))
     assert [body["reason"] for body, _ in calls] == ["chargeback", "wants_human"]
 
+    with Program(*pager, "--reason", "angry", env=env) as paging:
+        paging.wait_until(lambda: len(calls) > 2)
+    assert [body["reason"] for body, _ in calls[2:]] == ["angry"]
 
-def has_committed_all(kafka):
-    consumer = Consumer(kafka.confluent | {"group.id": f"{kafka.prefix}.pager"})
+
+def has_committed_all(kafka, group="pager"):
+    consumer = Consumer(kafka.confluent | {"group.id": f"{kafka.prefix}.{group}"})
     with closing(consumer):
         [place] = consumer.committed([TopicPartition(kafka.topics.alerts, 0)], PATIENCE_SECONDS)
         return place.offset == consumer.get_watermark_offsets(place, PATIENCE_SECONDS)[1]
