@@ -131,6 +131,11 @@ def test_a_calm_mention_of_what_was_said_is_not_having_to_say_it_again(text):
     assert read(*AN_ATTEMPT, text).strategy.mood != "frustrated"
 
 
+@pytest.mark.parametrize("text", ["love that it deleted my draft 🙃", "great, lovely, thanks 🙃"])
+def test_an_upside_down_face_is_irony_and_gets_no_joke_in_reply(text):
+    assert read(*AN_ATTEMPT, text).strategy.style != "matched"
+
+
 def test_softened_words_still_tell_of_a_flaw_or_of_tiredness():
     assert state(*AN_ATTEMPT, "the header is a bit misaligned").setback >= 0.5
     assert read("I'm a little tired").strategy.mood == "tired"
