@@ -8,7 +8,7 @@ from sentiment_engine.trace import Trace
 UNSURE = 0.2
 """The confidence after a bare paste or a language that no pack reads."""
 _CONFIDENCE = tuple(round(0.35 + 0.05 * support, 2) for support in range(13))
-"""By points of support: up to four for cues, four for earlier messages, four for a whole read."""
+"""By points: up to four each for cues and for earlier messages, and four if nothing was skipped."""
 
 
 def observe(scan: Scan, gap_ms: int | None, earlier: Trace) -> tuple[Cues, float]:

@@ -179,7 +179,7 @@ def _alerted_key(message_id: str | None) -> str:
     return digest(message_id) if message_id else ""
 
 
-def plan(row: Row, window: Window, state: State, half_life_ms: int) -> None:
+def plan_timers(row: Row, window: Window, state: State, half_life_ms: int) -> None:
     """Note when silence will end the style, halve a mood and empty the window."""
     row.lapses_at = lapses_at = window.style_ends_at
     if (expires_at := window.expires_at) is None:

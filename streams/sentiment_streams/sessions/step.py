@@ -31,7 +31,7 @@ from sentiment_streams.sessions.announcing import (
     announce_alerts,
     is_as_announced,
     is_news,
-    plan,
+    plan_timers,
     set_wake_time,
 )
 from sentiment_streams.sessions.holdout import FollowUp, enrol, take_turn
@@ -113,7 +113,7 @@ def step(
         row.last_turn = [origin.partition, arrival]
     row.trial = enrol(trial, session.id, time, hint_holdout) if hint_holdout and window else None
     if reading := outcome.new_reading:
-        plan(row, window, reading.state, session.engine.config.half_life_ms)
+        plan_timers(row, window, reading.state, session.engine.config.half_life_ms)
         if is_news(row, reading):
             outcome.events += announce(session, reading, message_id, origin.traceparent)
         if row.trial and not is_late:
