@@ -92,6 +92,8 @@ class _HttpService:
 
     def stop(self) -> None:
         self._server.should_exit = True
+        # At once, or an event stream may give up on its stalled client first, which logs an error.
+        self._abort_stalled_connections()
 
     async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
         self._close_idle_connections()
