@@ -12,7 +12,7 @@ from collections.abc import Callable
 from statistics import mean, quantiles
 from typing import NamedTuple
 
-import orjson
+import msgspec
 from vaderSentiment.vaderSentiment import SentimentIntensityAnalyzer
 
 from sentiment_engine import Engine, Message
@@ -64,7 +64,7 @@ def time_conversation(
     pushes = [elapsed_ns(clock, window.push, message) for message in messages]
     peers = [elapsed_ns(clock, vader.polarity_scores, text) for text in texts]
     start = clock()
-    engine.window(orjson.loads(orjson.dumps(window.snapshot())))
+    engine.window(msgspec.json.decode(msgspec.json.encode(window.snapshot())))
     round_trip_ns = clock() - start
     return [*map(Timing, map(len, texts), pushes, peers)], round_trip_ns
 

@@ -19,7 +19,7 @@ import time
 from itertools import cycle
 from pathlib import Path
 
-import orjson
+import msgspec
 import psutil
 from aiokafka.codec import zstd_encode
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
@@ -146,7 +146,9 @@ def posts(brokers, options, contestant):
         connection, waits = http.client.HTTPConnection("127.0.0.1", port), []
         for number in range(int(options.seconds * RATE)):
             _, text = options.texts[number % len(options.texts)]
-            body = orjson.dumps({"session_id": number % 100, "role": "user", "content": text})
+            body = msgspec.json.encode(
+                {"session_id": number % 100, "role": "user", "content": text}
+            )
             headers = {"Authorization": f"Bearer {TOKEN}", "Content-Type": "application/json"}
             started = time.perf_counter()
             connection.request("POST", "/v1/messages", body, headers)

@@ -12,7 +12,7 @@ import time
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
-import orjson
+import msgspec
 import psutil
 from confluent_kafka import Consumer, Producer, TopicPartition
 
@@ -157,7 +157,7 @@ class Rig:
 
     def _send(self, producer, session_id, text, **fields):
         value = {"session_id": session_id, "role": "user", "content": text, **fields}
-        producer.produce(self._topic, orjson.dumps(value), session_id)
+        producer.produce(self._topic, msgspec.json.encode(value), session_id)
 
     def _consumer(self):
         options = {"group.id": "bench", "enable.auto.commit": False, "fetch.wait.max.ms": 50}

@@ -25,7 +25,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
-import orjson
+import msgspec
 import psutil
 
 from bench.kafka import WINDOW, never_repeating, report, spread, start_bridge
@@ -62,7 +62,7 @@ class Caller:
         response = self._connection.getresponse()
         answer = response.read()
         assert response.status == 200, answer
-        return orjson.loads(answer)
+        return msgspec.json.decode(answer)
 
     def time(self, path, body=None):
         started = time.perf_counter()
@@ -78,7 +78,7 @@ def record(number, role, text):
     channel, plan = ("web", "free") if number % 2 else ("app", "paid")
     labels = {"tenant": f"org-{number % TENANTS}", "channel": channel, "plan": plan}
     fields = {"session_id": session_id(number), "role": role, "content": text, "labels": labels}
-    return orjson.dumps(fields | {"id": uuid.uuid4().hex})
+    return msgspec.json.encode(fields | {"id": uuid.uuid4().hex})
 
 
 def fill(rig, numbers, roles, texts):

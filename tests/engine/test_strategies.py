@@ -4,7 +4,7 @@ import dataclasses
 import json
 import pickle
 
-import orjson
+import msgspec
 import pytest
 
 from sentiment_engine import HINT_LABEL, WITHDRAWAL, Config, Engine, Message, Scores, explain
@@ -124,7 +124,7 @@ def test_a_reading_is_explained_by_the_users_own_scorer():
 def test_a_state_is_whole_however_it_is_first_looked_at():
     plain = dataclasses.asdict(state(ANGRY))
     assert [signal["name"] for signal in plain["signals"]] == list(Engine().extractor_names)
-    assert orjson.loads(orjson.dumps(state(ANGRY))) == json.loads(json.dumps(plain))
+    assert msgspec.json.decode(msgspec.json.encode(state(ANGRY))) == json.loads(json.dumps(plain))
     assert pickle.loads(pickle.dumps(state(ANGRY))) == state(ANGRY)
     assert dataclasses.replace(state(ANGRY)) == state(ANGRY)
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-import orjson
+import msgspec
 
 from sentiment_engine import Engine, Message
 from sentiment_streams.kafka.wire import (
@@ -225,7 +225,7 @@ def apply(picture, history, engine, fields, landing, traceparent):
     session.records += 1
     # Under a new calibration, even a record that is skipped has the style chosen again.
     window = engine.window(session.window)
-    session.window = orjson.loads(orjson.dumps(window.snapshot()))
+    session.window = msgspec.json.decode(msgspec.json.encode(window.snapshot()))
     if fields.get("id") in history.ids:
         return
     history.ids |= {fields.get("id")} - {None}
@@ -276,7 +276,7 @@ def apply(picture, history, engine, fields, landing, traceparent):
             traceparent=traceparent,
         )
         session.changes.append(change)
-    session.window = orjson.loads(orjson.dumps(window.snapshot()))
+    session.window = msgspec.json.decode(msgspec.json.encode(window.snapshot()))
 
 
 def without_scoring(picture):
@@ -293,7 +293,7 @@ def observe(kafka):
         is_row = record.key() != HEARTBEAT_KEY and (record.value() or b"").startswith(b"{")
         if is_row and record.partition() == home_partition(record.key(), partitions):
             # The last one written counts, since that is the one that compaction keeps.
-            if not (row := orjson.loads(record.value())).get("revision"):
+            if not (row := msgspec.json.decode(record.value())).get("revision"):
                 continue  # A placeholder for a session that did not exist.
             session = picture.sessions[record.key().decode()]
             picture.outdated_rows += row["revision"] < session.records

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 
-import orjson
+import msgspec
 import pytest
 
 from sentiment_engine import Engine, Message
@@ -56,7 +56,7 @@ def chat():
 def with_patterns(*entries):
     patterns = Patterns(ENGINE)
     for entry in entries:
-        patterns.apply(orjson.dumps(entry))
+        patterns.apply(msgspec.json.encode(entry))
     return patterns.engine_at()
 
 
@@ -176,10 +176,10 @@ def test_alerts_and_turns_hold_no_words_and_a_replay_repeats_them():
     def sent():
         chat = Chat()
         chat.say(f"{FURIOUS}. {ASKS_FOR_HUMAN} It is about my zeppelin.", labels={"tenant": "a"})
-        return [orjson.dumps(event) for event in chat.last.to_send(turn_events=True)]
+        return [msgspec.json.encode(event) for event in chat.last.to_send(turn_events=True)]
 
     assert sent() == sent()
-    assert len({orjson.loads(event)["event_id"] for event in sent()}) == len(sent()) == 5
+    assert len({msgspec.json.decode(event)["event_id"] for event in sent()}) == len(sent()) == 5
     assert b"zeppelin" not in b"".join(sent())
 
 
@@ -205,10 +205,10 @@ def test_a_held_out_conversation_has_its_alerts_but_no_hint():
 def test_a_row_from_before_alerts_opens():
     chat = Chat(hint_holdout=0.5)
     chat.say(FURIOUS)
-    fields = orjson.loads(chat.table.rows.packed["main"].data) | {"version": 2}
+    fields = msgspec.json.decode(chat.table.rows.packed["main"].data) | {"version": 2}
     del fields["episode"], fields["alerted"], fields["last_turn"]
     del fields["trial"]["setbacks"], fields["trial"]["setback_turns"]
-    chat.table.rows.packed["main"] = stored = Row.read(orjson.dumps(fields)).pack()
+    chat.table.rows.packed["main"] = stored = Row.read(msgspec.json.encode(fields)).pack()
     chat.table.start_timer("main", stored.unpack())
 
     assert chat.answer(FURIOUS) == ["angry"]

@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 from itertools import permutations
 
-import orjson
+import msgspec
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -266,7 +266,7 @@ def test_a_stored_pattern_applies_though_a_built_in_extractor_has_taken_its_name
     with pytest.raises(Refused, match="built-in"):
         patterns.check(PatternChange("actions", pattern))
 
-    patterns.apply(orjson.dumps(PatternChange("actions", pattern)))
+    patterns.apply(msgspec.json.encode(PatternChange("actions", pattern)))
 
     reading = patterns.engine_at().analyze([Message("user", "we have a sev 1 here")])
     assert reading.strategy.mood == "urgent"

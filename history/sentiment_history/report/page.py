@@ -7,7 +7,7 @@ from datetime import date, datetime
 from importlib.resources import files
 from zoneinfo import ZoneInfo
 
-import orjson
+import msgspec
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -89,7 +89,7 @@ def _turns(chat: Chat) -> list[Document]:
     for turn in chat.turns:
         fields = {name: value for name, value in whole_turn(turn).items() if value}
         if turn.cues_json:
-            fields["cues"] = orjson.loads(turn.cues_json)
+            fields["cues"] = msgspec.json.decode(turn.cues_json)
         turns.append(fields)
     return turns
 

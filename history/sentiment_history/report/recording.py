@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable
 from functools import partial
 
-import orjson
+import msgspec
 
 from sentiment_engine import DIMENSION_OF_MOOD, Engine, Reading, reasons, setback_reasons
 from sentiment_engine.message import ASSISTANT
@@ -122,7 +122,7 @@ class _Recorder(Scorer):
         state = reading.state
         turn.mood = reading.strategy.mood
         if self.window.last_turn == "read":
-            turn.cues_json = orjson.dumps(self.window.verdict_cues()).decode()
+            turn.cues_json = msgspec.json.encode(self.window.verdict_cues()).decode()
             turn.uncertainty = uncertainty(state, self._engine.thresholds)
         spans: list[Span] = []
         # Locating the cues costs more than the reading did, so plain turns go without.

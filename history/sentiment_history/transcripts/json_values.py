@@ -9,7 +9,7 @@ from io import BufferedReader
 from itertools import chain
 from typing import Any
 
-import orjson
+import msgspec
 
 from sentiment_history.transcripts.file_state import FileState
 from sentiment_history.transcripts.json_stream import PIECE_BYTES, JsonStream
@@ -52,8 +52,8 @@ class JsonValues:
                 yield from self._long_line(line, number)
                 continue
             try:
-                value = orjson.loads(line)
-            except orjson.JSONDecodeError:
+                value = msgspec.json.decode(line)
+            except (ValueError, RecursionError):
                 if line.isspace():
                     continue
                 # The standard parser is slower, but takes half an emoji, NaN and joined values.

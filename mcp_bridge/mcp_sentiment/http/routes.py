@@ -4,7 +4,6 @@ import asyncio
 from dataclasses import dataclass
 from typing import Annotated, Literal, get_args
 
-import orjson
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
@@ -44,6 +43,7 @@ from sentiment_streams.records import (
     Feedback,
     FeedbackRecord,
     IncomingMessage,
+    encode_json,
     parse,
 )
 from sentiment_streams.records.fields import MessageId, SessionId
@@ -68,7 +68,7 @@ async def push_message(request: Request) -> Response:
     record = parse_push(await fields_in_body(request))
     traceparent = request.headers.get("traceparent")
     reading, alerts = await bridge.runtime.push_with_alerts(record, traceparent)
-    body = orjson.dumps(answer(reading, session_id=record.session_id, alerts=alerts))
+    body = encode_json(answer(reading, session_id=record.session_id, alerts=alerts))
     return Response(body, media_type="application/json")
 
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal, Protocol
 
-import orjson
+import msgspec
 from aiokafka.partitioner import murmur2
 from msgspec import Struct
 
@@ -167,7 +167,7 @@ def own_heartbeat(settings: Settings, engine: Engine) -> Heartbeat:
     """`engine` is the one that the process started with."""
 
     def digest_of(config: Config) -> str:
-        text = orjson.dumps(vars(config), option=orjson.OPT_SORT_KEYS).decode()
+        text = msgspec.json.encode(vars(config), order="sorted").decode()
         return digest(f"{text} {sorted(settings.extractors)}")
 
     by_hand = settings.engine

@@ -8,7 +8,6 @@ from pathlib import Path
 from threading import Lock, Timer
 from typing import Literal, get_args
 
-import orjson
 from prometheus_client import CollectorRegistry
 from prometheus_client.core import CounterMetricFamily, Metric
 from prometheus_client.registry import Collector
@@ -16,7 +15,7 @@ from prometheus_client.registry import Collector
 from sentiment_streams.errors import Refused
 from sentiment_streams.intervals import ENOUGH_CONVERSATIONS, Estimate, Sums, difference
 from sentiment_streams.private_files import private_draft
-from sentiment_streams.records import decode_json, parse
+from sentiment_streams.records import decode_json, encode_json, parse
 from sentiment_streams.sessions.holdout import FollowUp
 from sentiment_streams.settings import Settings, SettingsError
 
@@ -112,7 +111,7 @@ class HoldoutMetrics(Collector):
             self._is_saved = True
             totals = _Totals(by_share=self._by_share | {self._share: dict(self._arms)})
             try:
-                with private_draft(self._file, orjson.dumps(totals)) as draft:
+                with private_draft(self._file, encode_json(totals)) as draft:
                     draft.replace(self._file)
             except OSError as error:
                 _log.warning("Cannot save the holdout in %s: %s.", self._file, error.strerror)

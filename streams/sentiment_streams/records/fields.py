@@ -2,12 +2,12 @@
 
 from typing import Annotated, Any
 
-import orjson
 from pydantic import BeforeValidator, Field, PlainValidator
 
 from sentiment_engine import Mood, to_millis, to_mood, to_role, to_zone
 from sentiment_streams.errors import TooLarge
 from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_ID_LENGTH, MAX_LABEL_LENGTH, MAX_LABELS
+from sentiment_streams.records.json_output import encode_json
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
 SURELY_SHORT_CONTENT = MAX_CONTENT_BYTES // len(r"\u0000")
@@ -50,7 +50,7 @@ def checked_content(value: object) -> str:
         # A producer that cuts a string in mid-emoji leaves half of a surrogate pair.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     may_be_long = len(text) > SURELY_SHORT_CONTENT
-    if may_be_long and len(orjson.dumps(text)) - len('""') > MAX_CONTENT_BYTES:
+    if may_be_long and len(encode_json(text)) - len('""') > MAX_CONTENT_BYTES:
         raise TooLarge(f"is over the limit of {MAX_CONTENT_BYTES:,} bytes")
     return text
 
@@ -105,7 +105,7 @@ def _labels(value: object) -> dict[str, str]:
 
 
 def _as_json_text(value: object) -> object:
-    return orjson.dumps(value).decode() if isinstance(value, bool | float) else value
+    return encode_json(value).decode() if isinstance(value, bool | float) else value
 
 
 def _mood(value: object) -> Mood | None:

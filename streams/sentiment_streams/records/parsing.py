@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 from typing import Any, TypeVar
 
-import orjson
 from pydantic import TypeAdapter, ValidationError
 
 from sentiment_engine import DEFAULT_SESSION, Message
@@ -14,6 +13,7 @@ from sentiment_engine.message import FIRST_MILLISECOND
 from sentiment_streams import limits
 from sentiment_streams.errors import Refused, TooLarge
 from sentiment_streams.records.json_input import decode_json
+from sentiment_streams.records.json_output import encode_json
 from sentiment_streams.records.plain_message import plain_message
 from sentiment_streams.records.shapes import (
     ActionRecord,
@@ -69,8 +69,8 @@ def to_record(fields: object, key: bytes | None = None) -> Record:
 def encode_record(record: Record) -> bytes:
     time = record.timestamp if isinstance(record, TimedRecord) else None
     if time and time < FIRST_MILLISECOND:  # On the wire, a number this small means seconds.
-        return orjson.dumps({**vars(record), "timestamp": time / 1000})
-    return orjson.dumps(record)
+        return encode_json({**vars(record), "timestamp": time / 1000})
+    return encode_json(record)
 
 
 def parse_message(fields: Mapping[str, Any]) -> Message:

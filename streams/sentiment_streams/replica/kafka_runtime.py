@@ -9,7 +9,6 @@ from contextlib import asynccontextmanager
 from functools import partial
 from typing import Self
 
-import orjson
 from aiokafka.errors import KafkaError
 from prometheus_client import CollectorRegistry, Gauge
 
@@ -21,7 +20,14 @@ from sentiment_streams.kafka.library_logs import pass_on_library_warnings
 from sentiment_streams.kafka.outage import Outage, RestartNeeded
 from sentiment_streams.kafka.sender import NOT_ALLOWED, Sender
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.records import Feedback, Record, ResetRecord, TimedRecord, encode_record
+from sentiment_streams.records import (
+    Feedback,
+    Record,
+    ResetRecord,
+    TimedRecord,
+    encode_json,
+    encode_record,
+)
 from sentiment_streams.replica import feedback_topic
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
 from sentiment_streams.runtime import Health, Runtime
@@ -148,18 +154,18 @@ class KafkaRuntime(Runtime):
     async def _change_patterns(self, change: PatternChange) -> None:
         self._patterns.check(change)
         key, supersedes = change.name.encode(), change.name in self._patterns.latest
-        await self._append_to_log(wire.Outgoing(key, orjson.dumps(change)))
+        await self._append_to_log(wire.Outgoing(key, encode_json(change)))
         if supersedes:
             async with self._asking_kafka(self._timeout_seconds):
                 marker = wire.Outgoing(wire.SEGMENT_END_KEY, b"")
                 await self._sender.send_one(self._topics.patterns, 0, marker)
         elif change.name not in self._patterns.latest:
             # Another bridge took the last place first. Compaction must not bring this one to life.
-            await self._append_to_log(wire.Outgoing(key, orjson.dumps(PatternChange(change.name))))
+            await self._append_to_log(wire.Outgoing(key, encode_json(PatternChange(change.name))))
             self._patterns.check(change)
 
     async def _change_calibration(self, change: CalibrationChange) -> None:
-        await self._append_to_log(wire.Outgoing(wire.CALIBRATION_KEY, orjson.dumps(change)))
+        await self._append_to_log(wire.Outgoing(wire.CALIBRATION_KEY, encode_json(change)))
 
     async def _append_to_log(self, entry: wire.Outgoing) -> None:
         """Write to the patterns topic, and wait until the entry is in force."""

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from itertools import count
 from typing import Self, TypeVar
 
-import orjson
 from prometheus_client import CollectorRegistry
 
 from sentiment_engine import Message, Reading
@@ -13,7 +12,7 @@ from sentiment_streams.clock import now_ms
 from sentiment_streams.errors import Unavailable
 from sentiment_streams.metrics import Metrics
 from sentiment_streams.private_files import append_line, read_lines
-from sentiment_streams.records import Feedback, Record, parse_feedback
+from sentiment_streams.records import Feedback, Record, encode_json, parse_feedback
 from sentiment_streams.runtime.interface import Health, Runtime
 from sentiment_streams.sessions.live_sessions import LiveSessions
 from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
@@ -80,7 +79,7 @@ class EmbeddedRuntime(Runtime):
         self._listeners.tell(outcome.to_send(self._settings.turn_events))
         self._metrics.latency((now_ms() - arrival) / 1000)
         if outcome.feedback:
-            line = orjson.dumps(outcome.feedback)
+            line = encode_json(outcome.feedback)
             await self._on_disk(lambda: append_line(self._feedback_file, line))
         return outcome.row, outcome.reading
 
@@ -88,14 +87,14 @@ class EmbeddedRuntime(Runtime):
         async with self._changing_patterns:
             await self._update_patterns()  # Another process may share the folder.
             self._patterns.check(change)
-            await self._update_patterns(orjson.dumps(change))
+            await self._update_patterns(encode_json(change))
 
     async def _change_calibration(self, change: CalibrationChange) -> None:
         """It is kept in the file that start-up reads, so that a person can still edit that."""
         path = self._settings.calibration_file
         async with self._changing_patterns:
             await self._on_disk(lambda: write_calibration(path, change.calibration))
-            self._patterns.apply(orjson.dumps(change))
+            self._patterns.apply(encode_json(change))
 
     async def _update_patterns(self, *new: bytes) -> None:
         entries = await self._on_disk(lambda: update_patterns_file(self._patterns_file, *new))

@@ -7,7 +7,7 @@ from itertools import count, islice, takewhile
 from struct import Struct
 from typing import Final, NamedTuple
 
-import orjson
+import msgspec
 from msgspec.structs import asdict
 from sortedcontainers import SortedList
 from zstandard import ZstdCompressionDict, ZstdCompressor, ZstdDecompressor
@@ -16,6 +16,7 @@ from sentiment_engine import Engine, Message, StrategyMood
 from sentiment_engine.lexicon.cues import EXTRACTOR_OF
 from sentiment_engine.repeats import pack_ids, unpack_ids
 from sentiment_streams.clock import now_ms
+from sentiment_streams.records import encode_json
 from sentiment_streams.sessions.row import Origin, Row
 from sentiment_streams.sessions.session import Session
 from sentiment_streams.sessions.step import step
@@ -81,7 +82,7 @@ class SessionTable:
     def get(self, session_id: str) -> Row | None:
         if (entry := self._entries.get(session_id)) is None:
             return None
-        fields = orjson.loads(self._decompress(entry[_COMPRESSED]))
+        fields = msgspec.json.decode(self._decompress(entry[_COMPRESSED]))
         header, ids = _header_of(entry), unpack_ids(entry[_HEAD][_HEADER.size :])
         fields.update(born=header.born, revision=header.revision, arrival=header.arrival)
         return Row(**fields, ids=ids, labels=_labels_in(entry[_FIRST_TAG:]))
@@ -97,7 +98,7 @@ class SessionTable:
         self.discard(session_id)
         fields = {name: each for name, each in asdict(row).items() if each and name not in _APART}
         # The compressor's result takes as much memory as its input, so this keeps a copy.
-        compressed = bytes(memoryview(self._compress(orjson.dumps(fields))))
+        compressed = bytes(memoryview(self._compress(encode_json(fields))))
         order, lapses_at = (row.arrival, next(self._sequence)), row.lapses_at or _NEVER
         header = _HEADER.pack(*order, row.born, row.revision, lapses_at, row.setbacks)
         tags = [self._share(tag) for tag in _tags(row.labels, row.mood, row.setbacks)]
@@ -193,7 +194,7 @@ def _header_of(entry: _Entry) -> _Header:
 
 def _tags(labels: Mapping[str, str], mood: StrategyMood | None, setbacks: int) -> list[str]:
     """A label's tag is a JSON object, and no other tag is."""
-    tags = [orjson.dumps({name: value}).decode() for name, value in labels.items()]
+    tags = [encode_json({name: value}).decode() for name, value in labels.items()]
     return tags + ([mood] if mood else []) + ([_HAS_SETBACKS] if setbacks else [])
 
 
@@ -201,7 +202,7 @@ def _labels_in(tags: Iterable[str]) -> dict[str, str]:
     labels: dict[str, str] = {}
     for tag in tags:
         if tag.startswith("{"):
-            labels |= orjson.loads(tag)
+            labels |= msgspec.json.decode(tag)
     return labels
 
 
@@ -211,5 +212,5 @@ def _compression_dictionary() -> ZstdCompressionDict:
     example = Session("example", Engine())
     step(example, message, Origin(0, 0, now_ms()))
     return ZstdCompressionDict(
-        orjson.dumps([dict.fromkeys(EXTRACTOR_OF, 1.0), asdict(example.to_row())])
+        encode_json([dict.fromkeys(EXTRACTOR_OF, 1.0), asdict(example.to_row())])
     )

@@ -2,7 +2,7 @@
 
 from types import SimpleNamespace
 
-import orjson
+import msgspec
 import pytest
 
 from sentiment_engine import Engine, Message
@@ -25,7 +25,7 @@ from tests.support.service import ANGRY, start_service
 def register(patterns, pattern):
     change = PatternChange(pattern.name, pattern)
     patterns.check(change)
-    patterns.apply(orjson.dumps(change))
+    patterns.apply(msgspec.json.encode(change))
 
 
 def moods_after_teaching(phrase, word, *messages):
@@ -139,7 +139,7 @@ def test_teaching_works_at_once_outlasts_a_restart_and_can_be_undone(tmp_path, m
         assert teach("--list") == '"purple kettle" means tired'
         reading = service.push("purple kettle")
         assert reading["strategy"]["mood"] == "tired"
-        assert "kettle" not in orjson.dumps(reading).decode()
+        assert "kettle" not in msgspec.json.encode(reading).decode()
         teach("--forget", "purple kettle")
         assert service.read()["state"]["fatigue"] < 0.2
         assert "not among" in teach("--forget", "purple kettle", exit_code=1)

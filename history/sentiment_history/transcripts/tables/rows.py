@@ -12,7 +12,7 @@ from contextlib import closing
 from itertools import groupby
 from operator import itemgetter
 
-import orjson
+from msgspec import json
 
 from sentiment_engine import Message
 from sentiment_engine.message import ASSISTANT, MACHINE, USER
@@ -125,7 +125,7 @@ class Rows:
             self._rows_are_timed.add(time_ms is not None)
             labels = dict(message.labels)
             about = (labels.get("title"), labels.get("project"), labels.get("model"))
-            cells = (message.session_id, "", "", *about, orjson.dumps(labels), time_ms, time_ms)
+            cells = (message.session_id, "", "", *about, json.encode(labels), time_ms, time_ms)
             self._insert((*cells, message.role, message.content, message.id))
 
     def in_order(self) -> Iterator[Entry]:
@@ -143,7 +143,7 @@ class Rows:
                     if title:
                         builder.message_list.fields.setdefault("title", title)
                     add = builder.add_reply if role == ASSISTANT else builder.add_user_turn
-                    add([text], time_ms, message_id, labels and (orjson.loads(labels) or None))
+                    add([text], time_ms, message_id, labels and (json.decode(labels) or None))
                     yield from self._file.take_entries()
 
     def _insert(self, cells: tuple[object, ...]) -> None:
@@ -250,7 +250,7 @@ def _labels(columns: Columns, row: Fields) -> bytes:
         if type(cell := row.get(name)) in (str, int, float, bool)
         and 0 < len(text := identifier(cell)) <= MAX_LABEL_LENGTH
     }
-    return orjson.dumps(labels)
+    return json.encode(labels)
 
 
 def identifier(cell: object) -> str:
