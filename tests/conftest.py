@@ -9,6 +9,9 @@ pytest_plugins = ["tests.support.kafka", "tests.support.service"]
 # A shell starts a background job with Ctrl-C ignored, which the programs under test would inherit.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# A test's broker stops before Java's optimising compiler would repay the time that it takes.
+os.environ.setdefault("JAVA_TOOL_OPTIONS", "-XX:TieredStopAtLevel=1")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
