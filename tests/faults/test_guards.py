@@ -13,6 +13,7 @@ from sentiment_streams.errors import NoRoom, NotCountedYet, Unavailable
 from sentiment_streams.kafka.topics import ensure_topics
 from sentiment_streams.kafka.wire import PATTERN_DELAY_MS, home_partition
 from sentiment_streams.replica.follower import Replica
+from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime.listeners import Listeners, Watchers
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.patterns import Patterns
@@ -289,7 +290,8 @@ async def test_after_an_error_a_replica_reads_only_the_rows_that_are_new(stage, 
     names = (f"s{number}" for number in range(1_000))
     old, *new = [each for each in names if home_partition(each.encode(), PARTITIONS) == HOME][:4]
     rows = SessionTable()
-    replica = Replica(stage.kafka.settings(), rows, Patterns(Engine()), Watchers(), Listeners())
+    held_events = HeldEvents(rows, Listeners())
+    replica = Replica(stage.kafka.settings(), rows, Patterns(Engine()), Watchers(), held_events)
     write(old)
     await follow_until(old)
     rows.discard(old)

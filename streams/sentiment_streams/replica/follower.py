@@ -1,4 +1,4 @@
-"""A bridge's read-only copy of the window table, and the events that go with it."""
+"""A bridge's read-only copy of the window table."""
 
 import asyncio
 import logging
@@ -15,9 +15,8 @@ from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.consumer import open_consumer
 from sentiment_streams.kafka.outage import RestartNeeded
 from sentiment_streams.kafka.topics import Topics
-from sentiment_streams.records import EVENT_TYPES
 from sentiment_streams.replica.held_events import HeldEvents
-from sentiment_streams.runtime.listeners import DeadLetter, Listeners, Watchers
+from sentiment_streams.runtime.listeners import DeadLetter, Watchers
 from sentiment_streams.runtime.session_table import SessionTable
 from sentiment_streams.sessions.patterns import Patterns
 from sentiment_streams.sessions.row import Row
@@ -29,10 +28,10 @@ SETTINGS_DIFFER = (
     "This bridge's engine settings differ from the workers', so its answers may differ from their "
     "events. Give them all the same settings and extractors, and restart them."
 )
-_POLL_MS = 200
-_MOST_RECORDS = 500
+POLL_MS = 200
+MOST_RECORDS = 500
 """Handled between two turns of the event loop, which also serves callers."""
-_FETCH_BYTES = 2**20
+FETCH_BYTES = 2**20
 """A larger fetch is no quicker, and the process keeps several times its size in memory."""
 _STALE_MS = 5_000
 _CLOCK_STEP_SECONDS = 5
@@ -66,21 +65,15 @@ class Replica:
         rows: SessionTable,
         patterns: Patterns,
         watchers: Watchers,
-        listeners: Listeners,
+        held_events: HeldEvents,
     ) -> None:
         self._settings = settings
         self._topics = Topics(settings)
-        self._event_kinds = {
-            self._topics.events[kind]: kind
-            for kind in EVENT_TYPES
-            if kind != "turn" or settings.turn_events
-        }
         self._rows = rows
         self._max_age_ms = patterns.engine_at().config.max_age_ms
         self._patterns = patterns
         self._watchers = watchers
-        self._listeners = listeners
-        self._held_events = HeldEvents(rows, listeners)
+        self._held_events = held_events
         self._own = wire.own_heartbeat(settings, patterns.engine_at())
         self._heartbeats: dict[int, tuple[int, wire.Heartbeat]] = {}
         self._partitions = 0
@@ -117,36 +110,30 @@ class Replica:
         topics = self._topics
         copied = [TopicPartition(topics.windows, number) for number in range(partitions)]
         copied.append(TopicPartition(topics.patterns, 0))
-        events = [
-            TopicPartition(topic, number)
-            for topic in self._event_kinds
-            for number in range(partitions)
-        ]
-        events.append(TopicPartition(topics.dead_letters, 0))
+        dead_letters = TopicPartition(topics.dead_letters, 0)
+        places = [*copied, dead_letters]
         if partitions != self._partitions:
             self._rows.clear()  # A rebuilt row may have a lower revision than the old one.
             self._read_until.clear()
         self._partitions, self._goal, self._current_at = partitions, None, 0
         self._patterns.clear()
         self.patterns_offset = 0
-        async with open_consumer(self._settings, fetch_max_bytes=_FETCH_BYTES) as consumer:
-            consumer.assign(copied + events)
-            for place, end in (await consumer.end_offsets(events)).items():
-                consumer.seek(place, end)
-            started_at, ends = now_ms(), await consumer.end_offsets(copied)
+        async with open_consumer(self._settings, fetch_max_bytes=FETCH_BYTES) as consumer:
+            consumer.assign(places)
+            started_at, ends = now_ms(), await consumer.end_offsets(places)
+            consumer.seek(dead_letters, ends.pop(dead_letters))
             await self._resume(consumer, ends)
             self._goal = started_at, ends
             next_check = 0.0
             while True:
-                fetched = await consumer.poll(copied + events, _POLL_MS, _MOST_RECORDS)
+                fetched = await consumer.poll(places, POLL_MS, MOST_RECORDS)
                 for place, records in fetched.items():
                     self._take(place.topic, records)
                     if place.topic == topics.windows:
                         self._read_until[place] = records[-1].offset + 1, records[-1].timestamp
                 if time.monotonic() >= next_check:
-                    next_check = time.monotonic() + _POLL_MS / 2000
+                    next_check = time.monotonic() + POLL_MS / 2000
                     await self._check_progress(consumer, copied)
-                    self._held_events.tick()
                     before, self._clock_lead = self._clock_lead, _clock_lead_seconds()
                     if self._clock_lead < before - _CLOCK_STEP_SECONDS:
                         self._read_until.clear()
@@ -172,12 +159,9 @@ class Replica:
                 if record.key not in (wire.VERDICTS_ERASED_KEY, wire.SEGMENT_END_KEY):
                     self._patterns.apply(record.value or b"")
                 self.patterns_offset = record.offset + 1
-        elif topic == self._topics.dead_letters:
+        else:
             for record in records:
                 self._take_dead_letter(record)
-        elif self._listeners:
-            for record in records:
-                self._held_events.offer(self._event_kinds[topic], record.value or b"")
 
     def _take_dead_letter(self, record: wire.Fetched) -> None:
         """Tell a caller who is waiting for the record that it will never count."""

@@ -29,7 +29,9 @@ from sentiment_streams.records import (
     encode_record,
 )
 from sentiment_streams.replica import feedback_topic
+from sentiment_streams.replica.event_reader import EventReader
 from sentiment_streams.replica.follower import SETTINGS_DIFFER, Replica
+from sentiment_streams.replica.held_events import HeldEvents
 from sentiment_streams.runtime import Health, Runtime
 from sentiment_streams.runtime.listeners import DeadLetter
 from sentiment_streams.sessions.patterns import CalibrationChange, PatternChange
@@ -56,9 +58,9 @@ class KafkaRuntime(Runtime):
         self._topics = Topics(settings)
         self._outage = Outage(settings)
         self._sender = Sender(settings)
-        self._replica = Replica(
-            settings, self._rows, self._patterns, self._watchers, self._listeners
-        )
+        held_events = HeldEvents(self._rows, self._listeners)
+        self._replica = Replica(settings, self._rows, self._patterns, self._watchers, held_events)
+        self._events = EventReader(settings, held_events, self._listeners)
         self._partitions = 0
         self._fault: str | None = None
         self._last_fault: str | None = None
@@ -203,7 +205,8 @@ class KafkaRuntime(Runtime):
         try:
             await self._sender.connect()
             self._fault = None
-            async with asyncio.TaskGroup() as jobs:
+            async with self._events.open(self._partitions) as consumer, asyncio.TaskGroup() as jobs:
+                jobs.create_task(self._events.read(consumer))
                 jobs.create_task(self._replica.follow(self._partitions))
                 jobs.create_task(self._outage.watch(self._partitions))
         except ExceptionGroup as failures:
