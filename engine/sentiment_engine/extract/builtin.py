@@ -37,7 +37,7 @@ _CHATTING = PLAYING | {"question", "thanks", "small_talk"}
 _COMPLAINING = HEATED | CORRECTING | {"negative_wording"}
 _OUTSPOKEN = HEATED | {"swearing"}
 _CAPITALS = re.compile(r"\W*[A-ZÀ-ÞЀ-ЯҐ]{2,}(?:['’][A-Z]{1,2})?\W*")
-_TWO_CAPITALS = re.compile(r"[A-ZА-Я]{2}")
+_TWO_CAPITALS = re.compile(r"[A-ZА-Я][A-ZА-Я]")  # With {2}, the search could not skip along.
 _STAGE_DIRECTION = re.compile(r"(?<![*\w])\*[a-z]{2,}s(?: [a-z' ,]{1,60})?\*(?![*\w])")
 _STARRED_FIX = re.compile(r"\*\w[^*]{0,30}$|\w{1,20}\*$")
 

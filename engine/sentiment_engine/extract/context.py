@@ -7,7 +7,6 @@ from sentiment_engine.extract import builtin
 from sentiment_engine.extract.likeness import Likeness
 from sentiment_engine.extract.scan import Scan
 from sentiment_engine.lexicon.cues import REFERS_BACK, Cues
-from sentiment_engine.text.tokens import BREAKS
 
 _BREAK_MS = 60 * 60 * 1000
 """A silence longer than this ends a sitting."""
@@ -33,9 +32,8 @@ class Context:
                 cues["opening"] = 1.0
         if "opening" not in cues:
             builtin.problem_report(cues, scan.hits, scan.words)
-        topic_words = scan.distinct_tokens - (scan.language.stop_words if scan.language else BREAKS)
         self.likeness = self.likeness or Likeness(salt=scan.words)
-        self.likeness.compare(cues, topic_words, scan.error, follows_reply)
+        self.likeness.compare(cues, scan.sample, scan.error, follows_reply)
 
     def to_json(self) -> dict[str, Any]:
         fields: dict[str, Any] = {

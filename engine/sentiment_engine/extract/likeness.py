@@ -16,6 +16,11 @@ _FEWEST_WORDS = 3
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
+def sample_of(topic_words: set[str]) -> str:
+    """Messages that share most words tend to share the first and the last in sorted order."""
+    return min(topic_words) + max(topic_words) if len(topic_words) >= _FEWEST_WORDS else ""
+
+
 @dataclass(slots=True)
 class Likeness:
     salt: int
@@ -25,10 +30,9 @@ class Likeness:
     error: int | None = None
     """A hash of the last pasted error."""
 
-    def compare(self, cues: Cues, words: set[str], error: str | None, follows_reply: bool) -> None:
-        """Add the cues for a message with these topic words, and remember its hashes."""
-        # Messages that share most words tend to share the first and the last in sorted order.
-        wording = self._hash(min(words) + max(words)) if len(words) >= _FEWEST_WORDS else 0
+    def compare(self, cues: Cues, sample: str, error: str | None, follows_reply: bool) -> None:
+        """Add the cues for a message with this `sample_of` its words, and remember its hashes."""
+        wording = self._hash(sample) if sample else 0
         # Sent again before any reply, a message is a retry and shows no failure of an answer.
         if follows_reply and wording and wording == self.wording:
             cues["restated"] = 1.0

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from itertools import islice
 from typing import Literal
 
-from sentiment_engine.extract import builtin, discounts, wording
+from sentiment_engine.extract import builtin, discounts, likeness, wording
 from sentiment_engine.lexicon.cues import IN_ANY_LANGUAGE, Cues
 from sentiment_engine.lexicon.detection import Languages
 from sentiment_engine.lexicon.modifiers import Hit
 from sentiment_engine.lexicon.pack import Language
 from sentiment_engine.text import prose
-from sentiment_engine.text.tokens import PAUSE, STOP, tokenize
+from sentiment_engine.text.tokens import BREAKS, PAUSE, STOP, tokenize
 
 TurnKind = Literal["read", "unreadable", "paste", "machine", "assistant", "action", "duplicate"]
 
@@ -23,7 +23,7 @@ class Scan:
 
     __slots__ = (
         "asks_for_human", "content", "cues", "distinct_tokens", "error", "hits", "is_bare", "kind",
-        "language", "phrase_kinds", "prose", "tokens", "usual_language", "words",
+        "language", "phrase_kinds", "prose", "sample", "tokens", "usual_language", "words",
     )  # fmt: skip
 
     def __init__(self, content: str, usual_language: str) -> None:
@@ -43,10 +43,13 @@ class Scan:
             return True
         return languages.detect(self.distinct_tokens, usual_language) is self.language
 
-    def _tokenize(self, languages: Languages) -> None:
+    def _tokenize(self, _: Languages) -> None:
         self.tokens = tokens = tokenize(self.prose.text)
         self.distinct_tokens = set(tokens)
         self.words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
+
+    def _detect_language(self, languages: Languages) -> None:
+        tokens = self.tokens
         if not tokens or (self.prose.pasted and not any(map(str.isalpha, tokens))):
             self.kind = "paste"
         elif language := languages.detect(self.distinct_tokens, self.usual_language):
@@ -57,6 +60,8 @@ class Scan:
             self.kind = "paste" if self.prose.pasted else "unreadable"
             found = languages.english.cues(tokens)
             self.cues = {kind: found[kind] for kind in found if kind in IN_ANY_LANGUAGE}
+        stop_words = self.language.stop_words if self.language else BREAKS
+        self.sample = likeness.sample_of(self.distinct_tokens - stop_words)
 
     def _match_phrases(self, _: Languages) -> None:
         if self.language:
@@ -66,12 +71,15 @@ class Scan:
             discounts.false_praise(cues)
             discounts.counted_once(cues, self.words)
 
+    def _weigh_words(self, _: Languages) -> None:
+        if self.language:
+            wording.add_cues(self.cues, self.tokens, self.distinct_tokens)
+
     def _read_form(self, _: Languages) -> None:
         cues, text, words = self.cues, self.prose.text, self.words
         self.is_bare = True
         """Whether it has hardly any words, as "go on" or a row of numbers has."""
         if self.language:
-            wording.add_cues(cues, self.tokens, self.distinct_tokens)
             builtin.punctuation(cues, text, words)
             builtin.capitals(cues, text, words, self.language)
             if words > _BARE_WORDS:
@@ -82,7 +90,9 @@ class Scan:
         else:
             builtin.punctuation(cues, text, words)
             cues["unread"] = 1.0
-        self.error = builtin.pasted_error(cues, self.content)
+
+    def _find_error(self, _: Languages) -> None:
+        self.error = builtin.pasted_error(self.cues, self.content)
 
     def _look_for_human(self, languages: Languages) -> None:
         """English parts are tried on any message, as "supervisor" may be taken for Spanish."""
@@ -96,7 +106,15 @@ class Scan:
         self.asks_for_human = english.human_requests.is_in(self.tokens, spans, is_stretched)
 
 
-_STAGES = (Scan._tokenize, Scan._match_phrases, Scan._read_form, Scan._look_for_human)
+_STAGES = (
+    Scan._tokenize,
+    Scan._detect_language,
+    Scan._match_phrases,
+    Scan._weigh_words,
+    Scan._read_form,
+    Scan._find_error,
+    Scan._look_for_human,
+)
 
 
 def scan_all(contents: Iterable[str], languages: Languages, usual_language: str) -> list[Scan]:

@@ -1,8 +1,8 @@
 """Decides whether a turn shows that the assistant let the person down, and names the cause."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 from sentiment_engine.lexicon.cues import CAUSES, NAMES_NO_CAUSE, PROBLEM, Cues
 from sentiment_engine.reading import SETBACK_FROM, Cause
@@ -20,7 +20,8 @@ _MEMORY = 0.7
 """The share of the average of recent scores that carries over each turn."""
 
 
-class Setback(NamedTuple):
+@dataclass(slots=True)
+class Setback:
     """The reading of one turn. The cause and evidence are given only if it is a setback."""
 
     score: float = 0.0
@@ -28,12 +29,9 @@ class Setback(NamedTuple):
     evidence: tuple[str, ...] = ()
 
 
-_NONE = Setback()
-
-
 @dataclass(slots=True)
 class SetbackHistory:
-    last: Setback = _NONE
+    last: Setback = field(default_factory=Setback)
     run: int = 0
     recent: float = 0.0
     """A moving average of the scores, since one setback makes the next more likely."""

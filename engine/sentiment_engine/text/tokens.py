@@ -10,8 +10,10 @@ PAUSE = ","
 BREAKS = frozenset((STOP, PAUSE, "?", "!"))
 
 _EMOJI = "\u23f0-\u23f3\u2600-\u27bf\u2b50\U0001f198\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
-EMOJI = re.compile(f"[{_EMOJI}]")
-_STANDS_ALONE = re.compile(f"([\u3040-\u30fa\u30fc\u3400-\u9fff{_EMOJI}])")
+_PAST_LETTERS = "[\u23f0-\U0001faff]"
+"""One range is far quicker to search for than many, so the many are tried only within it."""
+EMOJI = re.compile(f"{_PAST_LETTERS}(?<=[{_EMOJI}])")
+_STANDS_ALONE = re.compile(f"({_PAST_LETTERS})(?<=[\u3040-\u30fa\u30fc\u3400-\u9fff{_EMOJI}])")
 _ACCENT_OR_APOSTROPHE = re.compile("[\u0300-\u036f’‘ʼ]")
 _OTHER_SYMBOL = re.compile(rf"[^\w\x00-\x7f{_EMOJI}]")
 _FOREIGN_MARKS = (("。", ". "), ("、", ","), ("¿", " . "), ("¡", " . "), ("—", ","), ("–", ","))

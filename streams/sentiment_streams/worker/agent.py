@@ -29,7 +29,7 @@ from sentiment_streams.worker.routing import Router
 from sentiment_streams.worker.table import WindowTable
 from sentiment_streams.worker.writer import Writer
 
-_BATCH = 250
+_BATCH = 500
 """So many records pass one stage before the next, which keeps its code in the CPU's cache."""
 
 
