@@ -8,7 +8,7 @@ from string import ascii_lowercase
 import pytest
 
 from sentiment_engine import SETBACK_FROM, Engine, Message, explain
-from sentiment_engine.extract.likeness import Likeness
+from sentiment_engine.extract.likeness import Likeness, sample_of
 from tests.support.reading import HOUR, NOON, chat, read, rows, state
 
 WORK = ("add an export button to the invoice page", "AI: Done, I've added the button.")
@@ -164,7 +164,7 @@ def test_a_request_is_restated_only_after_a_reply():
 
 def likeness_of(text, salt):
     likeness = Likeness(salt)
-    likeness.compare({}, set(text.split()), text, follows_reply=True)
+    likeness.compare({}, sample_of(set(text.split())), text, follows_reply=True)
     return likeness
 
 
