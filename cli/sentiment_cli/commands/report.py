@@ -105,6 +105,7 @@ def command(
     settings = settings_from(config)
     engine = engine_from(settings)
     gc.freeze()  # The lexicon is most of the heap, and each collection would walk all of it.
+    gc.set_threshold(100_000)  # Nearly all that is made from here on is kept, too.
     zone = zone_of(engine)
     coverage = Coverage(
         since=None if since is None else parse_time(since, zone, "--since"),

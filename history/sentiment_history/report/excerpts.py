@@ -8,7 +8,7 @@ from sentiment_history.report.chats import Span
 _GAP = " […] "
 _MESSAGE_HEAD, _MESSAGE_TAIL = 1000, 500
 _REPLY_END = 150
-_EMPHASIS = re.compile(r"\*\*|```\w*|^#+ ", re.MULTILINE)
+_EMPHASIS = re.compile(r"\*\*|```\w*|#(?<![^\n]#)#* ")
 
 
 def of_message(text: str, spans: Iterable[Span] = ()) -> tuple[str, tuple[Span, ...]]:

@@ -56,6 +56,8 @@ _BASE64_FROM_SHARE_OF_EACH_CASE = 0.25
 """In base64, 0.4 of the characters are capitals and 0.4 small. Names and paths lean one way."""
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 _DFA_BYTES = 2**20
+_RULE_SETS = 6
+"""Similar patterns in one set multiply RE2's states, so neighbours are dealt to different sets."""
 
 
 def mask(text: str) -> str:
@@ -130,7 +132,7 @@ class _RuleSet:
 
 
 @cache
-def _rules() -> tuple[_RuleSet, _RuleSet]:
+def _rules() -> list[_RuleSet]:
     """Our own patterns, and the vendors' patterns from detect-secrets."""
     # Importing only now lowers peak memory: the library reuses what building the engine freed.
     from detect_secrets.plugins import (
@@ -171,4 +173,5 @@ def _rules() -> tuple[_RuleSet, _RuleSet]:
     )
     names = "|".join((*keyword.DENYLIST, *_MORE_NAMES))
     in_context = (pattern.replace("NAME", names) for pattern in _IN_CONTEXT)
-    return _RuleSet((*_CHECKS, *in_context)), _RuleSet(vendors)
+    patterns = [*_CHECKS, *in_context, *vendors]
+    return [_RuleSet(patterns[first::_RULE_SETS]) for first in range(_RULE_SETS)]
