@@ -447,4 +447,4 @@ class Window:
 
 
 def _shown(cues: Cues) -> Cues:
-    return {kind: round(strength * 1000) / 1000 for kind, strength in cues.items() if strength}
+    return {kind: round(strength, 3) for kind, strength in cues.items() if strength}
