@@ -11,6 +11,8 @@ from selenium.webdriver.support.select import Select
 from selenium.webdriver.support.wait import WebDriverWait
 
 GECKODRIVER = Path(__file__).parents[3] / ".tools/deploy-tools/bin/geckodriver"
+PROBE_URL = "data:,own"
+"""A test fetches it to see it refused. Firefox may log that only once the next test has begun."""
 _IS_IN_SIGHT = """
 const box = arguments[0].getClientRects()[0];
 const seen = box && document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2);

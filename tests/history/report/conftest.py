@@ -35,4 +35,4 @@ def open_report(browser, tmp_path):
 
     browser.faults.clear()
     yield opened
-    assert not browser.faults
+    assert not [fault for fault in browser.faults if browsers.PROBE_URL not in fault]

@@ -6,6 +6,7 @@ import re
 import pytest
 from selenium.webdriver import ActionChains, Keys
 
+from tests.history.report.browsers import PROBE_URL
 from tests.history.report.sessions import ANGRY, CALM, FAILED, Session, one_each
 from tests.support.commands import save, sentiment, user
 
@@ -212,9 +213,8 @@ def test_transcript_text_stays_text_and_the_page_may_fetch_nothing(open_report, 
     page.find("dialog", f"Show {MARKUP[:-2]}")
     assert page.find("#viewer mark").text.startswith("still")
     assert not page.all("img") and page.driver.title.startswith("Where the assistant")
-    fetch = "return fetch('data:,own').then(() => 'sent', () => 'refused')"
+    fetch = f"return fetch('{PROBE_URL}').then(() => 'sent', () => 'refused')"
     assert page.run(fetch) == "refused"
-    page.driver.faults[:] = [each for each in page.driver.faults if "data:" not in each]
 
 
 def test_on_a_phone_nothing_overflows_and_a_conversation_opens_at_the_complaint(open_report, chats):
