@@ -3,9 +3,12 @@
     python -m bench.kafka [--all | --only PART...] [--earlier PYTHON] [CONVERSATIONS...]
 
 The messages are spliced from the turns in the given files (by default, fixtures/), so that none
-repeats, and dealt in turn to the sessions. The parts throughput, rows, latency and post take a few
-minutes together. `--all` adds features, pause, workers, soak and scale; scale writes several
+repeats, and dealt in turn to the sessions. The parts throughput, rows, latency and post take about
+ten minutes together. `--all` adds features, pause, workers, soak and scale; scale writes several
 gigabytes to the temporary folder.
+
+A shared machine's speed drifts from minute to minute. So the contestants take turns for several
+rounds, and each figure is the median of its rounds.
 """
 
 import argparse
@@ -16,6 +19,8 @@ import statistics
 import sys
 import tempfile
 import time
+from collections import deque
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
@@ -47,9 +52,26 @@ def report(measure, figure):
     print(f"{measure:<64} {figure}", flush=True)
 
 
-def spread(waits):
+def percentiles(waits):
     cuts = statistics.quantiles(waits, n=100)
-    return f"p50 {cuts[49]:.1f} ms, p99 {cuts[98]:.1f} ms"
+    return cuts[49], cuts[98]
+
+
+def spread(p50, p99):
+    return f"p50 {p50:.1f} ms, p99 {p99:.1f} ms"
+
+
+def in_rounds(options, measure, contestants):
+    """For each contestant, the median of each number that `measure` returns for it."""
+    results, order = {each: [] for each in contestants}, deque(contestants)
+    for _ in range(options.rounds):
+        for contestant in order:
+            results[contestant].append(measure(contestant))
+        order.rotate()
+    return {
+        each: [*map(statistics.median, zip(*rounds, strict=True))]
+        for each, rounds in results.items()
+    }
 
 
 def flood(brokers, options, contestant, messages, workers=1, set_up=None):
@@ -69,14 +91,15 @@ def flood(brokers, options, contestant, messages, workers=1, set_up=None):
 
 def throughput(brokers, options):
     for traffic, messages in options.traffic.items():
-        rates, costs = {}, {}
-        for key, name in options.contestants.items():
-            rates[key], costs[key] = flood(brokers, options, key, messages)
-            figure = f"{rates[key]:,.0f}/s, {costs[key]:.0f} µs of CPU each"
+        measure = partial(flood, brokers, options, messages=messages)
+        medians = in_rounds(options, measure, options.contestants)
+        our_rate, our_cost = medians[OURS]
+        for key, (rate, cost) in medians.items():
+            figure = f"{rate:,.0f}/s, {cost:.0f} µs of CPU each"
             if key != OURS:
-                figure += f"; ours is {rates[OURS] / rates[key]:.2f} times as fast"
-                figure += f", and {costs[key] / costs[OURS]:.2f} by CPU"
-            report(f"One core, {traffic}, {name}", figure)
+                figure += f"; ours is {our_rate / rate:.2f} times as fast"
+                figure += f", and {cost / our_cost:.2f} by CPU"
+            report(f"One core, {traffic}, {NAMES[key]}", figure)
 
 
 def rows(_brokers, options):
@@ -114,7 +137,7 @@ def features(brokers, options):
         rig.publish_through_a_source()
         rig.start_workers(OURS)
         waits = rig.latencies(rig.topics.strategy, RATE, options.seconds)
-    report(f"Publish to event at {RATE}/s, through a source", spread(waits))
+    report(f"Publish to event at {RATE}/s, through a source", spread(*percentiles(waits)))
 
 
 def workers(brokers, options):
@@ -124,19 +147,23 @@ def workers(brokers, options):
 
 
 def latency(brokers, options):
-    for contestant, name in options.contestants.items():
-        with fresh_rig(brokers, options.pythons) as rig:
-            rig.start_workers(contestant)
-            topic = rig.topics.state if contestant == QUIX_VADER else rig.topics.strategy
-            rig.latencies(topic, RATE, options.seconds / 4)  # The broker's JIT needs warming up.
-            waits = rig.latencies(topic, RATE, options.seconds)
-        report(f"Publish to event at {RATE}/s, {name}", spread(waits))
+    medians = in_rounds(options, partial(publishes, brokers, options), options.contestants)
+    for key, waits in medians.items():
+        report(f"Publish to event at {RATE}/s, {NAMES[key]}", spread(*waits))
+
+
+def publishes(brokers, options, contestant):
+    with fresh_rig(brokers, options.pythons) as rig:
+        rig.start_workers(contestant)
+        topic = rig.topics.state if contestant == QUIX_VADER else rig.topics.strategy
+        rig.latencies(topic, RATE, options.seconds / 4)  # The broker's JIT needs warming up.
+        return percentiles(rig.latencies(topic, RATE, options.seconds))
 
 
 def post(brokers, options):
-    for contestant, name in options.contestants.items():
-        if contestant != QUIX_VADER:
-            report(f"POST /v1/messages, one at a time, {name}", posts(brokers, options, contestant))
+    with_bridges = [key for key in options.contestants if key != QUIX_VADER]
+    for key, waits in in_rounds(options, partial(posts, brokers, options), with_bridges).items():
+        report(f"POST /v1/messages, one at a time, {NAMES[key]}", spread(*waits))
 
 
 def posts(brokers, options, contestant):
@@ -156,7 +183,7 @@ def posts(brokers, options, contestant):
             answer = response.read()
             waits.append((time.perf_counter() - started) * 1000)
             assert response.status == 200, answer
-    return spread(waits[len(waits) // 4 :])
+    return percentiles(waits[len(waits) // 4 :])
 
 
 def pause(brokers, options):
@@ -286,6 +313,7 @@ def main():
     parser.add_argument("--all", action="store_true", help="Run the long parts too.")
     parser.add_argument("--messages", type=int, default=60_000)
     parser.add_argument("--sessions", type=int, default=12_000)
+    parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--live-sessions", type=int, default=100_000)
     parser.add_argument("--soak-messages", type=int, default=1_000_000)
     parser.add_argument("--seconds", type=float, default=6, help="of each latency run")
@@ -295,9 +323,7 @@ def main():
     )
     options = parser.parse_args()
     options.pythons = {EARLIER: options.earlier, QUIX_VADER: options.peer}
-    options.contestants = {
-        key: name for key, name in NAMES.items() if key != EARLIER or options.earlier
-    }
+    options.contestants = [key for key in NAMES if key != EARLIER or options.earlier]
     said = [m for path in options.files for each in read_conversations(path) for m in each.messages]
     options.turns = [message.content for message in said if message.role == "user"]
     options.replies = [message.content for message in said if message.role == "assistant"]

@@ -28,7 +28,7 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from bench.kafka import WINDOW, never_repeating, report, spread, start_bridge
+from bench.kafka import WINDOW, never_repeating, percentiles, report, spread, start_bridge
 from bench.kafka_rig import ANGRY, OURS, fresh_rig
 from sentiment_history.transcripts import read_conversations
 from sentiment_streams.limits import MAX_SESSIONS
@@ -142,7 +142,7 @@ def time_calls(caller, port, sessions):
             return [other.time(f"/v1/sessions?{SLOWEST_LISTING}") for _ in range(5)]
 
     def report_waits(measure, waits):
-        report(measure, f"{spread(waits)}, longest {max(waits):.1f} ms")
+        report(measure, f"{spread(*percentiles(waits))}, longest {max(waits):.1f} ms")
 
     report_waits("Read a session", [read() for _ in range(3_000)])
     bodies = [record(chance.randrange(sessions), "user", ANGRY) for _ in range(1_000)]
