@@ -48,6 +48,8 @@ class FileState:
     """The error to raise if the file turns out to be in no known format."""
     missing_columns: set[str] | None = None
     """The columns that the layout names and that no row has had so far."""
+    skipped_by_filter: int = 0
+    """How many records the filter of a source's mapping has left out."""
     _lists: int = 0
     _stray_values: int = 0
     _warnings: list[Damage] = field(default_factory=list)
@@ -100,6 +102,9 @@ class FileState:
         is_unusable = not self.has_turns or (self.has_invalid_record and self.threads == 1)
         if self._first_field_error and is_unusable:
             raise self._first_field_error
+        if self.skipped_by_filter and not self.has_turns:
+            cause = f"the source's filter skipped {self.skipped_by_filter:,} of its records"
+            on_problem(Damage(self.name, f"{cause}, and left none of a person's messages"))
         for warning in self._warnings:
             on_problem(warning)
         if self._more_warnings:

@@ -275,6 +275,14 @@ def test_a_topics_dump_is_read_by_the_topics_mapping(tmp_path, caplog, as_line):
     assert caplog.messages == [f"{path}, line 4: role (author.kind): is missing"]
 
 
+def test_a_filter_that_leaves_no_turn_is_named(tmp_path, caplog):
+    mapping = FieldMapping(session_id="chat.id", role="author.kind", content="text", filter="tpyo")
+    path = save(tmp_path / "dump.jsonl", NESTED[0], NESTED[1])
+    assert not [*read_entries(path, table=TableLayout(mapping=mapping))]
+    [warning] = caplog.messages
+    assert warning.startswith(f"{path}: the source's filter skipped 2 of its records")
+
+
 def test_html_and_quoted_mail_are_left_out_of_csv_and_json(tmp_path):
     body = "<p>It came.</p><div>On 2 Mar 2026, Bo wrote:</div><blockquote>late</blockquote>"
     as_json = save(tmp_path / "desk.json", [{"role": "customer", "content": body}])

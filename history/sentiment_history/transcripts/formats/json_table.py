@@ -38,3 +38,5 @@ class MappedRecords(JsonTable):
             self._rows.add_message(
                 message, message.timestamp or self.builder.parse_time(kafka_time)
             )
+        else:
+            self.builder.file.skipped_by_filter += 1
