@@ -9,7 +9,7 @@ from pathlib import Path
 
 import click
 
-from mcp_sentiment.hooks.hosts import HOSTS
+from mcp_sentiment.core.hosts import HOSTS
 from mcp_sentiment.mcp.stdio import serve_stdio
 from sentiment_cli.options import settings_from
 from sentiment_engine import DEFAULT_SESSION

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from mcp_sentiment.hooks.hosts import HOSTS
+from mcp_sentiment.core.hosts import HOSTS
 from sentiment_hosts.openclaw import checks as openclaw_checks
 from sentiment_hosts.openclaw import home as openclaw_home
 from sentiment_hosts.service_client import Service, ServiceError

@@ -4,7 +4,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from mcp_sentiment.hooks.hosts import HOSTS
+from mcp_sentiment.core.hosts import HOSTS
 from sentiment_engine import WITHDRAWAL
 from tests.support.processes import Sentiment
 from tests.support.service import ANGRY, CALM, start_service

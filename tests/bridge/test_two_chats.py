@@ -3,6 +3,7 @@
 import pytest
 from mcp import MCPError
 
+from mcp_sentiment.core.hosts import HOSTS
 from mcp_sentiment.core.notices import UNKNOWN_CHAT
 from tests.support.service import ANGRY, call, refusal
 
@@ -27,6 +28,13 @@ async def assert_refused(client):
         assert UNKNOWN_CHAT in await refusal(client, tool, **arguments)
     with pytest.raises(MCPError, match=UNKNOWN_CHAT):
         await client.get_prompt("mood")
+
+
+@pytest.mark.parametrize("host", HOSTS)
+async def test_the_name_that_set_up_makes_for_any_host_stands_for_no_chat(shared, session, host):
+    prompt(shared, f"{host}-0123abcd", session)
+    async with shared.mcp({"X-Sentiment-Client": f"{host}-0123abcd"}) as client:
+        await assert_refused(client)
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

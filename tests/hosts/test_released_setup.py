@@ -15,8 +15,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
+from mcp_sentiment.core.hosts import HOSTS
 from mcp_sentiment.core.notices import UNKNOWN_CHAT
-from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_hosts.setup.coding_hosts import LAYOUTS
 from sentiment_hosts.setup.documents import read_document
 from tests.support.processes import Program, wait_until

@@ -14,7 +14,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mcp_sentiment.hooks.hosts import HOSTS
+from mcp_sentiment.core.hosts import HOSTS
 from sentiment_hosts.setup.edits import Edit, WrongShape
 
 CLAUDE_SETTINGS = {

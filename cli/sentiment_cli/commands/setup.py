@@ -11,7 +11,7 @@ from typing import Any
 import click
 from click.core import ParameterSource
 
-from mcp_sentiment.hooks.hosts import CURSOR, HOSTS, Host
+from mcp_sentiment.core.hosts import CURSOR, HOSTS, Host
 from sentiment_cli.options import config_option, settings_from
 from sentiment_hosts.openclaw import home as openclaw_home
 from sentiment_hosts.openclaw import plans as openclaw

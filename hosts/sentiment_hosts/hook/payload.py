@@ -3,7 +3,7 @@
 import os
 from typing import Any
 
-from mcp_sentiment.hooks.hosts import (
+from mcp_sentiment.core.hosts import (
     EVENT_FIELD,
     GEMINI,
     HINT_STANDS_FIELD,

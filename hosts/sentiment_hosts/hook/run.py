@@ -6,8 +6,7 @@ import sys
 from threading import Timer
 from typing import Any
 
-from mcp_sentiment.core.notices import UNKNOWN_CHAT
-from mcp_sentiment.hooks.hosts import (
+from mcp_sentiment.core.hosts import (
     CLAUDE_CODE,
     CODEX,
     CURSOR,
@@ -16,6 +15,7 @@ from mcp_sentiment.hooks.hosts import (
     PROMPT_FIELD,
     Host,
 )
+from mcp_sentiment.core.notices import UNKNOWN_CHAT
 from sentiment_engine.authorship.host_marks import has_script_flags, is_run_by_openclaw, is_scripted
 from sentiment_engine.hints import HINT_LABEL
 from sentiment_hosts.hook.host_files import TRANSCRIPT_FIELD, codex_source, lacks

@@ -7,7 +7,7 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from mcp_sentiment.hooks.hosts import Host
+from mcp_sentiment.core.hosts import Host
 from sentiment_hosts.setup import digest_command
 from sentiment_hosts.setup.edits import Edit
 from sentiment_hosts.setup.plan import Plan, receipt_path, stdio_server

@@ -8,8 +8,8 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
+from mcp_sentiment.core.hosts import HOSTS
 from mcp_sentiment.core.version import VERSION
-from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_hosts.receipt_format import parse_receipt
 from sentiment_hosts.setup.edits import Edit
 from sentiment_hosts.setup.system import SetupError, python_command, read_file

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from cachetools import LRUCache, TTLCache
 from starlette.requests import Request
 
+from mcp_sentiment.core.hosts import HOSTS
 from mcp_sentiment.core.notices import UNKNOWN_CHAT
 from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.clock import now_ms
@@ -19,7 +20,7 @@ _SESSION_KEY = "sentiment/sessionId"
 _CODEX_SESSION_KEY = "threadId"
 # Set-up makes one such name for all of an assistant's chats, also those that its hook keeps from
 # the service. So hearing from only one chat under it does not show that there is no other.
-_NAME_FROM_SETUP = re.compile(r"(claude-code|cursor|codex|gemini)-[0-9a-f]{8}")
+_NAME_FROM_SETUP = re.compile(f"({'|'.join(HOSTS)})-[0-9a-f]{{8}}")
 _MAX_CLIENTS = 1024
 
 FindChat = Callable[[], str | None]

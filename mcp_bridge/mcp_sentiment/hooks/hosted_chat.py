@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.failures import report_failure
+from mcp_sentiment.core.hosts import HINT_STANDS_FIELD, PROMPT_FIELD, TIMEZONE_FIELD, Host
 from mcp_sentiment.core.schemas import Json
-from mcp_sentiment.hooks.hosts import HINT_STANDS_FIELD, PROMPT_FIELD, TIMEZONE_FIELD, Host
 from mcp_sentiment.hooks.jobs import checksum, checksums_of
 from mcp_sentiment.hooks.tool_calls import refusals_and_answers
 from sentiment_engine import WITHDRAWAL, Action, Message, to_zone

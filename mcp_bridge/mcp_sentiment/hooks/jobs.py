@@ -2,7 +2,7 @@
 
 from binascii import crc32
 
-from mcp_sentiment.hooks.hosts import PROMPT_FIELD
+from mcp_sentiment.core.hosts import PROMPT_FIELD
 
 # Claude Code truncates a long prompt in its list of scheduled jobs.
 _COMPARED_CHARACTERS = 400

@@ -9,8 +9,8 @@ from fastapi import APIRouter, Request
 
 from mcp_sentiment.core.bridge import Bridge
 from mcp_sentiment.core.chats import client_of
+from mcp_sentiment.core.hosts import HOSTS, Host
 from mcp_sentiment.hooks.hosted_chat import ChatMemory, HostedChat
-from mcp_sentiment.hooks.hosts import HOSTS, Host
 from sentiment_engine.authorship.host_marks import marked_as_machine
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import decode_json, parse_session_id

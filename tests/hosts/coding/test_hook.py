@@ -16,8 +16,8 @@ import psutil
 import pytest
 from mcp import Client, StdioServerParameters
 
+from mcp_sentiment.core.hosts import HOSTS
 from mcp_sentiment.core.notices import UNKNOWN_CHAT
-from mcp_sentiment.hooks.hosts import HOSTS
 from sentiment_engine import HINT_LABEL, WITHDRAWAL
 from sentiment_hosts.hook import host_files, host_process, payload
 from sentiment_hosts.setup.coding_hosts import LAYOUTS
