@@ -15,30 +15,57 @@ import re2
 
 MASK = "[masked]"
 
-_MORE_NAMES = ("passphrase", "passwort", "credentials?", "[_-]key", r"_pw\b")
-_QUOTED = r"\"[^\"\n]+\"|'[^'\n]+'|`[^`\n]+`"
+_MORE_NAMES = (
+    "passphrase", "passwort", "credentials?", "[_-]key", "(?:access|signing|master)key",
+    r"(?:\b|_)pw\b", r"_auth\b",
+)  # fmt: skip
+# A line that was cut short has lost its closing quotation mark.
+_QUOTED = "|".join(
+    rf"{opening}[^{closing}\n]+(?:{closing}|…$)"
+    for opening, closing in ('""', "''", "``", "“”", "‘’", "„“", "«»")
+)
+_VALUE = rf"{_QUOTED}|\S+"
+_WITH_DIGIT = r"\S+\S\S\d\S*|\S?\S?\d\S\S\S+"
+"""A word of four characters or more."""
 _IS = r"(?: (?:for|of) (?:the |my )?\S+)?(?: (?:is|was|to))?(?: now)?:? "
+_IS_AFTER_WORDS = r"(?:['’]s|(?: [\w'’-]+,?){1,6} (?:is|was|be|to))(?: now)?:? "
+_PASSWORD = r"(?i:pass(?:word|phrase|code)|\bpwd?|\bpin\b)"
+_REST_OF_COMMAND = r"(?:[^\n]|\\\r?\n)*?\s"
 
 # NAME stands for any name of a secret. Its suffix takes in `SECRET_2` and `secretValue`, but not
 # `tokens` or `secretary`.
-_ASSIGNMENT = r"(?i:NAME)(?:[_\dA-Z]\w*)?[\\\"'`*\]]*[ \t]*(?:=>|:=|=+|:)[ \t*]*"
+_NAMED = r"(?i:NAME)(?:[_\dA-Z]\w*)?[\\\"'`*\]]*"
+_ASSIGNMENT = rf"{_NAMED}[ \t\xa0]*(?:=>|[:?+]?=+|[:：＝])[ \t\xa0*]*"
 
 # In every pattern, the first group is the secret.
 _IN_CONTEXT = (
     # In "credentials: password: x", the first value is only another name.
-    rf"{_ASSIGNMENT}((?:\S*{_ASSIGNMENT})*(?:{_QUOTED}|\S+))",
-    rf"(?i:\bpass=|identified by )({_QUOTED}|\S+)",
+    rf"{_ASSIGNMENT}((?:\S*{_ASSIGNMENT})*(?:{_VALUE}))",
+    # After a type, as in `password: str = "x"`.
+    rf"{_NAMED}\??(?:: ?[&\w][\w.,|?<>\[\] ]*| string )= *({_VALUE})",
+    # In a pair, as in Kubernetes' `name` and `value`, or in `getenv("PASSWORD", "x")`.
+    rf"{_NAMED}[,\s]+[\"']?(?i:value)[\"']? ?[:=] *({_VALUE})",
+    rf"{_NAMED}[\"'], *({_QUOTED}) *\)",
+    rf"\b(?:ENV|ARG|setenv|setx) +\w*{_NAMED} +({_VALUE})",
+    # Alone on the next line.
+    rf"{_ASSIGNMENT}\r?\n\s*([^\s:]*\d[^\s:]*)[ \r]*(?:\n|$)",
+    rf"(?i:\bpass=|[\"']pass[\"']: *|identified by )({_VALUE})",
+    # Not in "the tests pass: ...".
+    rf"(?m:^|[{{,]|[Uu]ser\w*: *\S+) *[Pp]ass: *({_VALUE})",
     r"<\w*(?i:NAME)>([^<\n]+)</",
     rf"--[\w-]*(?i:NAME) +({_QUOTED}|[^\s-]\S*)",
-    rf"(?i:pass(?:word|phrase|code)|\bpwd?|\bpin){_IS}({_QUOTED}|\S+\S\S\d\S*|\S?\S?\d\S\S\S+)",
+    rf"{_PASSWORD}(?:{_IS}|{_IS_AFTER_WORDS})({_QUOTED}|{_WITH_DIGIT})",
     rf"(?i:\bkey|token|secret){_IS}[\"'`]?([A-Za-z_-]*\d[\w.+/=-]{{11,}}|[\w.+/=-]{{20,}})",
     r"(?i:authorization[\"']?: *[\"']?(?:basic|bearer|token)) +([\w.~+/=-]+)",
     r"(?i:bearer) +([\w.~+/=-]{16,})",
     r"(?i:cookie): *([^\s=]+=[^\n\"']+)",
-    r"://[^\s:/@]*:([^\s/]+)@",
+    # Digits and a slash after the colon are a port and a path.
+    r"://[^\s:/@]*:(\d*[^\s\d/]\S*|\d+)@",
     r" (?:-u|--user)[ =]?[^\s:]+:([^\s/]\S*)",
-    rf"\b(?:mysql\w*|mariadb\S*)[^\n]*? -p({_QUOTED}|\S+)",
-    rf"\b(?:(?:sshpass|mongo\w*|\w+ login)[^\n]*? -p|redis-cli[^\n]*? -a) ?({_QUOTED}|\S+)",
+    rf"\b(?:mysql\w*|mariadb\S*){_REST_OF_COMMAND}-p({_VALUE})",
+    rf"\b(?:sshpass|mongo\w*|\w+ login){_REST_OF_COMMAND}-p ?({_VALUE})",
+    rf"\b(?:redis-cli{_REST_OF_COMMAND}-a|(?:sqlcmd|bcp){_REST_OF_COMMAND}-P) ?({_VALUE})",
+    rf"\becho (?:-n )?({_VALUE}) *\|[^\n|]*(?:sudo -\w*S|passwd|--password-stdin)",
     r"PRIVATE KEY(?: BLOCK)?-----\s*((?s:[^\s-].*?))\s*(?:-----END|$)",
 )
 _LONG_TOKEN = r"([\w+/-]*[\w+-]{20}[\w+/=-]*)"
@@ -56,7 +83,7 @@ _BASE64_FROM_SHARE_OF_EACH_CASE = 0.25
 """In base64, 0.4 of the characters are capitals and 0.4 small. Names and paths lean one way."""
 _WORD_CHARACTERS = string.ascii_letters + string.digits + string.punctuation
 _DFA_BYTES = 2**20
-_RULE_SETS = 6
+_RULE_SETS = 10
 """Similar patterns in one set multiply RE2's states, so neighbours are dealt to different sets."""
 
 

@@ -31,6 +31,32 @@ def made_up(length, alphabet=LETTERS_AND_DIGITS, seed=0):
         ("USER=ada PASS={}", "swordfish"),
         ("clientSecretValue = {}", "'abc'"),
         ("OPENWEATHER_KEY={}", "pässwörd"),
+        ("DB_PASSWORD ?= {}", "swordfish"),
+        ("password：{}", "swordfish"),
+        ("password\u00a0=\u00a0{}", "swordfish"),
+        ("Password:\n{}\nThanks", "hunter2"),
+        ("- name: DB_PASSWORD\n  value: {}", '"swordfish"'),
+        ('{{"name":"DB_PASSWORD","value":{}}}', '"swordfish"'),
+        ('<add key="ApiKey" value={} />', '"swordfish"'),
+        ("os.environ.get('DB_PASSWORD', {})", "'swordfish'"),
+        ("ENV DB_PASSWORD {}", "swordfish"),
+        ("var password string = {}", '"swordfish"'),
+        ('{{"user": "ada", "pass": {}}}', '"swordfish"'),
+        ("user: ada pass: {}", "hunter2"),
+        ("accessKey: {}", "swordfish"),
+        ("user=ada pw={}", "swordfish"),
+        ("REDIS_AUTH={}", "swordfish"),
+        ("The password for the old staging database is {}", "hunter2"),
+        ("the password should be {}", "hunter2"),
+        ("my password's {}", "hunter2"),
+        ("the password is {} now", "“open sesame”"),
+        ("the password is {}", '"a line that was cut…'),
+        ("psql postgres://app:{}@db/shop", "p@ss/w0rd+"),
+        ("psql postgres://app:{}@db/shop", "1234"),
+        ("mysql -u root \\\n  -p{} shop", "swordfish"),
+        ("sqlcmd -S db -U sa -P {}", "'sword fish'"),
+        ("echo {} | sudo -S make install", "'sword fish'"),
+        ("echo {} | docker login --password-stdin", "swordfish"),
         ("my password is {} if you need it", "hunter2"),
         ("the password for the admin is {}", '"open sesame"'),
         ("the token is {}", "d41d-8cd9-8f00-b204"),
@@ -60,6 +86,13 @@ def test_the_secret_goes_and_the_words_around_it_stay(form, secret):
     assert mask(form.format(secret)) == form.format(MASK)
 
 
+@pytest.mark.parametrize(
+    "declared", ["password: str", "api_key: Optional[str]", "const token?: string | null"]
+)
+def test_a_type_before_the_value_does_not_hide_it(declared):
+    assert mask(f'{declared} = "sword fish"').endswith(f"= {MASK}")
+
+
 def test_almost_every_random_key_of_an_unknown_vendor_is_masked():
     keys = [made_up(39, f"{LETTERS_AND_DIGITS}-_", seed) for seed in range(1000)]
     assert sum(mask(f"try {key}") == f"try {MASK}" for key in keys) >= 980
@@ -74,6 +107,9 @@ def test_slashes_do_not_hide_a_key_in_base64_such_as_a_bare_one_of_aws():
     "text",
     [
         "The password field should hide what is typed.",
+        "Make the tests pass: run them first.",
+        "Hash the password with argon2id.",
+        "Fix the password form. The target is es2022.",
         "Set max_tokens=200 for the tokenizer, and sort with key=len.",
         "Revert 3f786850e387550fdab836ed7e6dc881de23001b on main.",
         "Rename calculateMonthlyInvoiceTotals2 in src/billing/monthly_invoice_totals_v2.py",
