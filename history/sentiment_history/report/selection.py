@@ -8,6 +8,7 @@ from math import inf
 
 from sentiment_history.report.chats import Chat
 from sentiment_history.report.projects import is_in_project, name_projects
+from sentiment_history.transcripts.projects import is_folder
 from sentiment_streams.errors import UserError
 from sentiment_streams.printable import plain
 

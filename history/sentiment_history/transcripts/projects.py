@@ -1,5 +1,6 @@
-"""Tells which project a session's folder belongs to. A worktree belongs to its repository."""
+"""Tells which project a session's folder belongs to. A project is a whole repository."""
 
+import os
 import re
 from functools import lru_cache
 from pathlib import Path
@@ -22,7 +23,7 @@ _LONGEST_PATH = 1024
 
 @lru_cache(maxsize=1024)
 def project_of(folder: str) -> str:
-    """For a worktree, its repository's path, or its name if that is all that can be told.
+    """The path of the repository that a folder or worktree belongs to, or failing that its name.
 
     Any other folder or name comes back as it is.
     """
@@ -30,13 +31,18 @@ def project_of(folder: str) -> str:
         return folder
     path = folder.replace("\\", "/")
     by_path = (found[1] for pattern in _WORKTREES if (found := pattern.search(path)))
-    return _linked_repository(Path(folder)) or next(by_path, folder)
+    return _linked_repository(Path(folder)) or next(by_path, "") or _root_of(Path(folder)) or folder
 
 
 @lru_cache(maxsize=1024)
 def folder_of_slug(slug: str) -> str:
     """The folder on this machine that Cursor names with dashes, or the slug if there is none."""
     return _folder_below(Path("/"), f"{slug}-") or slug
+
+
+def is_folder(path: Path | str) -> bool:
+    """Unlike `Path.is_dir`, this does not raise for a path that is too long or not ours to read."""
+    return os.path.isdir(path)  # noqa: PTH112
 
 
 def read_line(file: Path) -> str:
@@ -55,6 +61,16 @@ def _linked_repository(folder: Path) -> str | None:
     for parent in (folder, *folder.parents) if folder.is_absolute() else ():
         if link := _GIT_LINK.match(read_line(parent / ".git")):
             return str((parent / link[1]).resolve())
+    return None
+
+
+def _root_of(folder: Path) -> str | None:
+    """A repository in the home folder holds someone's settings, and not all of their projects."""
+    for parent in (folder, *folder.parents) if folder.is_absolute() and is_folder(folder) else ():
+        if Path.home().is_relative_to(parent):
+            break
+        if is_folder(parent / ".git"):
+            return str(parent)
     return None
 
 

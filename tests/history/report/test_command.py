@@ -142,21 +142,27 @@ def test_a_moment_keeps_its_request_from_before_since_unless_words_are_left_out(
         ("", ["--exclude-project", "shop"], {"shop-admin", "blog"}),
         ("shop", ["--project", "."], {"shop"}),
         ("shop", ["--exclude-project", "../blog"], {"shop", "shop-admin"}),
+        ("shop/api/src", ["--project", "."], {"shop"}),
+        ("shop/api/src", ["--exclude-project", "."], {"shop-admin", "blog"}),
         ("", ["--project", "."], set()),
     ],
 )
 def test_projects_are_chosen_by_name_or_by_folder(home, monkeypatch, folder, options, projects):
+    (home / ".git").mkdir(parents=True)
     for name in ("shop", "shop-admin", "blog"):
         (home / name / ".git").mkdir(parents=True)
+        (home / name / "api/src").mkdir(parents=True)
         Session(name, project=str(home / name)).chats(CALM[0]).save(home / "chats")
+        Session(f"{name}-api", 1, str(home / name / "api")).chats(CALM[1]).save(home / "chats")
     monkeypatch.chdir(home / folder)
     findings = findings_of(home / "chats", options=options)
     assert {each["project"] for each in findings["conversations"]} == projects
 
 
-def test_a_mistyped_project_is_refused_and_not_let_through(chat):
-    error = sentiment("report", chat, "--exclude-project", "shpo", exit_code=1).stderr
-    assert "'shpo'" in error and "shop" in error
+@pytest.mark.parametrize("project", ["shpo", "/home/ada/shpo"])
+def test_a_mistyped_project_is_refused_and_not_let_through(chat, project):
+    error = sentiment("report", chat, "--exclude-project", project, exit_code=1).stderr
+    assert "shpo'" in error and "shop" in error
 
 
 @pytest.mark.parametrize("option", ["--project", "--exclude-project"])
