@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -22,6 +23,7 @@ VERSION = 1
 _MOST_RULES = 200
 _MOST_BYTES = 16 * 2**20
 _YEAR_9999_MS = 253_370_764_800_000
+_ASCII_ONLY = re.compile(r"\\[bw]")
 
 
 @dataclass(frozen=True)
@@ -52,18 +54,28 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
     any_pattern = re2.Set.SearchSet(options)
     for pattern in patterns:
         try:
-            compiled = re2.compile(pattern.encode(errors="replace"), options)
+            compiled = re2.compile(_encoded(pattern), options)
         except re2.error as error:
             cause = error.args[0].decode(errors="replace").partition(":")[0]
             raise Refused(f"the pattern {pattern!r} is not valid in RE2: {cause}.") from None
         if compiled.search(b""):
             raise Refused(f"the pattern {pattern!r} matches empty text, and so every message.")
+        if _ASCII_ONLY.search(pattern) and any(c.isalpha() and not c.isascii() for c in pattern):
+            raise Refused(
+                f"in the pattern '{pattern}', \\b and \\w know only the letters a to z. "
+                "Leave out \\b, and write \\pL for any letter."
+            )
         any_pattern.Add(compiled.pattern)
     try:
         any_pattern.Compile()
     except re2.error:
         raise Refused("the patterns are too large together.") from None
-    return lambda text: bool(any_pattern.Match(text.replace("’", "'").encode(errors="replace")))
+    return lambda text: bool(any_pattern.Match(_encoded(text)))
+
+
+def _encoded(text: str) -> bytes:
+    """Phones type a curly apostrophe where a keyboard types a straight one."""
+    return text.replace("’", "'").encode(errors="replace")
 
 
 class RuleStore:

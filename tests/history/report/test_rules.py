@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from sentiment_history.adopted_rules import RuleStore
+from sentiment_history.adopted_rules import RuleStore, matcher
 from tests.history.report.sessions import CALM, Session, findings_of, one_each
 from tests.support.commands import HOSTILE, is_plain, sentiment
 
@@ -34,6 +34,7 @@ def test_rules_are_added_listed_and_removed_in_a_private_file(tmp_path):
     [
         (["Test first.", "--pattern", "(test"], "not valid"),
         (["Test first.", "--pattern", "test|"], "every message"),
+        (["Test first.", "--pattern", r"\bтесты\b"], "only the letters a to z"),
         ([" ", "--pattern", "test"], "text"),
         (PNPM[2:], "already rule 1"),
     ],
@@ -81,6 +82,12 @@ def test_a_rule_that_works_shows_a_fall_and_one_that_does_not_shows_none(
     assert before["turns"] + after["turns"] == 360
     assert len(rule["turns"]) == before["rate"]["count"] + after["rate"]["count"]
     assert {turn["text"] for turn in rule["turns"]} == {"No, use PNPM."}
+
+
+@pytest.mark.parametrize("in_pattern", "'’")
+@pytest.mark.parametrize("in_text", "'’")
+def test_either_apostrophe_matches_the_other(in_pattern, in_text):
+    assert matcher([f"don{in_pattern}t commit"])(f"Don{in_text}t commit yet.")
 
 
 def test_only_the_persons_own_words_in_the_rules_project_match(tmp_path):
