@@ -11,6 +11,13 @@ from sentiment_engine.text.prose import EDGE, OMITTED, split
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _OPENS_AS_PASTE = re.compile(r"(?: {4}|\t)\s*+(?![-*•] |\d\d?[.)] )|\s*+[❯⏺⎿]")
 """Indented and no item of a list, or copied from an assistant's terminal."""
+_INDENTED_SENTENCE = re.compile(
+    r"\s++(?!(?:and|assert|at|await|del|from|if|import|not|or|raise|return|yield) )"
+    r"(?:[^\W\d_]++(?:['’][a-z]++)?,? ){2,}+[^\W\d_]++[.!?]?\s*+"
+)
+"""Only words, and none that opens a line of code. People indent a list of rules in this way."""
+_VARIABLE = re.compile(r"^(?:export )?[A-Z][A-Z\d_]*+=(?:\"[^\"\n]*+\"|\S*+)\s*?$\n?", re.MULTILINE)
+"""A line of a `.env` file."""
 _OPENS_WITH_WORDS = re.compile(
     r"\s*+(?:[-*•] |\d\d?[.)] )?(?:(?:[^\W\d_][\w'’]*,? ){3}|[^\0-\u2fff]{4})"
 )
@@ -20,6 +27,7 @@ _LINES_AT_EACH_END = 2
 
 
 def own_prose(message: str) -> str:
+    message = _VARIABLE.sub("", message) if "=" in message else message
     whole = split(message)
     if whole is None:
         return ""
@@ -38,6 +46,8 @@ def own_prose(message: str) -> str:
 
 
 def _typed_part(line: str) -> str:
+    if _INDENTED_SENTENCE.fullmatch(line):
+        return line.strip()
     if _OPENS_AS_PASTE.match(line) or line.rstrip().endswith((";", "{", "}")):
         return ""
     if (own := split(_CITED_LINE_NUMBER.sub(r"\1", line))) is None:

@@ -48,8 +48,25 @@ def test_it_has_a_brief_and_then_only_the_persons_words_with_their_ids(tmp_path)
         ("Keep it short.\n" + "[12:00:01] INFO started\n" * 900 + "Ok?", "Keep it short.\nOk?"),
         ("Please keep the pages short and plain. " * 30,) * 2,
         ("In cart.py:12 we round too early, so always round last.",) * 2,
+        (
+            "Rules:\n    always use tabs\n    never use npm",
+            "Rules:\nalways use tabs\nnever use npm",
+        ),
+        ("Why?\n    for item in items:\n        return a or b", "Why?"),
+        ('It fails:\nDB_HOST=db.internal\nexport DB_USER="ada l"\nWhy?', "It fails:\nWhy?"),
+        ("Always set CI=true first.",) * 2,
     ],
-    ids=["quotations", "traceback", "log", "long prose", "line number"],
+    ids=[
+        "quotations",
+        "traceback",
+        "log",
+        "long prose",
+        "line number",
+        "list",
+        "code",
+        "env",
+        "flag",
+    ],
 )
 def test_pastes_are_left_out_and_the_rest_is_word_for_word(message, prose):
     assert own_prose(message).strip() == prose.strip()
@@ -59,6 +76,13 @@ def test_repeats_are_folded(tmp_path):
     digest = digest_of(tmp_path, *one_each("Run the tests.", "run the tests", "Run the tests!"))
     [(_, marks, _)] = turn_lines(digest)
     assert marks.startswith("x3 in 3 conversations")
+
+
+@pytest.mark.parametrize(
+    "said", [("Use C++.", "Use C#."), ("Use ==.", "Use !=."), ("No, add them.", "No add them.")]
+)
+def test_turns_that_differ_only_in_their_marks_are_not_folded(tmp_path, said):
+    assert len(turn_lines(digest_of(tmp_path, *one_each(*said)))) == 2
 
 
 def test_past_its_budget_it_keeps_instructions_and_setbacks_and_says_what_it_left_out(tmp_path):
@@ -82,7 +106,7 @@ def test_a_turn_cannot_leave_its_line_or_attach_a_file(tmp_path):
 
 
 def test_with_nothing_found_it_says_so(tmp_path):
-    digest = digest_of(tmp_path, *one_each(CALM[0]), options=("--project", "/elsewhere"))
+    digest = digest_of(tmp_path, *one_each(CALM[0]), options=("--project", tmp_path))
     assert "No messages" in digest and not turn_lines(digest)
 
 
