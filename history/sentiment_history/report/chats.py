@@ -48,6 +48,8 @@ class Chat:
     turns: list["Turn"] = field(default_factory=list)
     last_reply: str = ""
     """What the assistant said after the last of `turns`."""
+    opening_length: int | None = None
+    """Of its first message, if `id` is only its place in a file."""
     key: str = ""
     """Stays the same from one report to the next, and gives away no name or path."""
 

@@ -40,10 +40,13 @@ class _Recorder(Scorer):
         self._ran: deque[ToolCall] = deque(maxlen=_TOOLS_KEPT)
         self._previous: Turn | None = None
         self._last_message: Turn | None = None
+        self._opening_length = 0
 
     def add(self, entry: Entry) -> ScoredTurn | None:
         if entry.labels and (value := entry.labels.get(self._label_name or "")) is not None:
             self._label = str(value)
+        if entry.answers_other_prompt:
+            self._last_message = None
         scored = super().add(entry)
         if scored:
             self._note_turn(scored)
@@ -60,6 +63,8 @@ class _Recorder(Scorer):
         thread, chat = self.thread, self.chat
         chat.id, chat.file, chat.host = thread.id, thread.file, thread.host
         chat.folder, chat.is_owners = thread.project, thread.is_owner
+        if not (thread.own_session_id or thread.message_list.own_id):
+            chat.opening_length = self._opening_length
         chat.title = mask_line(thread.title)[:_TITLE_CHARACTERS]
         chat.last_reply = excerpts.of_reply(mask(self._reply))
         # A turn that came before any reply belongs to the model and the label of the first reply.
@@ -90,6 +95,7 @@ class _Recorder(Scorer):
             turn.kinds, turn.cause = setback_kinds(is_frustrated, turn.action), state.cause
         self._previous = turn
         if entry.message:
+            self._opening_length = self._opening_length or len(entry.message.content)
             turn.message_id = entry.message.id or turn.message_id
             self._note_words(turn, mask(entry.message.content), scored.reading)
             self._last_message = turn

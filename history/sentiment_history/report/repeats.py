@@ -36,6 +36,8 @@ _STANDING = re.compile(rf" {_any_of('standing')} ")
 _DIRECTING = re.compile(rf" {_any_of('directing')} ")
 _OPTIONAL, _POINTING = BREAKS.union(_phrases("optional")), frozenset(_phrases("pointing"))
 _NEGATIONS = re.compile(r"^ (?:do not|never) ")
+_SYMBOL = re.compile(r"[+#=<>%&|^~$]|!=|(?<!\S)[-*/'\"`](?![^\s.,])")
+"""Tokens leave these out, but they tell C++ from C#, and `==` from `!=`."""
 
 
 @dataclass(slots=True)
@@ -53,19 +55,19 @@ class Repeat:
 
 def find_repeats(chats: Iterable[Chat]) -> list[Repeat]:
     """Those in the most conversations come first."""
-    sayings: dict[str, list[tuple[Turn, str]]] = defaultdict(list)
+    sayings: dict[tuple[str, ...], list[tuple[Turn, str]]] = defaultdict(list)
     for chat in chats:
         for turn in chat.turns:
             for sentence in _sentences(turn.words.prose):
                 if wording := _instruction_in(sentence):
-                    sayings[wording].append((turn, sentence))
+                    sayings[wording, *_SYMBOL.findall(sentence)].append((turn, sentence))
     repeats = [
         Repeat(
             Counter(sentence for _, sentence in said).most_common(1)[0][0],
             wording.split(),
             list(dict.fromkeys(turn for turn, _ in said)),
         )
-        for wording, said in sayings.items()
+        for (wording, *_), said in sayings.items()
         if len({turn.chat for turn, _ in said}) >= FEWEST_CONVERSATIONS
     ]
     return sorted(repeats, key=lambda each: (-each.conversations, -len(each.turns)))

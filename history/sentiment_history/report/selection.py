@@ -100,14 +100,16 @@ def _give_keys(chats: Iterable[Chat]) -> None:
     """Marks files hold these keys, so a chat's must not change between releases."""
     seen: Counter[str] = Counter()
     for chat in chats:
-        identity = ascii((chat.id, chat.turns[0].timestamp))
+        # With neither an id nor a time, a chat could pass for the next to take its place in a file.
+        identity = ascii((chat.id, chat.turns[0].timestamp or chat.opening_length))
         seen[identity] += 1
         unique = f"{identity}{seen[identity]}"
         chat.key = hashlib.blake2b(unique.encode(), digest_size=_KEY_BYTES).hexdigest()
 
 
 def _unknown_names(chats: Sequence[Chat], projects: Iterable[str]) -> list[str]:
-    names = (each for each in projects if not each.startswith("/"))
+    """A folder that exists is no typing mistake, even if no chat was started in it."""
+    names = (each for each in projects if not (each.startswith("/") and is_folder(each)))
     return [name for name in names if not any(is_in_project(chat, name) for chat in chats)]
 
 

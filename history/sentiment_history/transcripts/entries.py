@@ -110,6 +110,8 @@ class Entry:
     """The message's labels, such as its tenant or its true mood, or a table's other columns."""
     after_error: bool = False
     """Whether this is the person's first message since a request to the model failed."""
+    answers_other_prompt: bool = False
+    """Whether this reply or tool call follows a prompt with none of the person's words in it."""
 
     @property
     def is_reset(self) -> bool:

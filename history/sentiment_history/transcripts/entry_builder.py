@@ -44,6 +44,7 @@ class EntryBuilder:
         self._failures = FailureRun()
         self._stops = StopCounter()
         self._is_after_error = False
+        self._awaits_prompt = self._has_other_prompt = False
 
     def add_user_turn(
         self, texts: Iterable[str], time: object, id: object = None, labels: Fields | None = None
@@ -51,6 +52,15 @@ class EntryBuilder:
         """A turn in the user's role. Only the person's own words are kept, if it has any."""
         if words := own_words_in(texts):
             self.add_own_words(words, time, id, labels)
+        else:
+            self.note_wordless_turn()
+
+    def note_wordless_turn(self) -> None:
+        """A turn in the user's role that is only a command, an image or a host's text.
+
+        In the midst of the assistant's work it is context. After that work it is a new prompt.
+        """
+        self._has_other_prompt |= self._awaits_prompt
 
     def add_own_words(
         self, words: str, time: object, id: object = None, labels: Fields | None = None
@@ -72,7 +82,9 @@ class EntryBuilder:
         self._stops.note_activity()
         self._is_after_error = False
         thread, call = self._thread(), ToolCall(str(name or "tool"), _summary(arguments))
-        self.file.entries.append(Entry(thread, self.parse_time(time), thread.model, tool=call))
+        entry = Entry(thread, self.parse_time(time), thread.model, tool=call)
+        entry.answers_other_prompt, self._awaits_prompt = self._has_other_prompt, False
+        self.file.entries.append(entry)
 
     def add_tool_result(self, failed: bool, time: object) -> None:
         if self._failures.note(failed):
@@ -81,6 +93,7 @@ class EntryBuilder:
     def add_stop(self, action: Action, time: object, words: str | None = None) -> None:
         """An interrupt or a refusal, with any words that the person typed to explain it."""
         self._failures.note(False)
+        self._awaits_prompt = True
         if self._stops.is_new(words):
             self.add_action(action, time)
             if words:
@@ -102,7 +115,10 @@ class EntryBuilder:
             return
         entry = Entry(thread, message.timestamp, thread.model, screened, labels=labels)
         self.file.entries.append(entry)
-        if message.role == USER:
+        if message.role == ASSISTANT:
+            entry.answers_other_prompt, self._awaits_prompt = self._has_other_prompt, True
+        elif message.role == USER:
+            self._awaits_prompt = self._has_other_prompt = False
             entry.after_error, self._is_after_error = self._is_after_error, False
             if not thread.opening:
                 self.file.has_turns = True

@@ -55,6 +55,38 @@ def test_the_request_is_the_one_that_was_answered_whatever_its_length(tmp_path, 
     assert moment["asked"]["text"] == request_
 
 
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "<command-name>/review</command-name>\n<command-args></command-args>",
+        "<task-notification>The build has ended.</task-notification>",
+        [{"type": "image", "source": {}}],
+    ],
+    ids=["command", "notice", "image"],
+)
+def test_no_request_is_shown_for_a_reply_to_a_prompt_without_words(tmp_path, prompt):
+    session = Session("a").chats(CALM[0], prompt, FAILED)
+    [moment] = findings_of(tmp_path, session)["moments"]
+    assert moment["asked"] is None
+
+
+def test_a_hosts_text_during_the_work_or_after_the_reply_keeps_the_request(tmp_path):
+    note = "<system-reminder>Plan mode is on.</system-reminder>"
+    session = Session("a").says(CALM[0]).says(note).runs("ls").says(note).answers()
+    [moment] = findings_of(tmp_path, session.says("/cost").chats(FAILED))["moments"]
+    assert moment["asked"]["text"] == CALM[0]
+
+
+def test_a_chat_without_id_or_time_does_not_take_over_the_key_of_another(tmp_path):
+    def keys(*openings):
+        chats = [{"messages": [{"role": "user", "content": each}]} for each in openings]
+        save(tmp_path / "chats.jsonl", *chats)
+        return {each["title"]: each["key"] for each in findings_of(tmp_path)["conversations"]}
+
+    before = keys(ANGRY)
+    assert keys(CALM[0], ANGRY)[CALM[0]] != before[ANGRY] == keys(ANGRY, CALM[0])[ANGRY]
+
+
 def test_a_complaint_sent_after_another_message_is_about_the_reply_before_both(tmp_path):
     session = Session("a").says(CALM[0]).answers("The page is up.").says("Let me see.").says(ANGRY)
     [moment] = findings_of(tmp_path, session)["moments"]
@@ -108,6 +140,10 @@ def test_an_instruction_in_almost_the_same_words_in_three_conversations_is_found
         ("Always push to main.", "Push to main.", "Never push to main."),
         ("Use tabs, not spaces.", "Use tabs, not spaces.", "Use spaces, not tabs."),
         ("Add a test for carts.", "Add a test for logins.", "Add a test for prices."),
+        ("Always use C++.", "Always use C#.", "Always use C."),
+        ("Always compare with ===.", "Always compare with ==.", "Always compare with !=."),
+        ("Keep coverage > 80%.", "Keep coverage < 80%.", "Keep coverage = 80%."),
+        ("Use ' for strings.", 'Use " for strings.', "Use ` for strings."),
         ["Fix it."] * 3,
         ["It's still broken."] * 3,
         ["Should we use a queue?"] * 3,

@@ -103,11 +103,11 @@ class ClaudeCodeLines(Format):
             if self._is_scripted:
                 self._queue.deliver(texts(content))
                 return
-        for block in objects(content):
-            if block.get("type") == "tool_result":
-                self._tool_result(block, line, time)
+        results = [block for block in objects(content) if block.get("type") == "tool_result"]
+        for result in results:
+            self._tool_result(result, line, time)
         # What is typed while a tool runs can stand beside its result.
-        if not (said := texts(content)):
+        if not (said := texts(content)) and results:
             return
         if any(text.startswith(_INTERRUPTED) for text in said) and not self._plan_refused_at:
             self.builder.add_stop("interrupt", time)
@@ -115,6 +115,8 @@ class ClaudeCodeLines(Format):
         if not marked_as_machine(line) and (words := own_words_in(said)):
             self._flush_pending()
             self.builder.add_own_words(words, time, line.get("uuid"))
+        else:
+            self.builder.note_wordless_turn()
 
     def _tool_result(self, result: Fields, line: Fields, time: object) -> None:
         call = self._last_calls.get(str(result.get("tool_use_id")), {})

@@ -50,6 +50,8 @@ class GeminiChat(Format):
         text = "\n".join(texts(message.get("displayContent") or message.get("content")))
         if kind == "gemini":
             builder.model = message.get("model")
+        elif kind == "user" and not text:
+            builder.note_wordless_turn()
         if text and self._is_new(message.get("id"), text):
             if kind == "user" and not _is_a_nudge(message):
                 builder.add_user_turn([text], time)

@@ -70,6 +70,8 @@ class OpenClawEvents(Format):
             self.builder.add_own_words(words, time)
         elif is_stop or is_denial:
             self.builder.add_stop("interrupt" if is_stop else "refusal", time)
+        else:
+            self.builder.note_wordless_turn()
 
     def _sender(self, details: Fields, text: str) -> str | None:
         """Who wrote the turn, or None for the owner."""
