@@ -11,7 +11,7 @@ import json
 import logging
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
 from operator import attrgetter
 from typing import Any
@@ -153,6 +153,10 @@ class SourceReader:
         committed, committed_at = dict(cursors), 0.0
         while rebalances.count == count:
             polled = await consumer.poll(cursors, _POLL_MS, _MOST_RECORDS)
+            is_last = self._is_finishing
+            must_commit = is_last or time.monotonic() - committed_at >= _COMMIT_INTERVAL_SECONDS
+            if (polled or must_commit) and await _was_deleted(consumer, cursors):
+                return
             if rebalances.count != count or polled.keys() - cursors.keys():
                 return
             if rewound := [p for p, each in polled.items() if each[0].offset < cursors[p].offset]:
@@ -163,8 +167,7 @@ class SourceReader:
                 await self._sender.send_all(self._copies(polled, cursors))
             for place, records in polled.items():
                 cursors[place] = cursors[place]._replace(offset=records[-1].offset + 1)
-            is_last = self._is_finishing
-            if is_last or time.monotonic() - committed_at >= _COMMIT_INTERVAL_SECONDS:
+            if must_commit:
                 await self._commit(consumer, dict(cursors.items() - committed.items()))
                 committed, committed_at = dict(cursors), time.monotonic()
                 await self._note_progress(consumer, cursors)
@@ -252,6 +255,11 @@ class SourceReader:
             _log.warning("The source topic %s can now be read.", self._source.topic)
         self._problem = problem
         self._readable.set(not problem)
+
+
+async def _was_deleted(consumer: GuardedConsumer, places: Collection[TopicPartition]) -> bool:
+    """Kafka drops a deleted topic's commits. Its successor may have grown past our offsets."""
+    return bool(places) and await consumer.committed(min(places)) is None
 
 
 def _message_in(fetched: Fetched, source: Source) -> Message | None:
