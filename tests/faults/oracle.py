@@ -16,7 +16,7 @@ from sentiment_streams.kafka.wire import (
     home_partition,
 )
 from sentiment_streams.records import Pattern
-from sentiment_streams.sessions.alerts import STALE_AFTER_MS, check_alerts
+from sentiment_streams.sessions.alerts import STALE_AFTER_MS, check_alerts, check_late_alerts
 from sentiment_streams.sessions.patterns import PatternExtractor
 from tests.faults.bad_header import has_bad_header
 from tests.faults.load import BAD_RECORDS, TOO_LARGE, source_topic
@@ -133,6 +133,8 @@ class History:
 
     newest: dict = field(default_factory=dict)
     last_turn: Landing | None = None
+    last_source_turn: tuple | None = None
+    """Its partition in the source, and its time."""
     last_reset: Landing | None = None
     ids: set = field(default_factory=set)
     labels: dict = field(default_factory=dict)
@@ -171,6 +173,7 @@ def mapped(original):
         "id": theirs["ref"],
         "labels": theirs["org"] and {"tenant": theirs["org"]},
         "timestamp": stamp if stamp > 1 else None,
+        "source_partition": original.partition(),
     }
 
 
@@ -229,12 +232,14 @@ def apply(picture, history, engine, fields, landing, traceparent):
     if fields.get("id") in history.ids:
         return
     history.ids |= {fields.get("id")} - {None}
-    if not (is_behind_any and history.labels):
+    time = min(fields.get("timestamp") or arrival, arrival)
+    is_late, source = landing.is_older_than(history.last_turn), fields.get("source_partition")
+    if source is not None and history.last_source_turn:
+        is_late |= source != history.last_source_turn[0] and time < history.last_source_turn[1]
+    if not ((is_behind_any or is_late) and history.labels):
         history.labels = fields.get("labels") or history.labels
-    is_late = landing.is_older_than(history.last_turn)
     picture.late_records += is_late
     before = last_change(session)
-    time = min(fields.get("timestamp") or arrival, arrival)
     if kind == "reset" and is_late:
         window.forget_before(arrival)
         reading = window.read()
@@ -252,14 +257,22 @@ def apply(picture, history, engine, fields, landing, traceparent):
         reading = window.insert(Message(fields["role"], fields["content"]), time)
     else:
         reading = window.push(Message(fields["role"], fields["content"], time))
-        history.last_turn = landing if fields["role"] == "user" else history.last_turn
+        if fields["role"] == "user":
+            history.last_turn = landing
+            history.last_source_turn = (
+                history.last_source_turn if source is None else (source, time)
+            )
     context = fields.get("id"), history.labels, traceparent
+    is_stale, own, reasons = arrival - time > STALE_AFTER_MS, reading, []
     if kind is None and not is_late:
-        is_stale = arrival - time > STALE_AFTER_MS
         history.episode, reasons = check_alerts(history.episode, window, reading, is_stale=is_stale)
-        session.alerts += [Alert(reason, *context) for reason in reasons]
+    elif fields.get("role") == "user":
+        alone = engine.window()
+        own = alone.push(Message("user", fields["content"], time))
+        if not is_stale:
+            history.episode, reasons = check_late_alerts(history.episode, alone, own)
+    session.alerts += [Alert(reason, *context) for reason in reasons]
     if fields.get("role") == "user":
-        own = engine.analyze([Message("user", fields["content"], time)]) if is_late else reading
         scores = own.state.frustration, own.state.setback, own.state.setbacks_in_a_row
         session.turns.append(Turn(time, *scores, own.hint, is_late, *context))
     if reading.strategy.mood != before.mood:

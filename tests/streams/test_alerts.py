@@ -128,9 +128,27 @@ def test_a_stale_message_raises_nothing_and_uses_up_no_reason():
     assert chat.say(ASKS_FOR_HUMAN, timestamp=chat.now - 60_000) == ["wants_human"]
 
 
-def test_a_late_message_raises_nothing_and_its_turn_has_its_own_scores(chat):
+def test_a_late_outburst_raises_nothing(chat):
+    chat.answer(CALM)
+    assert chat.apply(Message("user", FURIOUS), partition=1, arrival=START + 1) == []
+
+
+def test_a_late_request_or_pattern_alerts_once_unless_it_is_stale():
+    chat = Chat(with_patterns(PatternChange("legal", LEGAL)))
+    chat.say(CALM)
+
+    def late(text, **fields):
+        return chat.apply(Message("user", text, **fields), partition=1, arrival=START + 1)
+
+    assert late(ASKS_FOR_HUMAN, timestamp=START - STALE_AFTER_MS) == []
+    assert late(ASKS_FOR_HUMAN) == ["wants_human"]
+    assert late("I have written to my solicitor.") == ["legal"]
+    assert late(ASKS_FOR_HUMAN) == chat.say(ASKS_FOR_HUMAN) == []
+
+
+def test_a_late_messages_turn_has_its_own_scores(chat):
     chat.answer(FURIOUS)
-    assert chat.apply(Message("user", ASKS_FOR_HUMAN), partition=1, arrival=START + 1) == []
+    chat.apply(Message("user", ASKS_FOR_HUMAN), partition=1, arrival=START + 1)
     alone = ENGINE.analyze([Message("user", ASKS_FOR_HUMAN, START + 1)]).state
     turn = chat.last.turn.event()
     assert (turn.late, turn.timestamp, turn.frustration) == (True, START + 1, alone.frustration)

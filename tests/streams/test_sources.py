@@ -1,6 +1,8 @@
 """Another system's topic: its settings, a dump of it, and workers that read it from real Kafka."""
 
 import json
+import os
+import signal
 
 import pytest
 from confluent_kafka import Consumer, Producer, TopicPartition
@@ -186,6 +188,38 @@ def test_a_source_may_appear_grow_be_rewound_and_be_recreated(stage):
     kafka.create(stage.topic, 1)
     stage.send(chat("c1"), chat("c3"))
     stage.wait_for(c1=4, c2=1, c3=1, main=1)
+
+
+@pytest.mark.integration
+def test_a_backlog_from_before_a_source_grew_does_not_overrule_newer_messages(stage):
+    sessions = [f"c{number}" for number in range(50)]
+    stage.kafka.create(stage.topic, 1)
+    # More than one poll holds, since a poll is put in order by itself.
+    stage.send(*[chat(each, "Thanks, that works.") for each in sessions] * 40)
+    stage.kafka.grow(2, stage.topic)
+    stage.send(*map(chat, sessions), partition=1)
+    stage.worker()
+    stage.wait_for(**dict.fromkeys(sessions, 41))
+    moods = {each["session_id"]: each["mood"] for each in stage.values(stage.topics.strategy)}
+    assert moods == dict.fromkeys(sessions, "frustrated")
+
+
+@pytest.mark.integration
+def test_a_source_that_is_recreated_while_its_worker_is_paused_is_read_from_its_start(stage):
+    kafka = stage.kafka
+    kafka.create(stage.topic, 1)
+    worker = stage.worker()
+    stage.send(chat("old"), chat("old"))
+    stage.wait_for(old=2)
+    os.kill(worker.pid, signal.SIGSTOP)
+    try:
+        kafka.admin_call("delete_topics", [stage.topic])
+        wait_until(lambda: stage.topic not in kafka.topic_names())
+        kafka.create(stage.topic, 1)
+        stage.send(*[chat("new")] * 5)
+    finally:
+        os.kill(worker.pid, signal.SIGCONT)
+    stage.wait_for(old=2, new=5)
 
 
 @pytest.mark.integration

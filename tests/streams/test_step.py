@@ -162,6 +162,21 @@ def test_a_copy_from_a_source_counts_once_wherever_and_whenever_it_lands(table):
     assert counts("chat", 2, 100, 9) and counts("chat", 2, 100, 3, home=1), "the changelog grew"
 
 
+@pytest.mark.parametrize(
+    ("place", "mood"),
+    [(("chat", 0), "frustrated"), (("mail", 1), "frustrated"), (("chat", 1), None)],
+    ids=["another partition", "another source", "the same partition, whose order stands"],
+)
+def test_an_older_message_of_a_source_that_is_copied_later_does_not_overrule(table, place, mood):
+    now = START + 2 * MINUTE
+    newer = Message("user", "This is useless!", START + MINUTE, labels={"release": "2"})
+    table.apply(ENGINE, newer, Origin(0, 0, now, source=SourcePlace("chat", 1, 100, 0)))
+    older = Message("user", "Thanks, that works.", START, labels={"release": "1"})
+    last = table.apply(ENGINE, older, Origin(0, 1, now + 1, source=SourcePlace(*place, 100, 1)))
+    assert (last.reading.strategy.mood, last.reading.state.window_size) == (mood, 2)
+    assert last.row.labels == {"release": "2" if mood else "1"}
+
+
 def test_a_reply_is_news_only_if_it_fails(table):
     def events_of(reply, offset):
         origin = Origin(0, offset, START + offset)

@@ -3,8 +3,8 @@
 Only records change a row, and nothing here reads a clock or does I/O. So a replay gives the same
 rows, and the same events under the same ids.
 
-Records from different partitions can be read out of order. A *late* record is one that first landed
-before the record that last set the mood. It counts in its own place, and leaves that mood standing.
+Records from different partitions can be read out of order. A *late* record is one older than
+the record that last set the mood. It counts in its own place, and leaves that mood standing.
 """
 
 from collections.abc import Mapping, Sequence
@@ -24,7 +24,12 @@ from sentiment_streams.records import (
     Record,
     TimedRecord,
 )
-from sentiment_streams.sessions.alerts import PERSONS_TURNS, STALE_AFTER_MS, check_alerts
+from sentiment_streams.sessions.alerts import (
+    PERSONS_TURNS,
+    STALE_AFTER_MS,
+    check_alerts,
+    check_late_alerts,
+)
 from sentiment_streams.sessions.announcing import (
     Turn,
     announce,
@@ -89,7 +94,7 @@ def step(
         time = min(record.timestamp, arrival)
     outcome = Outcome(session, _catch_up(session, time, arrival))
     row, window = session.row, session.window
-    is_late = origin.precedes(row.last_turn)
+    is_late = row.is_late(origin, time)
     trial = row.trial if row.trial and time < (window.expires_at or 0) else None
 
     message_id = None
@@ -110,7 +115,7 @@ def step(
     if arrival > row.arrival:
         row.arrival = arrival
     if not is_late and (outcome.feedback or outcome.taken_as in PERSONS_TURNS):
-        row.last_turn = [origin.partition, arrival]
+        row.note_turn(origin, time)
     row.trial = enrol(trial, session.id, time, hint_holdout) if hint_holdout and window else None
     if reading := outcome.new_reading:
         plan_timers(row, window, reading.state, session.engine.config.half_life_ms)
@@ -189,7 +194,7 @@ def _count(
         outcome.taken_as = "action"
         return True
 
-    if record.labels and not (row.labels and row.has_newer_than(origin)):
+    if record.labels and not (row.labels and (is_late or row.has_newer_than(origin))):
         row.labels = dict(record.labels)
     if is_late:
         outcome.new_reading = window.insert(record, time)
@@ -239,19 +244,25 @@ def _add_alerts_and_turn(
 ) -> None:
     session, reading, trace = outcome.session, outcome.new_reading, origin.traceparent
     row = session.row
-    outcome.is_stale = is_stale = is_late or origin.arrival - time > STALE_AFTER_MS
+    outcome.is_stale = is_stale = origin.arrival - time > STALE_AFTER_MS
     for key in [*row.alerted] if row.alerted else ():
         if not (key and key in row.ids):  # It is kept while a retry of its message would be known.
             del row.alerted[key]
     if reading is None:
         return
+    turn = record if isinstance(record, Message) and outcome.taken_as in PERSONS_TURNS else None
+    own, reasons = reading, list[str]()
     if not is_late:
         row.episode, reasons = check_alerts(row.episode, session.window, reading, is_stale=is_stale)
-        if reasons:
-            outcome.alerts = announce_alerts(session.id, row, reading, reasons, record.id, trace)
-    if isinstance(record, Message) and outcome.taken_as in PERSONS_TURNS:
+    elif turn:
         # After a late message, the window's reading is still that of the newer turn.
-        own = session.engine.window().push(record, time) if is_late else reading
+        alone = session.engine.window()
+        own = alone.push(turn, time)
+        if not is_stale:
+            row.episode, reasons = check_late_alerts(row.episode, alone, own)
+    if reasons:
+        outcome.alerts = announce_alerts(session.id, row, reading, reasons, record.id, trace)
+    if turn:
         outcome.turn = Turn(
-            record, own, time, row.born, row.revision, row.labels, row.trial, trace, is_late
+            turn, own, time, row.born, row.revision, row.labels, row.trial, trace, is_late
         )
