@@ -12,7 +12,6 @@ from mcp_sentiment.core.hosts import (
     Host,
 )
 from mcp_sentiment.hooks.tool_calls import refusals_and_answers
-from sentiment_engine.authorship.host_marks import ATTACHED_FILES_MARKER
 from sentiment_hosts.hook.host_files import TRANSCRIPT_FIELD, gemini_command, hint_stands
 
 # By these, the service tells a subagent's or a schedule's event from the person's.
@@ -41,10 +40,13 @@ def payload_of(host: Host, fields: dict[str, Any]) -> dict[str, Any] | None:
 
 
 def _prompt(host: Host, fields: dict[str, Any]) -> dict[str, Any]:
+    # Its patterns take some milliseconds to compile, which the events of tools need not pay.
+    from sentiment_engine.authorship.machine_text import own_words
+
     transcript = fields.get(TRANSCRIPT_FIELD)
     command = host is GEMINI and gemini_command(transcript, fields.get(host.session_field))
     return {
-        PROMPT_FIELD: command or fields[PROMPT_FIELD].partition(ATTACHED_FILES_MARKER)[0],
+        PROMPT_FIELD: command or own_words(fields[PROMPT_FIELD]) or "",
         HINT_STANDS_FIELD: hint_stands(transcript) if host.keeps_hints else None,
         TIMEZONE_FIELD: local_timezone(),
     }

@@ -245,6 +245,20 @@ def test_of_a_prompt_only_named_fields_leave_the_hook(remote, hook, name):
 
 
 @pytest.mark.parametrize(
+    ("prompt_", "sent"),
+    [
+        (f"# Context from my IDE setup:\n{SECRET}\n## My request for Codex:\n{CALM}", CALM),
+        (f"<ide_selection>{SECRET}</ide_selection>\n{CALM}", CALM),
+        (f"<task-notification>{SECRET}</task-notification>", ""),
+    ],
+    ids=["editor", "selection", "notice"],
+)
+def test_what_a_host_puts_into_a_prompt_does_not_leave_the_hook(remote, hook, prompt_, sent):
+    hook("claude-code", {"session_id": "s", "prompt": prompt_})
+    assert remote.next_body()["prompt"] == sent
+
+
+@pytest.mark.parametrize(
     ("variables", "machines", "expected"),
     [
         ({}, "Europe/Lisbon", "Europe/Lisbon"),
