@@ -301,8 +301,8 @@ class Window:
         if message.role == ASSISTANT:
             self.last_turn, self._between_turns = "assistant", self._between_turns or BetweenTurns()
             self._context.was_answered = True
-            language = self._engine.languages.named(self._language)
-            self._between_turns.note_reply(message.content, language, now if timed else None)
+            languages, at_ms = self._engine.languages, now if timed else None
+            self._between_turns.note_reply(message.content, languages, self._language, at_ms)
         else:
             self.last_turn = "machine"
         return None
@@ -384,6 +384,7 @@ class Window:
         delay = None
         if between_turns:
             between_turns.add_to(cues, words_read, now)
+            context.last_reply_failed = NOT_UNDERSTOOD in between_turns.reply
             replied_at = between_turns.replied_at_ms
             if timed and replied_at and now - replied_at >= _FASTEST_TYPING_MS:
                 delay = now - replied_at
@@ -395,7 +396,7 @@ class Window:
             timezone = message.timezone or engine.config.timezone
             builtin.weariness(cues, words_read, now, now - context.sitting_since, timezone, trace)
         # Verdicts are about moods, so the setback is read before they discount anything.
-        self._setbacks.add(cues, engine.weights)
+        self._setbacks.add(cues, engine.weights, context.last_reply_failed)
         groups = {} if DECISIVE.isdisjoint(cues) else phrase_groups(scan.hits, scan.tokens)
         if self._penalties or (groups and engine.phrase_trust):
             discount(cues, groups, self._penalties, engine.phrase_trust)

@@ -133,6 +133,25 @@ def test_a_reply_that_did_not_understand_counts_at_once_and_only_once():
     assert windows[2].read().state.cause == "not_heard"
 
 
+def test_further_lines_after_a_failed_reply_do_not_end_the_run_but_a_good_reply_does():
+    turns = ["hello", "about my delivery", PUZZLED, *["Friday", "please", "at noon", PUZZLED] * 2]
+    assert window_after(*turns).setbacks_in_a_row == 3
+    restored = Engine().window(window_after(*turns, "Friday").snapshot())
+    assert restored.push(Message("user", "please")).state.setbacks_in_a_row == 3
+    assert window_after(*turns, "Friday", "AI: It is moved.", "thanks").setbacks_in_a_row == 0
+
+
+@pytest.mark.parametrize(
+    ("said", "reply"),
+    [
+        ("quiero cambiar el día de la entrega", PUZZLED),
+        ("I want to change the day of the delivery", "AI: Perdón, no entendí."),
+    ],
+)
+def test_a_reply_can_fail_in_another_language_than_the_persons(said, reply):
+    assert window_after(said, reply).reply_failed
+
+
 def test_a_request_for_a_human_is_seen_in_any_mood_until_the_next_message():
     for asked in ("Would it be possible to speak with someone?", "you idiot, get me a human"):
         assert window_after(*WORK, asked, "AI: One moment.").asks_for_human

@@ -8,8 +8,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sentiment_engine.lexicon.cues import COURTEOUS, GLAD, HEATED, Cues
-from sentiment_engine.lexicon.pack import Language
+from sentiment_engine.lexicon.detection import Languages
 from sentiment_engine.reading import Action
+from sentiment_engine.score.setback import NOT_UNDERSTOOD
 from sentiment_engine.text.tokens import tokenize
 
 _CUE_OF_ACTION: dict[Action, str] = {
@@ -41,11 +42,16 @@ class BetweenTurns:
     acted_at_ms: int = 0
     actions: Cues = field(default_factory=dict)
 
-    def note_reply(self, text: str, language: Language, at_ms: int | None) -> None:
-        if len(text) > 2 * _REPLY_ENDS:
-            text = f"{text[:_REPLY_ENDS]}\n{text[-_REPLY_ENDS:]}"
+    def note_reply(self, text: str, languages: Languages, usual: str, at_ms: int | None) -> None:
+        """`usual` is the person's language."""
+        is_short, language = len(text) <= 2 * _REPLY_ENDS, languages.named(usual)
+        tokens = tokenize(text if is_short else f"{text[:_REPLY_ENDS]}\n{text[-_REPLY_ENDS:]}")
         # One reply can come in several parts, and the apology is in the first.
-        self.reply |= language.assistant_cues(tokenize(text))
+        self.reply |= language.assistant_cues(tokens)
+        # A bot that does not understand the person's language says so in its own.
+        own = languages.detect(set(tokens), usual) if is_short and tokens else None
+        if own and own is not language and NOT_UNDERSTOOD in own.assistant_cues(tokens):
+            self.reply[NOT_UNDERSTOOD] = 1.0
         self.replied_at_ms = at_ms
 
     def note_action(self, kind: str, at_ms: int) -> None:

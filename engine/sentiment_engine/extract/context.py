@@ -18,6 +18,8 @@ class Context:
     """Whether the assistant has said or done anything so far."""
     sitting_since: int = 0
     likeness: Likeness | None = None
+    last_reply_failed: bool = False
+    """Whether the reply before the person's latest messages said that it did not understand."""
 
     def note_time(self, now_ms: int, silence_ms: int | None) -> None:
         """`silence_ms` is the time since the person's last message, if there was one."""
@@ -42,9 +44,12 @@ class Context:
         }
         if self.likeness:
             fields["likeness"] = self.likeness.to_json()
+        if self.last_reply_failed:
+            fields["last_reply_failed"] = True
         return fields
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> "Context":
         likeness = Likeness(*fields["likeness"]) if "likeness" in fields else None
-        return cls(fields["answered"], fields["sitting_since"], likeness)
+        failed = fields.get("last_reply_failed", False)
+        return cls(fields["answered"], fields["sitting_since"], likeness, failed)

@@ -36,7 +36,7 @@ class SetbackHistory:
     recent: float = 0.0
     """A moving average of the scores, since one setback makes the next more likely."""
 
-    def add(self, cues: Cues, weights: Weights) -> None:
+    def add(self, cues: Cues, weights: Weights, last_reply_failed: bool = False) -> None:
         """Read a turn, and add the cues by which a setback also counts towards its moods."""
         if self.recent >= 0.1:
             cues["recent_setbacks"] = self.recent
@@ -46,7 +46,10 @@ class SetbackHistory:
             cues["setback_again"] = min(self.run, 3) / 2
         if score >= 0.1:
             cues["setback"] = round(score, 1)
-        self.run = self.run + 1 if score >= SETBACK_FROM or NOT_UNDERSTOOD in cues else 0
+        if score >= SETBACK_FROM or NOT_UNDERSTOOD in cues:
+            self.run += 1
+        elif not last_reply_failed:  # A second line after such a reply shows no recovery.
+            self.run = 0
         self.recent = round(_MEMORY * self.recent + (1 - _MEMORY) * score, 2)
 
     def to_json(self) -> list[Any]:
