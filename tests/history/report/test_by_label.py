@@ -45,6 +45,10 @@ def as_a_worker_sends_them():
             yield asdict(turn.event())
 
 
+def with_the_label_only_after_the_first_reply():
+    return [each | {"labels": {}} if each["timestamp"] == START else each for each in events()]
+
+
 def delivered_twice():
     return [*events(), *events()]
 
@@ -54,7 +58,14 @@ def as_kcat_prints_them():
 
 
 @pytest.mark.parametrize(
-    "lines", [transcripts, as_a_worker_sends_them, delivered_twice, as_kcat_prints_them]
+    "lines",
+    [
+        transcripts,
+        as_a_worker_sends_them,
+        with_the_label_only_after_the_first_reply,
+        delivered_twice,
+        as_kcat_prints_them,
+    ],
 )
 def test_setback_rates_are_compared_by_a_label(tmp_path, lines):
     file = save(tmp_path / "lines.jsonl", *lines())
