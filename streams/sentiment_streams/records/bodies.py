@@ -20,20 +20,28 @@ _BLOCK_TAGS = frozenset({
 _HIDDEN_TAGS = frozenset({"script", "style", "template", "title"})
 _OTHER_TAGS = "!doctype|html|head|meta|body|span|font|a|b|i|u|em|strong|img|center"
 # A body that only mentions a tag, or pastes some markup below a question, is not HTML.
+_BEFORE_HTML = r"(?:\s*+(?:<\?xml[^>]*+>|<!--(?s:.*?)-->))*+(?:[\w ]{1,40}[,!.] *+\r?\n)?"
+"""A declaration, comments, or a greeting that a template has put above the message."""
 _IS_HTML = re.compile(
-    rf"\s*+<(?:{'|'.join(sorted(_BLOCK_TAGS | _HIDDEN_TAGS))}|{_OTHER_TAGS})[\s/>]"
-    r"|[^\n`]*?<(?:br ?/?|/p|/div)>",
+    rf"{_BEFORE_HTML}\s*+<(?:{'|'.join(sorted(_BLOCK_TAGS | _HIDDEN_TAGS))}|{_OTHER_TAGS})[\s/>]"
+    r"|[^\n`]*?<(?:br ?/?|/p|/div)>|[^`<]*+<br ?/?>\r?\n",
     re.IGNORECASE,
 )
 _ENTITY = re.compile(r"&#?\w{2,8};")
 
 # A line that may introduce an earlier mail: a rule, a sender's header, or "On DATE, NAME wrote:".
 # It begins with a line break and not with `^`, which would be tried at every character.
+# A mail program's date has a year or a time, unlike a person's "On March 2, your agent wrote:".
 _MAY_OPEN_A_QUOTE = re.compile(
-    r"\n(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От кого) ?:"
-    r"|(?P<attribution>(?=[^\n]{0,60}\d)[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:) ?$))",
+    r"\n *+(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От(?: кого)?) ?:"
+    r"|(?P<attribution>(?=[^\n]{0,60}\d(?:\d{3}|:\d\d|[./]\d\d?[./]\d))"
+    r"[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:)$))",
     re.MULTILINE,
 )
+_ENDS_IN_AN_ADDRESS = re.compile(r"\d:\d\d, [^<>]*+<[^<>@]++@[^<>]++>:\Z")
+"""In some languages, Gmail's attribution has no verb."""
+_SHORT_RUSSIAN_HEADERS = {"От:": "От кого:", "Отправлено:": "Дата:"}
+"""Outlook's names, and those that quotequail knows."""
 # quotequail's time grows faster than its input, so it sees only a few short excerpts.
 _MOST_EXCERPTS = 20
 _EXCERPT_LINES = 10
@@ -110,7 +118,9 @@ class _TextWriter:
 
 
 def _without_quoted_mail(body: str) -> str:
-    text = "\n" + body.replace("\r\n", "\n")
+    # French mail has a no-break space before each colon.
+    spaced = body.replace("\xa0", " ").replace("\u202f", " ")
+    text = "\n".join(["", *map(str.rstrip, spaced.split("\n"))])
     for opening in islice(_MAY_OPEN_A_QUOTE.finditer(text), _MOST_EXCERPTS):
         above, lines = text[1 : opening.start()], text[opening.start() + 1 :].split("\n")
         # Many lines of a chat look like an attribution, which needs no lines below it to be judged.
@@ -122,7 +132,12 @@ def _without_quoted_mail(body: str) -> str:
 def _opens_a_mail(lines: list[str]) -> bool:
     from quotequail import unwrap  # type: ignore[import-untyped]
 
-    mail = unwrap("\n".join(line[:_EXCERPT_WIDTH] for line in lines[:_EXCERPT_LINES]))
+    excerpt = "\n".join(line.lstrip()[:_EXCERPT_WIDTH] for line in lines[:_EXCERPT_LINES])
+    if len(lines) == 1 and _ENDS_IN_AN_ADDRESS.search(excerpt):
+        return True
+    for name, known in _SHORT_RUSSIAN_HEADERS.items():
+        excerpt = excerpt.replace(name, known)
+    mail = unwrap(excerpt)
     if not mail or "text_top" in mail:
         return False
     # A traveller's "From: Oslo" and "To: Rome" are headers to quotequail too.

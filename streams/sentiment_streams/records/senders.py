@@ -25,7 +25,8 @@ def role_of_sender(sender: str) -> str | None:
 
     Every word must agree, so that `Ai Tanaka` is no assistant and `Team Lead` is no customer.
     """
-    return _role_of_sender(sender) if len(sender) <= _LONGEST_SENDER else None
+    is_a_name = sender == "Ai" or len(sender) > _LONGEST_SENDER  # The role is `AI` or `ai`.
+    return None if is_a_name else _role_of_sender(sender)
 
 
 def name_key(name: str) -> str:

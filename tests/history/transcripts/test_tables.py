@@ -206,6 +206,18 @@ def test_a_user_beside_contacts_may_be_staff(tmp_path):
     assert turns(path, "--assistant=User") == [("one", None)]
 
 
+@pytest.mark.parametrize(
+    ("table", "unclear"),
+    [
+        ("role,text\ncustomer,one\nagent,two\nhuman,three", "'human'"),
+        ("author_type,author_name,text\ncustomer,Bo,one\nmember,Lead,two", "'member'"),
+        ("author,text\nAi,one\nagent,two", "'Ai'"),
+    ],
+)
+def test_a_word_that_could_mean_either_side_is_not_guessed_at(tmp_path, table, unclear):
+    assert f"staff: {unclear}." in sentiment("analyze", write(tmp_path, table), exit_code=1).stderr
+
+
 def test_a_named_sender_is_found_in_any_of_the_senders_columns(tmp_path):
     path = write(tmp_path, "author,author_id,text\nAna,11,one\nAna,22,two\nTotal,2,")
     assert turns(path, "--person=11") == [("one", None)]
@@ -286,6 +298,8 @@ def test_a_filter_that_leaves_no_turn_is_named(tmp_path, caplog):
 def test_html_and_quoted_mail_are_left_out_of_csv_and_json(tmp_path):
     body = "<p>It came.</p><div>On 2 Mar 2026, Bo wrote:</div><blockquote>late</blockquote>"
     as_json = save(tmp_path / "desk.json", [{"role": "customer", "content": body}])
+    ticket = save(tmp_path / "ticket.json", [{"ticket_id": 7, "role": "user", "content": body}])
+    assert said(ticket) == [("7", ["user: It came."])]
     for path in (as_json, write(tmp_path, as_csv([["sender", "body"], ["customer", body]]))):
         assert said(path) == [("desk", ["user: It came."])]
 

@@ -14,6 +14,7 @@ from sentiment_streams.records.bodies import new_text
 from sentiment_streams.records.fields import checked_content
 
 _WORDLESS = {"reset": "reset", "session.reset": "reset", "action": "action"}
+_TICKET_FIELDS = frozenset({"ticket", "ticket_id", "ticketId"})
 _PLAINEST = frozenset({"role", "content", "timestamp"})
 
 
@@ -86,7 +87,8 @@ def _role_and_text(role: object, fields: Fields) -> Fields | None:
     """The role and the content to check, or None for only images, tool calls or their results."""
     content = fields.get("content")
     said = texts(content)
-    if role != fields["role"] and role != MACHINE and _is_support_desk_role(fields["role"]):
+    has_desk_role = role != fields["role"] and _is_support_desk_role(fields["role"])
+    if role != MACHINE and (has_desk_role or not _TICKET_FIELDS.isdisjoint(fields)):
         said = list(map(new_text, said))
     text = own_words_in(said) if role == USER else "\n".join(said)
     # Nothing reads what a machine wrote, so it may be of any size and shape.

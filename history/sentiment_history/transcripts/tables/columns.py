@@ -37,6 +37,7 @@ _NAMES = {
     "project": "project",
     "model": "model",
 }
+_PERSONAL_NAMES = ("sendername", "authorname")
 MEANINGS = tuple(_NAMES)
 # Where a row is a whole exchange, the person's words are in one of these.
 _PROMPT = (
@@ -164,13 +165,15 @@ def role_of(sender: object, layout: TableLayout) -> str | None:
     return _role(("",), (_sender_name(sender),), layout)
 
 
-def user_may_be_staff(senders: Iterable[str], layout: TableLayout) -> bool:
-    """Whether a table's senders are those of a desk that calls its staff `User`."""
-    keys = set(map(_key, senders))
-    is_settled = "user" in map(_key, layout.people + layout.assistants)
-    has_staff = not keys.isdisjoint(("agent", "admin", "assistant", "staff"))
-    has_customers = not keys.isdisjoint(("contact", "customer"))
-    return "user" in keys and has_customers and not has_staff and not is_settled
+def may_be_staff(senders: Iterable[str], layout: TableLayout) -> list[str]:
+    """Beside customers, `human` may be an agent, and so may `User` if the table has no other."""
+    by_key = {_key(sender): sender for sender in senders}
+    if by_key.keys().isdisjoint(("contact", "customer")):
+        return []
+    has_staff = not by_key.keys().isdisjoint(("agent", "admin", "assistant", "staff"))
+    doubtful = {"human"} if has_staff else {"human", "user"}
+    unsettled = doubtful.difference(map(_key, layout.people + layout.assistants))
+    return [by_key[key] for key in sorted(unsettled & by_key.keys())]
 
 
 def _sender_name(cell: object) -> str:
@@ -186,7 +189,10 @@ def _role(columns: Sequence[str], senders: Sequence[str], layout: TableLayout) -
     for role, named in ((USER, layout.people), (ASSISTANT, layout.assistants)):
         if not keys.isdisjoint(map(_key, named)):
             return role
-    for column, sender in zip(columns, senders, strict=True):
+    for place, (column, sender) in enumerate(zip(columns, senders, strict=True)):
+        # Beside a kind of sender that is unclear, a name such as "Lead" is only a name.
+        if _key(column) in _PERSONAL_NAMES and any(senders[:place]):
+            continue
         if usual := _role_by_flag(column, sender) or role_of_sender(sender):
             return usual
     if not keys or bool(layout.people) == bool(layout.assistants):

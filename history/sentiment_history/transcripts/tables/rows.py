@@ -21,7 +21,7 @@ from sentiment_history.transcripts.entries import Entry, Fields, MessageList
 from sentiment_history.transcripts.entry_builder import EntryBuilder
 from sentiment_history.transcripts.file_state import FileState
 from sentiment_history.transcripts.problems import NotATranscript, TranscriptError
-from sentiment_history.transcripts.tables.columns import Columns, columns_of, user_may_be_staff
+from sentiment_history.transcripts.tables.columns import Columns, columns_of, may_be_staff
 from sentiment_history.transcripts.tables.support_desks import with_usual_columns
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_LABEL_LENGTH
@@ -153,8 +153,7 @@ class Rows:
             self._batch.clear()
 
     def _refuse_if_ambiguous(self) -> None:
-        if user_may_be_staff(self._known_senders, self._file.table):
-            self._unclear_senders["User"] = None
+        self._unclear_senders |= dict.fromkeys(may_be_staff(self._known_senders, self._file.table))
         if self._unclear_senders:
             raise self._unclear_senders_error()
         if self._ambiguous_date and self._day_first is None:
