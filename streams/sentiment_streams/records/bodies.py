@@ -50,10 +50,10 @@ _EXCERPT_WIDTH = 200
 
 def new_text(body: str) -> str:
     """The body as plain text, without the earlier mail that it quotes."""
+    if "&" in body and not _IS_HTML.match(body):  # This may also turn out to be escaped HTML.
+        body = _ENTITY.sub(lambda entity: html.unescape(entity[0]), body)
     if "<" in body and _IS_HTML.match(body):
         body = _text_of_html(body)
-    elif "&" in body:
-        body = _ENTITY.sub(lambda entity: html.unescape(entity[0]), body)
     return _without_quoted_mail(body) if "\n" in body else body
 
 

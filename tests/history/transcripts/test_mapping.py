@@ -127,6 +127,7 @@ HEADERS = "From: Ana\nSent: Monday, March 2, 2026 10:00 AM\nTo: Help\nSubject: p
         ("<div>" * 900 + "deep", "deep"),
         ("<p>" + "é" * 40_000, "é" * 40_000),
         ("<br>", ""),
+        ("&lt;p&gt;it is late&lt;/p&gt;", "it is late"),
         ("Hello team,\n\n<div>it is late</div>", "Hello team,\nit is late"),
         ('<?xml version="1.0"?>\n<!-- mail -->\n<p>it is late</p>', "it is late"),
         ("Hello\nit is late<br>\nAna", "Hello it is late\nAna"),
