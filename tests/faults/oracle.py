@@ -234,7 +234,7 @@ def apply(picture, history, engine, fields, landing, traceparent):
     history.ids |= {fields.get("id")} - {None}
     time = min(fields.get("timestamp") or arrival, arrival)
     is_late, source = landing.is_older_than(history.last_turn), fields.get("source_partition")
-    if source is not None and history.last_source_turn:
+    if source is not None and fields["role"] == "user" and history.last_source_turn:
         is_late |= source != history.last_source_turn[0] and time < history.last_source_turn[1]
     if not ((is_behind_any or is_late) and history.labels):
         history.labels = fields.get("labels") or history.labels

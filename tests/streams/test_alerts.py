@@ -13,7 +13,7 @@ from sentiment_streams.sessions.alerts import HEAT, STALE_AFTER_MS
 from sentiment_streams.sessions.announcing import alerts_raised_by
 from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
-from sentiment_streams.sessions.row import Origin, Row
+from sentiment_streams.sessions.row import Origin, Row, SourcePlace
 from tests.support.events import ASKS_FOR_HUMAN, FURIOUS, NOT_UNDERSTOOD, SETBACK
 
 ENGINE = Engine()
@@ -128,9 +128,20 @@ def test_a_stale_message_raises_nothing_and_uses_up_no_reason():
     assert chat.say(ASKS_FOR_HUMAN, timestamp=chat.now - 60_000) == ["wants_human"]
 
 
-def test_a_late_outburst_raises_nothing(chat):
+def test_a_late_outburst_alerts_and_leaves_the_mood(chat):
     chat.answer(CALM)
-    assert chat.apply(Message("user", FURIOUS), partition=1, arrival=START + 1) == []
+    assert chat.apply(Message("user", FURIOUS), partition=1, arrival=START + 1) == ["angry"]
+    assert chat.last.reading.strategy.mood is None
+
+
+def test_a_bot_whose_clock_is_behind_in_another_source_still_gets_stuck():
+    table, reasons = LiveSessions(PackedRows({}), ENGINE.config.max_age_ms), []
+    said = [("user", "Friday", 400), ("assistant", NOT_UNDERSTOOD, 0)] * 3
+    for offset, (role, text, ms) in enumerate(said):
+        time = START + offset // 2 * 10_000 + ms
+        origin = Origin(0, offset, time + 900, source=SourcePlace(role, 0, 1, offset))
+        reasons += [a.reason for a in table.apply(ENGINE, Message(role, text, time), origin).alerts]
+    assert reasons == ["stuck"]
 
 
 def test_a_late_request_or_pattern_alerts_once_unless_it_is_stale():

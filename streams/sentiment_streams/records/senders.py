@@ -25,8 +25,7 @@ def role_of_sender(sender: str) -> str | None:
 
     Every word must agree, so that `Ai Tanaka` is no assistant and `Team Lead` is no customer.
     """
-    is_a_name = sender == "Ai" or len(sender) > _LONGEST_SENDER  # The role is `AI` or `ai`.
-    return None if is_a_name else _role_of_sender(sender)
+    return _role_of_sender(sender) if len(sender) <= _LONGEST_SENDER else None
 
 
 def name_key(name: str) -> str:

@@ -62,7 +62,9 @@ def check_alerts(
             reasons.insert(0, "wants_human")
         if state.frustration >= ANGRY_FROM and _is_angry(window, reading, frustration):
             reasons.append("angry")
-        reasons += _matched_patterns(reading)
+        for signal in state.signals:
+            if CALLS_FOR_ALERT in signal.evidence:
+                reasons.append(signal.name)
         frustration = state.frustration
         if not (reasons or state.setbacks_in_a_row or reading.strategy.mood == "frustrated"):
             # A paste, or a language that cannot be read, is no sign of calm or of trouble.
@@ -88,13 +90,13 @@ def check_late_alerts(
 ) -> tuple[Episode | None, list[str]]:
     """The same for a turn that was read behind a newer one, and is `alone` in its window.
 
-    The newer turn says how the person feels, but a request for a human or a pattern still stands.
+    It raises what it would have raised by itself, and is no calm turn.
     """
     ongoing = (
         episode if episode and reading.state.timestamp < episode["expires_at"] else _NO_EPISODE
     )
-    reasons = ["wants_human"] * alone.asks_for_human + _matched_patterns(reading)
-    if not (new := [each for each in dict.fromkeys(reasons) if each not in ongoing["raised"]]):
+    _, reasons = check_alerts(None, alone, reading)
+    if not (new := [each for each in reasons if each not in ongoing["raised"]]):
         return episode, []
     after: Episode = {
         "raised": ongoing["raised"] + new,
@@ -103,10 +105,6 @@ def check_late_alerts(
         "expires_at": max(ongoing["expires_at"], alone.expires_at or 0),
     }
     return after, new
-
-
-def _matched_patterns(reading: Reading) -> list[str]:
-    return [signal.name for signal in reading.state.signals if CALLS_FOR_ALERT in signal.evidence]
 
 
 def _is_angry(window: Window, reading: Reading, frustration_before: float) -> bool:

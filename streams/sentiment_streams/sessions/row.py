@@ -76,8 +76,8 @@ class Row(Struct, kw_only=True, omit_defaults=True, tag_field="version", tag=ROW
     """For each partition of a source, the epoch and offset of the last record applied."""
     last_turn: list[int] | None = None
     """The partition and arrival of the newest record that set the mood."""
-    last_source_turn: tuple[str, int] | None = None
-    """A digest of the source partition that gave the newest turn of any source, and its time."""
+    last_source_turn: list[Any] | None = None
+    """Of the person's newest turn from a source: a digest of its partition there, and its time."""
     last_reset: list[int] | None = None
     """The partition and arrival of the newest reset."""
     ids: str = ""
@@ -132,20 +132,17 @@ class Row(Struct, kw_only=True, omit_defaults=True, tag_field="version", tag=ROW
         key = _source_key(source.topic, source.partition, landed_in)
         return key, [source.epoch or self.sources.get(key, [0])[0], source.offset]
 
-    def is_late(self, origin: Origin, time: int) -> bool:
-        """Whether a record is older than the last that set the mood. `time` is its own.
-
-        A source's partitions are copied in any order, so the arrival of a copy cannot tell that.
-        """
-        source, last = origin.source, self.last_source_turn
-        if source and last and last[0] != _source_key(source.topic, source.partition):
-            return time < last[1] or origin.precedes(self.last_turn)
-        return origin.precedes(self.last_turn)
+    def has_newer_source_turn(self, source: SourcePlace | None, time: int) -> bool:
+        """A source's partitions are copied in any order, so the turns' own times must decide."""
+        if not (source and self.last_source_turn):
+            return False
+        partition, latest = self.last_source_turn
+        return bool(time < latest and partition != _source_key(source.topic, source.partition))
 
     def note_turn(self, origin: Origin, time: int) -> None:
         self.last_turn = [origin.partition, origin.arrival]
         if source := origin.source:
-            self.last_source_turn = _source_key(source.topic, source.partition), time
+            self.last_source_turn = [_source_key(source.topic, source.partition), time]
 
     def has_newer_than(self, origin: Origin) -> bool:
         return any(origin.precedes((int(number), last[1])) for number, last in self.seen.items())

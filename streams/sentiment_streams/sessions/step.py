@@ -94,7 +94,10 @@ def step(
         time = min(record.timestamp, arrival)
     outcome = Outcome(session, _catch_up(session, time, arrival))
     row, window = session.row, session.window
-    is_late = row.is_late(origin, time)
+    is_late = origin.precedes(row.last_turn)
+    if origin.source and isinstance(record, Message) and record.role == "user":
+        # A reply's time may come from another clock, so it is not compared.
+        is_late |= row.has_newer_source_turn(origin.source, time)
     trial = row.trial if row.trial and time < (window.expires_at or 0) else None
 
     message_id = None
