@@ -138,7 +138,8 @@ def test_further_lines_after_a_failed_reply_do_not_end_the_run_but_a_good_reply_
     assert window_after(*turns).setbacks_in_a_row == 3
     restored = Engine().window(window_after(*turns, "Friday").snapshot())
     assert restored.push(Message("user", "please")).state.setbacks_in_a_row == 3
-    assert window_after(*turns, "Friday", "AI: It is moved.", "thanks").setbacks_in_a_row == 0
+    assert window_after(*turns, "Friday", "AI: It is moved.", "and Monday").setbacks_in_a_row == 0
+    assert window_after(*turns, "never mind", "thanks, that works!").setbacks_in_a_row == 0
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from sentiment_engine.lexicon.cues import CAUSES, NAMES_NO_CAUSE, PROBLEM, Cues
+from sentiment_engine.lexicon.cues import CAUSES, GLAD, NAMES_NO_CAUSE, PROBLEM, Cues
 from sentiment_engine.reading import SETBACK_FROM, Cause
 from sentiment_engine.score.weights import BIAS, logistic
 
@@ -48,7 +48,8 @@ class SetbackHistory:
             cues["setback"] = round(score, 1)
         if score >= SETBACK_FROM or NOT_UNDERSTOOD in cues:
             self.run += 1
-        elif not last_reply_failed:  # A second line after such a reply shows no recovery.
+        # A further line after a failed reply shows no recovery, unless it is glad.
+        elif not (last_reply_failed and GLAD.isdisjoint(cues)):
             self.run = 0
         self.recent = round(_MEMORY * self.recent + (1 - _MEMORY) * score, 2)
 
