@@ -23,7 +23,7 @@ VERSION = 1
 _MOST_RULES = 200
 _MOST_BYTES = 16 * 2**20
 _YEAR_9999_MS = 253_370_764_800_000
-_ASCII_ONLY = re.compile(r"\\[bw]")
+_BOUNDARY_AT_OTHER_LETTER = re.compile(r"\\b[(?:]*[^\W\0-\x7f]|[^\W\0-\x7f][)?+*]*\\b")
 
 
 @dataclass(frozen=True)
@@ -60,11 +60,6 @@ def matcher(patterns: Sequence[str]) -> Callable[[str], bool]:
             raise Refused(f"the pattern {pattern!r} is not valid in RE2: {cause}.") from None
         if compiled.search(b""):
             raise Refused(f"the pattern {pattern!r} matches empty text, and so every message.")
-        if _ASCII_ONLY.search(pattern) and any(c.isalpha() and not c.isascii() for c in pattern):
-            raise Refused(
-                f"in the pattern '{pattern}', \\b and \\w know only the letters a to z. "
-                "Leave out \\b, and write \\pL for any letter."
-            )
         any_pattern.Add(compiled.pattern)
     try:
         any_pattern.Compile()
@@ -93,6 +88,8 @@ class RuleStore:
             try:
                 rule = parse(Rule, asdict(given))
                 matcher(rule.patterns)
+                if any(map(_BOUNDARY_AT_OTHER_LETTER.search, rule.patterns)):
+                    raise Refused(r"in RE2, \b works only beside the letters a to z. Leave it out.")
             except Refused as error:
                 raise UserError(plain(f"The rule was not added: {error}")) from None
             for other in contents.rules:

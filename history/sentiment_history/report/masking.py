@@ -21,16 +21,17 @@ _MORE_NAMES = (
 )  # fmt: skip
 # A line that was cut short has lost its closing quotation mark.
 _QUOTED = "|".join(
-    rf"{opening}[^{closing}\n]+(?:{closing}|…$)"
+    rf"{opening}[^{opening}{closing}\n]+(?:{closing}|…$)"
     for opening, closing in ('""', "''", "``", "“”", "‘’", "„“", "«»")
 )
 _VALUE = rf"{_QUOTED}|\S+"
 _WITH_DIGIT = r"\S+\S\S\d\S*|\S?\S?\d\S\S\S+"
 """A word of four characters or more."""
 _IS = r"(?: (?:for|of) (?:the |my )?\S+)?(?: (?:is|was|to))?(?: now)?:? "
-_IS_AFTER_WORDS = r"(?:['’]s|(?: [\w'’-]+,?){1,6} (?:is|was|be|to))(?: now)?:? "
-_PASSWORD = r"(?i:pass(?:word|phrase|code)|\bpwd?|\bpin\b)"
-_REST_OF_COMMAND = r"(?:[^\n]|\\\r?\n)*?\s"
+_IS_AT_LENGTH = (
+    r"(?:['’]s|(?: (?:for|of|on)(?: [\w'’-]+){1,6})? (?:is|was|\w+ be|(?:set|changed) to)):? "
+)
+_REST_OF_COMMAND = r"(?:[^\n]|\\\r?\n)*?(?: |\\\r?\n)"
 
 # NAME stands for any name of a secret. Its suffix takes in `SECRET_2` and `secretValue`, but not
 # `tokens` or `secretary`.
@@ -54,13 +55,14 @@ _IN_CONTEXT = (
     rf"(?m:^|[{{,]|[Uu]ser\w*: *\S+) *[Pp]ass: *({_VALUE})",
     r"<\w*(?i:NAME)>([^<\n]+)</",
     rf"--[\w-]*(?i:NAME) +({_QUOTED}|[^\s-]\S*)",
-    rf"{_PASSWORD}(?:{_IS}|{_IS_AFTER_WORDS})({_QUOTED}|{_WITH_DIGIT})",
+    rf"(?i:pass(?:word|phrase|code)|\bpwd?|\bpin){_IS}({_QUOTED}|{_WITH_DIGIT})",
+    rf"(?i:pass(?:word|phrase|code)){_IS_AT_LENGTH}({_QUOTED}|{_WITH_DIGIT})",
     rf"(?i:\bkey|token|secret){_IS}[\"'`]?([A-Za-z_-]*\d[\w.+/=-]{{11,}}|[\w.+/=-]{{20,}})",
     r"(?i:authorization[\"']?: *[\"']?(?:basic|bearer|token)) +([\w.~+/=-]+)",
     r"(?i:bearer) +([\w.~+/=-]{16,})",
     r"(?i:cookie): *([^\s=]+=[^\n\"']+)",
     # Digits and a slash after the colon are a port and a path.
-    r"://[^\s:/@]*:(\d*[^\s\d/]\S*|\d+)@",
+    r"://[^\s:/@\[]*:(\d*[^\s\d/\"'][^\s\"']*|[^\s/]+)@",
     r" (?:-u|--user)[ =]?[^\s:]+:([^\s/]\S*)",
     rf"\b(?:mysql\w*|mariadb\S*){_REST_OF_COMMAND}-p({_VALUE})",
     rf"\b(?:sshpass|mongo\w*|\w+ login){_REST_OF_COMMAND}-p ?({_VALUE})",

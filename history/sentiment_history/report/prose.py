@@ -7,15 +7,12 @@ a few hundred characters and blanks out inline code.
 import re
 
 from sentiment_engine.text.prose import EDGE, OMITTED, split
+from sentiment_history.report.repeats import instruction_score
 
 _FENCED = re.compile(r"```.*?(?:```|\Z)", re.DOTALL)
 _OPENS_AS_PASTE = re.compile(r"(?: {4}|\t)\s*+(?![-*•] |\d\d?[.)] )|\s*+[❯⏺⎿]")
 """Indented and no item of a list, or copied from an assistant's terminal."""
-_INDENTED_SENTENCE = re.compile(
-    r"\s++(?!(?:and|assert|at|await|del|from|if|import|not|or|raise|return|yield) )"
-    r"(?:[^\W\d_]++(?:['’][a-z]++)?,? ){2,}+[^\W\d_]++[.!?]?\s*+"
-)
-"""Only words, and none that opens a line of code. People indent a list of rules in this way."""
+_ONLY_WORDS = re.compile(r"\s*+(?:[^\W\d_]++(?:['’][a-z]++)?,? ){2,}+[^\W\d_]++[.!?]?\s*+")
 _VARIABLE = re.compile(r"^(?:export )?[A-Z][A-Z\d_]*+=(?:\"[^\"\n]*+\"|\S*+)\s*?$\n?", re.MULTILINE)
 """A line of a `.env` file."""
 _OPENS_WITH_WORDS = re.compile(
@@ -46,7 +43,8 @@ def own_prose(message: str) -> str:
 
 
 def _typed_part(line: str) -> str:
-    if _INDENTED_SENTENCE.fullmatch(line):
+    # People indent a list of rules, as well as code.
+    if _ONLY_WORDS.fullmatch(line) and instruction_score(line.strip()) == 1:
         return line.strip()
     if _OPENS_AS_PASTE.match(line) or line.rstrip().endswith((";", "{", "}")):
         return ""

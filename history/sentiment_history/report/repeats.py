@@ -36,7 +36,7 @@ _STANDING = re.compile(rf" {_any_of('standing')} ")
 _DIRECTING = re.compile(rf" {_any_of('directing')} ")
 _OPTIONAL, _POINTING = BREAKS.union(_phrases("optional")), frozenset(_phrases("pointing"))
 _NEGATIONS = re.compile(r"^ (?:do not|never) ")
-_SYMBOL = re.compile(r"[+#=<>%&|^~$]|!=|(?<!\S)[-*/'\"`](?![^\s.,])")
+_SYMBOL = re.compile(r"[+#=<>%&|^~$]|!=|(?<!\S)[*/'\"`](?![^\s.,])")
 """Tokens leave these out, but they tell C++ from C#, and `==` from `!=`."""
 
 

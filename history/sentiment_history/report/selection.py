@@ -97,7 +97,7 @@ def select(
 
 
 def _give_keys(chats: Iterable[Chat]) -> None:
-    """Marks files hold these keys, so a chat's must not change between releases."""
+    """Marks files hold these keys, so a chat's should not change between releases."""
     seen: Counter[str] = Counter()
     for chat in chats:
         # With neither an id nor a time, a chat could pass for the next to take its place in a file.

@@ -66,7 +66,7 @@ def _linked_repository(folder: Path) -> str | None:
 
 def _root_of(folder: Path) -> str | None:
     """A repository in the home folder holds someone's settings, and not all of their projects."""
-    for parent in (folder, *folder.parents) if folder.is_absolute() and is_folder(folder) else ():
+    for parent in (folder, *folder.parents) if folder.is_absolute() else ():
         if Path.home().is_relative_to(parent):
             break
         if is_folder(parent / ".git"):

@@ -19,9 +19,9 @@ _BLOCK_TAGS = frozenset({
 })  # fmt: skip
 _HIDDEN_TAGS = frozenset({"script", "style", "template", "title"})
 _OTHER_TAGS = "!doctype|html|head|meta|body|span|font|a|b|i|u|em|strong|img|center"
-# A body that only mentions a tag, or pastes some markup below a question, is not HTML.
-_BEFORE_HTML = r"(?:\s*+(?:<\?xml[^>]*+>|<!--(?s:.*?)-->))*+(?:[\w ]{1,40}[,!.] *+\r?\n)?"
+_BEFORE_HTML = r"(?:\s*+(?:<\?xml[^>]*+>|<!--(?s:.*?)-->))*+(?:[\w ]{1,40}, *+\r?\n)?"
 """A declaration, comments, or a greeting that a template has put above the message."""
+# A body that only mentions a tag, or pastes some markup below a question, is not HTML.
 _IS_HTML = re.compile(
     rf"{_BEFORE_HTML}\s*+<(?:{'|'.join(sorted(_BLOCK_TAGS | _HIDDEN_TAGS))}|{_OTHER_TAGS})[\s/>]"
     r"|[^\n`]*?<(?:br ?/?|/p|/div)>|[^`<]*+<br ?/?>\r?\n",
@@ -31,15 +31,15 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 
 # A line that may introduce an earlier mail: a rule, a sender's header, or "On DATE, NAME wrote:".
 # It begins with a line break and not with `^`, which would be tried at every character.
-# A mail program's date has a year or a time, unlike a person's "On March 2, your agent wrote:".
+# A mail program gives a year, a time or an address, unlike a person's "On May 2, you wrote:".
 _MAY_OPEN_A_QUOTE = re.compile(
-    r"\n *+(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От(?: кого)?) ?:"
-    r"|(?P<attribution>(?=[^\n]{0,60}\d(?:\d{3}|:\d\d|[./]\d\d?[./]\d))"
+    r"\n(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От(?: кого)?) ?:"
+    r"|(?P<attribution>(?=[^\n]{0,60}\d(?:\d{3}|[:./-]\d|[^\n@]{0,100}+@))"
     r"[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:)$))",
     re.MULTILINE,
 )
-_ENDS_IN_AN_ADDRESS = re.compile(r"\d:\d\d, [^<>]*+<[^<>@]++@[^<>]++>:\Z")
-"""In some languages, Gmail's attribution has no verb."""
+_RUSSIAN_GMAIL = re.compile(r"\d{4} г\. в \d\d?:\d\d, [^<>]*+<[^<>]++>:\Z")
+"""Its attribution has no verb, and quotequail does not know it."""
 _SHORT_RUSSIAN_HEADERS = {"От:": "От кого:", "Отправлено:": "Дата:"}
 """Outlook's names, and those that quotequail knows."""
 # quotequail's time grows faster than its input, so it sees only a few short excerpts.
@@ -50,10 +50,12 @@ _EXCERPT_WIDTH = 200
 
 def new_text(body: str) -> str:
     """The body as plain text, without the earlier mail that it quotes."""
-    if "&" in body and not _IS_HTML.match(body):  # This may also turn out to be escaped HTML.
-        body = _ENTITY.sub(lambda entity: html.unescape(entity[0]), body)
+    if body.startswith("&lt;") and _IS_HTML.match(unescaped := html.unescape(body)):
+        body = unescaped
     if "<" in body and _IS_HTML.match(body):
         body = _text_of_html(body)
+    elif "&" in body:
+        body = _ENTITY.sub(lambda entity: html.unescape(entity[0]), body)
     return _without_quoted_mail(body) if "\n" in body else body
 
 
@@ -133,7 +135,7 @@ def _opens_a_mail(lines: list[str]) -> bool:
     from quotequail import unwrap  # type: ignore[import-untyped]
 
     excerpt = "\n".join(line.lstrip()[:_EXCERPT_WIDTH] for line in lines[:_EXCERPT_LINES])
-    if len(lines) == 1 and _ENDS_IN_AN_ADDRESS.search(excerpt):
+    if _RUSSIAN_GMAIL.search(excerpt):
         return True
     for name, known in _SHORT_RUSSIAN_HEADERS.items():
         excerpt = excerpt.replace(name, known)

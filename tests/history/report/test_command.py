@@ -153,7 +153,7 @@ def test_projects_are_chosen_by_name_or_by_folder(home, monkeypatch, folder, opt
         (home / name / ".git").mkdir(parents=True)
         (home / name / "api/src").mkdir(parents=True)
         Session(name, project=str(home / name)).chats(CALM[0]).save(home / "chats")
-        Session(f"{name}-api", 1, str(home / name / "api")).chats(CALM[1]).save(home / "chats")
+        Session(f"{name}-2", 1, str(home / name / "deleted")).chats(CALM[1]).save(home / "chats")
     monkeypatch.chdir(home / folder)
     findings = findings_of(home / "chats", options=options)
     assert {each["project"] for each in findings["conversations"]} == projects

@@ -52,7 +52,7 @@ def test_it_has_a_brief_and_then_only_the_persons_words_with_their_ids(tmp_path)
             "Rules:\n    always use tabs\n    never use npm",
             "Rules:\nalways use tabs\nnever use npm",
         ),
-        ("Why?\n    for item in items:\n        return a or b", "Why?"),
+        ("Why?\n    for item in items:\n        return a or b\n    SELECT name FROM users", "Why?"),
         ('It fails:\nDB_HOST=db.internal\nexport DB_USER="ada l"\nWhy?', "It fails:\nWhy?"),
         ("Always set CI=true first.",) * 2,
     ],

@@ -48,6 +48,8 @@ def made_up(length, alphabet=LETTERS_AND_DIGITS, seed=0):
         ("REDIS_AUTH={}", "swordfish"),
         ("The password for the old staging database is {}", "hunter2"),
         ("the password should be {}", "hunter2"),
+        ("Wrong password again, password is {} and the port is 5432", "hunter2"),
+        ('{{"db":"postgres://app:{}@db/shop","mail":"ada@example.com"}}', "swordfish"),
         ("my password's {}", "hunter2"),
         ("the password is {} now", "“open sesame”"),
         ("the password is {}", '"a line that was cut…'),
@@ -108,6 +110,9 @@ def test_slashes_do_not_hide_a_key_in_base64_such_as_a_bare_one_of_aws():
     [
         "The password field should hide what is typed.",
         "Make the tests pass: run them first.",
+        "Always pin react to 18.2.0, and change the password hashing to argon2id.",
+        "The password field is 100px wide after login\n-please fix it",
+        "Open http://[::1]:3000/@vite/client",
         "Hash the password with argon2id.",
         "Fix the password form. The target is es2022.",
         "Set max_tokens=200 for the tokenizer, and sort with key=len.",

@@ -34,7 +34,7 @@ def test_rules_are_added_listed_and_removed_in_a_private_file(tmp_path):
     [
         (["Test first.", "--pattern", "(test"], "not valid"),
         (["Test first.", "--pattern", "test|"], "every message"),
-        (["Test first.", "--pattern", r"\bтесты\b"], "only the letters a to z"),
+        (["Test first.", "--pattern", r"\bтесты\b"], "only beside the letters a to z"),
         ([" ", "--pattern", "test"], "text"),
         (PNPM[2:], "already rule 1"),
     ],

@@ -190,8 +190,8 @@ def _role(columns: Sequence[str], senders: Sequence[str], layout: TableLayout) -
         if not keys.isdisjoint(map(_key, named)):
             return role
     for place, (column, sender) in enumerate(zip(columns, senders, strict=True)):
-        # Beside a kind of sender that is unclear, a name such as "Lead" is only a name.
-        if _key(column) in _PERSONAL_NAMES and any(senders[:place]):
+        # "Ai" is a given name. So is any word in a column of names, beside an unclear role.
+        if sender == "Ai" or (_key(column) in _PERSONAL_NAMES and any(senders[:place])):
             continue
         if usual := _role_by_flag(column, sender) or role_of_sender(sender):
             return usual
