@@ -57,12 +57,12 @@ export class Conversations {
 
   /**
    * Whether a run may be following a guest's orders. That includes a run with no person of its own,
-   * such as a subagent's, or the one that takes a subagent's result back to the guest.
+   * such as a subagent's, or a heartbeat that the end of a guest's command has woken.
    * @param {Run} run
    */
   mayServeGuest(run) {
     if (run.person) return this.solePerson(run)?.who !== OWNER;
-    return !run.scheduled && this.#heedsGuest(run.sessionKey);
+    return this.#heedsGuest(run.sessionKey);
   }
 
   #heedsGuest(/** @type {string} */ sessionKey) {

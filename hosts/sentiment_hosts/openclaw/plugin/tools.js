@@ -34,12 +34,17 @@ export async function prepareToolCall(plugin, { toolName, params }, runId = "") 
   const run = plugin.conversations.runs.get(runId);
   const [server, tool = ""] = toolName.split("__").slice(-2);
   if (server === plugin.settings.mcpServer && tool) return guardOwnTool(plugin, tool, run);
+  const sessionTool = REACHING_SESSIONS.exec(toolName)?.[1];
   if (run && plugin.conversations.mayServeGuest(run)) {
-    const sessionTool = REACHING_SESSIONS.exec(toolName)?.[1];
     if (sessionTool) return guardSessions(plugin, sessionTool, params, run);
     if (PLACE_PARAMETERS.some((name) => SCRATCHPAD.test(String(params[name])))) {
       return refuse("That file describes somebody else.");
     }
+  }
+  if (sessionTool === "sessions_history" && params.includeTools && run) {
+    // Another session's tool results may hold readings, and would stay in this transcript.
+    const caller = run.person ?? { who: OWNER, sessionKey: run.sessionKey };
+    if (plugin.privacy.whyShared(caller)) return { params: { includeTools: false } };
   }
   if (!isMemoryWrite(tool)) return undefined;
   return plugin.outages.watch(addMood(plugin, params, run));
@@ -56,8 +61,9 @@ function guardOwnTool(plugin, tool, run) {
   const { conversations, optOuts, privacy } = plugin;
   if (STATELESS.includes(tool)) return undefined;
   const person = conversations.solePerson(run);
-  // Heartbeats and cron jobs act for the owner.
-  const caller = run?.scheduled ? { who: OWNER, sessionKey: run.sessionKey } : person;
+  // Heartbeats and cron jobs act for the owner, except in a session where a guest spoke last.
+  const isOwnersJob = run?.scheduled && !conversations.mayServeGuest(run);
+  const caller = isOwnersJob ? { who: OWNER, sessionKey: run.sessionKey } : person;
   const whyShared = caller ? privacy.whyShared(caller) : "It is not known who is asking.";
   if (STORING.includes(tool)) {
     const withMood = person && !whyShared && mayKeepMood(plugin, person);

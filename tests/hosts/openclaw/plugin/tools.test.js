@@ -83,6 +83,26 @@ test("OpenClaw's own tools show a guest no session that may be private", async (
   assert.equal((await guests.call("sessions_list", { messageLimit: 5 })).params.messageLimit, 0);
 });
 
+test("no tool results are copied into a session that others can read", async (t) => {
+  const config = { channels: { telegram: {} }, session: { dmScope: "per-channel-peer" } };
+  const { host } = await world(t, { config });
+  const asked = { sessionKey: direct(owner).sessionKey, includeTools: true };
+  const inPrivate = await host.say(direct(owner), "hi");
+  assert.equal(await inPrivate.call("sessions_history", asked), undefined);
+  const shared = await host.say(inGroup(owner), "hi");
+  assert.deepEqual(await shared.call("sessions_history", asked), { params: { includeTools: false } });
+});
+
+test("a scheduled run in a guest's session has the guest's limits", async (t) => {
+  const { host } = await world(t);
+  await host.say(direct(ann), "hi");
+  for (const trigger of ["heartbeat", "cron"]) {
+    const run = await host.run({ sessionKey: direct(ann).sessionKey, trigger });
+    assert.equal((await run.call("sessions_history", { sessionKey: MAIN })).block, true);
+    assert.equal((await run.call("sentiment__register_extractor", { name: "x" })).block, true);
+  }
+});
+
 test("the relay passes no call to a program that does not know the token", async (t) => {
   const settings = { trustUrl: undefined, token: "s3cret", relayKey: "key" };
   const { host, service } = await world(t, { settings });
