@@ -1,5 +1,7 @@
 """An MCP call that names no session reaches the chat that made it, or is refused."""
 
+import json
+
 import pytest
 from mcp import MCPError
 
@@ -35,6 +37,15 @@ async def test_the_name_that_set_up_makes_for_any_host_stands_for_no_chat(shared
     prompt(shared, f"{host}-0123abcd", session)
     async with shared.mcp({"X-Sentiment-Client": f"{host}-0123abcd"}) as client:
         await assert_refused(client)
+
+
+async def test_a_resource_that_names_no_session_is_a_coding_chats_own(shared, session):
+    prompt(shared, "codex-0123abcd", session)
+    async with shared.mcp({"X-Sentiment-Client": "codex-0123abcd"}) as client:
+        with pytest.raises(MCPError, match=UNKNOWN_CHAT):
+            await client.read_resource("sentiment://state")
+        own = await client.read_resource("sentiment://state", meta={"threadId": session})
+    assert json.loads(own.contents[0].text)["session_id"] == session
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

@@ -32,6 +32,10 @@ class Caller(NamedTuple):
     chat: object = None
     """The session id in the call's `_meta`, not yet validated."""
 
+    @property
+    def is_from_setup(self) -> bool:
+        return bool(_NAME_FROM_SETUP.fullmatch(self.client or ""))
+
 
 def client_of(request: Request | None) -> str | None:
     """The client that sent a request, if it says. The name may have to serve as a session id."""
@@ -76,7 +80,7 @@ class Chats:
             return DEFAULT_SESSION
         if caller.chat:
             return parse_session_id(caller.chat)
-        if _NAME_FROM_SETUP.fullmatch(caller.client):
+        if caller.is_from_setup:
             raise Refused(
                 f"{UNKNOWN_CHAT} Give this chat's session_id if you were told it, and never "
                 "another's. Otherwise the person can run `sentiment doctor` to find the cause."

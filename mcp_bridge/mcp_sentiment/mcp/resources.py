@@ -26,13 +26,15 @@ _VIEWS = {
     "strategy": "How to answer this turn",
     "signals": "Each extractor's score and evidence",
 }
+SHORT_URIS = frozenset(f"sentiment://{view}" for view in _VIEWS)
+"""Those that name no session."""
 
 RESOURCES = [
     *(
         types.Resource(
             uri=f"sentiment://{view}",
             name=view,
-            description=f"{description}, in session main.",
+            description=f"{description}, in session main or in a coding assistant's own chat.",
             mime_type=MEDIA_TYPE,
         )
         for view, description in _VIEWS.items()

@@ -120,7 +120,12 @@ class _Methods:
         self, context: Context, params: types.ReadResourceRequestParams
     ) -> types.ReadResourceResult:
         with protocol_errors():
-            value = await resources.read(self._bridge, resources.require_resource(params.uri))
+            resource = resources.require_resource(params.uri)
+            caller = caller_of(context.request, context.params)
+            # For a coding assistant's chat, `main` is somebody else's session.
+            if caller.is_from_setup and params.uri in resources.SHORT_URIS:
+                resource = resource._replace(session_id=self._bridge.chats.session_of(caller))
+            value = await resources.read(self._bridge, resource)
         contents = types.TextResourceContents(
             uri=params.uri, mime_type=resources.MEDIA_TYPE, text=to_json(value).decode()
         )
