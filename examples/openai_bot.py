@@ -28,7 +28,7 @@ def push(session_id: str, role: str, content: str) -> dict[str, Any]:
     message = {"session_id": session_id, "role": role, "content": content}
     try:
         return dict(sentiment.post("/v1/messages", json=message).raise_for_status().json())
-    except httpx2.HTTPError as error:
+    except (httpx2.HTTPError, ValueError) as error:  # A proxy's error page is not JSON.
         print(f"Going on without a reading: {type(error).__name__}", file=sys.stderr)
         return {"hint": "", "alerts": []}
 
