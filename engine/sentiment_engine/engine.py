@@ -15,7 +15,7 @@ from sentiment_engine.lexicon.cues import DISTRESSING, EXTRACTOR_OF, EXTRACTORS,
 from sentiment_engine.lexicon.detection import DEFAULT, languages_for
 from sentiment_engine.marks import find_marks
 from sentiment_engine.message import Message
-from sentiment_engine.reading import Mark, Reading
+from sentiment_engine.reading import DIMENSION_OF_MOOD, Mark, Reading
 from sentiment_engine.score.signals import builtin_signals
 from sentiment_engine.score.state import Scored
 from sentiment_engine.score.strategies import Rules, distress
@@ -131,6 +131,11 @@ class Engine:
         if level == "distress":
             return DISTRESSING
         return frozenset(kind for kind, weight in self.weights[level].items() if weight > 0)
+
+    def chiefly_frustrates(self, kind: str) -> bool:
+        """Whether a kind of cue raises frustration, and no other mood more."""
+        weights = [self.weights[name].get(kind, 0.0) for name in DIMENSION_OF_MOOD.values()]
+        return 0 < self.weights["frustration"].get(kind, 0.0) == max(weights)
 
     def _set_up_scoring(self) -> None:
         config = self.config

@@ -406,6 +406,8 @@ class Window:
         if silence > engine.hold_ms:
             carry = round(carry * engine.fade(silence), 4)
         custom = engine.custom.observe(Turn(message, scan.prose.text)) if engine.custom else None
+        if custom and engine.custom.found_calm(custom):  # Or its heat would colour the next turn.
+            cues = {kind: cues[kind] for kind in cues if not engine.chiefly_frustrates(kind)}
         trace.append(now, scan.words, carry, cues, custom)
         if engine.thins_traces:
             trace.thin()

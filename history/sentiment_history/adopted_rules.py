@@ -3,7 +3,6 @@
 import fcntl
 import json
 import os
-import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -17,13 +16,13 @@ from sentiment_streams.errors import Refused, UserError
 from sentiment_streams.printable import plain
 from sentiment_streams.private_files import make_private_folder, private_draft
 from sentiment_streams.records import decode_json, parse
+from sentiment_streams.sessions.patterns import refuse_dead_boundaries
 
 FORMAT = "sentiment-rules"
 VERSION = 1
 _MOST_RULES = 200
 _MOST_BYTES = 16 * 2**20
 _YEAR_9999_MS = 253_370_764_800_000
-_BOUNDARY_AT_OTHER_LETTER = re.compile(r"\\b[(?:]*[^\W\0-\x7f]|[^\W\0-\x7f][)?+*]*\\b")
 
 
 @dataclass(frozen=True)
@@ -88,8 +87,7 @@ class RuleStore:
             try:
                 rule = parse(Rule, asdict(given))
                 matcher(rule.patterns)
-                if any(map(_BOUNDARY_AT_OTHER_LETTER.search, rule.patterns)):
-                    raise Refused(r"in RE2, \b works only beside the letters a to z. Leave it out.")
+                refuse_dead_boundaries(rule.patterns)
             except Refused as error:
                 raise UserError(plain(f"The rule was not added: {error}")) from None
             for other in contents.rules:

@@ -7,6 +7,7 @@ import pytest
 
 from sentiment_engine import Engine, Message
 from sentiment_engine.lexicon.cues import EXTRACTOR_OF
+from sentiment_streams.errors import Refused
 from sentiment_streams.limits import REMEMBERED_IDS
 from sentiment_streams.records import ActionRecord, Pattern, ResetRecord
 from sentiment_streams.sessions.alerts import HEAT, STALE_AFTER_MS
@@ -14,6 +15,7 @@ from sentiment_streams.sessions.announcing import alerts_raised_by
 from sentiment_streams.sessions.live_sessions import LiveSessions, PackedRows
 from sentiment_streams.sessions.patterns import PatternChange, Patterns
 from sentiment_streams.sessions.row import Origin, Row, SourcePlace
+from sentiment_streams.sessions.taught_phrases import to_pattern
 from tests.support.events import ASKS_FOR_HUMAN, FURIOUS, NOT_UNDERSTOOD, SETBACK
 
 ENGINE = Engine()
@@ -163,6 +165,29 @@ def test_a_late_messages_turn_has_its_own_scores(chat):
     alone = ENGINE.analyze([Message("user", ASKS_FOR_HUMAN, START + 1)]).state
     turn = chat.last.turn.event()
     assert (turn.late, turn.timestamp, turn.frustration) == (True, START + 1, alone.frustration)
+
+
+def test_a_patterns_words_may_be_parted_by_any_space():
+    pattern = Pattern("legal", [r"\bmy lawyer\b"], "engagement", 0, alert=True)
+    assert Chat(with_patterns(PatternChange("legal", pattern))).say("Ask my\nlawyer.") == ["legal"]
+
+
+def test_a_pattern_that_could_not_match_its_own_word_is_refused():
+    def check(expression):
+        Patterns(ENGINE).check(PatternChange("legal", Pattern("legal", [expression], "urgency")))
+
+    check(r"\bprüfen\b")
+    with pytest.raises(Refused, match="only beside the letters a to z"):
+        check(r"\bюрист\b")
+
+
+@pytest.mark.parametrize("text", ["what the hell!!! WHAT THE HELL", "what the hell, I told you"])
+def test_a_phrase_that_was_taught_as_calm_leaves_no_frustration_for_later(text):
+    taught = to_pattern("what the hell", "calm")
+    chat = Chat(with_patterns(PatternChange(taught.name, taught)))
+    for each, mood in ((text, None), ("ok", None), (FURIOUS, "frustrated")):
+        chat.answer(each)
+        assert chat.last.reading.strategy.mood == mood
 
 
 def test_an_alert_pattern_fires_on_its_own_message_only():

@@ -91,6 +91,10 @@ class CustomExtractors(dict[str, Extractor]):
                 observations[name] = numbers
         return observations or None
 
+    def found_calm(self, observations: Observations) -> bool:
+        """Whether an extractor with `means_calm`, as taught phrases have, matched the message."""
+        return any(getattr(self[name], "means_calm", False) for name in observations)
+
     def signals(self, trace: Trace) -> list[Signal]:
         return [self._signal(name, trace) for name in sorted(self)]
 

@@ -1,6 +1,7 @@
 """Extractors made of regular expressions, which can be added while the service runs."""
 
 import logging
+import re
 from bisect import bisect_right
 from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -23,6 +24,7 @@ from sentiment_streams.sessions.taught_phrases import (
 )
 
 _log = logging.getLogger(__name__)
+_BOUNDARY_AT_OTHER_LETTER = re.compile(r"\\b[(?:]*[^\W\0-\x7f]|[^\W\0-\x7f][)?+*]*\\b")
 
 
 @dataclass(slots=True)
@@ -60,7 +62,8 @@ class PatternExtractor:
         self._cue = digest(repr((pattern.patterns, pattern.dimension)))
 
     def observe(self, turn: Turn) -> Mapping[str, float]:
-        return {self._cue: 1.0} if self._search(turn.prose.encode()) else {}
+        spellings = {turn.prose, " ".join(turn.prose.split())}  # A phrase may span two lines.
+        return {self._cue: 1.0} if any(self._search(each.encode()) for each in spellings) else {}
 
     def signal(self, observed: Sequence[tuple[float, Mapping[str, float]]]) -> Signal:
         score = min(1.0, sum(weight for weight, numbers in observed if self._cue in numbers))
@@ -70,6 +73,12 @@ class PatternExtractor:
         if self._raises_alert and self._cue in observed[0][1]:
             evidence.append(CALLS_FOR_ALERT)
         return Signal(self.name, score, 1.0, tuple(evidence))
+
+
+def refuse_dead_boundaries(expressions: Iterable[str]) -> None:
+    """Such a pattern is valid, but never matches the word that it names."""
+    if any(map(_BOUNDARY_AT_OTHER_LETTER.search, expressions)):
+        raise Refused(r"patterns: in RE2, \b works only beside the letters a to z. Leave it out.")
 
 
 @lru_cache(maxsize=4 * MAX_PATTERN_EXTRACTORS)
@@ -144,6 +153,8 @@ class Patterns:
         if change.pattern is None and change.name not in self.latest:
             registered = ", ".join(filterfalse(is_taught, self.latest)) or "none"
             raise Refused(f"name: no such pattern extractor. Registered: {registered}.")
+        if change.pattern:
+            refuse_dead_boundaries(change.pattern.patterns)
         self._check_stored(change)
 
     def _check_stored(self, change: PatternChange) -> None:

@@ -78,6 +78,7 @@ class PhraseExtractor:
         # No registered pattern can have a colon in its name.
         self.name = f"taught:{mood}"
         self.dimension, self.weight = _EFFECTS[mood]
+        self.means_calm = mood == "calm"
         self._phrases = {pattern_name(phrase): _normalised(phrase) for phrase in phrases}
 
     def observe(self, turn: Turn) -> Mapping[str, float]:
