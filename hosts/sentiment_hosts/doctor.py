@@ -1,6 +1,7 @@
 """The checks of `sentiment doctor`. Every fault comes with its fix."""
 
 import asyncio
+import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -151,7 +152,13 @@ def _drift(receipt: Receipt) -> Iterator[str]:
         if passage not in (read_file(path) or ""):
             yield f"{path} has lost its passage."
     for path, edits in plan.documents.items():
-        yield from _lost_edits(path, read_document(path), edits, plan)
+        yield from _lost_edits(path, document := read_document(path), edits, plan)
+        # A hook is still ours when a synced file has given it another machine's Python.
+        python = json.dumps(str(receipt.python)).strip('"')
+        for edit in edits:
+            is_run_by_us = edit.append and python in json.dumps(edit.value) and edit.is_in(document)
+            if is_run_by_us and python not in json.dumps(lookup(document, *edit.keys)):
+                yield f"{'.'.join(edit.keys)} in {path} runs another Python."
     for path, edits in plan.openclaw.items():
         yield from _lost_edits(path, openclaw_home.read_config(path), edits, plan)
     for command in plan.check_commands:

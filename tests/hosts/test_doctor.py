@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import sys
 from pathlib import Path
 
 import pytest
@@ -24,6 +25,10 @@ def service(running, monkeypatch):
     for name in ("SENTIMENT_PORT", "SENTIMENT_TOKEN"):
         monkeypatch.setenv(name, running.env[name])
     return running
+
+
+def with_another_python(path):
+    path.write_text(path.read_text().replace(sys.executable, "/gone/bin/python"))
 
 
 def follow_the_fix(sentiment, report):
@@ -67,6 +72,7 @@ def test_a_wrong_token(service, sentiment, monkeypatch):
     ("damage", "complaint"),
     [
         (lambda folder: (folder / "hooks.json").unlink(), "hooks.beforeSubmitPrompt is missing"),
+        (lambda folder: with_another_python(folder / "hooks.json"), "runs another Python"),
         (lambda folder: (folder / "mcp.json").write_text("{}"), "mcpServers.sentiment is missing"),
         (lambda folder: (folder / "commands/sentiment-rules.md").unlink(), "rules.md is missing"),
         (lambda folder: (folder / "commands/sentiment-rules.md").write_text(""), "was changed"),

@@ -116,7 +116,41 @@ def test_a_hook_that_the_user_put_beside_ours_is_kept_once(home, sentiment, has_
     assert read(path)["hooks"]["Stop"] == [{"hooks": [theirs]}, {"hooks": [ours]}]
     sentiment("setup", "claude-code", "--undo")
     left = [hook for group in read(path)["hooks"]["Stop"] for hook in group["hooks"]]
-    assert left == ([theirs] if has_receipt else [theirs, ours])
+    assert left == [theirs]
+
+
+@pytest.mark.parametrize("has_receipt", [True, False])
+def test_the_users_additions_to_our_entry_last_until_it_is_undone(home, sentiment, has_receipt):
+    sentiment("setup", "gemini")
+    settings = read(path := home / ".gemini/settings.json")
+    settings["mcpServers"]["sentiment"]["excludeTools"] = ["get_state"]
+    write(path, settings)
+    if not has_receipt:
+        (data_dir() / "clients/gemini.json").unlink()
+
+    sentiment("setup", "gemini")
+    assert read(path) == settings
+    sentiment("setup", "gemini", "--undo")
+    assert not path.exists() or "sentiment" not in path.read_text()
+
+
+@pytest.mark.parametrize("theirs", ["# to try later\n", "# a proxy\n[providers.x]\nport = 1\n"])
+def test_comments_below_our_table_survive_an_undo(home, sentiment, theirs):
+    sentiment("setup", "codex")
+    path = home / ".codex/config.toml"
+    path.write_text(f"{path.read_text()}\n{theirs}")
+    sentiment("setup", "codex", "--undo")
+    assert path.read_text().strip() == theirs.strip()
+
+
+@pytest.mark.usefixtures("linux", "managers")
+def test_a_repair_of_the_service_keeps_its_broker_and_variables(home, sentiment, monkeypatch):
+    monkeypatch.setenv("SENTIMENT_MEMORY_URL", "http://127.0.0.1:9")
+    sentiment("setup", "service", "--with-broker")
+    before = files_in(home) | files_in(data_dir())
+    monkeypatch.delenv("SENTIMENT_MEMORY_URL")
+    sentiment("setup", "service")
+    assert files_in(home) | files_in(data_dir()) == before
 
 
 def test_hooks_added_later_keep_the_version_that_cursor_needs(home, sentiment):

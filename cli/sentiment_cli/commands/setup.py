@@ -191,8 +191,18 @@ for _each in HOSTS.values():
 @click.option("--with-broker", is_flag=True, help="Run `sentiment up`, not `sentiment serve`.")
 @_target
 def _service(setup: Setup, with_broker: bool) -> Plan:
-    """Start the service now and after every reboot, with this shell's settings."""
-    variables = carried_variables(setup.settings, setup.config)
+    """Start the service now and after every reboot, with this shell's settings.
+
+    Later runs keep --with-broker and the earlier variables. To drop them, run --undo first.
+    """
+    if not with_broker and "--with-broker" in setup.earlier.command.split():
+        with_broker = True
+        setup.receipt.command += " --with-broker"
+    kept = dict(setup.earlier.variables)
+    if not Path(kept.get("SENTIMENT_CONFIG", ".")).exists():
+        del kept["SENTIMENT_CONFIG"]
+    variables = kept | carried_variables(setup.settings, setup.config)
+    setup.receipt.variables = variables
     job = Job("sentiment", "Sentiment Archaeology", ["up" if with_broker else "serve"], variables)
     return schedule(job, setup.settings)
 

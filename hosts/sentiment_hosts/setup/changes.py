@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Protocol
 
 from sentiment_hosts.setup.documents import document_text, read_document
-from sentiment_hosts.setup.edits import Document, Edit, WrongShape, merge_patch
+from sentiment_hosts.setup.edits import Document, Edit, WrongShape, lookup, merge_patch
 from sentiment_hosts.setup.plan import Plan, Receipt
 from sentiment_hosts.setup.system import (
     OWNER_ONLY,
@@ -121,10 +121,9 @@ def _with_passage(text: str, passage: str | None) -> str:
 def _editing(path: Path, old: Receipt, plan: Plan) -> Iterator[Step]:
     before, edits = read_document(path), plan.documents.get(path, [])
     after, details = _edited(path, before, old.plan.documents.get(path, []), edits)
-    if not after and not _was_there(path, old):
+    text = read_file(path) if after == before else document_text(path, after)
+    if not after and not _was_there(path, old) and "#" not in (text or ""):  # A comment is theirs.
         text = None
-    else:
-        text = read_file(path) if after == before else document_text(path, after)
     private = plan.has_secret([edit.value for edit in edits])
     return writing(path, text, *details, private=private)
 
@@ -155,6 +154,10 @@ def _edited(
         new[:] = [edit.make(after) for edit in new]
     except WrongShape as error:
         raise SetupError(f"{path}: {error}. Nothing was changed.") from None
+    earlier = {edit.keys: edit for edit in old}
+    for edit in new:
+        if additions := edit.additions_in(before, earlier.get(edit.keys)):
+            lookup(after, *edit.keys[:-1])[edit.keys[-1]] = edit.value | additions
     kept = {edit.keys for edit in new}
     taken_out = [f"take out {'.'.join(edit.keys)}" for edit in old if edit.keys not in kept]
     return after, [*taken_out, *map(str, new)]

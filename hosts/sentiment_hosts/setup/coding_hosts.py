@@ -10,7 +10,7 @@ from typing import NamedTuple
 from mcp_sentiment.core.hosts import Host
 from sentiment_hosts.setup import digest_command
 from sentiment_hosts.setup.edits import Edit
-from sentiment_hosts.setup.plan import Plan, receipt_path, stdio_server
+from sentiment_hosts.setup.plan import MCP_MODULE, Plan, receipt_path, stdio_server
 from sentiment_hosts.setup.system import python_command
 from sentiment_streams.settings import Settings
 
@@ -97,7 +97,8 @@ def host_plan(host: Host, settings: Settings) -> Plan:
         documents[hooks_file].append(Edit(("hooks", event), hook, append=True, marker=_HOOK_MODULE))
     # Not HTTP, even for a remote service: only a child of the host can tell which chat is calling.
     server = {**stdio_server(settings, host.name), **layout.server_fields}
-    documents[servers_file].append(Edit((layout.servers_key, "sentiment"), server))
+    entry = Edit((layout.servers_key, "sentiment"), server, marker=MCP_MODULE)
+    documents[servers_file].append(entry)
     command = layout.command_prefix + digest_command.NAME
     return Plan(
         files={hooks_file.parent / name: text for name, text in layout.command_files().items()},

@@ -2,6 +2,7 @@
 
 import json
 import tomllib
+from difflib import SequenceMatcher
 from pathlib import Path
 from typing import Any
 
@@ -32,11 +33,27 @@ def document_text(path: Path, document: Document) -> str:
     """The text for a file that is to hold `document`. TOML keeps its comments and layout."""
     if path.suffix != ".toml":
         return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
-    written = tomlkit.parse(read_file(path) or "")
+    before = read_file(path) or ""
+    written = tomlkit.parse(before)
     _patch(written, merge_patch(written.unwrap(), document))
-    if tomllib.loads(written.as_string()) != document:
+    text = _with_comments_of(before, written.as_string())
+    if tomllib.loads(text) != document:
         raise SetupError(f"{path} cannot be changed without loss. Nothing was changed.")
-    return written.as_string()
+    return text
+
+
+def _with_comments_of(before: str, after: str) -> str:
+    """tomlkit removes a table together with the comments below it, which are the user's."""
+    old, new = before.splitlines(keepends=True), after.splitlines(keepends=True)
+    lines: list[str] = []
+    for change, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if change != "equal":
+            comments = (line for line in old[start:end] if line.lstrip().startswith("#"))
+            lines += (
+                f"{each.rstrip()}\n" for each in comments if each not in new[new_start:new_end]
+            )
+        lines += new[new_start:new_end]
+    return "".join(lines)
 
 
 def _patch(table: Any, patch: Document) -> None:

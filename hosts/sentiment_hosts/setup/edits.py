@@ -19,7 +19,7 @@ class Edit:
     value: Any
     append: bool = False
     marker: str | None = None
-    """Text by which our item is known in the list, even after the user has adjusted it."""
+    """Text by which our item or entry is known, even after the user has adjusted it."""
     required: bool = False
     """The format needs this key. The user's value stands, and it stays while any other key does."""
 
@@ -50,6 +50,8 @@ class Edit:
             holder[last] = [*others, self.value]
         else:
             raise WrongShape(f"{'.'.join(self.keys)} should be a list")
+        if self.marker:  # What a set-up left before its receipt was lost is not the user's.
+            displaced = [each for each in displaced if not _holds(each, self.value)]
         return replace(self, displaced=displaced, existing_keys=existing)
 
     def undo(self, document: Document) -> None:
@@ -72,8 +74,18 @@ class Edit:
     def is_in(self, document: Document) -> bool:
         found = lookup(document, *self.keys)
         if not self.append:
+            if self.marker:
+                return _holds(found, self.value)
             return found is not None if self.required else bool(found == self.value)
         return isinstance(found, list) and any(map(self._is_ours, found))
+
+    def additions_in(self, document: Document, earlier: "Edit | None") -> Document:
+        """The fields that the user has added to our entry, such as a list of forbidden tools."""
+        found = lookup(document, *self.keys)
+        if not (self.marker and isinstance(found, dict) and (earlier or self._is_ours(found))):
+            return {}
+        ours = self.value.keys() | (earlier.value if earlier else {})
+        return {name: value for name, value in found.items() if name not in ours}
 
     def _is_ours(self, item: object) -> bool:
         return item == self.value or (self.marker is not None and self.marker in json.dumps(item))
@@ -92,6 +104,10 @@ class Edit:
             else:
                 others.append(item)
         return ours, others
+
+
+def _holds(found: object, fields: Document) -> bool:
+    return isinstance(found, dict) and all(found.get(name) == fields[name] for name in fields)
 
 
 def lookup(document: Any, *keys: str) -> Any:

@@ -16,6 +16,7 @@ from sentiment_hosts.setup.system import SetupError, python_command, read_file
 from sentiment_streams.settings import Settings
 
 NAMES = ("openclaw", *HOSTS, "service")
+MCP_MODULE = "sentiment_cli.mcp_entry"
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,8 @@ class Receipt:
     connection: Connection | None = None
     hears_scripts: bool = False
     """Whether the hook passes on the prompts that its host marks as a script's."""
+    variables: dict[str, str] = field(default_factory=dict)
+    """The service's environment, which a later set-up keeps."""
     plan: Plan = field(default_factory=Plan)
     displaced_files: dict[Path, str] = field(default_factory=dict)
     created: list[Path] = field(default_factory=list)
@@ -98,7 +101,7 @@ def receipt_path(settings: Settings, name: str) -> Path:
 
 def stdio_server(settings: Settings, name: str) -> dict[str, object]:
     """An MCP entry that holds no token. It reads the connection from the receipt."""
-    command, *args = python_command("sentiment_cli.mcp_entry", str(receipt_path(settings, name)))
+    command, *args = python_command(MCP_MODULE, str(receipt_path(settings, name)))
     return {"command": command, "args": args}
 
 
