@@ -4,7 +4,9 @@ import os
 import socket
 import subprocess
 import sys
+from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
+from threading import Thread
 
 import pytest
 
@@ -56,3 +58,21 @@ def test_it_answers_without_the_service(service_is):
 
     assert done.stdout.splitlines() == [REPLY]
     assert request[-1] == {"role": "user", "content": HURRIED}
+
+
+def test_it_answers_when_a_proxy_gives_a_page_in_place_of_the_service():
+    class Maintenance(BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            self.send_response(200)
+            self.end_headers()
+            self.wfile.write(b"<p>Back soon</p>")
+
+    with HTTPServer(("127.0.0.1", 0), Maintenance) as proxy:
+        Thread(target=proxy.serve_forever).start()
+        try:
+            done, _ = talk(f"http://127.0.0.1:{proxy.server_port}", HURRIED)
+        finally:
+            proxy.shutdown()
+
+    assert done.stdout.splitlines() == [REPLY]
