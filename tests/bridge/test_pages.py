@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from dataclasses import asdict, replace
+from itertools import count
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ import pytest
 from mcp_sentiment.mcp.resources import RESOURCES, TEMPLATES
 from mcp_sentiment.memory.emotion_fields import memory_fields
 from sentiment_engine import EMOTIONS, Engine, Message
+from tests.support.processes import Program, wait_until
 from tests.support.service import ANGRY, call
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -23,16 +25,20 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", page, re.DOTALL | re.MULTILINE)
 
 
-def run(service, command, example):
+def environment(service):
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    env = os.environ | service.env | {"PATH": path, "no_proxy": "127.0.0.1"}
+    return os.environ | service.env | {"PATH": path, "no_proxy": "127.0.0.1"}
+
+
+def run(service, command, example):
     example = example.replace("8787", str(service.port))
-    return subprocess.check_output([*command, example], env=env, text=True)
+    return subprocess.check_output([*command, example], env=environment(service), text=True)
 
 
 @pytest.mark.slow
 def test_the_curl_example_and_the_banners_run(shared):
-    output = run(shared, ["bash", "-ec"], "".join(blocks(API, "sh")))
+    ending = [block for block in blocks(API, "sh") if "/v1/events" not in block]
+    output = run(shared, ["bash", "-ec"], "".join(ending))
     assert '"style":"concise"' in output and "Reading: frustrated" in output
     assert '"error"' not in output
 
@@ -40,6 +46,16 @@ def test_the_curl_example_and_the_banners_run(shared):
     banner = shared.program.output[shared.program.output.index("curl") :].split("\n\n")[0]
     assert json.loads(run(shared, ["bash", "-ec"], banner))["hint"]
     shared.http.delete("/v1/sessions/main")
+
+
+@pytest.mark.slow
+def test_the_curl_example_of_the_stream_prints_an_alert(shared, session):
+    [example] = [block for block in blocks(API, "sh") if "/v1/events" in block]
+    command = f"exec {example}".replace("8787", str(shared.port))
+    sessions = (f"{session}-{number}" for number in count())
+    with Program("bash", "-c", command, env=environment(shared)) as curl:
+        # Alerts from before curl has connected are not replayed.
+        wait_until(lambda: shared.push(ANGRY, next(sessions)) and "event: alert" in curl.output)
 
 
 @pytest.mark.slow
