@@ -57,6 +57,15 @@ class Chat:
     def started(self) -> int | None:
         return next((turn.timestamp for turn in self.turns if turn.timestamp), None)
 
+    def backfill(self, model: str | None = None, label: str | None = None) -> None:
+        """A turn that came before any reply belongs to the model and the label of the first reply.
+
+        `model` and `label` are those of a reply that follows the last turn.
+        """
+        for turn in reversed(self.turns):
+            turn.model = model = turn.model or model
+            turn.label = label = turn.label or label
+
 
 @dataclass(slots=True, eq=False)
 class Turn:

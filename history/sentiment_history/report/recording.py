@@ -67,11 +67,8 @@ class _Recorder(Scorer):
             chat.opening_length = self._opening_length
         chat.title = mask_line(thread.title)[:_TITLE_CHARACTERS]
         chat.last_reply = excerpts.of_reply(mask(self._reply))
-        # A turn that came before any reply belongs to the model and the label of the first reply.
-        model, label = thread.model, self._label
-        for turn in reversed(chat.turns):
-            turn.model = model = turn.model or model
-            turn.label = label = turn.label or label
+        chat.backfill(thread.model, self._label)
+        for turn in chat.turns:
             turn.message_id = turn.message_id or thread.id
         return chat
 

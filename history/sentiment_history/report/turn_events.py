@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -77,9 +76,7 @@ def read_dumps(
         chat.turns.sort(key=lambda turn: turn.timestamp or 0)
         for number, turn in enumerate(chat.turns, 1):
             turn.number = number
-        # As in a transcript, a turn before the first reply takes that reply's model and label.
-        for later, turn in pairwise(reversed(chat.turns)):
-            turn.model, turn.label = turn.model or later.model, turn.label or later.label
+        chat.backfill()
     return list(chats.values())
 
 
