@@ -152,13 +152,9 @@ def _drift(receipt: Receipt) -> Iterator[str]:
         if passage not in (read_file(path) or ""):
             yield f"{path} has lost its passage."
     for path, edits in plan.documents.items():
-        yield from _lost_edits(path, document := read_document(path), edits, plan)
-        # A hook is still ours when a synced file has given it another machine's Python.
-        python = json.dumps(str(receipt.python)).strip('"')
-        for edit in edits:
-            is_run_by_us = edit.append and python in json.dumps(edit.value) and edit.is_in(document)
-            if is_run_by_us and python not in json.dumps(lookup(document, *edit.keys)):
-                yield f"{'.'.join(edit.keys)} in {path} runs another Python."
+        document = read_document(path)
+        yield from _lost_edits(path, document, edits, plan)
+        yield from _hooks_of_another_python(path, document, edits, receipt.python)
     for path, edits in plan.openclaw.items():
         yield from _lost_edits(path, openclaw_home.read_config(path), edits, plan)
     for command in plan.check_commands:
@@ -174,6 +170,17 @@ def _lost_edits(path: Path, document: Document, edits: list[Edit], plan: Plan) -
             yield f"{'.'.join(edit.keys)} is missing or changed in {path}."
     if plan.has_secret(document) and (file_mode(path) or 0) & 0o077:
         yield f"{path} holds the token, and other accounts can read it."
+
+
+def _hooks_of_another_python(
+    path: Path, document: Document, edits: list[Edit], python: Path
+) -> Iterator[str]:
+    """A settings file that is synced from another machine has our hooks, but with its paths."""
+    spelled = json.dumps(str(python)).strip('"')
+    for edit in edits:
+        is_our_hook = edit.append and spelled in json.dumps(edit.value) and edit.is_in(document)
+        if is_our_hook and spelled not in json.dumps(lookup(document, *edit.keys)):
+            yield f"{'.'.join(edit.keys)} in {path} runs another Python."
 
 
 def _check_connection(

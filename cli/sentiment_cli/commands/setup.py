@@ -199,8 +199,8 @@ def _service(setup: Setup, with_broker: bool) -> Plan:
         with_broker = True
         setup.receipt.command += " --with-broker"
     kept = dict(setup.earlier.variables)
-    if not Path(kept.get("SENTIMENT_CONFIG", ".")).exists():
-        del kept["SENTIMENT_CONFIG"]
+    if "SENTIMENT_CONFIG" in kept and not Path(kept["SENTIMENT_CONFIG"]).exists():
+        del kept["SENTIMENT_CONFIG"]  # The service would not start without that file.
     variables = kept | carried_variables(setup.settings, setup.config)
     setup.receipt.variables = variables
     job = Job("sentiment", "Sentiment Archaeology", ["up" if with_broker else "serve"], variables)

@@ -77,7 +77,7 @@ def digest(chats: Sequence[Chat], zone: tzinfo | None, budget_bytes: int) -> Ite
 def _fold(turns: Iterable[Turn]) -> list[_Line]:
     same: dict[str, list[Turn]] = defaultdict(list)
     for turn in turns:
-        # Marks within a turn are kept, because "no, add it" and "no add it" are opposites.
+        # Inner punctuation counts, because "no, add it" and "no add it" are opposites.
         if not BREAKS.issuperset(tokenize(prose := turn.words.prose)):
             same[" ".join(prose.casefold().split()).rstrip(".!?")].append(turn)
     return list(map(_Line, same.values()))

@@ -31,6 +31,7 @@ _IS = r"(?: (?:for|of) (?:the |my )?\S+)?(?: (?:is|was|to))?(?: now)?:? "
 _IS_AT_LENGTH = (
     r"(?:['’]s|(?: (?:for|of|on)(?: [\w'’-]+){1,6})? (?:is|was|\w+ be|(?:set|changed) to)):? "
 )
+"""As in "the password for the old server should be". Joined to `_IS`, it could skip a password."""
 _REST_OF_COMMAND = r"(?:[^\n]|\\\r?\n)*?(?: |\\\r?\n)"
 
 # NAME stands for any name of a secret. Its suffix takes in `SECRET_2` and `secretValue`, but not

@@ -44,7 +44,10 @@ class EntryBuilder:
         self._failures = FailureRun()
         self._stops = StopCounter()
         self._is_after_error = False
-        self._awaits_prompt = self._has_other_prompt = False
+        self._awaits_prompt = False
+        """Whether the assistant has replied or been stopped, and has called no tool since."""
+        self._has_other_prompt = False
+        """Whether a prompt with no words of the person's has come since their last message."""
 
     def add_user_turn(
         self, texts: Iterable[str], time: object, id: object = None, labels: Fields | None = None
