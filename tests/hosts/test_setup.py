@@ -170,6 +170,52 @@ def test_a_linked_settings_file_stays_a_link(home, sentiment):
 
 
 @pytest.mark.parametrize(
+    "name", [".cursor/hooks.json", ".cursor/commands/sentiment-rules.md", ".cursor"]
+)
+def test_a_link_to_nothing_is_as_it_was_after_an_undo(home, sentiment, name):
+    link, target = home / name, home / "a/dotfiles/target"
+    link.parent.mkdir(parents=True, exist_ok=True)
+    link.symlink_to(target)
+    before = set(home.rglob("*"))
+    sentiment("setup", "cursor")
+    assert link.is_symlink() and target.exists()
+    assert "Nothing to change." in sentiment("setup", "cursor")
+    sentiment("setup", "cursor", "--undo")
+    assert set(home.rglob("*")) == before and link.is_symlink()
+
+
+@pytest.mark.parametrize("name", [".cursor/hooks.json", ".cursor"])
+def test_a_link_that_was_made_later_stays_and_loses_our_hooks(home, sentiment, name):
+    sentiment("setup", "cursor")
+    (home / name).symlink_to((home / name).rename(home / "moved"))
+    sentiment("setup", "cursor", "--undo")
+    assert (home / name).is_symlink() and (home / name).exists()
+    assert b"sentiment" not in b"".join(files_in(home).values())
+
+
+@pytest.mark.parametrize("client", HOSTS)
+def test_an_undo_saves_a_command_that_the_user_edited(home, sentiment, client):
+    sentiment("setup", client)
+    path = min(path for path in files_in(home) if "sentiment-rules" in str(path))
+    write(path, edited := path.read_text() + "Answer in Dutch.")
+    assert f"{path}.bak" in sentiment("setup", client, "--undo")
+    assert files_in(home) == {Path(f"{path}.bak"): edited.encode()}
+
+
+def test_repairs_lose_neither_an_edit_nor_the_file_that_was_there_first(home, sentiment):
+    path = write(home / ".cursor/commands/sentiment-rules.md", "first")
+    sentiment("setup", "cursor")
+    ours = path.read_text()
+    for edit in ("second", "third", "second"):
+        write(path, edit)
+        sentiment("setup", "cursor")
+        assert path.read_text() == ours
+    sentiment("setup", "cursor", "--undo")
+    kept = {each.name.removeprefix(path.name): text for each, text in files_in(home).items()}
+    assert kept == {"": b"first", ".bak": b"second", ".2.bak": b"third"}
+
+
+@pytest.mark.parametrize(
     ("client", "variable", "names"),
     [
         ("claude-code", "CLAUDE_CONFIG_DIR", ["settings.json", ".claude.json"]),

@@ -12,6 +12,7 @@ from contextlib import ExitStack
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Protocol
 
@@ -23,6 +24,7 @@ from sentiment_hosts.setup.system import (
     SetupError,
     file_mode,
     read_file,
+    real_path,
     run_when_ready,
     write_file,
 )
@@ -62,9 +64,9 @@ def take_all(steps: list[Step], plan: Plan, dry_run: bool, show: Show) -> None:
 
 def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper, show: Show) -> Iterator[Step]:
     """Also completes `new` with what the steps create and displace."""
-    files = [*new.plan.files, *new.plan.passages, *new.plan.documents]
+    files = map(real_path, [*new.plan.files, *new.plan.passages, *new.plan.documents])
     paths = {path for file in files for path in (file, *file.parents)}
-    new.created = sorted(path for path in paths if path in old.created or not path.exists())
+    new.created = sorted(path for path in paths if not _was_there(path, old))
 
     stops = [command for command in old.plan.undo_commands if command not in new.plan.undo_commands]
     for command in stops + new.plan.first_commands:
@@ -74,6 +76,10 @@ def steps_between(old: Receipt, new: Receipt, openclaw: ConfigKeeper, show: Show
             partial(_run_if_possible, old.plan, [command], show),
             partial(_run_if_possible, old.plan, restart, show),
         )
+    for path, written in old.plan.files.items():
+        replacement = new.plan.files.get(path, old.displaced_files.get(path))
+        if (found := read_file(path)) and found not in (written, replacement):
+            yield from _backing_up(path, found)
     # A file is there before a configuration points to it, and stays until none does.
     for path, text in new.plan.files.items():
         theirs = old.displaced_files.get(path) if path in old.plan.files else read_file(path)
@@ -108,6 +114,13 @@ def writing(path: Path, text: str | None, *details: str, private: bool = False) 
         partial(write_file, path, text, mode),
         partial(write_file, path, old_text, old_mode),
     )
+
+
+def _backing_up(path: Path, text: str) -> Iterator[Step]:
+    """Left in place, an edited command would outlive the file that hides it from the model."""
+    backups = (Path(f"{path}.{number}.bak" if number > 1 else f"{path}.bak") for number in count(1))
+    backup = next(each for each in backups if read_file(each) in (None, text))
+    return writing(backup, text, f"This keeps your edits to {path.name}.", private=True)
 
 
 def _with_passage(text: str, passage: str | None) -> str:
@@ -170,14 +183,19 @@ def _removals(old: Receipt, new: Receipt) -> Iterator[Step]:
     for folder in old.plan.undo_folders:
         if folder not in new.plan.undo_folders and folder.exists():
             yield Step([f"remove {folder}"], partial(shutil.rmtree, folder))
-    for path in reversed(old.created):
-        if path not in new.created and path.is_dir():
+    for path in sorted(_created(old), reverse=True):
+        if path not in new.created and path.is_dir() and not path.is_symlink():
             yield Step([], partial(_remove_if_empty, path))
 
 
 def _was_there(path: Path, old: Receipt) -> bool:
     """Whether a file is the user's, and so stays even if it is empty."""
-    return path.exists() and path not in old.created
+    return path.exists() and real_path(path) not in _created(old)
+
+
+def _created(receipt: Receipt) -> set[Path]:
+    """Where each is now. One that has become a link is not followed, as the user made that."""
+    return {real_path(path.parent) / path.name for path in receipt.created}
 
 
 def _roll_back_commands(old: Plan, new: Plan, show: Show) -> None:

@@ -46,17 +46,23 @@ def file_mode(path: Path) -> int | None:
     return path.stat().st_mode & 0o777 if path.exists() else None
 
 
+def real_path(path: Path) -> Path:
+    """Unlike `Path.resolve`, this does not raise for a loop of links."""
+    return Path(os.path.realpath(path))
+
+
 def write_file(path: Path, text: str | None, mode: int | None) -> None:
-    """Replace a file in one step, through any link to it. No text removes it."""
+    """Replace a file in one step. No text removes it. A link to it is the user's, and stays."""
+    target = real_path(path)
     try:
         if text is None:
-            path.unlink(missing_ok=True)
+            target.unlink(missing_ok=True)
             return
         # Claude Code's file can hold half of a surrogate pair, which JSON spells this way too.
         data = text.encode(errors="backslashreplace")
-        with private_draft(path.resolve(), data) as draft:
+        with private_draft(target, data) as draft:
             draft.chmod(mode or OWNER_ONLY)
-            draft.replace(path.resolve())
+            draft.replace(target)
     except OSError as error:
         raise SetupError(f"Cannot write {path}: {error.strerror}.") from None
 
