@@ -55,6 +55,7 @@ def connection():
 def offline(monkeypatch):
     """Set-up does not try the address that it was given."""
     monkeypatch.setattr("sentiment_cli.commands.setup._conclude", lambda *_: None)
+    monkeypatch.setattr("sentiment_hosts.setup.pairing.service_problem", lambda *_: None)
 
 
 @pytest.mark.parametrize("client", HOSTS)

@@ -22,6 +22,7 @@ from sentiment_hosts.setup.pairing import (
     has_named_address,
     is_unproven_loopback,
     service_problem,
+    unused_token,
 )
 from sentiment_hosts.setup.plan import (
     Connection,
@@ -118,7 +119,12 @@ def _address_options(url: str) -> str:
     return f" --url {shlex.quote(url)}" + (" --allow-http" if url.startswith("http:") else "")
 
 
-def _ask_for_token(url: str) -> str:
+def _ask_for_token(url: str, offered: str | None) -> str:
+    if offered and click.confirm(
+        f"{url} refuses its earlier token. The one in SENTIMENT_TOKEN or your settings may be "
+        "the local service's, so only with --url is it sent unasked. Send it?"
+    ):
+        return offered
     return str(click.prompt(f"The token of {url}", hide_input=True))
 
 
@@ -230,3 +236,8 @@ def _conclude(receipt: Receipt, settings: Settings) -> None:
         )
     if error := service_problem(connection, settings):
         click.echo(f"No hints will come yet. {error.message}")
+        if unused_token(connection, settings):
+            click.echo(
+                "The token in SENTIMENT_TOKEN or your settings was not used. If it is this "
+                f"service's, run set-up with{_address_options(connection.url)}."
+            )

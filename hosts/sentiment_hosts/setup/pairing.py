@@ -4,6 +4,7 @@ import asyncio
 import secrets
 from collections.abc import Callable
 from dataclasses import replace
+from http import HTTPStatus
 from urllib.parse import urlsplit
 
 from pydantic import SecretStr
@@ -17,34 +18,68 @@ from sentiment_streams.settings.token import ensure_token, find_token
 
 _BROKER_SECONDS = 10
 
+AskForToken = Callable[[str, str | None], str]
+"""Takes the service's address, and a token from the settings that the user may choose to send."""
+
 
 def connect(
-    settings: Settings,
-    old: Receipt,
-    ask_for_token: Callable[[str], str],
-    *,
-    allow_http: bool,
-    dry_run: bool,
+    settings: Settings, old: Receipt, ask: AskForToken, *, allow_http: bool, dry_run: bool
 ) -> Connection:
-    """Without a `url` in the settings, an address that was named earlier is kept with its token."""
-    if not settings.url and old.connection and has_named_address(old):
-        return _with_proof_if_possible(old.connection, settings)
-    url = settings.service_url
-    is_local = settings.url is None or is_loopback(host_name(url))
-    _check_address(url, allow_http or is_local)
+    """Without a `url` in the settings, an address that was named earlier is kept."""
     earlier = old.connection
-    if settings.token or is_local:
-        token = (find_token(settings) or "not-made-yet") if dry_run else ensure_token(settings)
-    else:
-        # The token in this machine's file is for this machine's service, and is sent to no other.
-        known = earlier.token if earlier and earlier.url == url else None
-        token = known or ask_for_token(url).strip()
-    if "${" in token:
-        raise SetupError("Clients read `${` in their settings as a variable. Choose another token.")
     client = earlier.client if earlier else f"{old.name}-{secrets.token_hex(4)}"
-    if not settings.url:
-        return Connection(url, token, client, settings.socket_path)
-    return _with_proof_if_possible(Connection(url, token, client), settings)
+    if not settings.url and earlier and has_named_address(old):
+        connection = _renewed(earlier, settings, ask)
+    elif not settings.url:
+        token = _own_token(settings, dry_run)
+        connection = Connection(settings.service_url, token, client, settings.socket_path)
+    else:
+        url = settings.service_url
+        is_local = is_loopback(host_name(url))
+        _check_address(url, allow_http or is_local)
+        if earlier and earlier.url == url and not settings.token:
+            connection = _renewed(earlier, settings, ask)
+        else:
+            token = _own_token(settings, dry_run) if settings.token or is_local else ""
+            connection = _with_proof_if_possible(Connection(url, token, client), settings)
+            # The token in this machine's file goes only to a listener that must prove itself.
+            if not (settings.token or connection.socket):
+                connection = _with_token(connection, ask(url, None), settings)
+    if "${" in connection.token:
+        raise SetupError("Clients read `${` in their settings as a variable. Choose another token.")
+    return connection
+
+
+def _own_token(settings: Settings, dry_run: bool) -> str:
+    return (find_token(settings) or "not-made-yet") if dry_run else ensure_token(settings)
+
+
+def _renewed(earlier: Connection, settings: Settings, ask: AskForToken) -> Connection:
+    """A service has one token, so the earlier one stands until the service refuses it."""
+    error = service_problem(earlier, settings)
+    if not error or error.status != HTTPStatus.UNAUTHORIZED:
+        return _with_proof_if_possible(earlier, settings)
+    if token := find_token(settings):
+        own = _with_token(earlier, token, settings)
+        if own.socket and not service_problem(own, settings):
+            return own
+    if earlier.socket:  # Another program may have taken the port, so the proof is still needed.
+        return earlier
+    return _with_token(earlier, ask(earlier.url, unused_token(earlier, settings)), settings)
+
+
+def _with_token(connection: Connection, token: str, settings: Settings) -> Connection:
+    unproven = replace(connection, token=token.strip(), socket=None)
+    return _with_proof_if_possible(unproven, settings)
+
+
+def unused_token(connection: Connection, settings: Settings) -> str | None:
+    """A token in the settings that may be a new one for this service, or the local service's."""
+    if not settings.token:
+        return None
+    token = settings.token.get_secret_value()
+    in_file = find_token(settings.model_copy(update={"token": None}))
+    return None if token in (connection.token, in_file) else token
 
 
 def has_named_address(receipt: Receipt) -> bool:

@@ -105,7 +105,7 @@ def hook(home, project):
 def remote(sentiment):
     with StandIn() as stand_in:
         for name in HOSTS:
-            assert "did not prove" in sentiment("setup", name, "--url", stand_in.url)
+            assert "did not prove" in sentiment("setup", name, "--url", stand_in.url, typed=TOKEN)
         yield stand_in
 
 
