@@ -8,8 +8,14 @@ from sentiment_history.transcripts import ProblemLog
 
 
 def show_problems(problems: ProblemLog) -> None:
-    if problems.passed_over:
-        click.echo(f"Files with no conversation, skipped: {problems.passed_over:,}", err=True)
+    zips = problems.zips_passed_over
+    if others := problems.passed_over - zips:
+        click.echo(f"Files with no conversation, skipped: {others:,}", err=True)
+    if zips:
+        click.echo(
+            f"ZIPs not seen to be chat exports, skipped: {zips:,}. To read one, give its path.",
+            err=True,
+        )
     for damage in problems.damage:
         click.echo(f"Warning: {damage.message}", err=True)
     for error in problems.broken:

@@ -64,9 +64,12 @@ class ProblemLog:
     damage: list[TranscriptError] = field(default_factory=list)
     broken: list[TranscriptError] = field(default_factory=list)
     passed_over: int = 0
+    zips_passed_over: int = 0
+    """Of the files passed over, the ZIPs in a folder. One that is named itself is read whole."""
 
     def __call__(self, problem: TranscriptError) -> None:
         if isinstance(problem, NotATranscript):
             self.passed_over += 1
+            self.zips_passed_over += problem.file.lower().endswith(".zip")
         else:
             (self.damage if isinstance(problem, Damage) else self.broken).append(problem)

@@ -24,6 +24,9 @@ _SUFFIX = re.compile(
     re.IGNORECASE,
 )
 _COPY = re.compile(r"^\.|\.bak\b|\.checkpoint\.|\.trajectory\.jsonl")
+# The chats in an export of ChatGPT or Claude.ai, also after it was unzipped and zipped again.
+_is_exported_chats = re.compile(r"(?:[^/]+/)?conversations(?:-\d+)?\.json").fullmatch
+_CHECKSUM_BLOCK_BYTES = 1024 * 1024
 _UNREADABLE = (OSError, EOFError, zlib.error, zipfile.BadZipFile)
 # zipfile raises these for a damaged index, a password or a feature that it lacks.
 _BAD_ZIP = (zipfile.BadZipFile, RuntimeError, ValueError, OverflowError)
@@ -43,7 +46,7 @@ class Source:
     short_name: str = ""
     """Its path within that folder or ZIP."""
     is_on_disk: bool = False
-    """Whether it is an ordinary file, which another process can open too."""
+    """Whether it is opened by its path, so that another process can open it too."""
     stem: str = ""
     """Names the conversations in it that have no id of their own."""
 
@@ -108,10 +111,59 @@ def _open_file(path: Path) -> IO[bytes]:
 
 def _files_under(folder: Path) -> Iterator[Source]:
     names = [path.relative_to(folder) for path in folder.rglob("*") if path.is_file()]
-    for name, is_wanted in sift_names(names):
+    sifted = dict(sift_names(names))
+    unzipped = [folder / name for name in names if sifted[name] and _is_exported_chats(name.name)]
+    seen: set[tuple[int, int]] = set()
+    for name, is_wanted in sifted.items():
         path = folder / name
-        size, opener = (path.stat().st_size, partial(_open_file, path)) if is_wanted else (0, None)
-        yield Source(str(path), size, opener, True, str(name), is_on_disk=True)
+        members = _exported_chats_in(path) if _may_be_an_export(name) else []
+        for member in members:
+            # A download often lies beside a second download, or beside what was unzipped from it.
+            content = member.file_size, member.CRC
+            if content not in seen and not any(_is_copy_of(member, each) for each in unzipped):
+                seen.add(content)
+                yield _zipped_file(path, name, member)
+        if not members:
+            size = path.stat().st_size if is_wanted else 0
+            opener = partial(_open_file, path) if is_wanted else None
+            yield Source(str(path), size, opener, True, str(name), is_on_disk=True)
+
+
+def _may_be_an_export(name: PurePath) -> bool:
+    return name.suffix.lower() == ".zip" and not _COPY.search(name.name)
+
+
+def _exported_chats_in(path: Path) -> list[zipfile.ZipInfo]:
+    """Only the index is read, because a folder may hold large ZIPs of anything."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            members = [each for each in archive.infolist() if _is_exported_chats(each.filename)]
+    except (*_BAD_ZIP, OSError):
+        return []
+    return sorted(members, key=lambda member: member.filename)
+
+
+def _is_copy_of(member: zipfile.ZipInfo, path: Path) -> bool:
+    with suppress(OSError), path.open("rb") as file:
+        if path.stat().st_size == member.file_size:
+            checksum = 0
+            while block := file.read(_CHECKSUM_BLOCK_BYTES):
+                checksum = zlib.crc32(block, checksum)
+            return checksum == member.CRC
+    return False
+
+
+def _zipped_file(path: Path, name: PurePath, member: zipfile.ZipInfo) -> Source:
+    opener, inner = partial(_open_zipped_file, path, member), member.filename
+    return Source(
+        f"{path}/{inner}", member.file_size, opener, True, f"{name}/{inner}", is_on_disk=True
+    )
+
+
+@contextmanager
+def _open_zipped_file(path: Path, member: zipfile.ZipInfo) -> Iterator[IO[bytes]]:
+    with zipfile.ZipFile(path) as archive, _open_member(archive, member) as file:
+        yield file
 
 
 def _archive(path: Path, archives: ExitStack, among_others: bool) -> Iterable[Source]:

@@ -1,9 +1,11 @@
 """Files that worker processes read give what one process would have found."""
 
+import json
 import multiprocessing
 import os
 import signal
 import sys
+import zipfile
 
 import pytest
 
@@ -32,6 +34,8 @@ def chats(tmp_path):
     save(folder / "a" / "chat.json", [user("ugh, still broken!!")])
     save(folder / "b" / "chat.json", [user("Add a footer.")])
     (folder / "cut.jsonl.gz").write_bytes(b"not packed")
+    with zipfile.ZipFile(folder / "export.zip", "w") as archive:
+        archive.writestr("conversations.json", json.dumps([user("Add a header.")]))
     (folder / "logo.png").write_bytes(b"\x89PNG")
     return folder
 

@@ -12,7 +12,7 @@ from sentiment_history.transcripts import (
     read_conversations,
     read_entries,
 )
-from tests.support.commands import START, said, save, user
+from tests.support.commands import START, said, save, sentiment, user
 
 EXCHANGE = ["user: the build fails", "assistant: Fixed."]
 MESSAGES = [user("the build fails"), {"role": "assistant", "content": "Fixed."}]
@@ -216,6 +216,45 @@ def test_a_chatgpt_export_gives_the_current_branch_of_every_conversation(tmp_pat
         archive.writestr("chat.html", "<html>")
     assert said(path) == [(name, EXCHANGE) for name in "abc"]
     assert next(read_conversations(path)).messages[0].timestamp == START + 250
+
+
+def save_zip(path, members):
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in members.items():
+            archive.writestr(name, content)
+    return path
+
+
+@pytest.mark.parametrize(
+    "name", ["conversations.json", "conversations-000.json", "data/conversations.json"]
+)
+def test_an_export_in_a_folder_is_read_without_its_uploads(tmp_path, name):
+    save_zip(tmp_path / "Export.ZIP", {name: json.dumps([chatgpt("a")]), "upload.json": "{"})
+    assert said(tmp_path) == [("a", EXCHANGE)]
+
+
+def test_an_export_that_a_folder_holds_twice_is_read_once(tmp_path):
+    for name, chat in (("1", "a"), ("2", "b"), ("2 (1)", "b")):
+        save_zip(tmp_path / f"{name}.zip", {"conversations.json": json.dumps([chatgpt(chat)])})
+    with zipfile.ZipFile(tmp_path / "1.zip") as archive:
+        archive.extractall(tmp_path / "unzipped")
+    assert sorted(said(tmp_path)) == [("a", EXCHANGE), ("b", EXCHANGE)]
+
+
+def test_other_zips_in_a_folder_are_counted_and_not_unpacked(tmp_path, monkeypatch):
+    save(tmp_path / "chat.json", MESSAGES)
+    members = {"a.json": "{", "inner.zip": "PK", "src/tests/conversations.json": "{"}
+    whole = save_zip(tmp_path / "code.zip", members).read_bytes()
+    (tmp_path / "cut.zip").write_bytes(whole[:-30])
+    monkeypatch.delattr(zipfile.ZipFile, "open")
+    assert sentiment("analyze", tmp_path).stderr == (
+        "ZIPs not seen to be chat exports, skipped: 2. To read one, give its path.\n"
+    )
+
+
+def test_a_broken_export_in_a_folder_is_named(tmp_path):
+    save_zip(tmp_path / "a.zip", {"conversations.json": json.dumps([chatgpt("a")])[:20]})
+    assert "a.zip/conversations.json" in sentiment("analyze", tmp_path, exit_code=1).stderr
 
 
 @pytest.mark.parametrize(
