@@ -212,10 +212,35 @@ def test_a_user_beside_contacts_may_be_staff(tmp_path):
         ("role,text\ncustomer,one\nagent,two\nhuman,three", "'human'"),
         ("author_type,author_name,text\ncustomer,Bo,one\nmember,Lead,two", "'member'"),
         ("author,text\nAi,one\nagent,two", "'Ai'"),
+        ("author,text\ncustomer,one\nLead,two", "'Lead'"),
+        ("author,text\ncustomer,one\nClient Lead,two", "'Client Lead'"),
+        ("sender,text\ncustomer,one\nDeveloper,two", "'Developer'"),
+        ("sender,text\nBo T.,one\nagent,two", "'Bo T.'"),
+        ("sender_name,text\nVisitor,one\nlead,two", "'lead'"),
+        ("author_name,text\nNote,one\nSupport Bot,two", "'Note'"),
+        ("author_name,text\nAdmin,one\nAI,two", "'Admin'"),
     ],
 )
 def test_a_word_that_could_mean_either_side_is_not_guessed_at(tmp_path, table, unclear):
     assert f"staff: {unclear}." in sentiment("analyze", write(tmp_path, table), exit_code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "author_type,text\nLead,one\nAdmin,two",
+        "role,text\nUser,one\nAi,two\nDeveloper,three",
+        "sender,text\nlead,one\nAdmin,two\nNote,three",
+    ],
+)
+def test_a_word_that_is_given_as_a_role_is_one(tmp_path, table):
+    assert turns(write(tmp_path, table)) == [("one", None)]
+
+
+@pytest.mark.parametrize("options", [[], ["--column=sender=author.name"]])
+def test_a_nested_name_is_settled_like_any_other_name(tmp_path, options):
+    rows = [{"author": {"name": name}, "text": name} for name in ("Bo", "lead")]
+    assert turns(save(tmp_path / "a.json", rows), "--person=Bo", *options) == [("Bo", None)]
 
 
 def test_a_named_sender_is_found_in_any_of_the_senders_columns(tmp_path):

@@ -37,7 +37,6 @@ _NAMES = {
     "project": "project",
     "model": "model",
 }
-_PERSONAL_NAMES = ("sendername", "authorname")
 MEANINGS = tuple(_NAMES)
 # Where a row is a whole exchange, the person's words are in one of these.
 _PROMPT = (
@@ -55,6 +54,11 @@ _TRUTH = {
     **dict.fromkeys(("false", "0", "00", "no", "n", "f"), False),
 }
 _LONGEST_SENDER = 200
+_ROLE_COLUMN_ENDINGS = ("role", "rolename", "type", "typename", "kind", "direction")
+# A given name, a job title, or a name whose initial completes a role, as in `Bo T.`
+_WRITTEN_AS_A_NAME = re.compile(r"^Ai$|\b(?:Lead|Developer)\b|^\w{2,} \w\.?$")
+# Roles that people on either side, or their mailboxes, are also called.
+_ALSO_NAMES = {"lead", "developer", "admin", "contact", "model", "note", "tool"}
 
 _key = lru_cache(maxsize=1024)(name_key)
 
@@ -98,10 +102,10 @@ class Columns:
         return next((time for time in likely if _HOLDS_A_DATE.search(str(time)[:80])), None)
 
     def role_in(self, row: Fields, layout: TableLayout) -> str | None:
-        return _role(self.senders, tuple(map(_sender_name, map(row.get, self.senders))), layout)
+        return _role(tuple([_sender(column, row.get(column)) for column in self.senders]), layout)
 
     def sender_in(self, row: Fields) -> str:
-        return next(filter(None, (_sender_name(row.get(name)) for name in self.senders)), "")
+        return next(filter(None, (_sender(name, row.get(name))[1] for name in self.senders)), "")
 
 
 @lru_cache(maxsize=1024)
@@ -162,7 +166,7 @@ def with_named_paths(row: Fields, parent: Fields, layout: TableLayout) -> Fields
 
 def role_of(sender: object, layout: TableLayout) -> str | None:
     """The role of a sender such as `customer` or `Support Bot`, or None if it is unclear."""
-    return _role(("",), (_sender_name(sender),), layout)
+    return _role((_sender("role", sender),), layout)
 
 
 def may_be_staff(senders: Iterable[str], layout: TableLayout) -> list[str]:
@@ -176,28 +180,40 @@ def may_be_staff(senders: Iterable[str], layout: TableLayout) -> list[str]:
     return [by_key[key] for key in sorted(unsettled & by_key.keys())]
 
 
-def _sender_name(cell: object) -> str:
+def _sender(column: str, cell: object) -> tuple[str, str]:
+    """The column, or the field of an object in it, that says who sent a row, and what it says."""
     if isinstance(cell, dict):
-        cell = cell.get("type") or cell.get("role") or cell.get("name") or cell.get("id")
-    return str(cell)[:_LONGEST_SENDER].strip() if isinstance(cell, (str, int, float)) else ""
+        column = next(filter(cell.get, ("type", "role", "name")), "id")
+        cell = cell.get(column)
+    is_plain = isinstance(cell, (str, int, float))
+    return column, str(cell)[:_LONGEST_SENDER].strip() if is_plain else ""
 
 
 @lru_cache(maxsize=4096)
-def _role(columns: Sequence[str], senders: Sequence[str], layout: TableLayout) -> str | None:
+def _role(cells: Sequence[tuple[str, str]], layout: TableLayout) -> str | None:
     """A sender that the layout names comes first, then a usual word, then the layout's default."""
+    senders = [sender for _, sender in cells]
     keys = set(map(name_key, senders)) - {""}
     for role, named in ((USER, layout.people), (ASSISTANT, layout.assistants)):
         if not keys.isdisjoint(map(_key, named)):
             return role
-    for place, (column, sender) in enumerate(zip(columns, senders, strict=True)):
-        # "Ai" is a given name. So is any word in a column of names, beside an unclear role.
-        if sender == "Ai" or (_key(column) in _PERSONAL_NAMES and any(senders[:place])):
+    for place, (column, sender) in enumerate(cells):
+        if _may_be_a_name(_key(column), sender, follows_unclear_role=any(senders[:place])):
             continue
         if usual := _role_by_flag(column, sender) or role_of_sender(sender):
             return usual
     if not keys or bool(layout.people) == bool(layout.assistants):
         return None
     return ASSISTANT if layout.people else USER
+
+
+def _may_be_a_name(column_key: str, sender: str, follows_unclear_role: bool) -> bool:
+    """Columns such as `author` hold roles in some tables, and names in others."""
+    if column_key.endswith(_ROLE_COLUMN_ENDINGS):
+        return False
+    if column_key.endswith("name") and (follows_unclear_role or name_key(sender) in _ALSO_NAMES):
+        return True
+    return bool(_WRITTEN_AS_A_NAME.search(sender))
 
 
 def _role_by_flag(column: str, value: str) -> str | None:
