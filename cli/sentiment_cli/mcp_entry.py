@@ -29,9 +29,12 @@ def main(path: Path) -> None:
     if not (receipt and receipt.connection):
         raise click.ClickException(f"{path} is gone. Run `sentiment setup` again.")
     # A client that no hook feeds reaches the session that has its name.
-    client = receipt.connection.client if receipt.name in HOSTS else DEFAULT_SESSION
+    host = HOSTS.get(receipt.name)
+    client = receipt.connection.client if host else DEFAULT_SESSION
+    records_chats = host and host.one_chat_per_process
+    find_chat = partial(current_chat, str(path), receipt.name) if records_chats else None
     settings = settings_for(receipt.connection, settings_from(None))
-    asyncio.run(serve_stdio(settings, client, partial(current_chat, str(path), receipt.name)))
+    asyncio.run(serve_stdio(settings, client, find_chat))
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 """An MCP call that names no session reaches the chat that made it, or is refused."""
 
 import json
+from functools import partial
 
 import pytest
 from mcp import MCPError
 
 from mcp_sentiment.core.hosts import HOSTS
 from mcp_sentiment.core.notices import UNKNOWN_CHAT
-from tests.support.service import ANGRY, call, refusal
+from tests.support.in_process import proxy_client
+from tests.support.service import ANGRY, CALM, call, read_resource, refusal
+from tests.support.subscriptions import MODES, Heard, subscribed
 
 CALLS = [
     ("get_state", {}),
@@ -46,6 +49,56 @@ async def test_a_resource_that_names_no_session_is_a_coding_chats_own(shared, se
             await client.read_resource("sentiment://state")
         own = await client.read_resource("sentiment://state", meta={"threadId": session})
     assert json.loads(own.contents[0].text)["session_id"] == session
+
+
+@pytest.mark.filterwarnings("ignore:resources/")
+@pytest.mark.parametrize("is_proxied", [False, True])
+async def test_a_subscription_follows_the_chat_that_it_names(shared, session, is_proxied):
+    name, heard = "codex-0123abcd", Heard()
+    connect = partial(shared.mcp, {"X-Sentiment-Client": name})
+    if is_proxied:
+        connect = partial(proxy_client, shared.env, name)
+    async with connect(mode="legacy", message_handler=heard.handle) as client:
+        with pytest.raises(MCPError, match=UNKNOWN_CHAT):
+            await client.subscribe_resource("sentiment://state")
+        await client.subscribe_resource("sentiment://state", meta={"threadId": "earlier"})
+        await client.subscribe_resource("sentiment://state", meta={"threadId": session})
+        await client.subscribe_resource(last := f"sentiment://sessions/{session}-last/state")
+        for other in ("main", "earlier", f"{session}-last"):
+            shared.push(ANGRY, other)
+        await heard.all_of(last)
+        assert heard == [last]
+        prompt(shared, name, session)
+        await heard.all_of("sentiment://state")
+
+
+@pytest.mark.parametrize("mode", MODES)
+async def test_a_subscription_follows_its_host_from_chat_to_chat(shared, session, mode):
+    chat, short = None, ["sentiment://state", "sentiment://strategy"]
+    # Events come in order, so one from a further session shows that all earlier ones have come.
+    markers = {f"sentiment://sessions/{session}-{n}/state": f"{session}-{n}" for n in range(6)}
+    connect = partial(proxy_client, shared.env, "claude-code-0123abcd", lambda: chat)
+
+    async def heard_after(text, session_id):
+        heard.clear()
+        shared.push(text, session_id)
+        marker, its_session = markers.popitem()
+        shared.push(CALM, its_session)
+        await heard.all_of(marker)
+        return set(heard) - {marker}
+
+    async with subscribed(connect, mode, [*short, *markers]) as (client, heard):
+        shared.http.delete("/v1/sessions/main")
+        assert not await heard_after(CALM, "main")
+        chat = session
+        assert "sentiment://state" in await heard_after(CALM, chat)
+        assert not await heard_after(ANGRY, "main")
+        assert await heard_after(ANGRY, chat) == set(short)
+        chat = f"{session}-cleared"
+        # The strategy that a read gives has changed too, although no event says so.
+        assert await heard_after(CALM, chat) == set(short)
+        assert (await read_resource(client, short[0]))["session_id"] == chat
+        assert not await heard_after("thanks, that works", session)
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])

@@ -16,11 +16,14 @@ from tests.support.service import TOKEN
 
 
 @asynccontextmanager
-async def proxy_client(env, **options):
+async def proxy_client(env, client=None, find_chat=None, **options):
     """Like `stdio_client` in front of a running service, but with the proxy in this process."""
     with mock.patch.dict(os.environ, env):
         settings = load_settings()
-    async with open_proxy(settings, None, None) as server, Client(server, **options) as connected:
+    async with (
+        open_proxy(settings, client, find_chat) as server,
+        Client(server, **options) as connected,
+    ):
         yield connected
 
 

@@ -36,6 +36,14 @@ class Caller(NamedTuple):
     def is_from_setup(self) -> bool:
         return bool(_NAME_FROM_SETUP.fullmatch(self.client or ""))
 
+    def named_chat(self) -> str:
+        if not self.chat:
+            raise Refused(
+                f"{UNKNOWN_CHAT} Give this chat's session_id if you were told it, and never "
+                "another's. Otherwise the person can run `sentiment doctor` to find the cause."
+            )
+        return parse_session_id(self.chat)
+
 
 def client_of(request: Request | None) -> str | None:
     """The client that sent a request, if it says. The name may have to serve as a session id."""
@@ -78,13 +86,8 @@ class Chats:
     def session_of(self, caller: Caller) -> str:
         if caller.client is None:
             return DEFAULT_SESSION
-        if caller.chat:
-            return parse_session_id(caller.chat)
-        if caller.is_from_setup:
-            raise Refused(
-                f"{UNKNOWN_CHAT} Give this chat's session_id if you were told it, and never "
-                "another's. Otherwise the person can run `sentiment doctor` to find the cause."
-            )
+        if caller.chat or caller.is_from_setup:
+            return caller.named_chat()
         chats = list(self._recent.get(caller.client, ()))
         if len(chats) > 1:
             raise Refused(

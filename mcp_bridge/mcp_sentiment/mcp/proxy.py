@@ -22,7 +22,8 @@ from mcp_sentiment.core.addresses import may_use_proxy
 from mcp_sentiment.core.chats import CLIENT_HEADER, FindChat, chat_meta
 from mcp_sentiment.core.schemas import Json
 from mcp_sentiment.core.service_access import SOCKET_URL, ServiceAccess, UnprovenError
-from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server, protocol_errors
+from mcp_sentiment.mcp.errors import protocol_errors
+from mcp_sentiment.mcp.server import PARAMS_OF_METHODS, new_server
 from mcp_sentiment.mcp.subscriptions import VIEWS_CHANGED_BY, Context, Subscriptions
 from mcp_sentiment.mcp.tools import tool_error
 from sentiment_streams.errors import Unavailable
@@ -61,7 +62,7 @@ async def open_proxy(
         Client(transport, mode=LATEST_MODERN_VERSION) as upstream,
         asyncio.TaskGroup() as tasks,
     ):
-        proxy = _Proxy(upstream, http, find_chat)
+        proxy = _Proxy(upstream, http, client, find_chat)
         following = tasks.create_task(proxy.follow_events())
         yield proxy.server
         following.cancel()
@@ -94,12 +95,16 @@ async def _raise_refusal(response: httpx2.Response) -> None:
 
 class _Proxy:
     def __init__(
-        self, upstream: Client, http: httpx2.AsyncClient, find_chat: FindChat | None
+        self,
+        upstream: Client,
+        http: httpx2.AsyncClient,
+        client: str | None,
+        find_chat: FindChat | None,
     ) -> None:
         self._find_chat = find_chat
         self._upstream = upstream
         self._http = http
-        self._subscriptions = Subscriptions(before_subscribing=self._start_following)
+        self._subscriptions = Subscriptions(self._start_following, client, find_chat)
         self._has_subscribers = asyncio.Event()
         self._is_following = asyncio.Event()
         handlers = dict.fromkeys(PARAMS_OF_METHODS, self._forward) | {"tools/call": self._call_tool}

@@ -8,6 +8,7 @@ from mcp import MCPError, types
 
 from mcp_sentiment.core.answers import state_answer, strategy_answer
 from mcp_sentiment.core.bridge import Bridge
+from mcp_sentiment.core.chats import Caller
 from sentiment_engine import DEFAULT_SESSION
 from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_ID_LENGTH
@@ -26,7 +27,7 @@ _VIEWS = {
     "strategy": "How to answer this turn",
     "signals": "Each extractor's score and evidence",
 }
-SHORT_URIS = frozenset(f"sentiment://{view}" for view in _VIEWS)
+_SHORT_URIS = frozenset(f"sentiment://{view}" for view in _VIEWS)
 """Those that name no session."""
 
 RESOURCES = [
@@ -74,6 +75,11 @@ def parse_uri(uri: str) -> Resource | None:
         return Resource(match[2], parse_session_id(session_id))
     except (Refused, UnicodeDecodeError):
         return None
+
+
+def means_own_chat(uri: str, caller: Caller) -> bool:
+    """For a coding assistant's chat, `main` is somebody else's session."""
+    return caller.is_from_setup and uri in _SHORT_URIS
 
 
 def refuse_wildcard(uri: str) -> None:

@@ -4,11 +4,11 @@ Tools are declared with the decorators of the SDK's `MCPServer`. Requests are an
 low-level `Server`, because only that one lets us add `resources/subscribe` for older clients.
 """
 
-from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, asynccontextmanager, contextmanager, nullcontext
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, nullcontext
 from typing import Any
 
-from mcp import MCPError, types
+from mcp import types
 from mcp.server import Server
 from mcp.server.mcpserver import MCPServer
 from pydantic_core import to_json
@@ -19,13 +19,14 @@ from mcp_sentiment.core.chats import caller_of
 from mcp_sentiment.core.inputs import refuse_unknown
 from mcp_sentiment.core.version import VERSION
 from mcp_sentiment.mcp import resources
+from mcp_sentiment.mcp.errors import protocol_errors
 from mcp_sentiment.mcp.memory_tools import declare_memory_tools
 from mcp_sentiment.mcp.session_tools import declare_extractor_tools, declare_session_tools
 from mcp_sentiment.mcp.subscriptions import Context, Subscriptions
 from mcp_sentiment.mcp.tools import Tools
 from mcp_sentiment.memory.rest_client import MemoryService
 from sentiment_engine.authorship.slash_commands import MOOD_PROMPT_OPENING
-from sentiment_streams.errors import Refused, Unavailable
+from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse_session_id
 
 PARAMS_OF_METHODS: dict[str, type[types.RequestParams]] = {
@@ -122,9 +123,8 @@ class _Methods:
         with protocol_errors():
             resource = resources.require_resource(params.uri)
             caller = caller_of(context.request, context.params)
-            # For a coding assistant's chat, `main` is somebody else's session.
-            if caller.is_from_setup and params.uri in resources.SHORT_URIS:
-                resource = resource._replace(session_id=self._bridge.chats.session_of(caller))
+            if resources.means_own_chat(params.uri, caller):
+                resource = resource._replace(session_id=caller.named_chat())
             value = await resources.read(self._bridge, resource)
         contents = types.TextResourceContents(
             uri=params.uri, mime_type=resources.MEDIA_TYPE, text=to_json(value).decode()
@@ -162,13 +162,3 @@ class _Methods:
             values=values[:_MOST_COMPLETIONS], has_more=len(values) > _MOST_COMPLETIONS
         )
         return types.CompleteResult(completion=completion)
-
-
-@contextmanager
-def protocol_errors() -> Iterator[None]:
-    try:
-        yield
-    except Refused as error:
-        raise MCPError(types.INVALID_PARAMS, str(error)) from None
-    except Unavailable as error:
-        raise MCPError(types.INTERNAL_ERROR, str(error)) from None

@@ -16,7 +16,15 @@ from mcp.server.session import ServerSession
 from mcp.server.streamable_http import MCP_SESSION_ID_HEADER
 from mcp.server.subscriptions import ListenHandler, ResourceUpdated
 
-from mcp_sentiment.mcp.resources import Resource, parse_uri, refuse_wildcard, require_resource
+from mcp_sentiment.core.chats import FindChat, caller_of
+from mcp_sentiment.mcp.errors import protocol_errors
+from mcp_sentiment.mcp.resources import (
+    Resource,
+    means_own_chat,
+    parse_uri,
+    refuse_wildcard,
+    require_resource,
+)
 from sentiment_streams.limits import MAX_SUBSCRIPTIONS
 
 Context = ServerRequestContext[Any, Any]
@@ -26,6 +34,8 @@ VIEWS_CHANGED_BY = {
     "strategy": ("strategy",),
     "config": ("config",),
 }
+_CURRENT_CHAT = ""
+"""Stands for whichever chat the host is running. No session has this id."""
 
 
 class _Subscriber:
@@ -60,8 +70,16 @@ class _TrackedSession:
 
 
 class Subscriptions:
-    def __init__(self, before_subscribing: Callable[[], Awaitable[None]] | None = None) -> None:
+    def __init__(
+        self,
+        before_subscribing: Callable[[], Awaitable[None]] | None = None,
+        client: str | None = None,
+        find_chat: FindChat | None = None,
+    ) -> None:
+        """`client` and `find_chat` describe the one client of a stdio server."""
         self._before_subscribing = before_subscribing
+        self._client, self._find_chat = client, find_chat
+        self._current_chat: str | None = None
         self._subscribers: set[_Subscriber] = set()
         self._by_resource: dict[tuple[str, str | None], set[tuple[_Subscriber, str]]] = {}
         self._count = 0
@@ -79,9 +97,10 @@ class Subscriptions:
 
     def announce(self, kind: str, session_id: str | None) -> None:
         """Notify whoever subscribes to a resource that this kind of event changes."""
-        for view in VIEWS_CHANGED_BY.get(kind, ()):
-            for subscriber, uri in self._by_resource.get((view, session_id), ()):
-                subscriber.notify(uri)
+        self._notify(kind, session_id)
+        self._follow_host()
+        if session_id and session_id == self._current_chat:
+            self._notify(kind, _CURRENT_CHAT)
 
     def announce_all(self) -> None:
         for subscriber in self._subscribers:
@@ -109,7 +128,7 @@ class Subscriptions:
         try:
             for uri in asked:
                 if resource := parse_uri(uri):
-                    self._add(subscriber, uri, resource)
+                    self._add(subscriber, uri, self._as_read(context, uri, resource))
             params.notifications.resource_subscriptions = list(subscriber.resources)
             session: Any = _TrackedSession(context.session, subscriber)
             return await listen(replace(context, session=session), params)
@@ -122,8 +141,9 @@ class Subscriptions:
     ) -> types.EmptyResult:
         """Before 2026-07-28: one request a URI, and notifications on the connection."""
         subscriber = self._subscriber_on(context)
-        if params.uri not in subscriber.resources:
-            resource = require_resource(params.uri)
+        resource = self._as_read(context, params.uri, require_resource(params.uri))
+        if subscriber.resources.get(params.uri) != resource:
+            self._remove(subscriber, params.uri)
             await self._prepare([params.uri])
             self._add(subscriber, params.uri, resource)
         return types.EmptyResult()
@@ -133,6 +153,29 @@ class Subscriptions:
     ) -> types.EmptyResult:
         self._remove(self._subscriber_on(context), params.uri)
         return types.EmptyResult()
+
+    def _as_read(self, context: Context, uri: str, resource: Resource) -> Resource:
+        """The resource in the session that this caller's reads of `uri` reach."""
+        with protocol_errors():
+            caller = caller_of(context.request, context.params)
+            if not means_own_chat(uri, caller._replace(client=caller.client or self._client)):
+                return resource
+            if caller.chat or not self._find_chat:
+                return resource._replace(session_id=caller.named_chat())
+        # A host subscribes as it starts, perhaps before its first chat, and then changes chats.
+        self._follow_host()
+        return resource._replace(session_id=_CURRENT_CHAT)
+
+    def _follow_host(self) -> None:
+        if self._find_chat and (chat := self._find_chat()) != self._current_chat:
+            self._current_chat = chat
+            for kind in VIEWS_CHANGED_BY:
+                self._notify(kind, _CURRENT_CHAT)
+
+    def _notify(self, kind: str, session_id: str | None) -> None:
+        for view in VIEWS_CHANGED_BY.get(kind, ()):
+            for subscriber, uri in self._by_resource.get((view, session_id), ()):
+                subscriber.notify(uri)
 
     def _subscriber_on(self, context: Context) -> _Subscriber:
         # The SDK has no public name for the connection, the one thing that outlives a request.

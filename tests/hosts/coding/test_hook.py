@@ -9,6 +9,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -23,6 +24,7 @@ from sentiment_hosts.hook import host_files, host_process, payload
 from sentiment_hosts.setup.coding_hosts import LAYOUTS
 from tests.support.processes import PATIENCE_SECONDS, free_port, wait_until
 from tests.support.service import ANGRY, CALM, TOKEN, call, refusal
+from tests.support.subscriptions import subscribed
 
 pytestmark = pytest.mark.slow
 
@@ -113,9 +115,9 @@ def prompt(text, session="c1", **fields):
     return {"session_id": session, "conversation_id": session, "prompt": text, **fields}
 
 
-def mcp_client(home, name="cursor"):
+def mcp_client(home, name="cursor", **options):
     entry = json.loads((home / LAYOUTS[name].files[1]).read_text())["mcpServers"]["sentiment"]
-    return Client(StdioServerParameters(**entry, env={"HOME": str(home)}))
+    return Client(StdioServerParameters(**entry, env={"HOME": str(home)}), **options)
 
 
 async def test_cursors_model_is_told_its_session_when_a_call_is_refused(
@@ -144,9 +146,11 @@ async def test_an_mcp_entry_reaches_only_the_chat_of_its_own_host(service, home,
     sentiment("setup", "claude-code")
     service.push(ANGRY, "person")
 
-    async with mcp_client(home, "claude-code") as client:
+    connect = partial(mcp_client, home, "claude-code")
+    async with subscribed(connect, "auto", ["sentiment://state"]) as (client, heard):
         assert UNKNOWN_CHAT in await refusal(client, "get_state")
         hook("claude-code", prompt(ANGRY, "person"))
+        await heard.all_of("sentiment://state")
         assert (await call(client, "get_state"))["session_id"] == "person"
 
         hook("claude-code", prompt(CALM, "script"), CLAUDE_CODE_ENTRYPOINT="sdk-cli")
