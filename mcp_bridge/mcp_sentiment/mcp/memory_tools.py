@@ -17,10 +17,11 @@ from mcp_sentiment.memory.emotion_fields import (
     TAG_PREFIX,
     EmotionFields,
     MemoryFields,
-    our_word,
     read_memory_fields,
 )
+from mcp_sentiment.memory.emotion_words import our_word
 from mcp_sentiment.memory.rest_client import MemoryService
+from sentiment_engine.reading import EMOTIONS
 from sentiment_streams.errors import Refused
 from sentiment_streams.records import parse
 from sentiment_streams.records.fields import Content, Timestamp
@@ -28,7 +29,7 @@ from sentiment_streams.records.fields import Content, Timestamp
 _Kind = Annotated[str | None, Field(description="A memory type or a tag, such as decision.")]
 _Since = Annotated[Timestamp, Field(description="From this time: ISO 8601 or Unix.")]
 _Until = Annotated[Timestamp, Field(description="Before this time: ISO 8601 or Unix.")]
-_Emotion = Annotated[str | None, Field(description="Such as frustrated or curious.")]
+_Emotion = Annotated[str | None, Field(description=f"One of: {', '.join(EMOTIONS)}.")]
 _Valence = Annotated[float | None, Field(ge=-1, le=1)]
 _Arousal = Annotated[float | None, Field(ge=0, le=1)]
 

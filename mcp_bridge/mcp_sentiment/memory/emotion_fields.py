@@ -10,18 +10,6 @@ from sentiment_engine import State
 from sentiment_streams.runtime import Runtime
 
 TAG_PREFIX = "emotion:"
-# SHODH's examples are nouns, and we write adjectives. Either finds both.
-_OUR_WORDS = {
-    "frustration": "frustrated",
-    "playfulness": "playful",
-    "urgency": "urgent",
-    "curiosity": "curious",
-    "fatigue": "tired",
-    "tiredness": "tired",
-    "joyful": "joy",
-    "displeasure": "displeased",
-    "calm": "neutral",
-}
 
 
 class EmotionFields(TypedDict, total=False):
@@ -57,8 +45,3 @@ def memory_fields(session_id: str, state: State, least_confidence: float) -> Mem
         [TAG_PREFIX + state.emotion],
         f"[emotion: {state.emotion}, valence: {valence:+.2f}, arousal: {arousal:.2f}]",
     )
-
-
-def our_word(emotion: str) -> str:
-    word = emotion.strip().lower()
-    return _OUR_WORDS.get(word, word)

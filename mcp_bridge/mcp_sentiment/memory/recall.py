@@ -5,8 +5,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from statistics import fmean
 
-from mcp_sentiment.memory.emotion_fields import TAG_PREFIX, our_word
+from mcp_sentiment.memory.emotion_fields import TAG_PREFIX
+from mcp_sentiment.memory.emotion_words import nearest_emotion, our_word
 from mcp_sentiment.memory.rest_client import MemoryService, StoredMemory
+from sentiment_engine.reading import EMOTIONS
+from sentiment_streams.errors import Refused
 from sentiment_streams.limits import MAX_MEMORY_PAGES
 
 Bounds = tuple[float | None, float | None]
@@ -39,7 +42,7 @@ class Criteria:
 
     def met_by(self, memory: Memory) -> bool:
         return (
-            (not self.emotion or memory.emotion == our_word(self.emotion))
+            (not self.emotion or _has_emotion(memory, self.emotion))
             and (not self.kind or _is_of_kind(memory, self.kind.strip().lower()))
             and (self.since is None or memory.timestamp >= self.since)
             and (self.until is None or memory.timestamp < self.until)
@@ -71,10 +74,19 @@ class EmotionSummary:
 async def find(service: MemoryService, criteria: Criteria) -> FoundMemories:
     # Other writers set the fields but not our tag, so only reading everything finds everything.
     matches, complete = await _scan(service, criteria, tag=None)
-    if not complete and criteria.emotion:
-        tagged, _ = await _scan(service, criteria, TAG_PREFIX + our_word(criteria.emotion))
-        matches |= tagged
-    return FoundMemories(list(matches.values()), len(matches), complete)
+    if asked := criteria.emotion:
+        if not complete:
+            for word in dict.fromkeys((nearest_emotion(asked), our_word(asked))):
+                tagged, _ = await _scan(service, criteria, TAG_PREFIX + word)
+                matches |= tagged
+        # Other writers use words of their own, so an unknown word is searched for all the same.
+        if not matches and nearest_emotion(asked) not in EMOTIONS:
+            raise Refused(
+                "emotion: is not a known word, and no memory was found with it. "
+                f"Give one of: {', '.join(EMOTIONS)}."
+            )
+    newest_first = sorted(matches.values(), key=lambda memory: -memory.timestamp)
+    return FoundMemories(newest_first, len(matches), complete)
 
 
 def summarize(memories: Iterable[Memory]) -> list[EmotionSummary]:
@@ -132,6 +144,12 @@ def _number(value: object, lowest: float) -> float | None:
     if isinstance(value, int | float) and not isinstance(value, bool) and lowest <= value <= 1:
         return value
     return None
+
+
+def _has_emotion(memory: Memory, emotion: str) -> bool:
+    return memory.emotion is not None and nearest_emotion(memory.emotion) == nearest_emotion(
+        emotion
+    )
 
 
 def _is_of_kind(memory: Memory, kind: str) -> bool:
