@@ -135,6 +135,23 @@ def test_rows_and_events_do_not_depend_on_when_rows_are_written_or_what_stays_de
     assert lazy.rows.packed == eager.rows.packed
 
 
+def test_busy_sessions_stay_decoded_and_those_past_the_limit_are_written_at_once(table):
+    def put(name, offset, arrival):
+        session = table.open(name, ENGINE)
+        step(session, Message("user", CALM, session_id=name), Origin(0, offset, arrival))
+        table.put(session)
+        return {name: row.revision for name, row in table.rows.packed.items()}
+
+    table.most_open = 2
+    for offset, name in enumerate("abcabc"):
+        written = put(name, offset, START)
+    assert written == {"c": 2}
+    # After a silence, the session that has been idle for longest makes way.
+    assert put("c", 6, START + 10 * 60_000) == {"a": 2, "c": 2}
+    table.write()
+    assert put("c", 7, START + 10 * 60_000) == {"a": 2, "b": 2, "c": 3}
+
+
 def test_a_timer_never_goes_by_a_row_that_is_older_than_its_session(table):
     say(table, ANGRY, 0, START)
     session = table.open("main", ENGINE)

@@ -14,6 +14,8 @@ from sentiment_streams.sessions.step import Outcome, pass_time, step
 # A tick handles no more, so that a crowd of sessions due at once never holds up messages.
 _MOST_PER_TICK = 500
 _MOST_OPEN = 1_000
+_BUSY_MS = 60_000
+"""For this long after its last record, a decoded session does not make way for another."""
 
 
 class Rows(Protocol):
@@ -88,8 +90,9 @@ class LiveSessions:
         self._changed: dict[str, Session] = {}
         """The sessions that are newer than their rows."""
         self._recent = OrderedDict[str, Session]()
+        """The sessions that stay decoded, least recently used first."""
         self.most_open = _MOST_OPEN
-        """How many of the sessions last written stay decoded."""
+        """How many sessions stay decoded."""
         self.placeholders: set[str] = set()
         """The rows that stand for no session, and so take none of `max_sessions`."""
 
@@ -106,17 +109,21 @@ class LiveSessions:
 
     def open(self, session_id: str, engine: Engine) -> Session:
         """A session for `step` to change, after which it must be `put` back."""
-        session = self._changed.get(session_id) or self._recent.pop(session_id, None)
+        session = self._recent.pop(session_id, None) or self._changed.get(session_id)
         if session and session.engine is engine:
             return session
         self.write_one(session_id)
         return self._restore(session_id, engine, self.rows.get(session_id))
 
     def put(self, session: Session) -> None:
-        """Keep a changed session. Its row reaches `rows` with the next `write`."""
+        """Keep a changed session. Its row reaches `rows` by the next `write`."""
         self._changed[session.id] = session
-        if session.row.revision <= 1:  # A new session must count towards `max_sessions` at once.
-            self.start_timer(session.id, session.row)
+        if self._make_room(session.row.arrival):
+            self._recent[session.id] = session
+            if session.row.revision <= 1:  # A new one must count towards `max_sessions` at once.
+                self._set_timer(session.id, session.row)
+        else:
+            self.write_one(session.id)
 
     def write(self) -> None:
         changed, self._changed = self._changed, {}
@@ -133,8 +140,20 @@ class LiveSessions:
         """Step a session and write its row at once."""
         session = self.open(record.session_id, engine)
         if outcome := step(session, record, origin, hint_holdout):
-            self._write(session)
+            self.put(session)
+            self.write_one(session.id)
         return outcome
+
+    def _make_room(self, now_ms: int) -> bool:
+        """If busy sessions took each other's places, each would be gone before its next record."""
+        if len(self._recent) < self.most_open:
+            return True
+        idlest = next(iter(self._recent.values()), None)
+        if idlest is None or now_ms - idlest.row.arrival < _BUSY_MS:
+            return False
+        self.write_one(idlest.id)
+        del self._recent[idlest.id]
+        return True
 
     def _restore(self, session_id: str, engine: Engine, row: Row | None) -> Session:
         self._recent.pop(session_id, None)
@@ -144,14 +163,14 @@ class LiveSessions:
 
     def _write(self, session: Session) -> None:
         self.rows.put(session.id, session.to_row())
-        self.start_timer(session.id, session.row)
-        self._recent[session.id] = session
-        while len(self._recent) > self.most_open:
-            self._recent.popitem(last=False)
+        self._set_timer(session.id, session.row)
 
     def start_timer(self, session_id: str, row: Row) -> None:
-        """Schedule the timer of a session's new row."""
+        """Take note of a row that someone else has put into `rows`."""
         self._recent.pop(session_id, None)
+        self._set_timer(session_id, row)
+
+    def _set_timer(self, session_id: str, row: Row) -> None:
         self._announced_until_ms.pop(session_id, None)
         if row.revision:
             self.placeholders.discard(session_id)
