@@ -47,7 +47,9 @@ def microseconds(outcomes, settings):
     with patch("time.monotonic", count(1, 1 / MESSAGES).__next__):
         started = time.process_time()
         for start in range(0, len(outcomes), BATCH):
-            metrics.count(outcomes[start : start + BATCH])
+            for outcome in outcomes[start : start + BATCH]:
+                metrics.count(outcome)
+            metrics.flush()
             metrics.latency(0.03, BATCH)
         return (time.process_time() - started) / len(outcomes) * 1e6
 

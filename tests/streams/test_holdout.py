@@ -50,7 +50,8 @@ class Site:
         self.offset, self.now_ms = self.offset + 1, self.now_ms + after_ms
         origin = Origin(0, self.offset, self.now_ms)
         outcome = self.sessions.apply(ENGINE, record, origin, self.share)
-        self.metrics.count([outcome])
+        self.metrics.count(outcome)
+        self.metrics.flush()
         return withhold(outcome.reading, outcome.row.trial)
 
     def say(self, text, session_id="main", role="user", after_ms=10):

@@ -65,7 +65,8 @@ def test_a_busy_second_is_sampled_for_the_distributions_and_counted_in_full(
     for second in (1.0, 2.0):
         monkeypatch.setattr(mood_metrics.time, "monotonic", lambda now=second: now)
         for _ in range(SCORED_PER_SECOND + 50):
-            metrics.count([outcome(reading(fatigue=0.25))])
+            metrics.count(outcome(reading(fatigue=0.25)))
+            metrics.flush()
 
     value = registry.get_sample_value
     fatigue = {"dimension": "fatigue"}
@@ -77,7 +78,8 @@ def test_a_busy_second_is_sampled_for_the_distributions_and_counted_in_full(
 
 def test_only_messages_that_were_read_enter_the_distributions(registry, metrics):
     for turn in ("read", "unreadable", "paste", "assistant", "machine"):
-        metrics.count([outcome(taken_as=turn)])
+        metrics.count(outcome(taken_as=turn))
+        metrics.flush()
 
     assert registry.get_sample_value("sentiment_confidence_count") == 1
     assert registry.get_sample_value("sentiment_messages_total", {"turn": "unreadable"}) == 1
@@ -110,7 +112,8 @@ def test_flapping_is_a_quick_return_to_a_strategy(
 @pytest.mark.parametrize(("score", "band"), [(0, "0.0-0.2"), (0.6, "0.6-0.8"), (1, "0.8-1.0")])
 def test_a_verdict_counts_in_the_band_of_each_score(registry, metrics, score, band):
     verdict = Feedback("wrong", "calm", "concise", {"frustration": score}, {}, {})
-    metrics.count([outcome(taken_as="feedback", feedback=verdict)])
+    metrics.count(outcome(taken_as="feedback", feedback=verdict))
+    metrics.flush()
 
     labels = {"dimension": "frustration", "band": band, "verdict": "wrong"}
     assert registry.get_sample_value("sentiment_feedback_scores_total", labels) == 1
@@ -118,7 +121,8 @@ def test_a_verdict_counts_in_the_band_of_each_score(registry, metrics, score, ba
 
 def test_ever_new_extractor_names_do_not_make_ever_new_series(registry, metrics):
     for number in range(150):
-        metrics.count([outcome(reading(signals=(Signal(f"name-{number}", 1, 1),)))])
+        metrics.count(outcome(reading(signals=(Signal(f"name-{number}", 1, 1),))))
+        metrics.flush()
 
     assert registry.get_sample_value("sentiment_signal_score_count", {"signal": "other"}) == 50
 
@@ -131,7 +135,8 @@ def scrape_after(records, **settings):
     scrapes = []
     for offset, record in enumerate(records):
         origin = Origin(0, offset, START_MS + offset)
-        metrics.count([sessions.apply(engine, record, origin)])
+        metrics.count(sessions.apply(engine, record, origin))
+        metrics.flush()
         scrapes.append(generate_latest(registry))
     metrics.timer(*sessions.tick(START_MS + engine.config.max_age_ms // 2, engine))
     return [re.sub(rb".*_created.*\n", b"", each) for each in (*scrapes, generate_latest(registry))]

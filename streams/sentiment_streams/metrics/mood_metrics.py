@@ -1,7 +1,6 @@
 """Every metric that moves with a mood. For one person they are a mood log, so they can be off."""
 
 import time
-from collections import Counter as Tally
 from collections.abc import Iterable, Sequence
 from functools import cache, partial
 from typing import get_args
@@ -95,43 +94,35 @@ class MoodMetrics:
             self._alerts.labels(reason, *labels)
         return {pair: self._mood_turns.labels(*pair, *labels) for pair in _MOODS_AND_CAUSES}
 
-    def count(self, outcomes: Sequence[Outcome], labels: Sequence[tuple[str, ...]]) -> None:
-        """`labels` has, for each outcome, the values of the labels that metrics carry."""
-        hits: list[Counter] = []
-        states: list[State] = []
-        for outcome, values in zip(outcomes, labels, strict=True):
-            mood_turns = self._mood_turns_of(values)
-            if outcome.turn and (state := outcome.turn.reading.state).setback >= SETBACK_FROM:
-                hits.append(self._series(self._setbacks, state.cause or "other", *values))
-            for alert in outcome.alerts:
-                reason = _capped_name(alert.reason, self._reasons)
-                hits.append(self._series(self._alerts, reason, *values))
-            if outcome.taken_as == "read":
-                reading = outcome.reading
-                state, mood = reading.state, reading.strategy.mood or "neutral"
-                cause = (state.cause or "other") if mood == "frustrated" else ""
-                hits += self._turns[reading.strategy.style], mood_turns[mood, cause]
-                states.append(state)
-            for event in outcome.events:
-                hits += self._hit_by(event)
-            if outcome.taken_as == "reset":
-                self.forget([outcome.session.id])
-            if outcome.feedback:
-                self._verdict(outcome.feedback)
-        _add_up(hits)
-        self._sample_scores(states)
+    def count(self, outcome: Outcome, labels: tuple[str, ...], hits: list[Counter]) -> None:
+        """Add to `hits` each series that is to go up by one. `labels` are those of the metrics."""
+        mood_turns = self._mood_turns_of(labels)
+        if outcome.turn and (state := outcome.turn.reading.state).setback >= SETBACK_FROM:
+            hits.append(self._series(self._setbacks, state.cause or "other", *labels))
+        for alert in outcome.alerts:
+            reason = _capped_name(alert.reason, self._reasons)
+            hits.append(self._series(self._alerts, reason, *labels))
+        for event in outcome.events:
+            hits += self.hit_by(event)
+        if outcome.taken_as == "read":
+            reading = outcome.reading
+            state, mood = reading.state, reading.strategy.mood or "neutral"
+            cause = (state.cause or "other") if mood == "frustrated" else ""
+            hits += self._turns[reading.strategy.style], mood_turns[mood, cause]
+            self._sample_scores(state)
+        elif outcome.taken_as == "reset":
+            self.forget([outcome.session.id])
+        elif outcome.feedback:
+            self._verdict(outcome.feedback)
 
-    def _sample_scores(self, states: Sequence[State]) -> None:
+    def _sample_scores(self, state: State) -> None:
         if (second := int(time.monotonic())) != self._second:
             self._second, self._scored_this_second = second, 0
-        for state in states[: SCORED_PER_SECOND - self._scored_this_second]:
+        if self._scored_this_second < SCORED_PER_SECOND:
             self._scored_this_second += 1
             self._observe_scores(state)
 
-    def events(self, events: Iterable[Event]) -> None:
-        _add_up(series for event in events for series in self._hit_by(event))
-
-    def _hit_by(self, event: Event) -> list[Counter]:
+    def hit_by(self, event: Event) -> list[Counter]:
         """The series that an event adds to. Call this for a session's events in their order."""
         if not isinstance(event, StrategyEvent):
             return [self._state_events]
@@ -162,11 +153,6 @@ class MoodMetrics:
         for signal in state.signals:
             self._signals[_capped_name(signal.name, self._signal_names)].observe(signal.score)
         self._confidence.observe(state.confidence)
-
-
-def _add_up(hits: Iterable[Counter]) -> None:
-    for series, count in Tally(hits).items():
-        series.inc(count)
 
 
 def _capped_name(name: str, known: set[str]) -> str:

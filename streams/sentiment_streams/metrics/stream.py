@@ -36,13 +36,10 @@ class CappedLabels:
         self._values: dict[str, set[str]] = {name: set() for name in names}
         self._combinations: set[tuple[str, ...]] = set()
 
-    def of_each(self, outcomes: Sequence[Outcome]) -> list[tuple[str, ...]]:
-        if not self._values:
-            return [()] * len(outcomes)
-        return [self.values(each.labels or {}) for each in outcomes]
-
     def values(self, labels: Mapping[str, str]) -> tuple[str, ...]:
         """One for each name. Prometheus takes an empty value as no label."""
+        if not self._values:
+            return ()
         given = tuple([labels.get(name, "") for name in self._values])
         if given in self._combinations:
             return given
@@ -71,6 +68,7 @@ def _open_traces(endpoint: str) -> "Traces":
 class Metrics(Collector):
     def __init__(self, registry: CollectorRegistry, settings: Settings) -> None:
         self._labels = CappedLabels(settings.metric_labels)
+        self._hits: list[Counter] = []
         self._mood = (
             MoodMetrics(registry, settings.metric_labels) if settings.mood_metrics else None
         )
@@ -117,25 +115,27 @@ class Metrics(Collector):
         )
         registry.register(self)
 
-    def count(self, outcomes: Sequence[Outcome]) -> None:
-        """Count the records that were applied, and their events. Each series is added to once."""
-        labels = self._labels.of_each(outcomes)
-        kinds = Tally(zip([each.taken_as for each in outcomes], labels, strict=True))
-        for (taken_as, values), count in kinds.items():
-            if taken_as in _TURNS:
-                self._messages(taken_as, *values).inc(count)
-                self._message_records.inc(count)
-            else:
-                self.record(taken_as, count)
-        if stale := sum([each.is_stale for each in outcomes]):
-            self._stale.inc(stale)
+    def count(self, outcome: Outcome) -> None:
+        """Count a record that was applied, and its events. They show after the next `flush`."""
+        hits, labels = self._hits, self._labels.values(outcome.labels or {})
+        if outcome.taken_as in _TURNS:
+            hits += self._messages(outcome.taken_as, *labels), self._message_records
+        else:
+            self.record(outcome.taken_as)
+        if outcome.is_stale:
+            hits.append(self._stale)
         if self._mood:
-            self._mood.count(outcomes, labels)
-        for outcome in outcomes if self._holdout or self._traces else ():
-            if self._holdout and outcome.follow_up:
-                self._holdout.count(outcome.follow_up)
-            if self._traces:
-                self._traces.export(outcome.turn.event() if outcome.turn else None, outcome.alerts)
+            self._mood.count(outcome, labels, hits)
+        if self._holdout and outcome.follow_up:
+            self._holdout.count(outcome.follow_up)
+        if self._traces:
+            self._traces.export(outcome.turn.event() if outcome.turn else None, outcome.alerts)
+
+    def flush(self) -> None:
+        """Add to each series once, because every addition takes a lock."""
+        hits, self._hits = self._hits, []
+        for series, count in Tally(hits).items():
+            series.inc(count)
 
     def close(self) -> None:
         if self._traces:
@@ -144,7 +144,8 @@ class Metrics(Collector):
     def timer(self, events: Iterable[Event], evicted: Iterable[str]) -> None:
         """Count the events that silence brought, and forget the sessions no longer held."""
         if self._mood:
-            self._mood.events(events)
+            self._hits += [series for event in events for series in self._mood.hit_by(event)]
+            self.flush()
             self._mood.forget(evicted)
 
     def record(self, kind: str, count: int = 1) -> None:

@@ -74,7 +74,8 @@ class EmbeddedRuntime(Runtime):
         assert outcome, "Only Kafka repeats records or reorders them."
         if isinstance(record, Message):
             self._last_message_at = arrival
-        self._metrics.count([outcome])
+        self._metrics.count(outcome)
+        self._metrics.flush()
         self._watchers.show(record.session_id, outcome.row)
         self._listeners.tell(outcome.to_send(self._settings.turn_events))
         self._metrics.latency((now_ms() - arrival) / 1000)

@@ -30,7 +30,7 @@ from sentiment_streams.worker.table import WindowTable
 from sentiment_streams.worker.writer import Writer
 
 _BATCH = 500
-"""So many records pass one stage before the next, which keeps its code in the CPU's cache."""
+"""So many texts are scanned together, which keeps the lexicon in the CPU's cache."""
 
 
 class _WithoutProducer(BootStrategy):
@@ -117,7 +117,7 @@ class WorkerApp(faust.App):
 
     def _apply(self, number: int, records: Sequence[Fetched]) -> None:
         """Apply some records of one partition to their sessions, and send the events."""
-        outcomes, settings, router = [], self._settings, self._router
+        settings, router, outbox = self._settings, self._router, self._outbox
         routed, has_room = router.at_home(records), router.has_room_for(len(records))
         scans = scan_ahead(self._scanner, [record for _, record, _ in routed])
         for (fetched, record, origin), scan in zip(routed, scans, strict=True):
@@ -127,15 +127,14 @@ class WorkerApp(faust.App):
             session = sessions.open(record.session_id, self._patterns.engine_at(origin.arrival))
             if outcome := step(session, record, origin, settings.hint_holdout, scan):
                 sessions.put(session)
-                outcomes.append(outcome)
+                outbox.events(number, outcome.to_send(settings.turn_events))
+                self._metrics.count(outcome)
                 if outcome.feedback and origin.arrival > self.pattern_log.verdicts_erased_ms:
-                    self._outbox.verdict(session.id, origin, outcome.feedback)
+                    outbox.verdict(session.id, origin, outcome.feedback)
             if fetched.headers and wire.is_awaited(fetched):
-                sessions.write_one(session.id)  # The other rows wait for the checkpoint.
-        events = [event for each in outcomes for event in each.to_send(settings.turn_events)]
-        self._outbox.events(number, events)
+                sessions.write_one(session.id)  # Other rows may wait for the checkpoint.
         self._send_rows(number)
-        self._metrics.count(outcomes)
+        self._metrics.flush()
 
     def _send_rows(self, number: int) -> None:
         self._outbox.rows(number, self.windows.take_changes())

@@ -1,7 +1,7 @@
 """Encodes what the agent produces and hands it to the writer, which sends it in a safe order."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from functools import cache
 from hashlib import blake2b
 
 from aiokafka import TopicPartition
@@ -11,10 +11,12 @@ from sentiment_streams.kafka import wire
 from sentiment_streams.kafka.topics import Topics
 from sentiment_streams.kafka.wire import Fetched, Heartbeat, Outgoing
 from sentiment_streams.metrics import Metrics
-from sentiment_streams.records import AnyEvent, EventKind, Feedback, encode_json
+from sentiment_streams.records import AnyEvent, Feedback, encode_json
 from sentiment_streams.sessions.row import Origin
 from sentiment_streams.settings import Settings
 from sentiment_streams.worker.writer import Writer
+
+_place = cache(TopicPartition)
 
 
 class Outbox:
@@ -28,14 +30,11 @@ class Outbox:
         self._heartbeat = Outgoing(wire.HEARTBEAT_KEY, encode_json(heartbeat))
 
     def events(self, number: int, events: Iterable[AnyEvent]) -> None:
-        by_kind = defaultdict[EventKind, list[Outgoing]](list)
+        effects = self._writer.output.effects
         for event in events:
             headers = wire.trace_headers(event.traceparent) if event.traceparent else ()
-            by_kind[event.kind].append(
-                Outgoing(event.session_id.encode(), encode_json(event), headers)
-            )
-        for kind, records in by_kind.items():
-            self._writer.output.effects[TopicPartition(self._event_topics[kind], number)] += records
+            record = Outgoing(event.session_id.encode(), encode_json(event), headers)
+            effects[_place(self._event_topics[event.kind], number)].append(record)
 
     def rows(self, number: int, changes: Sequence[Outgoing]) -> None:
         if changes:
