@@ -115,7 +115,9 @@ def _is_dwindling(words: int, earlier: list[int]) -> bool:
 
 def problem_report(cues: Cues, hits: list[Hit], words: int) -> None:
     """How a problem is told. A brief report takes the subject as known."""
-    if PROBLEM.isdisjoint(cues) or any(at < 2 and kind == "new_task" for at, _, kind, _ in hits):
+    if PROBLEM.isdisjoint(cues):
+        return
+    if "new_task" in cues and any(at < 2 and kind == "new_task" for at, _, kind, _ in hits):
         return
     if 0 < words <= _BRIEF_REPORT:
         cues["brief_report"] = 1.0
@@ -197,13 +199,18 @@ def cadence(cues: Cues, now: int, delay: int | None, earlier: Trace) -> None:
         cues["brisk_pace"] = 1.5 if span < 90 * _SECOND else 1.0 if span < 3 * _MINUTE else 0.5
 
 
-def question_density(cues: Cues, tokens: list[str], earlier: Trace) -> None:
+def question_mark(tokens: list[str], distinct: set[str]) -> float:
+    """How surely its marks make a message a question."""
+    return 0.0 if "?" not in distinct else 1.0 if tokens[-1] == "?" else 0.75
+
+
+def question_density(cues: Cues, mark: float, earlier: Trace) -> None:
     """Questions against commands, in this message and the few before it."""
-    if "?" not in tokens:
+    if not mark:
         if not ASKING.isdisjoint(cues):  # Many people leave the mark out.
             cues["question"] = 0.75
         return
-    cues["question"] = 1.0 if tokens[-1] == "?" else 0.75
+    cues["question"] = mark
     balance = 0
     for before in earlier.cues[-3:]:
         balance += ("question" in before) - ("command" in before)

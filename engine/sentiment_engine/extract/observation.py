@@ -19,7 +19,7 @@ def observe(scan: Scan, gap_ms: int | None, earlier: Trace) -> tuple[Cues, float
     cues |= scan.cues
     if scan.kind != "read":
         return cues, UNSURE
-    builtin.question_density(cues, scan.tokens, earlier)
+    builtin.question_density(cues, scan.question_mark, earlier)
     if scan.prose.pasted:
         cues["beside_paste"] = 1.0
     else:

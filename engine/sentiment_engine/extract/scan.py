@@ -23,7 +23,8 @@ class Scan:
 
     __slots__ = (
         "asks_for_human", "content", "cues", "distinct_tokens", "error", "hits", "is_bare", "kind",
-        "language", "phrase_kinds", "prose", "sample", "tokens", "usual_language", "words",
+        "language", "phrase_kinds", "prose", "question_mark", "sample", "tokens", "usual_language",
+        "words",
     )  # fmt: skip
 
     def __init__(self, content: str, usual_language: str) -> None:
@@ -41,12 +42,15 @@ class Scan:
         """Whether it would come out the same in a conversation that has another language."""
         if usual_language == self.usual_language or self.kind == "machine":
             return True
+        if self.language and self.language.code == usual_language:  # It would only win more ties.
+            return True
         return languages.detect(self.distinct_tokens, usual_language) is self.language
 
     def _tokenize(self, _: Languages) -> None:
         self.tokens = tokens = tokenize(self.prose.text)
         self.distinct_tokens = set(tokens)
         self.words = len(tokens) - tokens.count(STOP) - tokens.count(PAUSE)
+        self.question_mark = builtin.question_mark(tokens, self.distinct_tokens)
 
     def _detect_language(self, languages: Languages) -> None:
         tokens = self.tokens

@@ -35,7 +35,8 @@ class Languages:
     def prepare(self) -> None:
         for language in self.all.values():
             language.prepare()
-        _ = self._foreign, self._readable, self.english.human_requests.phrases
+        self.english.human_requests.prepare()
+        _ = self._foreign, self._readable
         gc.collect()  # Otherwise the first collection after compiling would delay a message.
 
     def named(self, code: str) -> Language:

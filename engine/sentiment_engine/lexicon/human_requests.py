@@ -17,6 +17,8 @@ PARTS = frozenset((
 ))  # fmt: skip
 """The lists of a pack's `[human]` table that hold phrases. The English pack explains each."""
 LISTS = (*sorted(PARTS), "keywords", "often_mistyped")
+_KEY_PARTS = ("staff", "not_a_bot", "request", "insistence", "contact", "take_over")
+"""Every way of asking needs one of these, and most messages with a keyword have none."""
 
 Span = tuple[int, int]
 """The first word, and the word after the last."""
@@ -47,8 +49,16 @@ class HumanRequests:
         return re.compile(f"({'|'.join(map(re.escape, self._lists['often_mistyped']))})")
 
     @cached_property
-    def phrases(self) -> Phrases:
+    def _key_parts(self) -> Phrases:
+        return Phrases({part: self._lists[part] for part in _KEY_PARTS}, self._slots)
+
+    @cached_property
+    def _all_parts(self) -> Phrases:
         return Phrases({part: self._lists[part] for part in PARTS}, self._slots, PARTS)
+
+    def prepare(self) -> None:
+        """Compile now rather than on first use."""
+        _ = self._key_parts, self._all_parts
 
     def is_in(self, tokens: list[str], cue_spans: Sequence[Span], stretched: bool) -> bool:
         """`cue_spans` are where the `wants_human` cue fired. The vetoes apply to them too."""
@@ -59,20 +69,11 @@ class HumanRequests:
         if not cue_spans and self._keywords.isdisjoint(tokens):
             return False
         words = framed(map(self._meant.get, tokens, tokens))
-        matches = self.phrases.find(words)
-        kinds = {phrase.kind for match in matches for phrase in match[2]}
-        if not cue_spans and not _could_combine(kinds):
+        if not cue_spans and not self._key_parts.find(words):
             return False
-        message = _Parts(words, matches)
+        message = _Parts(words, self._all_parts.find(words))
         candidates = [*((start + 1, end + 1) for start, end in cue_spans), *message.requests()]
         return not all(map(message.is_vetoed, candidates))
-
-
-def _could_combine(kinds: set[str]) -> bool:
-    """Most messages with a keyword lack a part that every way of asking needs."""
-    if "anyone" in kinds and ("contact" in kinds or "take_over" in kinds):
-        return True
-    return not kinds.isdisjoint(("staff", "not_a_bot", "request", "insistence"))
 
 
 class _Parts:

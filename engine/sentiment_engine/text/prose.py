@@ -82,7 +82,7 @@ def split(message: str) -> Prose | None:
     skipped = len(message) > 2 * EDGE
     text = _both_ends(message) if skipped else message
     fences = 0
-    if _FENCE in text or "~~~" in text or '"""' in text:
+    if "`" in text or "~" in text or '"""' in text:
         text, fences = _FENCED.subn("\n", text)
     text, pasted = _own_lines(_without_markup(text.strip().replace("\r", "")))
     if len(text) > _HEAD + _TAIL:
@@ -108,14 +108,14 @@ def _without_markup(text: str) -> str:
     """Undo `_emphasis_` and an opening `[tag]`. Several tagged lines are a log."""
     if "_" in text:
         text = _EMPHASISED.sub(r"\1", text)
-    if text.startswith("[") + text.count("\n[") == 1:
+    if "[" in text and text.startswith("[") + text.count("\n[") == 1:
         text = _TYPED_TAG.sub(r"\1,", text)
     return text
 
 
 def _own_lines(text: str) -> tuple[str, bool]:
     """Drop pasted lines, keeping words typed just before a paste or just after its end."""
-    lines = [line for line in text.split("\n") if line]
+    lines = [*filter(None, text.split("\n"))]
     count = len(lines)
     if count > 6:  # Deep in a long message, only a line that looks typed is taken to be.
         middle = "\n".join(["", *lines[2:-2], ""])

@@ -3,6 +3,7 @@
 from typing import TypedDict
 
 from sentiment_engine import SETBACK_FROM, Reading, Window
+from sentiment_engine.lexicon.cues import EXTRACTORS
 
 PERSONS_TURNS = ("read", "paste", "unreadable")
 """The values of `Window.last_turn` after a message that the person wrote."""
@@ -62,7 +63,7 @@ def check_alerts(
             reasons.insert(0, "wants_human")
         if state.frustration >= ANGRY_FROM and _is_angry(window, reading, frustration):
             reasons.append("angry")
-        for signal in state.signals:
+        for signal in state.signals[len(EXTRACTORS) :]:  # Those of patterns come last.
             if CALLS_FOR_ALERT in signal.evidence:
                 reasons.append(signal.name)
         frustration = state.frustration

@@ -254,7 +254,8 @@ def _add_alerts_and_turn(
     if reading is None:
         return
     turn = record if isinstance(record, Message) and outcome.taken_as in PERSONS_TURNS else None
-    own, reasons = reading, list[str]()
+    own = reading
+    reasons: list[str] = []
     if not is_late:
         row.episode, reasons = check_alerts(row.episode, session.window, reading, is_stale=is_stale)
     elif turn:
