@@ -29,9 +29,6 @@ from sentiment_streams.worker.routing import Router
 from sentiment_streams.worker.table import WindowTable
 from sentiment_streams.worker.writer import Writer
 
-_BATCH = 500
-"""So many texts are scanned together, which keeps the lexicon in the CPU's cache."""
-
 
 class _WithoutProducer(BootStrategy):
     """`Writer` sends everything, in the order on which exactness rests."""
@@ -107,8 +104,7 @@ class WorkerApp(faust.App):
                 await self.pattern_log.read_until(self._latest_time_in(fetch))
                 if fetch.epoch == self.feed.epoch and not self.failure:
                     for number, records in fetch.records.items():
-                        for start in range(0, len(records), _BATCH):
-                            self._apply(number, records[start : start + _BATCH])
+                        self._apply(number, records)
                     self._run_timers(fetch.checkpoints)
                     self._checkpointer.note(fetch)
                     await self.writer.submit(fetch.arrivals_ms)
@@ -116,7 +112,7 @@ class WorkerApp(faust.App):
                 self._fail(error)
 
     def _apply(self, number: int, records: Sequence[Fetched]) -> None:
-        """Apply some records of one partition to their sessions, and send the events."""
+        """Apply the records of one partition to their sessions, and send the events."""
         settings, router, outbox = self._settings, self._router, self._outbox
         routed, has_room = router.at_home(records), router.has_room_for(len(records))
         scans = scan_ahead(self._scanner, [record for _, record, _ in routed])
