@@ -14,6 +14,7 @@ PARTS = {
     "clients": False,
     "metrics": True,
     "kafka": True,
+    "features": True,
 }
 """Whether each takes the conversations."""
 

@@ -4,7 +4,7 @@
 
 The messages are spliced from the turns in the given files (by default, fixtures/), so that none
 repeats, and dealt in turn to the sessions. The parts throughput, rows, latency and post take about
-ten minutes together. `--all` adds features, pause, workers, soak and scale; scale writes several
+ten minutes together. `--all` adds pause, workers, soak and scale; scale writes several
 gigabytes to the temporary folder.
 
 A shared machine's speed drifts from minute to minute. So the contestants take turns for several
@@ -29,7 +29,7 @@ import psutil
 from aiokafka.codec import zstd_encode
 from confluent_kafka.admin import AlterConfigOpType, ConfigEntry, ConfigResource
 
-from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, Rig, fresh_rig
+from bench.kafka_rig import EARLIER, OURS, QUIX_VADER, fresh_rig
 from sentiment_engine import Engine, Message
 from sentiment_history.transcripts import read_conversations
 from sentiment_streams.clock import now_ms
@@ -61,38 +61,29 @@ def spread(p50, p99):
     return f"p50 {p50:.1f} ms, p99 {p99:.1f} ms"
 
 
-def in_rounds(options, measure, contestants):
+def in_rounds(rounds, measure, contestants):
     """For each contestant, the median of each number that `measure` returns for it."""
     results, order = {each: [] for each in contestants}, deque(contestants)
-    for _ in range(options.rounds):
+    for _ in range(rounds):
         for contestant in order:
             results[contestant].append(measure(contestant))
         order.rotate()
     return {
-        each: [*map(statistics.median, zip(*rounds, strict=True))]
-        for each, rounds in results.items()
+        each: [*map(statistics.median, zip(*figures, strict=True))]
+        for each, figures in results.items()
     }
 
 
-def flood(brokers, options, contestant, messages, workers=1, set_up=None):
-    """Messages a second, and CPU microseconds for each, from a standing start to the end."""
+def flood(brokers, options, contestant, messages, workers=1):
     with fresh_rig(brokers, options.pythons) as rig:
-        if set_up:
-            set_up(rig)
         rig.start_workers(contestant, workers)
-        if workers == 1:
-            rig.pin_to_one_core()
-        started, cpu = time.perf_counter(), rig.cpu_seconds()
-        rig.publish(messages, options.sessions, options.messages)
-        rig.wait_until_drained()
-        seconds, cpu = time.perf_counter() - started, rig.cpu_seconds() - cpu
-    return options.messages / seconds, cpu / options.messages * 1e6
+        return rig.flood(messages, options.sessions)
 
 
 def throughput(brokers, options):
     for traffic, messages in options.traffic.items():
         measure = partial(flood, brokers, options, messages=messages)
-        medians = in_rounds(options, measure, options.contestants)
+        medians = in_rounds(options.rounds, measure, options.contestants)
         our_rate, our_cost = medians[OURS]
         for key, (rate, cost) in medians.items():
             figure = f"{rate:,.0f}/s, {cost:.0f} µs of CPU each"
@@ -124,22 +115,6 @@ def rows(_brokers, options):
     report("Bytes of a full row on the changelog", figure.format(*sizes))
 
 
-def features(brokers, options):
-    """What a source topic and turn events add to each message."""
-    for name, set_up in (
-        ("with neither", None),
-        ("through a source", Rig.publish_through_a_source),
-        ("with turn events", Rig.send_turn_events),
-    ):
-        rate, cpu = flood(brokers, options, OURS, options.texts, set_up=set_up)
-        report(f"One core, {name}", f"{rate:,.0f}/s, {cpu:.0f} µs of CPU each")
-    with fresh_rig(brokers) as rig:
-        rig.publish_through_a_source()
-        rig.start_workers(OURS)
-        waits = rig.latencies(rig.topics.strategy, RATE, options.seconds)
-    report(f"Publish to event at {RATE}/s, through a source", spread(*percentiles(waits)))
-
-
 def workers(brokers, options):
     costs = {count: flood(brokers, options, OURS, options.texts, count)[1] for count in (1, 2, 4)}
     for count, cpu in costs.items():
@@ -147,7 +122,7 @@ def workers(brokers, options):
 
 
 def latency(brokers, options):
-    medians = in_rounds(options, partial(publishes, brokers, options), options.contestants)
+    medians = in_rounds(options.rounds, partial(publishes, brokers, options), options.contestants)
     for key, waits in medians.items():
         report(f"Publish to event at {RATE}/s, {NAMES[key]}", spread(*waits))
 
@@ -162,7 +137,9 @@ def publishes(brokers, options, contestant):
 
 def post(brokers, options):
     with_bridges = [key for key in options.contestants if key != QUIX_VADER]
-    for key, waits in in_rounds(options, partial(posts, brokers, options), with_bridges).items():
+    for key, waits in in_rounds(
+        options.rounds, partial(posts, brokers, options), with_bridges
+    ).items():
         report(f"POST /v1/messages, one at a time, {NAMES[key]}", spread(*waits))
 
 
@@ -306,13 +283,13 @@ def with_replies(texts, replies, sessions):
 
 def main():
     short = throughput, rows, latency, post
-    parts = {part.__name__: part for part in (*short, features, pause, workers, soak, scale)}
+    parts = {part.__name__: part for part in (*short, pause, workers, soak, scale)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("files", nargs="*", type=Path, default=[Path("fixtures")])
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--all", action="store_true", help="Run the long parts too.")
     parser.add_argument("--messages", type=int, default=60_000)
-    parser.add_argument("--sessions", type=int, default=12_000)
+    parser.add_argument("--sessions", type=int, default=3_000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--live-sessions", type=int, default=100_000)
     parser.add_argument("--soak-messages", type=int, default=1_000_000)

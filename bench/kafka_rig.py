@@ -66,8 +66,15 @@ class Rig:
         paths = {name: name for name in ("session_id", "role", "content", "id")}
         self.env["SENTIMENT_SOURCES"] = json.dumps([{"topic": self._topic, **paths}])
 
-    def send_turn_events(self):
-        self.env["SENTIMENT_TURN_EVENTS"] = "true"
+    def flood(self, messages, sessions):
+        """Messages a second, and CPU microseconds for each, from a standing start to the end."""
+        if len(self.workers) == 1:
+            self.pin_to_one_core()
+        started, cpu = time.perf_counter(), self.cpu_seconds()
+        self.publish(messages, sessions, len(messages))
+        self.wait_until_drained()
+        seconds, cpu = time.perf_counter() - started, self.cpu_seconds() - cpu
+        return len(messages) / seconds, cpu / len(messages) * 1e6
 
     def pin_to_one_core(self):
         """Every thread of the worker's, where the system allows that."""
@@ -103,8 +110,8 @@ class Rig:
                 else:
                     time.sleep(0.05)
 
-    def latencies(self, topic, rate, seconds, meanwhile=None):
-        """Milliseconds from publishing an angry message in a new session to reading its event."""
+    def latencies(self, topic, rate, seconds, meanwhile=None, text=ANGRY):
+        """Milliseconds from publishing a message in a new session to reading its event."""
         producer, sent, waits = self._new_producer({"linger.ms": 0}), {}, {}
         count = int(rate * seconds)
 
@@ -114,7 +121,7 @@ class Rig:
                 time.sleep(max(0, start + number / rate - time.perf_counter()))
                 name = next(self._names)
                 sent[name.encode()] = time.perf_counter()
-                self._send(producer, name, ANGRY)
+                self._send(producer, name, text)
             producer.flush()
 
         with self._consumer() as consumer:
