@@ -218,7 +218,9 @@ def envelope_of(text: str) -> Envelope | None:
 
 def _unwrapped(text: str) -> str:
     text = text.partition(ATTACHED_FILES_MARKER)[0]
-    if ("<user_query>" in text or "for Codex:" in text) and (quoted := _QUOTED.search(text)):
+    # A search for one character is far quicker.
+    may_quote = ("<" in text and "<user_query>" in text) or ("#" in text and "for Codex:" in text)
+    if may_quote and (quoted := _QUOTED.search(text)):
         text = quoted[1] or quoted[2] or ""
     return "\n".join(map(_without_additions, queued_messages(text)))
 

@@ -97,7 +97,7 @@ def is_machine_written(message: str) -> bool:
 
 def _both_ends(message: str) -> str:
     # The part left out may open or close a fence; keep each end on its own side of it.
-    fence = _FENCE if message.count(_FENCE, EDGE, -EDGE) % 2 else ""
+    fence = _FENCE if "`" in message and message.count(_FENCE, EDGE, -EDGE) % 2 else ""
     # A line cut in half loses the opening that shows it to be a log line.
     tail = message[-EDGE:]
     tail = tail[tail.find("\n", 0, EDGE // 2) + 1 :]

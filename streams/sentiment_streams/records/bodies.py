@@ -32,10 +32,11 @@ _ENTITY = re.compile(r"&#?\w{2,8};")
 # A line that may introduce an earlier mail: a rule, a sender's header, or "On DATE, NAME wrote:".
 # It begins with a line break and not with `^`, which would be tried at every character.
 # A mail program gives a year, a time or an address, unlike a person's "On May 2, you wrote:".
+# The closing colon is looked for first, because it rules out the lines of a log quickly.
 _MAY_OPEN_A_QUOTE = re.compile(
     r"\n(?:-{3,40}+ ?\w|_{32}|\*?(?:From|Von|De|Van|Från|От(?: кого)?) ?:"
-    r"|(?P<attribution>(?=[^\n]{0,60}\d(?:\d{3}|[:./-]\d|[^\n@]{0,100}+@))"
-    r"[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:)$))",
+    r"|(?=(?P<attribution>[^\n]{1,200}+(?:\n[^\n]{1,100}+)?(?<=:)$))"
+    r"(?=[^\n]{0,60}\d(?:\d{3}|[:./-]\d|[^\n@]{0,100}+@))(?P=attribution))",
     re.MULTILINE,
 )
 _RUSSIAN_GMAIL = re.compile(r"\d{4} г\. в \d\d?:\d\d, [^<>]*+<[^<>]++>:\Z")

@@ -10,7 +10,7 @@ from sentiment_streams.limits import MAX_CONTENT_BYTES, MAX_ID_LENGTH, MAX_LABEL
 from sentiment_streams.records.json_output import encode_json
 
 _TEXT_BLOCKS = ("text", "input_text", "output_text")
-SURELY_SHORT_CONTENT = MAX_CONTENT_BYTES // len(r"\u0000")
+_SURELY_SHORT_CONTENT = MAX_CONTENT_BYTES // len(r"\u0000")
 """So many characters are within the limit, however they are escaped."""
 
 
@@ -49,7 +49,7 @@ def checked_content(value: object) -> str:
     if not text.isascii() and not _is_unicode(text):
         # A producer that cuts a string in mid-emoji leaves half of a surrogate pair.
         text = text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
-    may_be_long = len(text) > SURELY_SHORT_CONTENT
+    may_be_long = len(text) > _SURELY_SHORT_CONTENT
     if may_be_long and len(encode_json(text)) - len('""') > MAX_CONTENT_BYTES:
         raise TooLarge(f"is over the limit of {MAX_CONTENT_BYTES:,} bytes")
     return text

@@ -10,7 +10,6 @@ from msgspec import Meta, Struct, json
 
 from sentiment_engine import Message
 from sentiment_streams import limits
-from sentiment_streams.records.fields import SURELY_SHORT_CONTENT
 
 _Id = Annotated[str, Meta(max_length=limits.MAX_ID_LENGTH, pattern=r"\S")]
 _Label = Annotated[str, Meta(max_length=limits.MAX_LABEL_LENGTH, pattern=r"\S")]
@@ -18,7 +17,7 @@ _Label = Annotated[str, Meta(max_length=limits.MAX_LABEL_LENGTH, pattern=r"\S")]
 
 class _Plain(Struct, forbid_unknown_fields=True, gc=False):
     role: Literal["user", "assistant"]
-    content: Annotated[str, Meta(max_length=SURELY_SHORT_CONTENT)]
+    content: str
     session_id: _Id
     timestamp: int | None = None
     id: _Id | None = None
@@ -30,7 +29,7 @@ _decode = json.Decoder(_Plain).decode
 
 
 def plain_message(data: bytes) -> Message | None:
-    if len(data) > limits.MAX_RECORD_BYTES:
+    if len(data) > limits.MAX_CONTENT_BYTES:  # Only then can the content be over its limit.
         return None
     try:
         it = _decode(data)
