@@ -70,11 +70,10 @@ class Rig:
         """Messages a second, and CPU microseconds for each, from a standing start to the end."""
         if len(self.workers) == 1:
             self.pin_to_one_core()
-        started, cpu = time.perf_counter(), self.cpu_seconds()
+        started, cpu = time.time(), self.cpu_seconds()
         self.publish(messages, sessions, len(messages))
-        self.wait_until_drained()
-        seconds, cpu = time.perf_counter() - started, self.cpu_seconds() - cpu
-        return len(messages) / seconds, cpu / len(messages) * 1e6
+        seconds = self.wait_until_drained() - started
+        return len(messages) / seconds, (self.cpu_seconds() - cpu) / len(messages) * 1e6
 
     def pin_to_one_core(self):
         """Every thread of the worker's, where the system allows that."""
@@ -92,8 +91,8 @@ class Rig:
             )
 
     def wait_until_drained(self):
-        """Send one more message down each partition, and wait for its event."""
-        last = {}
+        """Send one more message down each partition, and say when the last event was written."""
+        last, ended_ms = {}, 0
         while len(last) < PARTITIONS:
             name = next(self._names)
             last.setdefault(home_partition(name.encode(), PARTITIONS), name)
@@ -105,10 +104,13 @@ class Rig:
             while last:
                 assert all(worker.running for worker in self.workers), self.workers[0].output
                 number, name = next(iter(last.items()))
-                if self._last_key(consumer, number) == name.encode():
+                event = self._last_event(consumer, number)
+                if event is not None and event.key() == name.encode():
+                    ended_ms = max(ended_ms, event.timestamp()[1])
                     del last[number]
                 else:
                     time.sleep(0.05)
+        return ended_ms / 1000
 
     def latencies(self, topic, rate, seconds, meanwhile=None, text=ANGRY):
         """Milliseconds from publishing a message in a new session to reading its event."""
@@ -173,13 +175,13 @@ class Rig:
     def _end(self, consumer, topic, number):
         return consumer.get_watermark_offsets(TopicPartition(topic, number))[1]
 
-    def _last_key(self, consumer, number):
+    def _last_event(self, consumer, number):
         if not (end := self._end(consumer, self.topics.state, number)):
             return None
         consumer.assign([TopicPartition(self.topics.state, number, end - 1)])
         record = consumer.poll(5)
         consumer.unassign()
-        return record and record.key()
+        return record
 
 
 @contextmanager
