@@ -7,8 +7,8 @@ repeats, and dealt in turn to the sessions. The parts throughput, rows, latency 
 ten minutes together. `--all` adds pause, workers, soak and scale; scale writes several
 gigabytes to the temporary folder.
 
-A shared machine's speed drifts from minute to minute. So the contestants take turns for several
-rounds, and each figure is the median of its rounds.
+A shared machine's speed drifts within seconds. So for throughput the contestants take turns at
+laps of 10,000 messages. For latency they take turns for several rounds, and the median counts.
 """
 
 import argparse
@@ -20,6 +20,7 @@ import sys
 import tempfile
 import time
 from collections import deque
+from contextlib import ExitStack
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -44,6 +45,7 @@ NAMES = {
     EARLIER: "an earlier release",
 }
 RATE = 200
+LAP = 10_000
 WINDOW = 20
 SOAK_SESSIONS = 2_000
 
@@ -74,23 +76,37 @@ def in_rounds(rounds, measure, contestants):
     }
 
 
-def flood(brokers, options, contestant, messages, workers=1):
-    with fresh_rig(brokers, options.pythons) as rig:
-        rig.start_workers(contestant, workers)
-        return rig.flood(messages, options.sessions)
-
-
 def throughput(brokers, options):
     for traffic, messages in options.traffic.items():
-        measure = partial(flood, brokers, options, messages=messages)
-        medians = in_rounds(options.rounds, measure, options.contestants)
-        our_rate, our_cost = medians[OURS]
-        for key, (rate, cost) in medians.items():
+        means = race(brokers, options, messages)
+        our_rate, our_cost = means[OURS]
+        for key, (rate, cost) in means.items():
             figure = f"{rate:,.0f}/s, {cost:.0f} µs of CPU each"
             if key != OURS:
                 figure += f"; ours is {our_rate / rate:.2f} times as fast"
                 figure += f", and {cost / our_cost:.2f} by CPU"
             report(f"One core, {traffic}, {NAMES[key]}", figure)
+
+
+def race(brokers, options, messages):
+    """For each contestant, messages a second and CPU microseconds for each, over all the laps."""
+    laps, order = {each: [] for each in options.contestants}, deque(options.contestants)
+    with ExitStack() as stack:
+        rigs = {each: stack.enter_context(fresh_rig(brokers, options.pythons)) for each in order}
+        for contestant, rig in rigs.items():
+            rig.start_workers(contestant)
+        for first in range(0, len(messages) - LAP + 1, LAP):
+            for contestant in order:
+                lap = rigs[contestant].flood(messages[first : first + LAP], options.sessions, first)
+                laps[contestant].append(lap)
+            order.rotate()
+    return {
+        each: (
+            statistics.harmonic_mean([rate for rate, _ in figures]),
+            statistics.mean(cost for _, cost in figures),
+        )
+        for each, figures in laps.items()
+    }
 
 
 def rows(_brokers, options):
@@ -116,8 +132,11 @@ def rows(_brokers, options):
 
 
 def workers(brokers, options):
-    costs = {count: flood(brokers, options, OURS, options.texts, count)[1] for count in (1, 2, 4)}
-    for count, cpu in costs.items():
+    costs = {}
+    for count in (1, 2, 4):
+        with fresh_rig(brokers) as rig:
+            rig.start_workers(OURS, count)
+            costs[count] = cpu = rig.flood(options.texts, options.sessions)[1]
         report(f"CPU per message, {count} workers", f"{cpu:.0f} µs ({cpu / costs[1] - 1:+.0%})")
 
 
@@ -288,8 +307,8 @@ def main():
     parser.add_argument("files", nargs="*", type=Path, default=[Path("fixtures")])
     parser.add_argument("--only", action="append", choices=parts)
     parser.add_argument("--all", action="store_true", help="Run the long parts too.")
-    parser.add_argument("--messages", type=int, default=60_000)
-    parser.add_argument("--sessions", type=int, default=3_000)
+    parser.add_argument("--messages", type=int, default=200_000)
+    parser.add_argument("--sessions", type=int, default=10_000)
     parser.add_argument("--rounds", type=int, default=5)
     parser.add_argument("--live-sessions", type=int, default=100_000)
     parser.add_argument("--soak-messages", type=int, default=1_000_000)
@@ -299,6 +318,8 @@ def main():
         "--peer", metavar="PYTHON", default=sys.executable, help="that has Quix Streams"
     )
     options = parser.parse_args()
+    if options.messages < LAP:
+        parser.error(f"--messages must be at least {LAP:,}, which is one lap")
     options.pythons = {EARLIER: options.earlier, QUIX_VADER: options.peer}
     options.contestants = [key for key in NAMES if key != EARLIER or options.earlier]
     said = [m for path in options.files for each in read_conversations(path) for m in each.messages]

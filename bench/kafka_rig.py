@@ -66,12 +66,12 @@ class Rig:
         paths = {name: name for name in ("session_id", "role", "content", "id")}
         self.env["SENTIMENT_SOURCES"] = json.dumps([{"topic": self._topic, **paths}])
 
-    def flood(self, messages, sessions):
+    def flood(self, messages, sessions, first=0):
         """Messages a second, and CPU microseconds for each, from a standing start to the end."""
         if len(self.workers) == 1:
             self.pin_to_one_core()
         started, cpu = time.time(), self.cpu_seconds()
-        self.publish(messages, sessions, len(messages))
+        self.publish(messages, sessions, len(messages), first)
         seconds = self.wait_until_drained() - started
         return len(messages) / seconds, (self.cpu_seconds() - cpu) / len(messages) * 1e6
 
