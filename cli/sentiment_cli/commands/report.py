@@ -176,13 +176,15 @@ def _read(
     def record(entries: Iterator[Entry]) -> list[Chat]:
         return record_chats(entries if paths else _forgiving(entries, problems), engine, label)
 
-    if is_dump:
-        frustrated_from = engine.thresholds["frustration"]["enter"]
-        chats = turn_events.read_dumps(paths, label, frustrated_from, coverage, problems)
-    else:
-        with progress_bar("Reading", always=not paths) as advance:
-            chats = digest_files(paths or _discover(coverage), record, advance, problems, table)
-    show_problems(problems)
+    try:
+        if is_dump:
+            frustrated_from = engine.thresholds["frustration"]["enter"]
+            chats = turn_events.read_dumps(paths, label, frustrated_from, coverage, problems)
+        else:
+            with progress_bar("Reading", always=not paths) as advance:
+                chats = digest_files(paths or _discover(coverage), record, advance, problems, table)
+    finally:
+        show_problems(problems)  # They may explain why nothing was found.
     coverage.files_passed_over = problems.passed_over
     coverage.files_broken, coverage.parts_damaged = len(problems.broken), len(problems.damage)
     coverage.problems = [each.message for each in (*problems.broken, *problems.damage)]

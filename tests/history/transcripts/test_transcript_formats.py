@@ -252,6 +252,12 @@ def test_other_zips_in_a_folder_are_counted_and_not_unpacked(tmp_path, monkeypat
     )
 
 
+@pytest.mark.parametrize("command", ["analyze", "report"])
+def test_a_folder_with_nothing_but_such_a_zip_says_how_to_read_it(tmp_path, command):
+    save_zip(tmp_path / "chats.zip", {"chat.json": json.dumps(MESSAGES)})
+    assert "To read one, give its path." in sentiment(command, tmp_path, exit_code=1).stderr
+
+
 def test_a_broken_export_in_a_folder_is_named(tmp_path):
     save_zip(tmp_path / "a.zip", {"conversations.json": json.dumps([chatgpt("a")])[:20]})
     assert "a.zip/conversations.json" in sentiment("analyze", tmp_path, exit_code=1).stderr
