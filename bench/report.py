@@ -66,13 +66,14 @@ def heavy_sessions(folder: Path, megabytes: int) -> None:
     commands = {
         "json": (sys.executable, "-c", PARSE_ONLY, folder / "heavy"),
         "report": (SENTIMENT, "report", folder / "heavy", "--output", folder / "heavy.html"),
+        "digest": (SENTIMENT, "report", folder / "heavy", "--digest"),
     }
     costs = {name: min(run(*command) for _ in range(3)) for name, command in commands.items()}
     for name, cost in costs.items():
         print(f"  {name:<8}{cost}")
-    parsing, report = costs.values()
+    parsing, report = costs["json"], costs["report"]
     wall, cpu = report.wall_s / parsing.wall_s, report.cpu_s / parsing.cpu_s
-    print(f"  {wall:.1f} times as long as json, and {cpu:.1f} times its CPU")
+    print(f"  The report takes {wall:.1f} times as long as json, and {cpu:.1f} times its CPU")
 
 
 def many_sessions(folder: Path, sessions: int) -> None:
@@ -81,6 +82,7 @@ def many_sessions(folder: Path, sessions: int) -> None:
     page = folder / "many.html"
     print(f"{sessions} sessions of 12 turns on average")
     print(f"  report  {run(SENTIMENT, 'report', folder / 'many', '--output', page)}")
+    print(f"  digest  {run(SENTIMENT, 'report', folder / 'many', '--digest')}")
     with browsers.start("chromium", folder) as driver:
         start = time.perf_counter()
         tab = browsers.Page(driver, page)
