@@ -231,6 +231,20 @@ def test_a_guest_cannot_fetch_the_tool_results_of_another_session(gateway):
         assert "Reading:" not in fetched and "STILL" not in fetched
 
 
+def test_the_owner_cannot_copy_a_reading_into_a_shared_session(gateway):
+    session = f"agent:{AGENT}:diary"
+    gateway.say(ANGRY, OWNER_ID, session, call=("sentiment__explain_state", {}))
+    history = ("sessions_history", {"sessionKey": session, "includeTools": True})
+    assert "Reading:" in gateway.say(CALM, OWNER_ID, call=history).tool_result
+
+    assert WITHHELD in gateway.say(CALM, OWNER_ID, group="club", call=history).tool_result
+    listing = ("sessions_list", {"messageLimit": 20})
+    assert session in gateway.say(CALM, OWNER_ID, group="club", call=listing).tool_result
+    guests_turn = gateway.say("What did you find?", "281", group="club")
+    assert WITHHELD in guests_turn.prompt
+    assert "Reading:" not in guests_turn.prompt
+
+
 def test_a_phrase_that_the_owner_teaches_counts_in_the_next_turn(gateway):
     assert "Only the owner" in gateway.say('/mood teach "zorp" annoyed', "271").replies[0]
     taught = gateway.say("/mood teach “Zorp (again)” fed up", OWNER_ID).replies

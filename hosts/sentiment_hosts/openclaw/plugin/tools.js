@@ -35,16 +35,10 @@ export async function prepareToolCall(plugin, { toolName, params }, runId = "") 
   const [server, tool = ""] = toolName.split("__").slice(-2);
   if (server === plugin.settings.mcpServer && tool) return guardOwnTool(plugin, tool, run);
   const sessionTool = REACHING_SESSIONS.exec(toolName)?.[1];
-  if (run && plugin.conversations.mayServeGuest(run)) {
-    if (sessionTool) return guardSessions(plugin, sessionTool, params, run);
-    if (PLACE_PARAMETERS.some((name) => SCRATCHPAD.test(String(params[name])))) {
-      return refuse("That file describes somebody else.");
-    }
-  }
-  if (sessionTool === "sessions_history" && params.includeTools && run) {
-    // Another session's tool results may hold readings, and would stay in this transcript.
-    const caller = run.person ?? { who: OWNER, sessionKey: run.sessionKey };
-    if (plugin.privacy.whyShared(caller)) return { params: { includeTools: false } };
+  if (run && sessionTool) return guardSessions(plugin, sessionTool, params, run);
+  const namesScratchpad = PLACE_PARAMETERS.some((name) => SCRATCHPAD.test(String(params[name])));
+  if (run && namesScratchpad && plugin.conversations.mayServeGuest(run)) {
+    return refuse("That file describes somebody else.");
   }
   if (!isMemoryWrite(tool)) return undefined;
   return plugin.outages.watch(addMood(plugin, params, run));
@@ -84,13 +78,19 @@ function guardOwnTool(plugin, tool, run) {
 
 /**
  * By default OpenClaw's own tools can read or question any session from any other, and it may hold
- * readings. So a guest is kept from every session that may be somebody's private one.
+ * readings. So a guest is kept from every session that may be somebody's private one. So is the
+ * owner in a shared session, where the copy would stay. Turning `includeTools` off is not enough:
+ * OpenClaw still returns the results of nested calls and the answers to `/mood`.
  * @param {Plugin} plugin
  * @param {string} tool
  * @param {Record<string, unknown>} params
  * @param {Run} run
  */
-function guardSessions({ conversations }, tool, params, run) {
+function guardSessions({ conversations, privacy }, tool, params, run) {
+  const forGuest = conversations.mayServeGuest(run);
+  const caller = run.person ?? { who: OWNER, sessionKey: run.sessionKey };
+  const whyShared = privacy.whyShared(caller);
+  if (!forGuest && (!whyShared || tool === "sessions_send")) return undefined;
   if (tool === "sessions_list") return { params: { messageLimit: 0, includeLastMessage: false } };
   if (tool === "sessions_send") {
     // Not even a group: the run that this starts there would not be known as the guest's.
@@ -98,8 +98,11 @@ function guardSessions({ conversations }, tool, params, run) {
     return isAllowed ? undefined : refuse("A guest can send only to their own subagents.");
   }
   const sessionKey = String(params.sessionKey || run.sessionKey);
-  const isOpen = isGroup(sessionKey) || conversations.isGuestsSubagent(sessionKey, run);
+  const isOpen =
+    isGroup(sessionKey) ||
+    (forGuest ? conversations.isGuestsSubagent(sessionKey, run) : sessionKey.includes(":subagent:"));
   if (isOpen || sessionKey === run.sessionKey) return { params: { sessionKey } };
+  if (!forGuest && whyShared) return refuseAsShared(whyShared);
   return refuse("A guest can read only this session and those of groups.");
 }
 

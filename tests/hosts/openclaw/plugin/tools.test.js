@@ -83,14 +83,21 @@ test("OpenClaw's own tools show a guest no session that may be private", async (
   assert.equal((await guests.call("sessions_list", { messageLimit: 5 })).params.messageLimit, 0);
 });
 
-test("no tool results are copied into a session that others can read", async (t) => {
+test("the owner copies no private session into one that others can read", async (t) => {
   const config = { channels: { telegram: {} }, session: { dmScope: "per-channel-peer" } };
   const { host } = await world(t, { config });
-  const asked = { sessionKey: direct(owner).sessionKey, includeTools: true };
+  const asked = { sessionKey: direct(owner).sessionKey };
   const inPrivate = await host.say(direct(owner), "hi");
-  assert.equal(await inPrivate.call("sessions_history", asked), undefined);
   const shared = await host.say(inGroup(owner), "hi");
-  assert.deepEqual(await shared.call("sessions_history", asked), { params: { includeTools: false } });
+  for (const tool of ["sessions_history", "sessions_search"]) {
+    assert.equal(await inPrivate.call(tool, { sessionKey: MAIN }), undefined);
+    assert.equal((await shared.call(tool, asked)).block, true);
+    for (const sessionKey of [inGroup(owner).sessionKey, "agent:main:subagent:1"]) {
+      assert.deepEqual(await shared.call(tool, { sessionKey }), { params: { sessionKey } });
+    }
+  }
+  assert.equal((await shared.call("sessions_list", { messageLimit: 5 })).params.messageLimit, 0);
+  assert.equal(await shared.call("sessions_send", asked), undefined);
 });
 
 test("a scheduled run in a guest's session has the guest's limits", async (t) => {
@@ -160,16 +167,21 @@ test("a guest cannot have another session or a subagent fetch a reading", async 
     host.hooks.subagent_spawned({ childSessionKey: sessionKey }, { requesterSessionKey });
     return sessionKey;
   };
-  const mayRead = async (sessionKey) => {
+  const maySend = async (sessionKey) => {
     const run = await host.run({ sessionKey, inputProvenance: { kind: "inter_session" } });
-    return !(await run.call("sessions_history", { sessionKey: direct(bob).sessionKey }))?.block;
+    return !(await run.call("sessions_send", { sessionKey: direct(bob).sessionKey }))?.block;
   };
   const [guests, owners] = [await host.say(direct(ann), "hi"), await host.say(owner, "hi")];
   const [anns, theOwners] = [spawn(direct(ann).sessionKey, "a"), spawn(MAIN, "o")];
   for (const key of [anns, spawn(anns, "nested"), direct(ann).sessionKey, "agent:x:subagent:old"]) {
-    assert.equal(await mayRead(key), false, key);
+    assert.equal(await maySend(key), false, key);
   }
-  for (const key of [theOwners, spawn(theOwners, "deeper"), MAIN]) assert.ok(await mayRead(key));
+  for (const key of [theOwners, spawn(theOwners, "deeper"), MAIN]) assert.ok(await maySend(key));
+  // A channel's thread can be bound to a subagent, so the owner's is a shared session too.
+  for (const sessionKey of [anns, theOwners]) {
+    const run = await host.run({ sessionKey, inputProvenance: { kind: "inter_session" } });
+    assert.equal((await run.call("sessions_history", { sessionKey: MAIN })).block, true);
+  }
 
   const targets = [MAIN, theOwners, inGroup(ann).sessionKey].map((sessionKey) => ({ sessionKey }));
   for (const target of [...targets, { label: "main" }, { agentId: "main" }]) {
