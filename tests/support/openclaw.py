@@ -165,6 +165,14 @@ class Gateway:
         replies = self._request("POST", "/test-channel", json=message).raise_for_status().json()
         return Turn(replies, self.model.requests[seen:])
 
+    def heartbeat(self, session, call):
+        """Wake a session's heartbeat, in which the model calls that tool."""
+        seen = len(self.model.requests)
+        self.model.next_call = ("tool_call", {"id": call[0], "args": call[1]})
+        self.call("wake", mode="now", text="Check in.", sessionKey=session)
+        wait_until(lambda: len(self.model.requests) >= seen + 2)
+        return Turn([], self.model.requests[seen:])
+
     def approvals(self):
         return json.loads(self.openclaw("approvals", "pending", "--json"))["approvals"]
 

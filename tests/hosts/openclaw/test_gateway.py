@@ -245,6 +245,14 @@ def test_the_owner_cannot_copy_a_reading_into_a_shared_session(gateway):
     assert "Reading:" not in guests_turn.prompt
 
 
+def test_a_heartbeat_has_the_rights_of_whoever_spoke_last(gateway):
+    session, call = f"agent:{AGENT}:hallway", ("sentiment__find_memories", {})
+    gateway.say(CALM, OWNER_ID, session)
+    assert "complete" in gateway.heartbeat(session, call).tool_result
+    gateway.say(CALM, "291", session)
+    assert "Only the owner" in gateway.heartbeat(session, call).tool_result
+
+
 def test_a_phrase_that_the_owner_teaches_counts_in_the_next_turn(gateway):
     assert "Only the owner" in gateway.say('/mood teach "zorp" annoyed', "271").replies[0]
     taught = gateway.say("/mood teach “Zorp (again)” fed up", OWNER_ID).replies

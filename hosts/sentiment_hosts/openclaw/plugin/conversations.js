@@ -66,7 +66,9 @@ export class Conversations {
   }
 
   #heedsGuest(/** @type {string} */ sessionKey) {
-    const streak = this.#streaks.get(sessionKey);
+    // An isolated heartbeat runs under a key of its own, but still answers into the chat.
+    const chatKey = sessionKey.replace(/:heartbeat$/, "");
+    const streak = this.#streaks.get(sessionKey) ?? this.#streaks.get(chatKey);
     if (streak) return streak.who !== OWNER;
     // A subagent of unknown origin may be one from before the gateway's last start.
     return this.#subagents.get(sessionKey)?.forGuest ?? sessionKey.includes(":subagent:");

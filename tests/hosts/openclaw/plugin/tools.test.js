@@ -103,8 +103,12 @@ test("the owner copies no private session into one that others can read", async 
 test("a scheduled run in a guest's session has the guest's limits", async (t) => {
   const { host } = await world(t);
   await host.say(direct(ann), "hi");
-  for (const trigger of ["heartbeat", "cron"]) {
-    const run = await host.run({ sessionKey: direct(ann).sessionKey, trigger });
+  for (const [trigger, suffix] of [
+    ["heartbeat", ""],
+    ["heartbeat", ":heartbeat"],
+    ["cron", ""],
+  ]) {
+    const run = await host.run({ sessionKey: direct(ann).sessionKey + suffix, trigger });
     assert.equal((await run.call("sessions_history", { sessionKey: MAIN })).block, true);
     assert.equal((await run.call("sentiment__register_extractor", { name: "x" })).block, true);
   }
