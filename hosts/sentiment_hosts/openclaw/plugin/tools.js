@@ -98,9 +98,10 @@ function guardSessions({ conversations, privacy }, tool, params, run) {
     return isAllowed ? undefined : refuse("A guest can send only to their own subagents.");
   }
   const sessionKey = String(params.sessionKey || run.sessionKey);
-  const isOpen =
-    isGroup(sessionKey) ||
-    (forGuest ? conversations.isGuestsSubagent(sessionKey, run) : sessionKey.includes(":subagent:"));
+  const isOpenSubagent = forGuest
+    ? conversations.isGuestsSubagent(sessionKey, run)
+    : sessionKey.includes(":subagent:");
+  const isOpen = isGroup(sessionKey) || isOpenSubagent;
   if (isOpen || sessionKey === run.sessionKey) return { params: { sessionKey } };
   if (!forGuest && whyShared) return refuseAsShared(whyShared);
   return refuse("A guest can read only this session and those of groups.");
