@@ -106,6 +106,14 @@ async def test_each_awaited_record_has_its_own_row_at_once_and_moves_no_offset()
     assert (await worker.poll("abab", awaited="b"))[:2] == ([("b", 1), ("b", 2)], None)
 
 
+async def test_a_session_with_no_place_in_the_cache_has_its_rows_at_once_and_moves_no_offset():
+    worker = await Worker().start()
+    worker.app.windows.owned[0].sessions.most_open = 1
+    rows, offset, effects = await worker.poll("abab")
+    assert (rows, offset) == ([("b", 1), ("b", 2)], None) and "state" in effects
+    assert (await worker.poll(""))[:2] == ([("a", 2)], 4)
+
+
 async def test_rows_are_saved_before_a_rebalance_but_not_after_a_failure():
     worker = await Worker().start()
     await worker.poll("aaaa")
