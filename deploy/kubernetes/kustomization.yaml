@@ -15,7 +15,7 @@ patches:
     target: {kind: Deployment}
 
 images:
-  - {name: sentiment-archaeology, newTag: 0.3.0}
+  - {name: sentiment-archaeology, newTag: 0.3.1}
 
 configMapGenerator:
   - name: sentiment

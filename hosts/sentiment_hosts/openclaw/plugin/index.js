@@ -19,7 +19,7 @@ import { Windows } from "./windows.js";
 
 const SHARED = Symbol.for("sentiment-archaeology.v1");
 // A reload can bring a new release into a process that still holds the state of an old one.
-const SHARED_VERSION = 4;
+const SHARED_VERSION = 5;
 
 /**
  * OpenClaw loads this module several times in one process, and gives each copy some hooks.
