@@ -12,9 +12,8 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from bench.kafka import RATE, in_rounds, never_repeating, percentiles, report, spread
+from bench.kafka import RATE, in_rounds, never_repeating, percentiles, report, said_by, spread
 from bench.kafka_rig import ANGRY, OURS, fresh_rig
-from sentiment_history.transcripts import read_conversations
 from tests.support.kafka import start_cluster
 from tests.support.otlp import otlp_receiver
 
@@ -64,8 +63,7 @@ def main():
     parser.add_argument("files", nargs="*", type=Path, default=[Path("fixtures")])
     parser.add_argument("--rounds", type=int, default=3)
     options = parser.parse_args()
-    said = [m for path in options.files for each in read_conversations(path) for m in each.messages]
-    turns = [message.content for message in said if message.role == "user"]
+    turns = said_by("user", options.files)
     small = [text for _, text in never_repeating(turns, SMALL)]
     sizes = {"small": small, "large": [f"{text}\n{LOG}" for text in small[:LARGE]]}
     with tempfile.TemporaryDirectory() as folder, start_cluster(folder) as kafka:

@@ -156,9 +156,8 @@ def publishes(brokers, options, contestant):
 
 def post(brokers, options):
     with_bridges = [key for key in options.contestants if key != QUIX_VADER]
-    for key, waits in in_rounds(
-        options.rounds, partial(posts, brokers, options), with_bridges
-    ).items():
+    medians = in_rounds(options.rounds, partial(posts, brokers, options), with_bridges)
+    for key, waits in medians.items():
         report(f"POST /v1/messages, one at a time, {NAMES[key]}", spread(*waits))
 
 
@@ -280,6 +279,11 @@ def megabytes(program):
     return round(psutil.Process(program.pid).memory_info().rss / 1e6)
 
 
+def said_by(role, files):
+    conversations = (each for file in files for each in read_conversations(file))
+    return [m.content for each in conversations for m in each.messages if m.role == role]
+
+
 def never_repeating(turns, count, first=0, role="user"):
     """Each is the first half of one turn and the second half of another, and has a number."""
     chance, texts = random.Random(first), []
@@ -322,9 +326,8 @@ def main():
         parser.error(f"--messages must be at least {LAP:,}, which is one lap")
     options.pythons = {EARLIER: options.earlier, QUIX_VADER: options.peer}
     options.contestants = [key for key in NAMES if key != EARLIER or options.earlier]
-    said = [m for path in options.files for each in read_conversations(path) for m in each.messages]
-    options.turns = [message.content for message in said if message.role == "user"]
-    options.replies = [message.content for message in said if message.role == "assistant"]
+    options.turns = said_by("user", options.files)
+    options.replies = said_by("assistant", options.files)
     options.texts = never_repeating(options.turns, options.messages)
     options.traffic = {"users' turns": options.texts}
     if options.replies:

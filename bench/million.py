@@ -28,9 +28,8 @@ from pathlib import Path
 import msgspec
 import psutil
 
-from bench.kafka import WINDOW, never_repeating, percentiles, report, spread, start_bridge
+from bench.kafka import WINDOW, never_repeating, percentiles, report, said_by, spread, start_bridge
 from bench.kafka_rig import ANGRY, OURS, fresh_rig
-from sentiment_history.transcripts import read_conversations
 from sentiment_streams.limits import MAX_SESSIONS
 from tests.support.kafka import TOKEN, start_cluster
 from tests.support.processes import wait_until
@@ -205,13 +204,7 @@ def main():
     options = parser.parse_args()
     run, sessions = (full_windows, 20_000) if options.full_windows else (many_sessions, 1_000_000)
     sessions = options.sessions or sessions
-    turns = [
-        message.content
-        for path in options.files
-        for conversation in read_conversations(path)
-        for message in conversation.messages
-        if message.role == "user"
-    ]
+    turns = said_by("user", options.files)
     signal.signal(signal.SIGALRM, out_of_time)
     signal.alarm(options.minutes * 60)
     with (
