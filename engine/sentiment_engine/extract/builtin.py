@@ -201,7 +201,9 @@ def cadence(cues: Cues, now: int, delay: int | None, earlier: Trace) -> None:
 
 def question_mark(tokens: list[str], distinct: set[str]) -> float:
     """How surely its marks make a message a question."""
-    return 0.0 if "?" not in distinct else 1.0 if tokens[-1] == "?" else 0.75
+    if "?" not in distinct:
+        return 0.0
+    return 1.0 if tokens[-1] == "?" else 0.75
 
 
 def question_density(cues: Cues, mark: float, earlier: Trace) -> None:

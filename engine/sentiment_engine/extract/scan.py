@@ -42,7 +42,8 @@ class Scan:
         """Whether it would come out the same in a conversation that has another language."""
         if usual_language == self.usual_language or self.kind == "machine":
             return True
-        if self.language and self.language.code == usual_language:  # It would only win more ties.
+        # Ties go to the usual language, so one that won without that help wins with it too.
+        if self.language and self.language.code == usual_language:
             return True
         return languages.detect(self.distinct_tokens, usual_language) is self.language
 

@@ -117,7 +117,10 @@ def writing(path: Path, text: str | None, *details: str, private: bool = False) 
 
 
 def _backing_up(path: Path, text: str) -> Iterator[Step]:
-    """Left in place, an edited command would outlive the file that hides it from the model."""
+    """Copy the user's edits to a file of ours, which is about to be replaced or removed.
+
+    It cannot simply stay: a Codex skill would lose the file beside it that hides it from the model.
+    """
     backups = (Path(f"{path}.{number}.bak" if number > 1 else f"{path}.bak") for number in count(1))
     backup = next(each for each in backups if read_file(each) in (None, text))
     return writing(backup, text, f"This keeps your edits to {path.name}.", private=True)

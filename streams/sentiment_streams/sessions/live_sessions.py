@@ -145,7 +145,10 @@ class LiveSessions:
         return outcome
 
     def _make_room(self, now_ms: int) -> bool:
-        """If busy sessions took each other's places, each would be gone before its next record."""
+        """Whether one more session can stay decoded, if need be in place of an idle one.
+
+        If busy sessions took each other's places, each would be gone before its next record.
+        """
         if len(self._recent) < self.most_open:
             return True
         idlest = next(iter(self._recent.values()), None)

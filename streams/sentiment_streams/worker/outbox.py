@@ -17,6 +17,7 @@ from sentiment_streams.settings import Settings
 from sentiment_streams.worker.writer import Writer
 
 _place = cache(TopicPartition)
+"""Every event needs one, and a look-up is quicker than making it."""
 
 
 class Outbox:
